@@ -1,0 +1,3 @@
+//! Criterion benchmarks: commit.
+
+fn main() {}

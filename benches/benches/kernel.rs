@@ -1,0 +1,3 @@
+//! Criterion benchmarks: kernel.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Criterion benchmarks: smoothing.
+
+fn main() {}

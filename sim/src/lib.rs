@@ -1,0 +1,10 @@
+//! Deterministic simulation and replay for multiplayer netcode.
+
+#![deny(missing_docs)]
+
+pub mod bots;
+pub mod kernel;
+pub mod motion;
+pub mod moves;
+pub mod tactics;
+pub mod whiteboard;
