@@ -7,4 +7,5 @@ pub mod kernel;
 pub mod motion;
 pub mod moves;
 pub mod tactics;
+pub mod value;
 pub mod whiteboard;

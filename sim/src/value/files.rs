@@ -1,0 +1,139 @@
+//! The files that a scenario reads, from a folder or from a log.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Kind, Problem, Sources, Span, Spanned, Value};
+
+/// The largest data file that is read: 256 MiB.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Where scenarios and their data come from. The library opens no file itself.
+pub trait Files {
+    /// The bytes at `path`. More than [`MAX_FILE_BYTES`] should be an error.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+}
+
+/// Files held in memory, by path.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryFiles(BTreeMap<PathBuf, Vec<u8>>);
+
+impl<P: Into<PathBuf>, B: Into<Vec<u8>>> FromIterator<(P, B)> for MemoryFiles {
+    fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> MemoryFiles {
+        MemoryFiles(files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect())
+    }
+}
+
+impl Files for MemoryFiles {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+/// A text file that has been read.
+#[derive(Clone, Debug)]
+pub struct DataFile {
+    /// Its path, for messages.
+    pub path: String,
+    /// Its text, with every line ending as `\n`.
+    pub text: Arc<str>,
+}
+
+impl DataFile {
+    /// Reads `path` as UTF-8, or as UTF-16 if it starts with that byte-order mark. Bytes that are
+    /// neither become U+FFFD.
+    pub fn read(files: &dyn Files, path: &Path) -> Result<DataFile, Problem> {
+        let bytes = files
+            .read(path)
+            .map_err(|error| Problem::new(format!("cannot read {}: {error}", path.display())))?;
+        Ok(DataFile::new(&path.to_string_lossy(), &encoding_rs::UTF_8.decode(&bytes).0))
+    }
+
+    /// A file with the given text.
+    pub fn new(path: &str, text: &str) -> DataFile {
+        DataFile {
+            path: path.to_owned(),
+            text: text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        }
+    }
+
+    /// A problem with the file as a whole.
+    pub fn problem(&self, message: impl std::fmt::Display) -> Problem {
+        Problem::new(format!("{}: {message}", self.path))
+    }
+
+    /// A problem with the line that starts at byte `start`.
+    pub fn problem_at(&self, start: usize, message: impl Into<String>) -> Problem {
+        Problem::in_text(&self.path, &self.text, start..self.text.len(), message)
+    }
+
+    /// A problem with `part`, which is a slice of this file's text.
+    pub fn problem_with(&self, part: &str, message: impl Into<String>) -> Problem {
+        Problem::in_text(&self.path, &self.text, self.range_of(part), message)
+    }
+
+    pub(super) fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+}
+
+/// Reads the data files of one scenario, and remembers them so that its log can stand alone.
+pub struct Loader<'a> {
+    files: &'a dyn Files,
+    sources: &'a Sources,
+    /// Each file read, under a short name that says nothing of this machine's folders.
+    read: Vec<(String, DataFile)>,
+    mentions: BTreeMap<Span, usize>,
+    notes: Vec<String>,
+}
+
+impl<'a> Loader<'a> {
+    /// A loader for a scenario made from `sources`.
+    pub fn new(files: &'a dyn Files, sources: &'a Sources) -> Loader<'a> {
+        Loader { files, sources, read: Vec::new(), mentions: BTreeMap::new(), notes: Vec::new() }
+    }
+
+    /// Reads the file called `name`, which is relative to the scenario that names it.
+    pub fn read(&mut self, name: &Spanned<String>) -> Result<DataFile, Problem> {
+        let path = self.sources.resolve(name);
+        let known = self.read.iter().position(|(_, file)| Path::new(&file.path) == path);
+        let index = known.unwrap_or(self.read.len());
+        if known.is_none() {
+            let file =
+                DataFile::read(self.files, &path).map_err(|problem| problem.or_at(name.span))?;
+            let mut short = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            while self.read.iter().any(|(taken, _)| *taken == short) {
+                short = format!("{index}-{short}");
+            }
+            self.read.push((short, file));
+        }
+        self.mentions.insert(name.span, index);
+        Ok(self.read[index].1.clone())
+    }
+
+    /// Says how the file called `name` was understood. The note is printed with the run.
+    pub fn note(&mut self, name: &Spanned<String>, understood: impl std::fmt::Display) {
+        let short =
+            self.mentions.get(&name.span).map_or(name.as_str(), |&index| &self.read[index].0);
+        let note = format!("{short}: {understood}");
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Renames the files in `tree` to their short names, and returns them, and the notes.
+    pub(crate) fn finish(self, tree: &mut Value) -> (Vec<(String, DataFile)>, Vec<String>) {
+        tree.walk_mut(&mut |value| {
+            if let (Some(&index), Kind::Text(name)) =
+                (self.mentions.get(&value.span), &mut value.kind)
+            {
+                name.clone_from(&self.read[index].0);
+            }
+        });
+        (self.read, self.notes)
+    }
+}

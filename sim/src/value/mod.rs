@@ -1,0 +1,30 @@
+//! One tree for scenarios, events and states.
+//!
+//! `ron::Value` forgets variant names and positions, and [`Value`] keeps both. A scenario is
+//! parsed into it, edited (extending, `--set`), and only then read into typed settings, so that
+//! every [`Problem`] can point at the text that caused it.
+
+mod capture;
+mod edit;
+mod fields;
+mod files;
+mod names;
+mod parse;
+mod print;
+mod problem;
+mod read;
+mod spanned;
+mod table;
+mod tree;
+
+pub use edit::Override;
+pub use fields::Fields;
+pub use files::{DataFile, Files, Loader, MAX_FILE_BYTES, MemoryFiles};
+pub use names::Names;
+pub use print::{plain, rounded};
+pub use problem::{Problem, Sources};
+pub use spanned::{Span, Spanned};
+pub use table::{Row, Table};
+pub use tree::{Field, Kind, Name, Value};
+
+pub(crate) use read::{same_word, variants_of};

@@ -1,0 +1,420 @@
+//! From the tree to typed settings, through serde.
+//!
+//! Unknown fields are always refused, `Some` is implicit, floats must be finite, and a variant
+//! that wraps a struct may be written with that struct's fields: `Hermite(delay: "1s")`.
+
+use std::fmt::Display;
+
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
+
+use super::problem::Flaw;
+use super::spanned::SPANNED;
+use super::{Field, Kind, Name, Problem, Spanned, Value};
+
+impl Value {
+    /// Reads this as a `T`.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        self.read_beside(&[])
+    }
+
+    /// Reads this as a `T`, when the fields called `taken` would have been right as well.
+    pub(super) fn read_beside<T: DeserializeOwned>(
+        &self,
+        taken: &[&'static str],
+    ) -> Result<T, Problem> {
+        T::deserialize(Reader { value: self, taken }).map_err(|problem| problem.or_at(self.span))
+    }
+}
+
+/// Whether two spellings name one variant: `DeadReckoning` is also `dead-reckoning`.
+pub(crate) fn same_word(a: &str, b: &str) -> bool {
+    fn letters(word: &str) -> impl Iterator<Item = u8> {
+        word.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(a).eq(letters(b))
+}
+
+/// The names of an enum's variants. Any other type has none.
+pub(crate) fn variants_of<T: DeserializeOwned>() -> &'static [&'static str] {
+    struct Probe<'a>(&'a mut &'static [&'static str]);
+
+    impl<'de> Deserializer<'de> for Probe<'_> {
+        type Error = de::value::Error;
+
+        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+            Err(de::Error::custom("only the names are wanted"))
+        }
+
+        fn deserialize_enum<V: Visitor<'de>>(
+            self,
+            _: &'static str,
+            variants: &'static [&'static str],
+            visitor: V,
+        ) -> Result<V::Value, Self::Error> {
+            *self.0 = variants;
+            self.deserialize_any(visitor)
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
+            option unit unit_struct newtype_struct seq tuple tuple_struct map struct identifier
+            ignored_any
+        }
+    }
+
+    let mut variants = [].as_slice();
+    drop(T::deserialize(Probe(&mut variants)));
+    variants
+}
+
+impl de::Error for Problem {
+    fn custom<T: Display>(message: T) -> Problem {
+        Problem::new(message.to_string())
+    }
+
+    fn invalid_type(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Problem {
+        Problem::new(format!("expected {expected}, found {found}"))
+    }
+
+    fn invalid_value(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Problem {
+        Problem::invalid_type(found, expected)
+    }
+
+    fn missing_field(field: &'static str) -> Problem {
+        Problem::new(format!("the field `{field}` is missing"))
+            .hint(format!("add `{field}: ...`"))
+            .flawed(Flaw::MissingField)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    value: &'a Value,
+    taken: &'a [&'static str],
+}
+
+impl<'a> Reader<'a> {
+    fn new(value: &'a Value) -> Reader<'a> {
+        Reader { value, taken: &[] }
+    }
+
+    /// Gives a problem this value's position, unless something inside it has claimed it.
+    fn place<T>(self, result: Result<T, Problem>) -> Result<T, Problem> {
+        result.map_err(|problem| problem.or_at(self.value.span))
+    }
+
+    fn integer<T: TryFrom<i128> + Display>(self, least: T, most: T) -> Result<T, Problem> {
+        let whole = match self.value.kind {
+            Kind::Int(number) => number,
+            Kind::Float(number) if number.fract() == 0.0 && number.abs() < 1e15 => number as i128,
+            _ => return Err(self.value.not_a("a whole number")),
+        };
+        T::try_from(whole)
+            .map_err(|_| self.value.not_a(format_args!("a whole number from {least} to {most}")))
+    }
+
+    fn float(self, most: f64) -> Result<f64, Problem> {
+        match self.value.as_f64() {
+            Some(number) if number.abs() <= most => Ok(number),
+            Some(_) => Err(self.value.not_a("a finite number")),
+            None => Err(self.value.not_a("a number")),
+        }
+    }
+
+    fn not_fields(self, known: &[&str]) -> Problem {
+        let some = &known[..known.len().min(4)];
+        self.value.not_a("named fields").hint(format!("write ({}: ...)", some.join(": ..., ")))
+    }
+
+    fn items<'de, V: Visitor<'de>>(
+        self,
+        items: &'a [Value],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        self.place(SeqDeserializer::new(items.iter().map(Reader::new)).deserialize_any(visitor))
+    }
+
+    fn fields<'de, V: Visitor<'de>>(
+        self,
+        fields: &'a [Field],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        let entries = fields.iter().map(|field| (field.name.as_ref(), field.value.reader()));
+        self.place(visitor.visit_map(Placed::new(entries)))
+    }
+}
+
+impl Value {
+    fn reader(&self) -> Reader<'_> {
+        Reader::new(self)
+    }
+}
+
+impl<'de> IntoDeserializer<'de, Problem> for Reader<'_> {
+    type Deserializer = Self;
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+macro_rules! integers {
+    ($($deserialize:ident $visit:ident $type:ty,)*) => {$(
+        fn $deserialize<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+            self.place(visitor.$visit(self.integer(<$type>::MIN, <$type>::MAX)?))
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Reader<'_> {
+    type Error = Problem;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.place(match &self.value.kind {
+            Kind::None => visitor.visit_none(),
+            Kind::Bool(value) => visitor.visit_bool(*value),
+            Kind::Int(0..) => self.deserialize_u64(visitor),
+            Kind::Int(_) => self.deserialize_i64(visitor),
+            Kind::Float(_) => self.deserialize_f64(visitor),
+            Kind::Text(text) => visitor.visit_str(text),
+            Kind::Tuple(name, items) if items.is_empty() && name.is_empty() => visitor.visit_unit(),
+            Kind::Tuple(name, items) if items.is_empty() => visitor.visit_str(name),
+            Kind::List(items) | Kind::Tuple(_, items) => self.items(items, visitor),
+            Kind::Record(_, fields) => self.fields(fields, visitor),
+            Kind::Map(entries) => visitor.visit_map(Placed::new(
+                entries.iter().map(|(key, value)| (key.reader(), value.reader())),
+            )),
+        })
+    }
+
+    integers! {
+        deserialize_i8 visit_i8 i8, deserialize_i16 visit_i16 i16, deserialize_i32 visit_i32 i32,
+        deserialize_i64 visit_i64 i64, deserialize_i128 visit_i128 i128,
+        deserialize_u8 visit_u8 u8, deserialize_u16 visit_u16 u16, deserialize_u32 visit_u32 u32,
+        deserialize_u64 visit_u64 u64, deserialize_u128 visit_u128 u128,
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.place(visitor.visit_f32(self.float(f32::MAX.into())? as f32))
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.place(visitor.visit_f64(self.float(f64::MAX)?))
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let text = self.value.as_str().ok_or_else(|| self.value.not_a("text in quotes"))?;
+        self.place(visitor.visit_str(text))
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.place(if self.value.kind == Kind::None {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        })
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        self.deserialize_unit(visitor)
+    }
+
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        de::VariantAccess::unit_variant(self)?;
+        visitor.visit_unit()
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        self.place(match &self.value.kind {
+            _ if name == SPANNED => {
+                let span = self.value.span;
+                let key = SeqDeserializer::new([span.source, span.start, span.end].into_iter());
+                visitor.visit_map(MapDeserializer::new(std::iter::once((key, self))))
+            }
+            Kind::Tuple(written, items) if written == name && items.len() == 1 => {
+                visitor.visit_newtype_struct(items[0].reader())
+            }
+            _ => visitor.visit_newtype_struct(self),
+        })
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.items(self.value.items()?, visitor)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        match &self.value.kind {
+            Kind::List(items) | Kind::Tuple(_, items) if items.len() == len => {
+                self.items(items, visitor)
+            }
+            _ => Err(self.value.not_a(format_args!("{len} values in brackets"))),
+        }
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        let written = self.value.name();
+        if self.value.as_fields().is_none() || !(written.is_empty() || written == name) {
+            return Err(self.not_fields(known));
+        }
+        de::VariantAccess::struct_variant(self, known, visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        let written = self.value.spanned_name();
+        if written.is_empty() {
+            return Err(self.value.not_a(format_args!("one of {}", variants.join(", "))));
+        }
+        let exact = variants.iter().find(|variant| **variant == *written);
+        let variant =
+            exact.or_else(|| variants.iter().find(|variant| same_word(variant, &written)));
+        let unknown = || {
+            Problem::at(written.span, format!("`{written}` is not a choice here"))
+                .suggest(&written, variants)
+        };
+        self.place(visitor.visit_enum(Variant(variant.ok_or_else(unknown)?, self)))
+    }
+
+    serde::forward_to_deserialize_any! { bool char bytes byte_buf map identifier }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        visitor.visit_unit()
+    }
+}
+
+struct Variant<'a>(&'static str, Reader<'a>);
+
+impl<'de, 'a> de::EnumAccess<'de> for Variant<'a> {
+    type Error = Problem;
+    type Variant = Reader<'a>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Reader<'a>), Problem> {
+        Ok((seed.deserialize(BorrowedStrDeserializer::<Problem>::new(self.0))?, self.1))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Reader<'_> {
+    type Error = Problem;
+
+    fn unit_variant(self) -> Result<(), Problem> {
+        match self.value.as_fields() {
+            Some([]) => Ok(()),
+            _ if self.value.as_str().is_some() => Ok(()),
+            _ => Err(Problem::at(self.value.span, "this takes no settings")
+                .hint(format!("write just `{}`", self.value.name()))),
+        }
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Problem> {
+        let kind = match &self.value.kind {
+            Kind::Tuple(_, items) if items.len() == 1 => {
+                return items[0].reader().place(seed.deserialize(items[0].reader()));
+            }
+            Kind::Tuple(_, items) => Kind::Tuple(Name::default(), items.clone()),
+            Kind::Record(_, fields) => Kind::Record(Name::default(), fields.clone()),
+            _ => Value::default().kind,
+        };
+        seed.deserialize(Value { kind, span: self.value.span }.reader())
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Problem> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Problem> {
+        // A variant's name in quotes stands for that variant with its defaults.
+        let is_bare = self.value.as_str().is_some();
+        let fields = if is_bare {
+            &[]
+        } else {
+            self.value.as_fields().ok_or_else(|| self.not_fields(known))?
+        };
+        match fields.iter().find(|field| !known.contains(&field.name.as_ref())) {
+            Some(field) => Err(unknown_field(&field.name, known.iter().chain(self.taken))),
+            None => self.fields(fields, visitor),
+        }
+    }
+}
+
+pub(super) fn unknown_field<'a>(
+    name: &Spanned<Name>,
+    known: impl Iterator<Item = &'a &'static str>,
+) -> Problem {
+    Problem::at(name.span, format!("there is no field called `{name}` here")).suggest(name, known)
+}
+
+/// A map's entries. An error that a type raises after reading its value gets that value's place.
+struct Placed<'a, I> {
+    entries: I,
+    value: Option<Reader<'a>>,
+}
+
+impl<I> Placed<'_, I> {
+    fn new(entries: I) -> Self {
+        Placed { entries, value: None }
+    }
+}
+
+impl<'de, 'a, K, I> de::MapAccess<'de> for Placed<'a, I>
+where
+    K: IntoDeserializer<'de, Problem>,
+    I: Iterator<Item = (K, Reader<'a>)>,
+{
+    type Error = Problem;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Problem> {
+        let Some((key, value)) = self.entries.next() else { return Ok(None) };
+        self.value = Some(value);
+        seed.deserialize(key.into_deserializer()).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Problem> {
+        let value =
+            self.value.take().ok_or_else(|| Problem::new("a value was read before its key"))?;
+        value.place(seed.deserialize(value))
+    }
+}
