@@ -1,0 +1,277 @@
+//! The one path by which strict state changes: submitted, evaluated, implemented.
+
+use std::mem::take;
+
+use serde::{Deserialize, Serialize};
+
+use super::draft::scramble;
+use super::implement::{Executor, Serials, Tally};
+use super::panel::Poll;
+use super::queue::Queue;
+use super::{
+    AnswerError, Draft, Key, MoveId, Notice, Proposal, Reason, Rules, Store, Verdict, hash_of,
+};
+use crate::kernel::{PeerId, PeerSet, Time};
+
+/// The proposals on their way to a report. It is part of the strict state, and saved with it.
+///
+/// `O` is the order type of the [`Rules`], and `P` the property type of their state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(serialize = "O: Serialize", deserialize = "O: Deserialize<'de>"))]
+pub struct Pipeline<O, P> {
+    queue: Queue<O>,
+    /// The proposals that do not wait for the condition.
+    urgent: Vec<Proposal<O>>,
+    hearings: Vec<Hearing<O>>,
+    /// When the hearings next need looking at.
+    next_hearing: Time,
+    serials: Serials,
+    submitted: u64,
+    tally: Tally,
+    #[serde(skip)]
+    draft: Draft<P>,
+    #[serde(skip)]
+    spare: Vec<Proposal<O>>,
+}
+
+/// A batch that waits for evaluators. It is implemented whole when the last poll closes, so that
+/// the order of the answers cannot decide a conflict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Hearing<O> {
+    batch: Vec<Proposal<O>>,
+    polls: Vec<Poll<O>>,
+}
+
+/// The moment at which the pipeline runs. Every peer must pass the same.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    /// The game's time.
+    pub now: Time,
+    /// The players who are present.
+    pub players: PeerSet,
+    /// Fresh random bits, which seed rolls and draws.
+    pub luck: u64,
+}
+
+impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
+    /// An empty pipeline for `state`, which from now on must change only through it.
+    pub fn new(state: &impl Store<Property = P>) -> Pipeline<O, P> {
+        Pipeline {
+            queue: Queue::new(),
+            urgent: Vec::new(),
+            hearings: Vec::new(),
+            next_hearing: Time::NEVER,
+            serials: Serials::default(),
+            submitted: 0,
+            tally: Tally { hash: hash_of(state), reported: 0, completed: Serials::default() },
+            draft: Draft::default(),
+            spare: Vec::new(),
+        }
+    }
+
+    /// Takes in a player's order. A `chained` one is void unless that player's previous order is
+    /// carried out in full.
+    ///
+    /// Different players' submissions may come in any order between two calls of
+    /// [`advance`](Pipeline::advance), with the same result.
+    pub fn submit<R: Rules<Order = O>>(
+        &mut self,
+        rules: &R,
+        by: PeerId,
+        at: Time,
+        order: O,
+        chained: bool,
+    ) -> MoveId {
+        let proposal = self.propose(Some(by), at, order, chained);
+        let id = proposal.id;
+        match rules.weight(&proposal.order) {
+            Some(moves) => self.queue.push(proposal, moves),
+            None => self.urgent.push(proposal),
+        }
+        id
+    }
+
+    /// Counts an evaluator's answer. It takes effect at the next [`advance`](Pipeline::advance).
+    pub fn answer<R: Rules<Order = O>>(
+        &mut self,
+        rules: &R,
+        by: PeerId,
+        id: MoveId,
+        verdict: Verdict<O>,
+    ) -> Result<(), AnswerError> {
+        let proposal = self.pending().find(|p| p.id == id).ok_or(AnswerError::NotOpen)?;
+        if let Verdict::Amend(order) = &verdict
+            && rules.panel(order) != rules.panel(&proposal.order)
+        {
+            return Err(AnswerError::BeyondRemit);
+        }
+        let mut polls = self.hearings.iter_mut().flat_map(|hearing| &mut hearing.polls);
+        polls.find(|poll| poll.id == id).ok_or(AnswerError::NotOpen)?.cast(by, verdict)?;
+        self.next_hearing = -Time::NEVER;
+        Ok(())
+    }
+
+    /// Whether [`advance`](Pipeline::advance) has anything to do.
+    #[inline]
+    pub fn is_due<R: Rules<Order = O>>(&self, rules: &R, now: Time, players: PeerSet) -> bool {
+        now >= self.next_hearing || !self.urgent.is_empty() || self.releases(rules, now, players)
+    }
+
+    /// Moves everything on as far as it can go, and tells of each step with the state after it.
+    pub fn advance<R: Rules<Order = O, State: Store<Property = P>>>(
+        &mut self,
+        rules: &R,
+        state: &mut R::State,
+        Moment { now, players, luck }: Moment,
+        tell: impl FnMut(Notice<'_, R>, &R::State),
+    ) {
+        let releases = self.releases(rules, now, players);
+        self.draft.now = now;
+        let (draft, tally) = (&mut self.draft, &mut self.tally);
+        let mut executor = Executor { rules, state, draft, tally, luck, tell };
+
+        let open = self.hearings.len();
+        let hearings_due = now >= self.next_hearing;
+        if hearings_due {
+            self.hearings.retain_mut(|hearing| !hearing.close(&mut executor, now));
+        }
+        if !self.urgent.is_empty() {
+            self.hearings.extend(Hearing::evaluate(&mut self.urgent, &mut executor, now));
+        }
+        if releases {
+            self.queue.release(&mut self.spare);
+            self.hearings.extend(Hearing::evaluate(&mut self.spare, &mut executor, now));
+        }
+        if hearings_due || self.hearings.len() != open {
+            let polls = self.hearings.iter().flat_map(|hearing| &hearing.polls);
+            self.next_hearing = polls.map(|poll| poll.deadline).min().unwrap_or(Time::NEVER);
+        }
+    }
+
+    /// Implements an order of the game's own, such as one that follows a departure, here and now.
+    /// It does not queue and no player evaluates it, but it is checked, hashed and reported.
+    pub fn enact<R: Rules<Order = O, State: Store<Property = P>>>(
+        &mut self,
+        rules: &R,
+        state: &mut R::State,
+        Moment { now, luck, .. }: Moment,
+        order: O,
+        tell: impl FnMut(Notice<'_, R>, &R::State),
+    ) {
+        let proposal = self.propose(None, now, order, false);
+        self.draft.now = now;
+        let (draft, tally) = (&mut self.draft, &mut self.tally);
+        Executor { rules, state, draft, tally, luck, tell }.implement(&[proposal], false);
+    }
+
+    /// The proposals that have had no report yet.
+    pub fn pending(&self) -> impl Iterator<Item = &Proposal<O>> {
+        let heard = self.hearings.iter().flat_map(|hearing| &hearing.batch);
+        heard.chain(&self.urgent).chain(&self.queue.proposals)
+    }
+
+    /// The proposals that wait for an answer from `evaluator`, oldest first.
+    pub fn questions(&self, evaluator: PeerId) -> impl Iterator<Item = MoveId> {
+        let polls = self.hearings.iter().flat_map(|hearing| &hearing.polls);
+        polls.filter(move |poll| poll.silent.contains(evaluator)).map(|poll| poll.id)
+    }
+
+    /// How many proposals `by` has submitted, which is the serial of the last.
+    pub fn submitted(&self, by: Option<PeerId>) -> u32 {
+        self.serials.get(by)
+    }
+
+    /// The hash of the state's properties, kept up move by move. It equals [`hash_of`] the state.
+    pub fn state_hash(&self) -> u64 {
+        self.tally.hash
+    }
+
+    /// A checksum of the properties, and of how many proposals have come and gone.
+    pub fn checksum(&self) -> u64 {
+        self.tally.hash ^ scramble(scramble(self.submitted) ^ self.tally.reported)
+    }
+
+    #[inline]
+    fn releases<R: Rules<Order = O>>(&self, rules: &R, now: Time, players: PeerSet) -> bool {
+        !self.queue.proposals.is_empty() && self.queue.meets(rules.condition(), now, players)
+    }
+
+    fn propose(&mut self, by: Option<PeerId>, at: Time, order: O, chained: bool) -> Proposal<O> {
+        let id = MoveId { by, serial: self.serials.get(by).wrapping_add(1) };
+        self.serials.set(id);
+        self.submitted += 1;
+        Proposal { id, at, order, chained, evaluators: PeerSet::EMPTY, amended: false }
+    }
+}
+
+impl<O: Clone + PartialEq> Hearing<O> {
+    /// Empties `batch`: it is implemented now, unless players must first be heard.
+    fn evaluate<R: Rules<Order = O>>(
+        batch: &mut Vec<Proposal<O>>,
+        executor: &mut Executor<'_, R, impl FnMut(Notice<'_, R>, &R::State)>,
+        now: Time,
+    ) -> Option<Hearing<O>> {
+        let rules = executor.rules;
+        let poll = |p: &Proposal<O>| Poll::open(p.id, rules.panel(&p.order)?, now);
+        batch.sort_unstable_by_key(|proposal| (proposal.at, proposal.id));
+        if batch.iter().all(|proposal| poll(proposal).is_none()) {
+            executor.implement(batch, false);
+            batch.clear();
+            return None;
+        }
+
+        // Nobody is troubled with a move that the rules forbid.
+        let refusals = executor.rehearse(batch, false, &mut Vec::new());
+        let mut hearing = Hearing { batch: Vec::new(), polls: Vec::new() };
+        for (mut proposal, refusal) in take(batch).into_iter().zip(refusals) {
+            if let Some(reason) = refusal {
+                executor.report(&proposal, Err(reason));
+                continue;
+            }
+            if let Some(poll) = poll(&proposal) {
+                proposal.evaluators = poll.asked;
+                let notice = Notice::Asked { proposal: &proposal, deadline: poll.deadline };
+                (executor.tell)(notice, executor.state);
+                hearing.polls.push(poll);
+            }
+            hearing.batch.push(proposal);
+        }
+        (!hearing.close(executor, now)).then_some(hearing)
+    }
+
+    /// Closes the polls that are decided or out of time. Returns whether the hearing is over.
+    fn close<R: Rules<Order = O>>(
+        &mut self,
+        executor: &mut Executor<'_, R, impl FnMut(Notice<'_, R>, &R::State)>,
+        now: Time,
+    ) -> bool {
+        self.polls.retain(|poll| {
+            let (verdict, silent) = match poll.result() {
+                Some(verdict) => (verdict, None),
+                None if now >= poll.deadline => (poll.timeout_verdict(), Some(poll.silent)),
+                None => return true,
+            };
+            let Some(entry) = self.batch.iter().position(|proposal| proposal.id == poll.id) else {
+                return false;
+            };
+            let proposal = &mut self.batch[entry];
+            (executor.tell)(
+                Notice::Decided { proposal, verdict: &verdict, silent },
+                executor.state,
+            );
+            match verdict {
+                Verdict::Approve => {}
+                Verdict::Amend(order) => (proposal.order, proposal.amended) = (order, true),
+                Verdict::Reject => {
+                    let reason = if silent.is_some() { Reason::TimedOut } else { Reason::Rejected };
+                    executor.report(&self.batch.remove(entry), Err(reason));
+                }
+            }
+            false
+        });
+        if self.polls.is_empty() {
+            executor.implement(&self.batch, true);
+        }
+        self.polls.is_empty()
+    }
+}
