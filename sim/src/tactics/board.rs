@@ -1,0 +1,248 @@
+//! What changes in a battle: the units, the gold, the villages and the fog.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::fog::Lookout;
+use super::{Cell, Combatant, Grid, Health, Hex, KindId, TriggerId, UnitId, hex};
+use crate::moves::SideId;
+
+/// Where a unit is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Place {
+    /// On the board.
+    At(Hex),
+    /// On its side's recall list.
+    Reserve,
+    /// It has not been recruited yet.
+    Unrecruited,
+    /// It has died.
+    Dead,
+    /// An enemy that is out of sight, on a board [as a team knows it](Board::known_to).
+    Unknown,
+}
+
+impl Place {
+    /// The hex, if it is on the board.
+    #[inline]
+    pub fn hex(self) -> Option<Hex> {
+        if let Place::At(hex) = self { Some(hex) } else { None }
+    }
+
+    /// The place that is this value of [`Property::Place`](super::Property::Place).
+    #[inline]
+    pub fn decode(value: i64) -> Place {
+        match value {
+            0.. => Place::At(hex((value >> 16) as u16, value as u16)),
+            -1 => Place::Reserve,
+            -2 => Place::Unrecruited,
+            -3 => Place::Dead,
+            _ => Place::Unknown,
+        }
+    }
+}
+
+impl From<Place> for i64 {
+    #[inline]
+    fn from(place: Place) -> i64 {
+        match place {
+            Place::At(hex) => i64::from(hex.x) << 16 | i64::from(hex.y),
+            Place::Reserve => -1,
+            Place::Unrecruited => -2,
+            Place::Dead => -3,
+            Place::Unknown => -4,
+        }
+    }
+}
+
+/// How a unit stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unit {
+    /// Where it is.
+    pub place: Place,
+    /// Its kind, which means nothing while it is unrecruited or unknown.
+    pub kind: KindId,
+    /// Its hit points and ailments.
+    pub health: Health,
+    /// The moves that it has left this turn.
+    pub moves: u8,
+    /// Whether it may still attack this turn.
+    pub can_attack: bool,
+    /// Whether it has been found, and cannot hide until its next turn.
+    pub uncovered: bool,
+    /// Whether it is stone: it neither acts, spots, holds a zone nor can be attacked.
+    pub petrified: bool,
+}
+
+impl Unit {
+    /// A unit of which nothing can be said but its `place`.
+    pub const fn blank(place: Place) -> Unit {
+        Unit {
+            place,
+            kind: KindId(0),
+            health: Health::of(0),
+            moves: 0,
+            can_attack: false,
+            uncovered: false,
+            petrified: false,
+        }
+    }
+
+    /// Its hex, if it is on the board.
+    #[inline]
+    pub fn at(&self) -> Option<Hex> {
+        self.place.hex()
+    }
+
+    /// How it would stand in a fight, if it is on the board.
+    pub fn combatant(&self) -> Option<Combatant> {
+        Some(Combatant { kind: self.kind, at: self.at()?, health: self.health })
+    }
+}
+
+/// The state of a battle on some [`Battlefield`](super::Battlefield).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Saved", into = "Saved")]
+pub struct Board {
+    pub(super) grid: Grid,
+    names: Arc<[Arc<str>]>,
+    pub(super) units: Vec<Unit>,
+    pub(super) ledger: Ledger,
+    /// For each cell, its unit's id plus 1, or 0.
+    occupants: Vec<u32>,
+    /// For each cell, how many units are next to it. Most have none, and need no closer look.
+    crowd: Vec<u8>,
+    pub(super) lookout: Lookout,
+}
+
+/// The state that is not about one unit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Ledger {
+    pub gold: Vec<i64>,
+    pub owners: Vec<Option<SideId>>,
+    pub fired: Vec<bool>,
+    pub dialogues: Vec<Option<TriggerId>>,
+    /// For each team, a bit for each cell that is clear. There are none without fog.
+    pub clear: Vec<Vec<u64>>,
+}
+
+impl Board {
+    pub(super) fn new(
+        grid: Grid,
+        names: Arc<[Arc<str>]>,
+        units: Vec<Unit>,
+        ledger: Ledger,
+    ) -> Board {
+        let (occupants, crowd) = (vec![0; grid.cells()], vec![0; grid.cells()]);
+        let lookout = Lookout::default();
+        let mut board = Board { grid, names, units, ledger, occupants, crowd, lookout };
+        for unit in 0..board.units.len() {
+            let place = std::mem::replace(&mut board.units[unit].place, Place::Unknown);
+            board.place(UnitId(unit as u32), place);
+        }
+        board
+    }
+
+    /// The unit with this id.
+    #[inline]
+    pub fn unit(&self, unit: UnitId) -> &Unit {
+        &self.units[unit.index()]
+    }
+
+    /// Every unit, on the board or not.
+    pub fn units(&self) -> impl Iterator<Item = (UnitId, &Unit)> {
+        (0..).map(UnitId).zip(&self.units)
+    }
+
+    /// The unit on `hex`, seen or not.
+    #[inline]
+    pub fn unit_at(&self, hex: Hex) -> Option<UnitId> {
+        self.grid.contains(hex).then(|| self.occupant(self.grid.cell(hex)))?
+    }
+
+    /// The unit on `cell`, seen or not.
+    #[inline]
+    pub fn occupant(&self, cell: Cell) -> Option<UnitId> {
+        self.occupants[cell.index()].checked_sub(1).map(UnitId)
+    }
+
+    /// The gold of `side`.
+    pub fn gold(&self, side: SideId) -> i64 {
+        self.ledger.gold[side.index()]
+    }
+
+    /// The owner of the village with this [number](super::Map::village).
+    pub fn owner(&self, village: u32) -> Option<SideId> {
+        self.ledger.owners[village as usize]
+    }
+
+    /// The trigger whose dialogue `side` must answer before it does anything else.
+    #[inline]
+    pub fn dialogue(&self, side: SideId) -> Option<TriggerId> {
+        self.ledger.dialogues[side.index()]
+    }
+
+    #[inline]
+    pub(super) fn has_neighbours(&self, cell: Cell) -> bool {
+        self.crowd[cell.index()] != 0
+    }
+
+    /// The units next to `cell`, with their cells.
+    #[inline]
+    pub(super) fn neighbours(&self, cell: Cell) -> impl Iterator<Item = (UnitId, Cell)> {
+        let around = self.grid.around(cell).into_iter();
+        around.filter_map(|cell| Some((self.occupant(cell)?, cell)))
+    }
+
+    #[inline]
+    pub(super) fn place(&mut self, unit: UnitId, place: Place) {
+        let left = std::mem::replace(&mut self.units[unit.index()].place, place);
+        if let Some(hex) = left.hex() {
+            self.mark(hex, 0, -1);
+        }
+        if let Some(hex) = place.hex() {
+            self.mark(hex, unit.0 + 1, 1);
+        }
+    }
+
+    #[inline]
+    fn mark(&mut self, hex: Hex, occupant: u32, change: i8) {
+        let cell = self.grid.cell(hex);
+        self.occupants[cell.index()] = occupant;
+        for next in self.grid.around(cell) {
+            let count = &mut self.crowd[next.index()];
+            *count = count.wrapping_add_signed(change);
+        }
+    }
+}
+
+/// A board without what can be worked out again, and with names, so that a diff can use them.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Board")]
+struct Saved {
+    grid: Grid,
+    units: Vec<NamedUnit>,
+    ledger: Ledger,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NamedUnit {
+    id: Arc<str>,
+    state: Unit,
+}
+
+impl From<Board> for Saved {
+    fn from(Board { grid, names, units, ledger, .. }: Board) -> Saved {
+        let units = names.iter().cloned().zip(units).map(|(id, state)| NamedUnit { id, state });
+        Saved { grid, units: units.collect(), ledger }
+    }
+}
+
+impl From<Saved> for Board {
+    fn from(Saved { grid, units, ledger }: Saved) -> Board {
+        let (names, units): (Vec<_>, _) =
+            units.into_iter().map(|unit| (unit.id, unit.state)).unzip();
+        Board::new(grid, names.into(), units, ledger)
+    }
+}

@@ -1,0 +1,211 @@
+//! Orders, and the changes of turn, evaluated into moves on the board.
+
+use super::walk::Walker;
+use super::{
+    Battlefield, Board, Combatant, Health, Hex, Mover, Order, Outcome, Place, Property, Refusal,
+    TriggerId, UnitId, fight,
+};
+use crate::moves::{Draft, SideId};
+
+/// What a village heals, and what poison takes, at the start of a turn.
+const UPKEEP_HP: u16 = 8;
+
+impl Board {
+    /// Carries out `order` for its [side](Order::side), writing only through `draft`. Whether that
+    /// side may move is for the caller to ask. A refused order writes nothing.
+    #[inline]
+    pub fn execute<P: From<Property>>(
+        &mut self,
+        field: &Battlefield,
+        order: &Order,
+        draft: &mut Draft<P>,
+    ) -> Result<Outcome, Refusal> {
+        let side = order.side(field).ok_or(Refusal::NoSuchUnit)?;
+        let in_dialogue = self.dialogue(side).is_some();
+        let mut act = Act { field, board: self, draft, side };
+        match *order {
+            Order::Choose { choice, .. } => act.choose(choice),
+            _ if in_dialogue => Err(Refusal::InDialogue),
+            Order::Move { unit, ref path, skip_sighted } => act.walk(unit, path, skip_sighted),
+            Order::Attack { unit, ref path, target, weapon } => {
+                act.attack(unit, path, target, weapon)
+            }
+            Order::Recruit { unit, kind, at } => {
+                let offered = field.side(side).recruits.contains(&kind);
+                if !offered || act.board.unit(unit).place != Place::Unrecruited {
+                    return Err(Refusal::NotAvailable);
+                }
+                act.pay(at, field.kind(kind).cost)?;
+                act.draft.set(act.board, Property::Kind(unit), kind.0);
+                act.draft.set(act.board, Property::Health(unit), Health::of(field.kind(kind).hp));
+                Ok(act.bring_in(unit, at))
+            }
+            Order::Recall { unit, at } => {
+                if act.board.unit(unit).place != Place::Reserve {
+                    return Err(Refusal::NotAvailable);
+                }
+                act.pay(at, field.recall_cost)?;
+                Ok(act.bring_in(unit, at))
+            }
+        }
+    }
+
+    /// Begins the turn of `side` with this number. From the second on, its units regain their
+    /// moves, attacks and cover, villages heal, poison hurts, and it is paid.
+    pub fn begin_turn<P: From<Property>>(
+        &mut self,
+        field: &Battlefield,
+        side: SideId,
+        turn: u32,
+        draft: &mut Draft<P>,
+    ) {
+        if turn <= 1 {
+            return;
+        }
+        for &id in &field.side(side).units {
+            let unit = *self.unit(id);
+            let Some(at) = unit.at().filter(|_| !unit.petrified) else { continue };
+            let (kind, mut health) = (field.kind(unit.kind), unit.health);
+            match (field.map.village(at).is_some(), health.poisoned) {
+                (true, true) => health.poisoned = false,
+                (true, false) => health.hp = kind.hp.min(health.hp + UPKEEP_HP),
+                (false, true) => health.hp = health.hp.saturating_sub(UPKEEP_HP).max(1),
+                (false, false) => {}
+            }
+            draft.set(self, Property::Health(id), health);
+            draft.set(self, Property::Moves(id), kind.moves);
+            draft.set(self, Property::CanAttack(id), true);
+            draft.set(self, Property::Uncovered(id), false);
+        }
+        let villages = self.ledger.owners.iter().filter(|&&owner| owner == Some(side)).count();
+        let income =
+            i64::from(field.side(side).income) + villages as i64 * i64::from(field.village_gold);
+        draft.set(self, Property::Gold(side), self.gold(side).saturating_add(income));
+    }
+
+    /// Ends the turn of `side`: slowing wears off, its dialogue closes and its team's fog returns.
+    pub fn end_turn<P: From<Property>>(
+        &mut self,
+        field: &Battlefield,
+        side: SideId,
+        draft: &mut Draft<P>,
+    ) {
+        for &unit in &field.side(side).units {
+            let health = Health { slowed: false, ..self.unit(unit).health };
+            draft.set(self, Property::Health(unit), health);
+        }
+        draft.set(self, Property::Dialogue(side), -1);
+        self.refresh_fog(field, field.side(side).team, draft);
+    }
+}
+
+/// One order being carried out.
+struct Act<'a, P> {
+    field: &'a Battlefield,
+    board: &'a mut Board,
+    draft: &'a mut Draft<P>,
+    side: SideId,
+}
+
+impl<P: From<Property>> Act<'_, P> {
+    #[inline]
+    fn walk(&mut self, unit: UnitId, path: &[Hex], skip_sighted: bool) -> Result<Outcome, Refusal> {
+        let mover = self.mover(unit)?;
+        let view = self.board.view(self.field, self.field.team_of(unit));
+        let leg = mover.leg(&self.field.map, &view, path)?;
+        if leg.steps == 0 {
+            return Err(Refusal::NoStep);
+        }
+        let Act { field, board, draft, side } = self;
+        let walker = Walker { field, board, draft, unit, side: *side, mover };
+        Ok(Outcome { walk: Some(walker.walk(path, leg, skip_sighted)), ..Outcome::default() })
+    }
+
+    fn attack(
+        &mut self,
+        unit: UnitId,
+        path: &[Hex],
+        target: UnitId,
+        weapon: u8,
+    ) -> Result<Outcome, Refusal> {
+        let (field, mover, own) = (self.field, self.mover(unit)?, *self.board.unit(unit));
+        let view = self.board.view(field, field.team_of(unit));
+        let foe = field.side_of(target).filter(|_| view.is_foe(target)).map(|_| view.unit(target));
+        let foe = foe.filter(|foe| !foe.petrified).and_then(|foe| foe.combatant());
+        let foe = foe.ok_or(Refusal::NoTarget)?;
+        if !own.can_attack {
+            return Err(Refusal::NoAttackLeft);
+        }
+        let path = if path.is_empty() { &[mover.at] } else { path };
+        let (steps, at) = (path.len() - 1, path[path.len() - 1]);
+        if mover.leg(&field.map, &view, path)?.steps < steps || !at.touches(foe.at) {
+            return Err(Refusal::OutOfReach);
+        }
+        let own = Combatant { kind: own.kind, at, health: own.health };
+        let [attacker, defender] = field.fighters(own, weapon, foe).ok_or(Refusal::NoSuchWeapon)?;
+
+        let mut outcome =
+            if steps > 0 { self.walk(unit, path, false)? } else { Outcome::default() };
+        if !outcome.is_interrupted() {
+            let health = fight(&attacker, &defender, &mut self.draft.dice());
+            self.draft.set(self.board, Property::Moves(unit), 0);
+            self.draft.set(self.board, Property::CanAttack(unit), false);
+            self.draft.set(self.board, Property::Uncovered(unit), true);
+            for (fighter, health) in [unit, target].into_iter().zip(health) {
+                // Claimed even if unhurt, so that a conflict does not depend on the rolls.
+                self.draft.claim(self.board, Property::Health(fighter), health);
+                if health.hp == 0 {
+                    self.draft.set(self.board, Property::Place(fighter), Place::Dead);
+                }
+            }
+            outcome.fight = Some(health);
+        }
+        Ok(outcome)
+    }
+
+    #[inline]
+    fn mover(&self, unit: UnitId) -> Result<Mover, Refusal> {
+        let unit = self.board.unit(unit);
+        let mover = self.field.mover(unit).ok_or(Refusal::NotOnBoard)?;
+        if unit.petrified { Err(Refusal::Petrified) } else { Ok(mover) }
+    }
+
+    /// Pays for a unit that is to appear `at` a hex.
+    fn pay(&mut self, at: Hex, cost: u16) -> Result<(), Refusal> {
+        let leaders = self.field.side(self.side).leaders.iter().map(|&unit| self.board.unit(unit));
+        let mut keeps = leaders.filter(|leader| !leader.petrified).filter_map(|leader| leader.at());
+        if !keeps.any(|keep| self.field.map.recruits_onto(keep, at)) {
+            return Err(Refusal::NoLeader);
+        }
+        let gold = self.board.gold(self.side) - i64::from(cost);
+        if gold < 0 {
+            return Err(Refusal::NoGold);
+        }
+        if self.board.unit_at(at).is_some() {
+            return Err(Refusal::Occupied);
+        }
+        self.draft.set(self.board, Property::Gold(self.side), gold);
+        Ok(())
+    }
+
+    /// Puts `unit` on the board, where it can do nothing until its next turn.
+    fn bring_in(&mut self, unit: UnitId, at: Hex) -> Outcome {
+        self.draft.set(self.board, Property::Place(unit), Place::At(at));
+        self.draft.claim(self.board, Property::Hex(at), unit.0);
+        self.draft.set(self.board, Property::Moves(unit), 0);
+        self.draft.set(self.board, Property::CanAttack(unit), false);
+        if self.field.fog {
+            self.board.look(self.field, unit, self.field.map.grid().cell(at), self.draft);
+        }
+        Outcome::default()
+    }
+
+    fn choose(&mut self, choice: u8) -> Result<Outcome, Refusal> {
+        let offers = |trigger: &TriggerId| {
+            usize::from(choice) < self.field.triggers[trigger.index()].choices.len()
+        };
+        let trigger = self.board.dialogue(self.side).filter(offers).ok_or(Refusal::NoSuchChoice)?;
+        self.draft.set(self.board, Property::Dialogue(self.side), -1);
+        Ok(Outcome { answered: Some(trigger), ..Outcome::default() })
+    }
+}

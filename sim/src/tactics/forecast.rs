@@ -1,0 +1,229 @@
+//! The exact odds of a fight.
+
+use super::combat::{exchange, rounds};
+use super::{Fighter, Health};
+
+/// The probability of each way in which a unit may stand.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Odds(Vec<(u32, f64)>);
+
+impl Odds {
+    /// `health`, for certain.
+    pub fn certain(health: Health) -> Odds {
+        Odds(vec![(health.encode(), 1.0)])
+    }
+
+    /// Each possible state and its probability, by rising hit points.
+    pub fn states(&self) -> impl Iterator<Item = (Health, f64)> {
+        self.0.iter().map(|&(code, probability)| (Health::decode(code), probability))
+    }
+
+    /// Each possible number of hit points and its probability, rising.
+    pub fn hp(&self) -> impl Iterator<Item = (u16, f64)> {
+        let hp = |state: &(u32, f64)| Health::decode(state.0).hp;
+        (self.0.chunk_by(move |a, b| hp(a) == hp(b)))
+            .map(move |same| (hp(&same[0]), same.iter().map(|state| state.1).sum()))
+    }
+
+    /// The probability of being dead.
+    pub fn death(&self) -> f64 {
+        self.mean(|health| f64::from(health.hp == 0))
+    }
+
+    /// The probability of being slowed, dead or alive.
+    pub fn slowed(&self) -> f64 {
+        self.mean(|health| f64::from(health.slowed))
+    }
+
+    /// The probability of being poisoned, dead or alive.
+    pub fn poisoned(&self) -> f64 {
+        self.mean(|health| f64::from(health.poisoned))
+    }
+
+    /// The hit points to expect.
+    pub fn mean_hp(&self) -> f64 {
+        self.mean(|health| f64::from(health.hp))
+    }
+
+    fn mean(&self, of: impl Fn(Health) -> f64) -> f64 {
+        self.states().fold(0.0, |sum, (health, probability)| sum + of(health) * probability)
+    }
+
+    #[inline]
+    fn add(&mut self, code: u32, probability: f64) {
+        match self.0.binary_search_by_key(&code, |state| state.0) {
+            Ok(found) => self.0[found].1 += probability,
+            Err(place) => self.0.insert(place, (code, probability)),
+        }
+    }
+}
+
+/// How the two sides of a fight may come out of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Forecast {
+    /// The attacker's odds.
+    pub attacker: Odds,
+    /// The defender's odds.
+    pub defender: Odds,
+}
+
+impl Forecast {
+    /// The odds of a fight.
+    ///
+    /// With a `cutoff`, a berserk fight is followed only until the round in which the probability
+    /// of a death reaches it. Wesnoth's forecast uses 0.99. With `None` the odds are exact.
+    pub fn of(attacker: &Fighter, defender: &Fighter, cutoff: Option<f64>) -> Forecast {
+        Forecast::over(attacker, defender, [(defender.health, 1.0)].into_iter(), cutoff)
+    }
+
+    /// The exact odds of attacking a defender who stands as `before` says, after earlier attacks.
+    /// Where it is dead already there is no fight.
+    pub fn after(attacker: &Fighter, defender: &Fighter, before: &Odds) -> Forecast {
+        Forecast::over(attacker, defender, before.states(), None)
+    }
+
+    fn over(
+        attacker: &Fighter,
+        defender: &Fighter,
+        starts: impl Iterator<Item = (Health, f64)>,
+        cutoff: Option<f64>,
+    ) -> Forecast {
+        let odds = || Odds(Vec::with_capacity(8));
+        let mut forecast = Forecast { attacker: odds(), defender: odds() };
+        let mut chain = Chain::new();
+        // Starts that leave the defender as many strikes run together; only swarm parts them.
+        let mut running: Option<Fighter> = None;
+        for (health, probability) in starts {
+            let next = Fighter { health, ..*defender };
+            if let Some(last) = running.filter(|last| last.strikes_now() != next.strikes_now()) {
+                std::mem::replace(&mut chain, Chain::new()).run(
+                    [attacker, &last],
+                    cutoff,
+                    &mut forecast,
+                );
+            }
+            running = Some(next);
+            let start = chain.find([attacker.health.encode(), health.encode()]);
+            chain.states[start].probability += probability;
+        }
+        chain.run([attacker, &running.unwrap_or(*defender)], cutoff, &mut forecast);
+        forecast
+    }
+}
+
+/// The states that a fight has been able to reach, and where a hit leads from each.
+///
+/// Only reachable states are kept. They are few beside all pairs of hit points, and each is looked
+/// up at most once for each striker, however many strikes there are.
+struct Chain {
+    states: Vec<State>,
+    /// An open-addressed index into `states`, counted from 1, and at most a quarter full.
+    slots: Vec<u32>,
+}
+
+struct State {
+    health: [u32; 2],
+    after_hit: [u32; 2],
+    probability: f64,
+    /// What the present strike takes out of `probability`.
+    moving: f64,
+    /// 1 while both live, and 0 after, so that a strike needs no branch.
+    fighting: f64,
+}
+
+impl Chain {
+    fn new() -> Chain {
+        Chain { states: Vec::with_capacity(24), slots: vec![0; 128] }
+    }
+
+    fn run(mut self, fighters: [&Fighter; 2], cutoff: Option<f64>, forecast: &mut Forecast) {
+        let strikes = exchange(fighters).filter(|&striker| fighters[striker].chance > 0);
+        let mut linked = [0, 0];
+        for round in 0..rounds(fighters) {
+            if round > 0 && cutoff.is_some_and(|cutoff| self.death() >= cutoff) {
+                break;
+            }
+            for striker in strikes.clone() {
+                let count = self.states.len();
+                (linked[striker]..count)
+                    .for_each(|from| self.link(from, striker, fighters[striker]));
+                linked[striker] = count;
+                self.strike(count, striker, f64::from(fighters[striker].chance.min(100)) / 100.0);
+            }
+        }
+        for state in self.states.iter().filter(|state| state.probability > 0.0) {
+            forecast.attacker.add(state.health[0], state.probability);
+            forecast.defender.add(state.health[1], state.probability);
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, from: usize, striker: usize, fighter: &Fighter) {
+        let State { mut health, fighting, .. } = self.states[from];
+        if fighting > 0.0 {
+            let (own, victim) =
+                (Health::decode(health[striker]), Health::decode(health[1 - striker]));
+            let (own, victim) = fighter.hit(own, victim);
+            (health[striker], health[1 - striker]) = (own.encode(), victim.encode());
+            self.states[from].after_hit[striker] = self.find(health) as u32;
+        }
+    }
+
+    #[inline]
+    fn strike(&mut self, count: usize, striker: usize, chance: f64) {
+        for state in &mut self.states[..count] {
+            state.moving = state.probability * chance * state.fighting;
+            state.probability -= state.moving;
+        }
+        for from in 0..count {
+            let State { after_hit, moving, .. } = self.states[from];
+            self.states[after_hit[striker] as usize].probability += moving;
+        }
+    }
+
+    fn death(&self) -> f64 {
+        self.states.iter().map(|state| state.probability * (1.0 - state.fighting)).sum()
+    }
+
+    /// The index of the state with this `health`, which is added if it is new.
+    #[inline]
+    fn find(&mut self, health: [u32; 2]) -> usize {
+        let slot = self.slot_of(health);
+        if let Some(known) = self.slots[slot].checked_sub(1) {
+            return known as usize;
+        }
+        let index = self.states.len();
+        self.states.push(State {
+            health,
+            after_hit: [index as u32; 2],
+            probability: 0.0,
+            moving: 0.0,
+            fighting: f64::from(health.iter().all(|&code| Health::decode(code).hp > 0)),
+        });
+        self.slots[slot] = index as u32 + 1;
+        if self.states.len() * 4 > self.slots.len() {
+            self.grow();
+        }
+        index
+    }
+
+    #[inline]
+    fn slot_of(&self, health: [u32; 2]) -> usize {
+        let key = u64::from(health[0]) << 20 | u64::from(health[1]);
+        let mask = self.slots.len() - 1;
+        let mut slot = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 36) as usize & mask;
+        while self.slots[slot] != 0 && self.states[self.slots[slot] as usize - 1].health != health {
+            slot = (slot + 1) & mask;
+        }
+        slot
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.slots = vec![0; self.slots.len() * 4];
+        for index in 0..self.states.len() {
+            let slot = self.slot_of(self.states[index].health);
+            self.slots[slot] = index as u32 + 1;
+        }
+    }
+}

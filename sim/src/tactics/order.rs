@@ -1,0 +1,149 @@
+//! What a side can order, what comes of it, and why it may be refused.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Battlefield, Health, Hex, KindId, Path, TriggerId, UnitId, Walk};
+use crate::moves::SideId;
+
+/// An order on the board.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Order {
+    /// Walk as much of a path as this turn allows.
+    Move {
+        /// Who walks.
+        unit: UnitId,
+        /// Adjacent hexes, from the one that it stands on.
+        path: Path,
+        /// Whether to walk on when an enemy comes out of the fog.
+        skip_sighted: bool,
+    },
+    /// Walk the whole of a path and, unless interrupted, attack from its end.
+    Attack {
+        /// Who attacks.
+        unit: UnitId,
+        /// As for a move. With one hex or none, it attacks from where it stands.
+        path: Path,
+        /// Whom it attacks.
+        target: UnitId,
+        /// The number of its weapon, from 0.
+        weapon: u8,
+    },
+    /// Buy a unit.
+    Recruit {
+        /// One of the side's units that is still unrecruited, so that a plan can name it early.
+        unit: UnitId,
+        /// What to make of it.
+        kind: KindId,
+        /// A free hex of a castle in whose keep a leader stands.
+        at: Hex,
+    },
+    /// Bring a unit in from the recall list.
+    Recall {
+        /// Which.
+        unit: UnitId,
+        /// As for a recruit.
+        at: Hex,
+    },
+    /// Answer the open dialogue.
+    Choose {
+        /// The side that was asked.
+        side: SideId,
+        /// The number of the answer, from 0.
+        choice: u8,
+    },
+}
+
+impl Order {
+    /// The unit that it is given to.
+    #[inline]
+    pub fn unit(&self) -> Option<UnitId> {
+        match *self {
+            Order::Move { unit, .. }
+            | Order::Attack { unit, .. }
+            | Order::Recruit { unit, .. }
+            | Order::Recall { unit, .. } => Some(unit),
+            Order::Choose { .. } => None,
+        }
+    }
+
+    /// The side whose order it is, or `None` if it names no real unit or side.
+    #[inline]
+    pub fn side(&self, field: &Battlefield) -> Option<SideId> {
+        match *self {
+            Order::Choose { side, .. } => (side.index() < field.sides.len()).then_some(side),
+            _ => field.side_of(self.unit()?),
+        }
+    }
+}
+
+/// What came of an [`Order`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The walk, if there was one.
+    pub walk: Option<Walk>,
+    /// How the attacker and its target came out of the fight, if there was one.
+    pub fight: Option<[Health; 2]>,
+    /// The trigger whose dialogue was answered.
+    pub answered: Option<TriggerId>,
+}
+
+impl Outcome {
+    /// Whether something stopped the walk.
+    #[inline]
+    pub fn is_interrupted(&self) -> bool {
+        self.walk.as_ref().is_some_and(|walk| walk.stop.is_some())
+    }
+}
+
+/// Why an [`Order`] is illegal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Refusal {
+    /// The order names a unit or a side that does not exist.
+    #[error("there is no such unit or side")]
+    NoSuchUnit,
+    /// The unit is dead, in reserve or unrecruited.
+    #[error("the unit is not on the board")]
+    NotOnBoard,
+    /// The unit is stone.
+    #[error("the unit is petrified")]
+    Petrified,
+    /// The path starts elsewhere.
+    #[error("the unit is not at the start of the path")]
+    NotAtStart,
+    /// The path jumps, or leaves the map.
+    #[error("the path is not a chain of adjacent hexes on the map")]
+    BrokenPath,
+    /// Nothing is left of the path once it is trimmed.
+    #[error("the unit cannot reach any free hex of the path")]
+    NoStep,
+    /// The hex to attack from cannot be reached this turn, or is not next to the target.
+    #[error("the target is out of reach")]
+    OutOfReach,
+    /// The target is an ally, stone, dead or unseen. The refusal does not say which.
+    #[error("there is no such enemy in sight")]
+    NoTarget,
+    /// The unit has attacked, or has only just arrived.
+    #[error("the unit has no attack left this turn")]
+    NoAttackLeft,
+    /// The unit has no weapon of that number.
+    #[error("the unit has no such weapon")]
+    NoSuchWeapon,
+    /// The side cannot recruit that kind, or that unit is taken or not in reserve.
+    #[error("the side has no such unit to bring in")]
+    NotAvailable,
+    /// No leader's keep is joined to the hex.
+    #[error("no leader stands in a keep of that castle")]
+    NoLeader,
+    /// Somebody stands on the hex.
+    #[error("the hex is occupied")]
+    Occupied,
+    /// The side cannot pay.
+    #[error("there is not enough gold")]
+    NoGold,
+    /// The side has a dialogue to answer first.
+    #[error("a dialogue is waiting for an answer")]
+    InDialogue,
+    /// No dialogue is open, or it has no such answer.
+    #[error("there is no such choice to make")]
+    NoSuchChoice,
+}

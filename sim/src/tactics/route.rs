@@ -1,0 +1,100 @@
+//! The quickest way to a hex, over as many turns as it takes.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Cell, Ground, Hex, Map, Mover, Occupant, Path};
+
+/// Finds routes. Keep one, since it holds a table the size of the map.
+#[derive(Clone, Debug, Default)]
+pub struct Router {
+    /// For each cell, the least moves used on the way there and the cell before. Between searches
+    /// every cell is `UNREACHED`.
+    best: Vec<(u32, Cell)>,
+    reached: Vec<Cell>,
+    /// By estimated total, and then by distance to go.
+    open: BinaryHeap<Reverse<(u32, u32, Cell)>>,
+}
+
+const UNREACHED: (u32, Cell) = (u32::MAX, Cell(0));
+
+impl Router {
+    /// The route to `goal` that arrives in the fewest turns, and then with the most moves left.
+    ///
+    /// It passes allies and goes round enemies. [`Mover::leg`] gives this turn's part of it.
+    pub fn route(
+        &mut self,
+        map: &Map,
+        ground: &impl Ground,
+        mover: &Mover,
+        goal: Hex,
+    ) -> Option<Path> {
+        let grid = map.grid();
+        let (start, end) = (grid.cell(mover.at), grid.contains(goal).then(|| grid.cell(goal))?);
+        if start != end && mover.step(map, ground, 0, end).is_none() {
+            return None;
+        }
+        if self.best.len() < grid.cells() {
+            self.best.resize(grid.cells(), UNREACHED);
+        }
+        self.reach(start, (0, start), mover.at.distance(goal));
+        let path = self.search(map, ground, mover, end).then(|| self.trace(map, end));
+        self.open.clear();
+        self.reached.drain(..).for_each(|cell| self.best[cell.index()] = UNREACHED);
+        path
+    }
+
+    fn search(&mut self, map: &Map, ground: &impl Ground, mover: &Mover, end: Cell) -> bool {
+        let goal = map.hex(end);
+        while let Some(Reverse((total, to_go, cell))) = self.open.pop() {
+            let used = total - to_go;
+            if cell == end {
+                return true;
+            }
+            if used > self.best[cell.index()].0 {
+                continue;
+            }
+            for next in map.grid().around(cell) {
+                let known = self.best[next.index()].0;
+                if known > used + 1
+                    && let Some(used) = mover.step(map, ground, used, next)
+                    && used < known
+                {
+                    self.reach(next, (used, cell), map.hex(next).distance(goal));
+                }
+            }
+        }
+        false
+    }
+
+    fn reach(&mut self, cell: Cell, best: (u32, Cell), to_go: u32) {
+        self.best[cell.index()] = best;
+        self.reached.push(cell);
+        self.open.push(Reverse((best.0 + to_go, to_go, cell)));
+    }
+
+    fn trace(&self, map: &Map, end: Cell) -> Path {
+        let back = |&cell: &Cell| Some(self.best[cell.index()].1).filter(|&before| before != cell);
+        let mut path: Path = std::iter::successors(Some(end), back).map(|c| map.hex(c)).collect();
+        path.reverse();
+        path
+    }
+}
+
+impl Mover {
+    /// The moves used, those wasted at the ends of turns included, after entering `cell` too.
+    #[inline]
+    fn step(&self, map: &Map, ground: &impl Ground, used: u32, cell: Cell) -> Option<u32> {
+        let cost = u32::from(map.look_up(&self.costs, cell));
+        let (first, each) = (u32::from(self.moves), u32::from(self.max_moves));
+        let mut turn_end = first + used.saturating_sub(first).next_multiple_of(each.max(1));
+        let mut used = used + cost;
+        if used > turn_end {
+            (used, turn_end) = (turn_end + cost, turn_end + each);
+        }
+        if used > turn_end || matches!(ground.occupant(cell), Occupant::Foe { .. }) {
+            return None;
+        }
+        Some(if self.is_held(map, ground, cell) { turn_end } else { used })
+    }
+}
