@@ -6,6 +6,7 @@ pub mod bots;
 pub mod kernel;
 pub mod motion;
 pub mod moves;
+pub mod net;
 pub mod tactics;
 pub mod value;
 pub mod whiteboard;

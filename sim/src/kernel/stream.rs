@@ -78,3 +78,18 @@ impl Stream {
         radius * libm::cos(std::f64::consts::TAU * self.unit())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Logs depend on these. The bits were worked out with a separate ChaCha8 and xxh3.
+    #[test]
+    fn the_samplers_are_pinned() {
+        let mut stream = Stream::named(7, "test", "ana");
+        assert_eq!(stream.bits(), 0x133fb494e2707385);
+        assert_eq!(stream.below(1000), 545);
+        assert_eq!(stream.unit(), 0.6549534798794276);
+        assert_eq!(stream.normal(), 0.988953265164036);
+    }
+}

@@ -1,0 +1,204 @@
+//! All that a node can know and do while it runs.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{
+    Address, Cargo, Clock, ConfirmedTick, Event, Failure, Lane, Moment, Observer, PeerId, PeerSet,
+    Pool, Roster, Slot, Stream, Tick, Time, Wheel,
+};
+use crate::value::Value;
+
+/// What a peer knows before any packet reaches it, as it would from a lobby.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    /// Which peer it is.
+    pub me: PeerId,
+    /// How often it has been started before. Real programs use a counter on disk, or a nonce.
+    pub life: u16,
+    /// The run's seed.
+    pub seed: u64,
+    /// Everyone's names.
+    pub roster: Roster,
+}
+
+impl Identity {
+    /// This peer's own random numbers for `purpose`, fresh in each life.
+    pub fn stream(&self, purpose: &str) -> Stream {
+        Stream::keyed(
+            self.seed,
+            purpose,
+            [Stream::key(self.roster.name(self.me)), self.life.into()],
+        )
+    }
+}
+
+/// The machine that a node runs on.
+pub(crate) struct Host {
+    pub identity: Identity,
+    pub clock: Clock,
+    /// The uptimes at which it will be woken, in order.
+    pub wakes: VecDeque<Time>,
+    /// By receiver, the largest payload that the path carries.
+    pub max_payloads: Vec<u16>,
+}
+
+/// What a node has done in one call, for the network to carry out afterwards.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    pub packets: Vec<Slot>,
+    /// Set if the node is done, to the reason if it failed.
+    pub ending: Option<Result<(), Failure>>,
+}
+
+/// A node's view of its machine: its clocks, its socket, and a way to report.
+pub struct Context<'a> {
+    pub(crate) true_time: Time,
+    pub(crate) host: &'a mut Host,
+    pub(crate) pool: &'a mut Pool,
+    pub(crate) wheel: &'a mut Wheel,
+    pub(crate) outbox: &'a mut Outbox,
+    pub(crate) observer: &'a mut dyn Observer,
+}
+
+impl Context<'_> {
+    /// Who this peer is.
+    #[inline]
+    pub fn identity(&self) -> &Identity {
+        &self.host.identity
+    }
+
+    /// Which peer this is.
+    #[inline]
+    pub fn me(&self) -> PeerId {
+        self.host.identity.me
+    }
+
+    /// Every other peer, whether or not it is running.
+    #[inline]
+    pub fn others(&self) -> PeerSet {
+        self.host.identity.roster.all().without(self.me())
+    }
+
+    /// The name of `peer`, for an event.
+    pub fn name(&self, peer: PeerId) -> Arc<str> {
+        self.host.identity.roster.name(peer).clone()
+    }
+
+    /// This peer's wall clock. It can be offset, drift, and jump either way.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.host.clock.wall(self.true_time)
+    }
+
+    /// This peer's steady clock, which is zero when it starts. It can drift, and never jumps.
+    #[inline]
+    pub fn uptime(&self) -> Time {
+        self.host.clock.uptime(self.true_time)
+    }
+
+    /// Sends `bytes` on lane 0. They may be delayed, lost, repeated or overtaken.
+    #[inline]
+    pub fn send(&mut self, to: PeerId, bytes: &[u8]) {
+        self.send_on(Lane::default(), to, bytes);
+    }
+
+    /// Sends `bytes` on `lane`.
+    #[inline]
+    pub fn send_on(&mut self, lane: Lane, to: PeerId, bytes: &[u8]) {
+        let address = Address { cargo: Cargo::Packet, from: self.me(), to, lane };
+        self.outbox.packets.push(self.pool.put(address, bytes));
+    }
+
+    /// The most bytes that one packet to `to` can carry. A larger packet is dropped.
+    #[inline]
+    pub fn max_payload(&self, to: PeerId) -> usize {
+        self.host.max_payloads.get(to.index()).map_or(0, |&bytes| bytes.into())
+    }
+
+    /// Asks to be woken after `delay`.
+    #[inline]
+    pub fn wake_after(&mut self, delay: Time) {
+        self.wake_at(self.uptime() + delay);
+    }
+
+    /// Asks to be woken when [`uptime`](Context::uptime) reaches `uptime`, or at once if it has.
+    /// Requests for one time give one wake-up, and one for [`Time::NEVER`] gives none.
+    #[inline]
+    pub fn wake_at(&mut self, uptime: Time) {
+        if self.host.wakes.front() != Some(&uptime) && uptime < Time::NEVER {
+            self.schedule_wake(uptime.max(self.uptime()));
+        }
+    }
+
+    fn schedule_wake(&mut self, uptime: Time) {
+        let Err(place) = self.host.wakes.binary_search(&uptime) else { return };
+        self.host.wakes.insert(place, uptime);
+        let Identity { me, life, .. } = self.host.identity;
+        let address = Address { cargo: Cargo::Wake(life), from: me, to: me, lane: Lane::default() };
+        let due = self.host.clock.true_time_of(uptime).max(self.true_time);
+        self.wheel.push(due, self.pool.put(address, &[]));
+    }
+
+    /// Stops this peer when the call returns. Packets that it has sent still go out.
+    pub fn exit(&mut self) {
+        self.outbox.ending.get_or_insert(Ok(()));
+    }
+
+    /// Reports an event on this peer: a variant of an enum, with named fields.
+    pub fn emit(&mut self, event: &impl Serialize) {
+        self.emit_at(None, event);
+    }
+
+    /// Reports that this peer has confirmed a tick, with what happened in it. Strict things count
+    /// once, so the events and measurements are taken from the first peer alone.
+    pub fn confirm<E: Serialize>(
+        &mut self,
+        tick: &ConfirmedTick,
+        events: &[E],
+        counts: &[(&str, f64)],
+        samples: &[(&str, f64)],
+    ) {
+        if self.observer.confirm(self.moment(), tick) {
+            events.iter().for_each(|event| self.emit_at(Some(tick.tick), event));
+            counts.iter().for_each(|&(metric, amount)| self.count(metric, amount));
+            samples.iter().for_each(|&(metric, value)| self.sample(metric, value));
+        }
+    }
+
+    /// States a fact for the checks, which pick it out by its type. It reaches no log and no peer.
+    #[inline]
+    pub fn witness(&mut self, fact: &dyn Any) {
+        self.observer.witness(self.moment(), fact);
+    }
+
+    /// Adds `amount` to a counter that the model declares.
+    pub fn count(&mut self, metric: &str, amount: f64) {
+        self.observer.count(metric, amount);
+    }
+
+    /// Adds `value` to a distribution that the model declares.
+    pub fn sample(&mut self, metric: &str, value: f64) {
+        self.observer.sample(metric, value);
+    }
+
+    fn emit_at(&mut self, tick: Option<Tick>, event: &impl Serialize) {
+        match Value::of(event) {
+            Ok(what) => self.observer.event(Event {
+                time: self.true_time,
+                peer: Some(self.me()),
+                tick,
+                what,
+            }),
+            Err(problem) => self.outbox.ending = Some(Err(Failure::new(problem.message()))),
+        }
+    }
+
+    #[inline]
+    fn moment(&self) -> Moment {
+        Moment { time: self.true_time, peer: self.me() }
+    }
+}

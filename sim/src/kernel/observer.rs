@@ -1,0 +1,147 @@
+//! What a run tells whoever records and checks it. Nothing flows back to a peer.
+
+use std::any::Any;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Lane, Packet, PeerId, PeerSet, Tick, Time, wire};
+use crate::value::Value;
+
+/// When something happened, in true time, and on which peer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moment {
+    /// True time.
+    pub time: Time,
+    /// The peer.
+    pub peer: PeerId,
+}
+
+/// Something that scripts react to, expectations test and the story tells.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// When it happened, in true time.
+    pub time: Time,
+    /// Where it happened, or where it was first confirmed. The script's own steps have no peer.
+    pub peer: Option<PeerId>,
+    /// The tick, if it happened in strict state and is therefore the same on every peer.
+    pub tick: Option<Tick>,
+    /// Its name and named fields.
+    pub what: Value,
+}
+
+/// A tick that a peer has confirmed, with all that is needed to step it again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConfirmedTick {
+    /// Which tick.
+    pub tick: Tick,
+    /// The players whose first tick it is.
+    pub joined: PeerSet,
+    /// The players who took part in the tick before, and have since departed.
+    pub left: PeerSet,
+    /// The players' inputs.
+    pub inputs: Inputs,
+    /// The state's checksum after the tick, on the ticks that are hashed.
+    pub checksum: Option<u64>,
+}
+
+/// The inputs of one tick, as opaque bytes. Empty ones are left out, so most ticks have none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inputs(Vec<u8>);
+
+impl Inputs {
+    /// Adds the input of `peer`. Peers are added in order.
+    #[inline]
+    pub fn push(&mut self, peer: PeerId, input: &[u8]) {
+        if !input.is_empty() {
+            self.0.push(peer.0);
+            wire::put_bytes(&mut self.0, input);
+        }
+    }
+
+    /// Each input that is not empty, in the order of the peers.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (PeerId, &[u8])> {
+        let mut rest = self.0.as_slice();
+        std::iter::from_fn(move || if rest.is_empty() { None } else { wire::take(&mut rest).ok() })
+    }
+
+    /// All of the inputs, encoded.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// One packet's passage over one link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transit {
+    /// When it was sent, in true time.
+    pub sent: Time,
+    /// This hop's sender.
+    pub from: PeerId,
+    /// This hop's receiver.
+    pub to: PeerId,
+    /// Its kind of traffic.
+    pub lane: Lane,
+    /// Its size, header included.
+    pub bytes: u32,
+    /// What the link did with it.
+    pub fate: Fate,
+}
+
+/// What a link does with a packet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    /// It arrives at this time.
+    Arrives(Time),
+    /// It arrives twice.
+    Duplicated(Time, Time),
+    /// It is kept until the link is released.
+    Held,
+    /// It is lost, by chance or in a recorded outage.
+    Lost,
+    /// It is dropped by a scripted fault.
+    Cut,
+    /// It is dropped because the queue is full.
+    Overflowed,
+    /// It is dropped because it is larger than the MTU.
+    TooBig,
+}
+
+/// Sees everything that happens in a run. `()` is the observer that looks at nothing.
+#[expect(unused_variables, reason = "the names document the hooks")]
+pub trait Observer {
+    /// An event has happened.
+    fn event(&mut self, event: Event) {}
+
+    /// A peer has confirmed a tick. Returns whether it is the first to do so.
+    fn confirm(&mut self, at: Moment, tick: &ConfirmedTick) -> bool {
+        false
+    }
+
+    /// A peer has stated a fact for the checks.
+    fn witness(&mut self, at: Moment, fact: &dyn Any) {}
+
+    /// Adds to a counter.
+    fn count(&mut self, metric: &str, amount: f64) {}
+
+    /// Adds to a distribution.
+    fn sample(&mut self, metric: &str, value: f64) {}
+
+    /// Whether to call [`sent`](Observer::sent) and [`delivered`](Observer::delivered).
+    fn watches_packets(&self) -> bool {
+        false
+    }
+
+    /// A packet has been put on a link.
+    fn sent(&mut self, transit: Transit, payload: &[u8]) {}
+
+    /// A packet is about to be given to a peer.
+    fn delivered(&mut self, at: Moment, packet: Packet<'_>) {}
+
+    /// Whether the run should hand control back before its next event.
+    fn interrupts(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {}

@@ -1,0 +1,21 @@
+//! Links, faults, recorded traces and a reliable channel, and the [`World`] that runs nodes on them.
+
+mod channel;
+mod fault;
+mod link;
+mod network;
+mod recording;
+mod traffic;
+mod transport;
+mod units;
+mod world;
+
+pub use channel::{Arrival, Channel, Channels, MAX_MESSAGE_BYTES, Room};
+pub use fault::{LinkFault, PeerFault};
+pub use link::{JitterShape, Link, LinkChanges, LinkSettings, LinkSpec, Preset};
+pub use network::{LinkSet, Network};
+pub use recording::{Format, Recording, RecordingOptions, Summary, Unit};
+pub use traffic::Traffic;
+pub use transport::NetEvent;
+pub use units::{Bandwidth, Share};
+pub use world::{Halt, World};

@@ -1,0 +1,174 @@
+//! The link whose delays and losses are most like those of a recording, outages aside.
+
+use std::fmt;
+
+use super::probes::{Probe, Probes, SHORTEST_OUTAGE, percentile};
+use crate::kernel::Time;
+use crate::net::link::USUAL_LATENCY;
+use crate::net::{JitterShape, LinkSettings, Share};
+use crate::value::rounded;
+
+/// Percentiles at which a shape is compared with the recording, each with its normal deviate.
+const MARKS: [(f64, f64); 7] = [
+    (0.01, -2.326),
+    (0.1, -1.282),
+    (0.25, -0.674),
+    (0.5, 0.0),
+    (0.75, 0.674),
+    (0.9, 1.282),
+    (0.99, 2.326),
+];
+
+/// Correlation is per packet, and is fitted for 60 packets a second.
+const PACKET_SPACING: f64 = 1.0 / 60.0;
+
+pub(super) struct Fit {
+    latency: Time,
+    jitter: Time,
+    shape: JitterShape,
+    correlation: f64,
+    loss: Option<f64>,
+    burst: Option<f64>,
+    duplicate: f64,
+    mbit_per_s: Option<f64>,
+}
+
+impl Fit {
+    /// Correlation and bursts can be seen only in a recording that `is_dense`.
+    pub fn of(probes: &Probes, is_dense: bool) -> Fit {
+        let ordinary: Vec<Probe> = probes.ordinary().collect();
+        let mut delays: Vec<Time> =
+            ordinary.iter().filter_map(|probe| Some(probe.round_trip? / 2)).collect();
+        let lost = ordinary.len() - delays.len();
+        if delays.is_empty() {
+            delays.push(probes.median() / 2);
+        }
+        let (mean, deviation, correlation) = moments(&delays);
+        let packets_per_probe = probes.spacing.as_secs_f64() / PACKET_SPACING;
+        let correlation = if is_dense && correlation > 0.1 {
+            libm::pow(correlation, 1.0 / packets_per_probe)
+        } else {
+            0.0
+        };
+        let runs = ordinary.chunk_by(|a, b| a.round_trip.is_some() == b.round_trip.is_some());
+        let bursts = runs.filter(|run| run[0].round_trip.is_none()).count();
+        let probes_per_burst = lost as f64 / bursts.max(1) as f64;
+        delays.sort_unstable();
+        let latency = tidy_time(mean);
+        let (shape, jitter) = best_shape(&delays, latency, deviation);
+        // A round trip survives only if both directions do.
+        let one_way = |share: f64| tidy(1.0 - (1.0 - share).sqrt());
+        Fit {
+            latency,
+            jitter,
+            shape,
+            correlation: tidy(correlation.min(0.99)),
+            loss: probes
+                .reading
+                .records_loss
+                .then(|| one_way(lost as f64 / ordinary.len().max(1) as f64)),
+            burst: (is_dense && probes_per_burst > 1.5)
+                .then(|| tidy((probes_per_burst * packets_per_probe).max(1.0))),
+            duplicate: one_way(
+                (probes.reading.duplicates as f64 / probes.sorted.len() as f64).min(1.0),
+            ),
+            mbit_per_s: None,
+        }
+    }
+
+    /// The link most like a cellular one with these waits, in order, on top of the usual latency.
+    pub fn of_waits(waits: &[Time], mbit_per_s: f64) -> Fit {
+        let ordinary = &waits[..waits.partition_point(|&wait| wait < SHORTEST_OUTAGE).max(1)];
+        let delays: Vec<Time> = ordinary.iter().map(|&wait| wait + USUAL_LATENCY).collect();
+        let (mean, deviation, _) = moments(&delays);
+        let latency = tidy_time(mean);
+        let (shape, jitter) = best_shape(&delays, latency, deviation);
+        let mbit_per_s = Some(tidy(mbit_per_s));
+        Fit {
+            latency,
+            jitter,
+            shape,
+            correlation: 0.0,
+            loss: None,
+            burst: None,
+            duplicate: 0.0,
+            mbit_per_s,
+        }
+    }
+
+    pub fn settings(&self) -> LinkSettings {
+        LinkSettings {
+            latency: Some(self.latency.into()),
+            jitter: Some(self.jitter.into()),
+            jitter_shape: Some(self.shape),
+            correlation: Share::new(self.correlation),
+            loss: self.loss.and_then(Share::new),
+            burst: self.burst.map(Into::into),
+            duplicate: Share::new(self.duplicate).filter(|share| share.get() > 0.0),
+            ..LinkSettings::default()
+        }
+    }
+}
+
+/// As a scenario's `network`.
+impl fmt::Display for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "(latency: \"{}\", jitter: \"{}\", jitter_shape: {:?}",
+            self.latency, self.jitter, self.shape
+        )?;
+        let figures = [
+            ("correlation", Some(self.correlation)),
+            ("loss", self.loss),
+            ("burst", self.burst),
+            ("duplicate", Some(self.duplicate)),
+        ];
+        for (name, figure) in figures {
+            if let Some(figure) = figure.filter(|&figure| figure > 0.0) {
+                write!(f, ", {name}: {figure}")?;
+            }
+        }
+        if let Some(mbit) = self.mbit_per_s {
+            write!(f, ", bandwidth: \"{mbit}Mbit/s\"")?;
+        }
+        f.write_str(")")
+    }
+}
+
+/// The mean and deviation in seconds, and the correlation of neighbours.
+fn moments(delays: &[Time]) -> (f64, f64, f64) {
+    let count = delays.len() as f64;
+    let mean = delays.iter().map(|delay| delay.as_secs_f64()).sum::<f64>() / count;
+    let excess = |delay: &Time| delay.as_secs_f64() - mean;
+    let variance = delays.iter().map(|delay| excess(delay) * excess(delay)).sum::<f64>() / count;
+    let covariance =
+        delays.windows(2).map(|pair| excess(&pair[0]) * excess(&pair[1])).sum::<f64>() / count;
+    (mean, variance.sqrt(), if variance > 1e-12 { covariance / variance } else { 0.0 })
+}
+
+fn best_shape(sorted: &[Time], latency: Time, deviation: f64) -> (JitterShape, Time) {
+    let candidates = [
+        (JitterShape::Uniform, deviation * 3f64.sqrt()),
+        (JitterShape::Normal, deviation),
+        (JitterShape::LogNormal, deviation),
+        (JitterShape::Pareto, deviation),
+    ];
+    let misfit = |&(shape, jitter): &(JitterShape, Time)| {
+        let misses = MARKS
+            .map(|(share, z)| (shape.delay(latency, jitter, z) - percentile(sorted, share)).abs());
+        misses.into_iter().fold(Time::ZERO, |sum, miss| sum + miss)
+    };
+    let mut candidates = candidates.map(|(shape, jitter)| (shape, tidy_time(jitter)));
+    candidates.sort_by_key(misfit);
+    candidates[0]
+}
+
+/// Rounded as it is printed, so that pasting the link gives the link that is used.
+fn tidy(figure: f64) -> f64 {
+    rounded(figure).parse().unwrap_or(figure)
+}
+
+fn tidy_time(secs: f64) -> Time {
+    Time::from_secs_f64(tidy(secs))
+}
