@@ -153,19 +153,12 @@ impl Context<'_> {
         self.emit_at(None, event);
     }
 
-    /// Reports that this peer has confirmed a tick, with what happened in it. Strict things count
-    /// once, so the events and measurements are taken from the first peer alone.
-    pub fn confirm<E: Serialize>(
-        &mut self,
-        tick: &ConfirmedTick,
-        events: &[E],
-        counts: &[(&str, f64)],
-        samples: &[(&str, f64)],
-    ) {
+    /// Reports that this peer has confirmed a tick. Strict things count once, so `tell` is asked
+    /// what happened in it only on the first peer to do so. Being `Fn`, it cannot pass that on.
+    #[inline]
+    pub fn confirm(&mut self, tick: &ConfirmedTick, tell: impl Fn(&mut FirstToConfirm<'_, '_>)) {
         if self.observer.confirm(self.moment(), tick) {
-            events.iter().for_each(|event| self.emit_at(Some(tick.tick), event));
-            counts.iter().for_each(|&(metric, amount)| self.count(metric, amount));
-            samples.iter().for_each(|&(metric, value)| self.sample(metric, value));
+            tell(&mut FirstToConfirm { cx: self, tick: tick.tick });
         }
     }
 
@@ -200,5 +193,28 @@ impl Context<'_> {
     #[inline]
     fn moment(&self) -> Moment {
         Moment { time: self.true_time, peer: self.me() }
+    }
+}
+
+/// Takes what happened in a tick, from the first peer to confirm it.
+pub struct FirstToConfirm<'a, 'b> {
+    cx: &'a mut Context<'b>,
+    tick: Tick,
+}
+
+impl FirstToConfirm<'_, '_> {
+    /// Reports an event of this tick.
+    pub fn emit(&mut self, event: &impl Serialize) {
+        self.cx.emit_at(Some(self.tick), event);
+    }
+
+    /// Adds `amount` to a counter.
+    pub fn count(&mut self, metric: &str, amount: f64) {
+        self.cx.count(metric, amount);
+    }
+
+    /// Adds `value` to a distribution.
+    pub fn sample(&mut self, metric: &str, value: f64) {
+        self.cx.sample(metric, value);
     }
 }

@@ -13,7 +13,7 @@ mod time;
 mod wheel;
 pub mod wire;
 
-pub use context::{Context, Identity};
+pub use context::{Context, FirstToConfirm, Identity};
 pub use digest::Digest;
 pub use node::{Failure, Lane, Node, Packet};
 pub use observer::{ConfirmedTick, Event, Fate, Inputs, Moment, Observer, Transit};

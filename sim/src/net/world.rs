@@ -45,6 +45,7 @@ struct Machine<N> {
     node: Option<N>,
     host: Host,
     has_run: bool,
+    is_leaving: bool,
     /// Whether it is paused or slow, so that events wait in the backlog.
     is_stalled: bool,
     is_paused: bool,
@@ -65,6 +66,7 @@ impl<N: Node> World<N> {
                 max_payloads: transport.max_payloads(me),
             },
             has_run: false,
+            is_leaving: false,
             is_stalled: false,
             is_paused: false,
             frame: Time::ZERO,
@@ -254,7 +256,7 @@ impl<N: Node> World<N> {
         machine.node = None;
         machine.host.wakes.clear();
         machine.backlog.drain(..).for_each(|slot| self.transport.pool.release(slot));
-        machine.is_paused = false;
+        (machine.is_paused, machine.is_leaving) = (false, false);
         machine.is_stalled = machine.frame > Time::ZERO;
     }
 
@@ -280,7 +282,10 @@ impl<N: Node> World<N> {
         match fault {
             PeerFault::Crash => self.stop(peer),
             PeerFault::Pause => machine.is_paused = machine.node.is_some(),
-            PeerFault::Resume | PeerFault::Leave => machine.is_paused = false,
+            PeerFault::Resume => machine.is_paused = false,
+            PeerFault::Leave => {
+                (machine.is_paused, machine.is_leaving) = (false, machine.node.is_some())
+            }
             PeerFault::Slow(frame) => machine.frame = frame,
             PeerFault::Offset(offset) => clock.jump(self.now + offset - clock.wall(self.now)),
             PeerFault::Jump(by) => clock.jump(by),
@@ -317,6 +322,11 @@ impl<N> World<N> {
     /// How often `peer` was started before its latest start.
     pub fn life(&self, peer: PeerId) -> u16 {
         self.machines[peer.index()].host.identity.life
+    }
+
+    /// Whether `peer` has been asked to leave, and is still saying goodbye.
+    pub fn is_leaving(&self, peer: PeerId) -> bool {
+        self.machines[peer.index()].is_leaving
     }
 
     /// Whether `peer` is paused.

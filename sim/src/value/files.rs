@@ -111,7 +111,9 @@ impl<'a> Loader<'a> {
             }
             self.read.push((short, file));
         }
-        self.mentions.insert(name.span, index);
+        if name.span != Span::NOWHERE {
+            self.mentions.insert(name.span, index);
+        }
         Ok(self.read[index].1.clone())
     }
 
@@ -125,15 +127,19 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Renames the files in `tree` to their short names, and returns them, and the notes.
-    pub(crate) fn finish(self, tree: &mut Value) -> (Vec<(String, DataFile)>, Vec<String>) {
+    /// Renames the files in `tree` to their short names.
+    pub(crate) fn shorten_names(&self, tree: &mut Value) {
         tree.walk_mut(&mut |value| {
-            if let (Some(&index), Kind::Text(name)) =
-                (self.mentions.get(&value.span), &mut value.kind)
+            if let Some(&index) =
+                self.mentions.get(&value.span).filter(|_| value.as_str().is_some())
             {
-                name.clone_from(&self.read[index].0);
+                value.kind = Kind::Text(self.read[index].0.clone());
             }
         });
+    }
+
+    /// The files that were read, by their short names, and the notes.
+    pub(crate) fn finish(self) -> (Vec<(String, DataFile)>, Vec<String>) {
         (self.read, self.notes)
     }
 }

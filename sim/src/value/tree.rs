@@ -127,6 +127,12 @@ impl Value {
         self.as_fields()?.iter().find(|field| *field.name == name).map(|field| &field.value)
     }
 
+    /// Takes the field called `name` out of a record.
+    pub fn take_field(&mut self, name: &str) -> Option<Value> {
+        let Kind::Record(_, fields) = &mut self.kind else { return None };
+        Some(fields.remove(fields.iter().position(|field| *field.name == name)?).value)
+    }
+
     /// The items of a list.
     pub fn items(&self) -> Result<&[Value], Problem> {
         match &self.kind {

@@ -110,8 +110,10 @@ impl Channel {
         self.ack_due.min(self.outgoing.due(self.round_trip.timeout()))
     }
 
-    /// Appends one packet to `packet`.
-    pub fn transmit(&mut self, now: Time, room: Room, packet: &mut Vec<u8>) {
+    /// Appends one packet to `packet`. Returns whether [`Room::redundancy`] covers all that is
+    /// unacknowledged, in which case there is no need to watch [`due`](Channel::due) for as long
+    /// as packets keep going out anyway.
+    pub fn transmit(&mut self, now: Time, room: Room, packet: &mut Vec<u8>) -> bool {
         let end = packet.len() + room.bytes;
         let ranges = self.incoming.ranges(room.bytes / 64);
         let header = Header {
@@ -133,6 +135,7 @@ impl Channel {
             wire::put(packet, &offset);
         }
         self.ack_due = Time::NEVER;
+        self.outgoing.fits(room)
     }
 
     /// Takes in a packet from the other end.

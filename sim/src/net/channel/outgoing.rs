@@ -59,6 +59,12 @@ impl Outgoing {
         (self.end() - self.acknowledged) as usize
     }
 
+    /// Whether all that is unacknowledged is to be repeated in one packet.
+    #[inline]
+    pub fn fits(&self, room: Room) -> bool {
+        self.unacknowledged() <= room.redundancy.min(room.bytes)
+    }
+
     #[inline]
     fn can_send_more(&self) -> bool {
         let in_flight =
@@ -83,7 +89,7 @@ impl Outgoing {
     /// The piece of the stream that most needs sending, which may be empty, and its offset.
     #[inline]
     pub fn next_piece(&mut self, now: Time, room: Room, timeout: Time) -> (u64, &[u8]) {
-        let range = if self.unacknowledged() <= room.redundancy.min(room.bytes) {
+        let range = if self.fits(room) {
             self.flights.clear();
             self.launch(0, self.acknowledged..self.end(), now)
         } else if let Some(late) =

@@ -1,0 +1,183 @@
+//! Patterns: events whose omitted fields match anything.
+
+use std::fmt;
+
+use super::Vocabulary;
+use crate::kernel::{Event, PeerId, Roster};
+use crate::log::SCRIPT_EVENT;
+use crate::value::{Field, Kind, Names, Problem, Value, same_word};
+
+/// The field that any pattern may have, to say on which peer the event must happen.
+const ON: &str = "on";
+
+/// An event to look out for: `Ambushed(unit: "knight")`, or `QuorumLost(on: "cy")`.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    name: &'static str,
+    fields: Vec<Field>,
+    on: Option<PeerId>,
+    written: Value,
+}
+
+impl Pattern {
+    /// Checks `written` against what the model declares, and against the `actions` of the script.
+    pub fn load(
+        written: &Value,
+        vocabulary: &Vocabulary,
+        roster: &Roster,
+        actions: &[&Value],
+    ) -> Result<Pattern, Problem> {
+        let name = written.spanned_name();
+        if name.is_empty() {
+            return Err(written.not_a("an event, such as PeerLeft(peer: \"ana\")"));
+        }
+        let no_fields = || {
+            Problem::at(written.span, "an event's fields go by name")
+                .hint(format!("write {name}(field: value)"))
+        };
+        let fields = written
+            .as_fields()
+            .or(written.as_str().map(|_| [].as_slice()))
+            .ok_or_else(no_fields)?;
+        if *name == SCRIPT_EVENT {
+            return Pattern::of_script(written, fields, actions);
+        }
+        // Two parts of a model may each have an event of one name.
+        let declared: Vec<_> =
+            vocabulary.events.iter().filter(|(event, _)| *event == *name).collect();
+        let known = vocabulary.events.iter().map(|(event, _)| *event).chain([SCRIPT_EVENT]);
+        let &&(event, _) =
+            declared.first().ok_or_else(|| Problem::unknown("event", &name, known))?;
+        let mut pattern =
+            Pattern { name: event, fields: Vec::new(), on: None, written: written.clone() };
+        for field in fields {
+            let alone =
+                Value { kind: Kind::Record(event.into(), vec![field.clone()]), span: written.span };
+            let problems: Vec<Problem> = declared
+                .iter()
+                .filter_map(|(_, read)| read(&alone).err())
+                .filter(|problem| !problem.is_missing_field())
+                .collect();
+            if problems.len() < declared.len() {
+                check_names(&field.value, &names_for(vocabulary, event, &field.name))?;
+                pattern.fields.push(field.clone());
+            } else if *field.name == ON {
+                pattern.on =
+                    Some(roster.find(&field.value.read::<crate::value::Spanned<String>>()?)?);
+            } else {
+                return Err(problems[0].clone());
+            }
+        }
+        Ok(pattern)
+    }
+
+    fn of_script(
+        written: &Value,
+        fields: &[Field],
+        actions: &[&Value],
+    ) -> Result<Pattern, Problem> {
+        for Field { name, value } in fields {
+            if **name != "action" {
+                return Err(Problem::unknown("field of this event", name, ["action"]));
+            } else if !actions.iter().any(|action| is_like(value, action)) {
+                let known = actions.iter().map(ToString::to_string);
+                return Err(Problem::at(value.span, "no step of the script does this")
+                    .suggest(&value.to_string(), known));
+            }
+        }
+        Ok(Pattern {
+            name: SCRIPT_EVENT,
+            fields: fields.to_vec(),
+            on: None,
+            written: written.clone(),
+        })
+    }
+
+    /// Whether `event` is one of those meant. An event in strict state happens on every peer.
+    pub fn matches(&self, event: &Event) -> bool {
+        event.what.name() == self.name
+            && (self.on.is_none() || self.on == event.peer || event.tick.is_some())
+            && has_fields(&event.what, &self.fields)
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.written.fmt(f)
+    }
+}
+
+fn names_for<'a>(vocabulary: &'a Vocabulary, event: &str, field: &str) -> Vec<&'a Names> {
+    let under = |key: &str| {
+        Vec::from_iter(
+            vocabulary.names.iter().filter(|(known, _)| *known == key).map(|(_, names)| names),
+        )
+    };
+    Some(under(&format!("{event}.{field}")))
+        .filter(|names| !names.is_empty())
+        .unwrap_or_else(|| under(field))
+}
+
+fn check_names(value: &Value, kinds: &[&Names]) -> Result<(), Problem> {
+    match (&value.kind, value.as_str(), kinds.first()) {
+        (Kind::List(items), ..) => items.iter().try_for_each(|item| check_names(item, kinds)),
+        (_, Some(name), Some(first)) if kinds.iter().all(|names| names.get(name).is_none()) => {
+            let known = kinds.iter().flat_map(|names| names.iter());
+            first
+                .find(&value.spanned_name())
+                .map(drop)
+                .map_err(|problem| problem.suggest(name, known))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn has_fields(value: &Value, wanted: &[Field]) -> bool {
+    wanted
+        .iter()
+        .all(|wanted| value.field(&wanted.name).is_some_and(|found| is_like(&wanted.value, found)))
+}
+
+/// Whether `found` is what `wanted` describes, allowing each spelling that reading allows.
+fn is_like(wanted: &Value, found: &Value) -> bool {
+    let all_alike = |wanted: &[Value], found: &[Value]| {
+        wanted.len() == found.len()
+            && wanted.iter().zip(found).all(|(wanted, found)| is_like(wanted, found))
+    };
+    let same_name = || {
+        wanted.name().is_empty()
+            || found.name().is_empty()
+            || same_word(wanted.name(), found.name())
+    };
+    match (&wanted.kind, &found.kind) {
+        (Kind::Int(wanted), Kind::Int(found)) => wanted == found,
+        (Kind::Int(_) | Kind::Float(_), _) => wanted.as_f64() == found.as_f64(),
+        (_, Kind::Text(found)) => {
+            wanted.as_str().is_some_and(|wanted| wanted == found || is_same_time(wanted, found))
+        }
+        // A variant's bare name matches it whatever it holds.
+        _ if wanted.as_str().is_some() => {
+            wanted.as_str().is_some_and(|wanted| same_word(wanted, found.name()))
+        }
+        _ if wanted.as_fields().is_some() && found.as_fields().is_some() => {
+            same_name() && has_fields(found, wanted.as_fields().unwrap_or_default())
+        }
+        (
+            Kind::List(wanted) | Kind::Tuple(_, wanted),
+            Kind::List(found) | Kind::Tuple(_, found),
+        ) => same_name() && all_alike(wanted, found),
+        (Kind::Map(wanted), Kind::Map(found)) => wanted.iter().all(|wanted| {
+            found.iter().any(|found| is_like(&wanted.0, &found.0) && is_like(&wanted.1, &found.1))
+        }),
+        (wanted, found) => wanted == found,
+    }
+}
+
+fn is_same_time(a: &str, b: &str) -> bool {
+    let time = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_digit())
+            .then(|| text.parse::<crate::kernel::Time>().ok())
+            .flatten()
+    };
+    time(a).is_some_and(|a| Some(a) == time(b))
+}

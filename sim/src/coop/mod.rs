@@ -1,0 +1,121 @@
+//! The built-in co-op game: the one place that wires all of the parts into a peer.
+//!
+//! It uses only what a user's own game can use. Each part reads its own fields of the scenario's
+//! `game`, and has its own lane, actions, events, metrics and checks.
+
+pub mod avatars;
+pub mod bots;
+mod peer;
+pub mod plans;
+pub mod strict;
+
+use std::sync::Arc;
+
+pub use peer::Peer;
+
+use self::strict::Strict;
+use crate::checks::{Check, Vocabulary};
+use crate::kernel::{Context, Failure, Identity, PeerId};
+use crate::lockstep::{self, Game};
+use crate::run::{GameModel, Model, Rebuilder};
+use crate::scenario::Settings;
+use crate::value::{Fields, Loader, Problem, Value};
+
+/// The built-in game, as set up by one scenario.
+pub struct Coop {
+    game: GameModel<Strict>,
+    plans: Arc<plans::Setup>,
+    avatars: Arc<avatars::Setup>,
+    bots: Arc<bots::Setup>,
+}
+
+/// What a script can have a player do.
+pub enum Action {
+    /// Give a command to the strict state.
+    Command(<Strict as Game>::Command),
+    /// Work on the whiteboard.
+    Plans(plans::Action),
+    /// Do something with an avatar.
+    Avatars(avatars::Action),
+    /// Do something to a bot.
+    Bots(bots::Action),
+}
+
+impl Model for Coop {
+    const NAME: &'static str = Strict::NAME;
+    const RULES: u32 = Strict::RULES;
+
+    type Node = Peer;
+    type Action = Action;
+
+    fn load(
+        section: &Value,
+        settings: &Settings,
+        loader: &mut Loader<'_>,
+    ) -> Result<Coop, Problem> {
+        let mut fields = Fields::of(section)?;
+        let strict = Arc::new(strict::Setup::load(&mut fields, settings.lobby(), loader)?);
+        let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
+        let avatars = Arc::new(avatars::Setup::load(&mut fields, settings, loader)?);
+        let bots = Arc::new(bots::Setup::load(&mut fields, settings, &strict, &avatars)?);
+        fields.finish()?;
+        Ok(Coop {
+            game: GameModel { setup: strict, config: settings.lockstep.clone() },
+            plans,
+            avatars,
+            bots,
+        })
+    }
+
+    fn node(&self, identity: &Identity) -> Peer {
+        Peer {
+            lockstep: self.game.lockstep(identity),
+            plans: plans::Plans::new(&self.plans, identity),
+            avatars: avatars::Avatars::new(&self.avatars, identity),
+            bots: bots::Bots::new(&self.bots, identity),
+        }
+    }
+
+    fn action(&self, peer: PeerId, action: &Value) -> Result<Action, Problem> {
+        match action.name() {
+            verb if strict::VERBS.contains(&verb) => {
+                self.game.action(peer, action).map(Action::Command)
+            }
+            verb if plans::VERBS.contains(&verb) => {
+                self.plans.action(peer, action).map(Action::Plans)
+            }
+            verb if avatars::VERBS.contains(&verb) => {
+                self.avatars.action(peer, action).map(Action::Avatars)
+            }
+            verb if bots::VERBS.contains(&verb) => self.bots.action(peer, action).map(Action::Bots),
+            _ => {
+                let verbs = [strict::VERBS, plans::VERBS, avatars::VERBS, bots::VERBS].concat();
+                Err(Problem::unknown("player's action", &action.spanned_name(), verbs))
+            }
+        }
+    }
+
+    fn act(&self, peer: &mut Peer, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
+        peer.act(action, cx)
+    }
+
+    fn declare(&self, vocabulary: &mut Vocabulary) {
+        self.game.declare(vocabulary);
+        self.plans.declare(vocabulary);
+        self.avatars.declare(vocabulary);
+        self.bots.declare(vocabulary);
+    }
+
+    fn checks(&self, seed: u64) -> Vec<Box<dyn Check<Peer>>> {
+        let mut checks = lockstep::checks(&self.game.config);
+        checks.extend(strict::checks(&self.game.setup, seed));
+        checks.extend(plans::checks(&self.plans, seed));
+        checks.extend(avatars::checks(&self.avatars, seed));
+        checks.extend(bots::checks(&self.bots, seed));
+        checks
+    }
+
+    fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
+        self.game.rebuilder(seed)
+    }
+}

@@ -1,0 +1,71 @@
+//! A peer of the built-in game: it routes packets by lane, and lets every part run.
+
+use super::Action;
+use super::avatars::{self, Avatars};
+use super::bots::{self, Bots};
+use super::plans::{self, Plans};
+use super::strict::Strict;
+use crate::kernel::{Context, Failure, Node, Packet};
+use crate::lockstep::{self, Lockstep};
+
+/// One player's machine. Its parts keep running while the lockstep stalls.
+pub struct Peer {
+    /// The strict state.
+    pub lockstep: Lockstep<Strict>,
+    /// The whiteboard.
+    pub plans: Plans,
+    /// The avatars: its own, and what it shows of the others'.
+    pub avatars: Avatars,
+    /// The real-time bots.
+    pub bots: Bots,
+}
+
+impl Peer {
+    pub(super) fn act(&mut self, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
+        match action {
+            Action::Command(command) => self.lockstep.submit(command, cx)?,
+            Action::Plans(action) => self.plans.act(action, &mut self.lockstep, cx)?,
+            Action::Avatars(action) => self.avatars.act(action, cx)?,
+            Action::Bots(action) => self.bots.act(action, &mut self.lockstep, cx)?,
+        }
+        self.wake(cx)
+    }
+}
+
+impl Node for Peer {
+    fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.wake(cx)
+    }
+
+    fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+        match packet.lane {
+            lockstep::LANE => self.lockstep.receive(packet, cx)?,
+            plans::LANE => self.plans.receive(packet, &self.lockstep, cx)?,
+            avatars::LANE => self.avatars.receive(packet, cx)?,
+            bots::LANE => self.bots.receive(packet, &self.lockstep, cx)?,
+            lane => {
+                return Err(Failure::new(format_args!(
+                    "a packet came on lane {}, which no part uses",
+                    lane.index()
+                )));
+            }
+        }
+        self.wake(cx)
+    }
+
+    /// Each part does what is due, if anything is, and asks for its own next wake-up.
+    fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        while let Some(update) = self.lockstep.poll(cx)? {
+            self.plans.update(update, &mut self.lockstep, cx)?;
+            self.bots.update(update, &mut self.lockstep, cx)?;
+        }
+        self.plans.poll(&mut self.lockstep, cx)?;
+        self.avatars.poll(cx)?;
+        self.bots.poll(&mut self.lockstep, &self.avatars, cx)
+    }
+
+    fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.lockstep.leave(cx);
+        self.wake(cx)
+    }
+}

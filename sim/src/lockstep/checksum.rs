@@ -1,0 +1,257 @@
+//! The default checksum: a hash of all that serde sees, whatever the order of a map's entries.
+
+use serde::ser::{self, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::kernel::wire::Error;
+
+/// A hash of `state` that is the same on every machine. Every NaN counts as one value, since
+/// processors differ in which they produce.
+///
+/// If the state refuses to be serialised, this is the hash of the part before the refusal.
+pub fn checksum<T: Serialize + ?Sized>(state: &T) -> u64 {
+    let mut bytes = Bytes(Vec::with_capacity(512));
+    let _ = state.serialize(&mut bytes);
+    xxh3_64(&bytes.0)
+}
+
+/// Writes numbers at their full width, which is far faster than packing them.
+struct Bytes(Vec<u8>);
+
+impl Bytes {
+    #[inline]
+    fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), Error> {
+        self.0.extend_from_slice(&bytes);
+        Ok(())
+    }
+}
+
+macro_rules! numbers {
+    ($($serialize:ident $type:ty,)*) => {$(
+        #[inline]
+        fn $serialize(self, value: $type) -> Result<(), Error> {
+            self.put(value.to_le_bytes())
+        }
+    )*};
+}
+
+impl<'a> ser::Serializer for &'a mut Bytes {
+    type Ok = ();
+    type Error = Error;
+    type SerializeSeq = List<'a>;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Map<'a>;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    numbers! {
+        serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64, serialize_i128 i128,
+        serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64, serialize_u128 u128,
+    }
+
+    #[inline]
+    fn serialize_f32(self, value: f32) -> Result<(), Error> {
+        self.serialize_u32(if value.is_nan() { u32::MAX } else { value.to_bits() })
+    }
+
+    #[inline]
+    fn serialize_f64(self, value: f64) -> Result<(), Error> {
+        self.serialize_u64(if value.is_nan() { u64::MAX } else { value.to_bits() })
+    }
+
+    #[inline]
+    fn serialize_bool(self, value: bool) -> Result<(), Error> {
+        self.put([value.into()])
+    }
+
+    fn serialize_char(self, value: char) -> Result<(), Error> {
+        self.serialize_u32(value.into())
+    }
+
+    fn serialize_str(self, value: &str) -> Result<(), Error> {
+        self.serialize_bytes(value.as_bytes())
+    }
+
+    fn serialize_bytes(self, value: &[u8]) -> Result<(), Error> {
+        self.serialize_u64(value.len() as u64)?;
+        self.0.extend_from_slice(value);
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_none(self) -> Result<(), Error> {
+        self.put([0])
+    }
+
+    #[inline]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Error> {
+        self.put([1])?;
+        value.serialize(self)
+    }
+
+    fn serialize_unit(self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn serialize_unit_struct(self, _: &'static str) -> Result<(), Error> {
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_unit_variant(
+        self,
+        _: &'static str,
+        variant: u32,
+        _: &'static str,
+    ) -> Result<(), Error> {
+        self.serialize_u32(variant)
+    }
+
+    #[inline]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        value: &T,
+    ) -> Result<(), Error> {
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        variant: u32,
+        _: &'static str,
+        value: &T,
+    ) -> Result<(), Error> {
+        self.serialize_u32(variant)?;
+        value.serialize(self)
+    }
+
+    #[inline]
+    fn serialize_seq(self, _: Option<usize>) -> Result<List<'a>, Error> {
+        Ok(List { bytes: self, count: 0 })
+    }
+
+    #[inline]
+    fn serialize_tuple(self, _: usize) -> Result<Self, Error> {
+        Ok(self)
+    }
+
+    #[inline]
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Self, Error> {
+        Ok(self)
+    }
+
+    #[inline]
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        variant: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Self, Error> {
+        self.serialize_u32(variant).map(|()| self)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Map<'a>, Error> {
+        Ok(Map { start: self.0.len(), bytes: self, sum: 0 })
+    }
+
+    #[inline]
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self, Error> {
+        Ok(self)
+    }
+
+    #[inline]
+    fn serialize_struct_variant(
+        self,
+        name: &'static str,
+        variant: u32,
+        _: &'static str,
+        len: usize,
+    ) -> Result<Self, Error> {
+        self.serialize_tuple_variant(name, variant, "", len)
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+macro_rules! in_order {
+    ($($trait:ident::$add:ident($($key:ty)?)),*) => {$(
+        impl ser::$trait for &mut Bytes {
+            type Ok = ();
+            type Error = Error;
+
+            #[inline]
+            fn $add<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> Result<(), Error> {
+                value.serialize(&mut **self)
+            }
+
+            #[inline]
+            fn end(self) -> Result<(), Error> {
+                Ok(())
+            }
+        }
+    )*};
+}
+
+in_order!(
+    SerializeTuple::serialize_element(),
+    SerializeTupleStruct::serialize_field(),
+    SerializeTupleVariant::serialize_field(),
+    SerializeStruct::serialize_field(&'static str),
+    SerializeStructVariant::serialize_field(&'static str)
+);
+
+struct List<'a> {
+    bytes: &'a mut Bytes,
+    count: u64,
+}
+
+impl ser::SerializeSeq for List<'_> {
+    type Ok = ();
+    type Error = Error;
+
+    #[inline]
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        self.count += 1;
+        value.serialize(&mut *self.bytes)
+    }
+
+    #[inline]
+    fn end(self) -> Result<(), Error> {
+        self.bytes.put(self.count.to_le_bytes())
+    }
+}
+
+/// Each entry is hashed alone, and the hashes are added up.
+struct Map<'a> {
+    bytes: &'a mut Bytes,
+    start: usize,
+    sum: u64,
+}
+
+impl ser::SerializeMap for Map<'_> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
+        key.serialize(&mut *self.bytes)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        value.serialize(&mut *self.bytes)?;
+        self.sum = self.sum.wrapping_add(xxh3_64(&self.bytes.0[self.start..]));
+        self.bytes.0.truncate(self.start);
+        Ok(())
+    }
+
+    fn end(self) -> Result<(), Error> {
+        self.bytes.put(self.sum.to_le_bytes())
+    }
+}

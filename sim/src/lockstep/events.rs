@@ -1,0 +1,72 @@
+//! What the lockstep reports: events for everyone, and facts for its checks.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::view::View;
+use crate::kernel::Tick;
+
+/// The lockstep's events. `PeerJoined` and `PeerLeft` are strict; the rest happen on one peer.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum LockstepEvent {
+    /// A player's first tick, other than at the start.
+    PeerJoined {
+        /// The player.
+        peer: Arc<str>,
+    },
+    /// The first tick without a player.
+    PeerLeft {
+        /// The player.
+        peer: Arc<str>,
+    },
+    /// This peer has proposed that the membership change.
+    ChangeProposed {
+        /// Those that it would take out.
+        out: Vec<Arc<str>>,
+        /// Those that it would let in.
+        into: Vec<Arc<str>>,
+    },
+    /// This peer is out of contact with a quorum, and has stopped.
+    QuorumLost {
+        /// The ticks that it had stepped and will not count.
+        discarded: u32,
+    },
+    /// This peer is in contact with a quorum again.
+    QuorumRestored,
+    /// This peer has learnt that the others went on without it.
+    Dropped,
+    /// This peer has taken over another's state.
+    StateTransferred {
+        /// Who sent it.
+        from: Arc<str>,
+        /// The next tick to play.
+        tick: Tick,
+        /// The size of the saved state.
+        bytes: u64,
+    },
+    /// This peer has found that another's checksum differs from its own.
+    Desync {
+        /// The other.
+        peer: Arc<str>,
+        /// The tick that both hashed.
+        tick: Tick,
+    },
+    /// This peer has adapted its input delay.
+    InputDelayChanged {
+        /// The new delay.
+        ticks: u32,
+    },
+}
+
+/// What a peer tells the checks.
+pub(super) enum Fact {
+    /// It has given this input, in the seat that it has held `since` that epoch.
+    Sealed { since: u32, tick: u32, input: Vec<u8> },
+    /// This is the latest membership that it knows of.
+    Learnt(View),
+    /// It has started, or taken over a state, and will confirm this tick next.
+    Resumes(u32),
+    /// It has begun, or ceased, to wait with a tick due.
+    Stalled(bool),
+}

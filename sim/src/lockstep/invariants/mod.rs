@@ -1,0 +1,9 @@
+//! What must hold of every lockstep, whatever the network does. These are on in every run.
+
+mod agreement;
+mod exactly_once;
+mod liveness;
+
+pub(super) use agreement::Agreement;
+pub(super) use exactly_once::ExactlyOnce;
+pub(super) use liveness::Liveness;

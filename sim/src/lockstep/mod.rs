@@ -1,0 +1,27 @@
+//! Lockstep over the [`Game`] trait: input exchange, checksums, leaving and joining.
+//!
+//! Every player sends its input for each tick ahead of time. A peer *steps* a tick once it is due
+//! and all of its inputs are there, and *stalls* until then. The tick is *confirmed* once a quorum
+//! is known to hold those inputs, and only then does the game's state change and its events come
+//! out. So ticks that were stepped and not confirmed are discarded at no cost.
+//!
+//! `docs/lockstep.md` describes the protocol, and why it cannot fork.
+
+mod checksum;
+mod config;
+mod events;
+mod game;
+mod invariants;
+mod measures;
+mod part;
+mod replica;
+mod session;
+mod view;
+
+pub use checksum::checksum;
+pub use config::{Config, InputDelay, Lobby};
+pub use events::LockstepEvent;
+pub use game::{Game, Step};
+pub use measures::{checks, declare};
+pub use part::{LANE, Lockstep, Update};
+pub use replica::Replica;

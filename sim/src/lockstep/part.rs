@@ -1,0 +1,131 @@
+//! The lockstep as one part of a peer.
+
+use std::sync::Arc;
+
+use super::session::{Next, Session};
+use super::{Config, Game, LockstepEvent, Replica};
+use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Lane, Packet, PeerSet, Tick};
+
+/// The lane that the lockstep uses.
+pub const LANE: Lane = Lane::new(0);
+
+/// One peer's lockstep, with its copy of the game.
+///
+/// Give it the packets of its [`LANE`], and in each of the node's calls [`poll`](Lockstep::poll)
+/// it until it has nothing more.
+pub struct Lockstep<G: Game> {
+    session: Session,
+    replica: Replica<G>,
+    confirmed: ConfirmedTick,
+}
+
+/// What has just changed in a [`Lockstep`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    /// A tick has been confirmed, and played.
+    Tick,
+    /// The state has been replaced by another peer's. The events in between were not seen here.
+    Restored,
+    /// This peer is no longer a member. Its commands that were not confirmed never will be.
+    Unseated,
+}
+
+impl<G: Game> Lockstep<G> {
+    /// The lockstep of a peer that has just started.
+    pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, identity: &Identity) -> Lockstep<G> {
+        Lockstep {
+            session: Session::new(config.clone(), identity),
+            replica: Replica::new(setup, config, identity.seed),
+            confirmed: ConfirmedTick::default(),
+        }
+    }
+
+    /// Gives a command. It goes into this player's next input, or waits until it is a member.
+    pub fn submit(&mut self, command: &G::Command, cx: &Context<'_>) -> Result<(), Failure> {
+        self.session.submit(command, cx.uptime())
+    }
+
+    /// Takes in a packet.
+    pub fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.session.receive(packet, cx)
+    }
+
+    /// Begins to leave. The peer exits once its commands are in and the others have let it go.
+    pub fn leave(&mut self, cx: &Context<'_>) {
+        self.session.leave(cx.uptime());
+    }
+
+    /// Does what is due, up to the next change of state. When there is none, it sends its packets
+    /// and asks for its next wake-up.
+    pub fn poll(&mut self, cx: &mut Context<'_>) -> Result<Option<Update>, Failure> {
+        match self.session.next(&mut self.confirmed, cx) {
+            Some(Next::Tick) => {
+                self.confirmed.checksum = self.replica.step(&self.confirmed)?;
+                self.report(cx);
+                Ok(Some(Update::Tick))
+            }
+            Some(Next::Restore(saved)) => {
+                self.replica.restore(&saved).map(|()| Some(Update::Restored))
+            }
+            Some(Next::Unseated) => Ok(Some(Update::Unseated)),
+            None => self.session.flush(&|| self.replica.state().save(), cx).map(|()| None),
+        }
+    }
+
+    fn report(&mut self, cx: &mut Context<'_>) {
+        let ConfirmedTick { tick, left, joined, checksum, .. } = self.confirmed;
+        let joined = if tick == Tick(0) { PeerSet::EMPTY } else { joined };
+        cx.confirm(&self.confirmed, |first| {
+            let name = |peer| self.replica.lobby().roster.name(peer).clone();
+            left.into_iter()
+                .for_each(|peer| first.emit(&LockstepEvent::PeerLeft { peer: name(peer) }));
+            joined
+                .into_iter()
+                .for_each(|peer| first.emit(&LockstepEvent::PeerJoined { peer: name(peer) }));
+            self.replica.report(first);
+        });
+        if let Some(checksum) = checksum {
+            self.session.note_checksum(tick.0, checksum, cx);
+        }
+    }
+
+    /// The confirmed state. A peer that joins has none until another's arrives.
+    pub fn state(&self) -> Option<&G> {
+        self.session.has_state().then(|| self.replica.state())
+    }
+
+    /// What does not change during play.
+    pub fn setup(&self) -> &G::Setup {
+        self.replica.setup()
+    }
+
+    /// The tick of the last [`Update::Tick`]: its number, its inputs, and who joined or left.
+    pub fn confirmed(&self) -> &ConfirmedTick {
+        &self.confirmed
+    }
+
+    /// The events of that tick.
+    pub fn events(&self) -> &[G::Event] {
+        self.replica.events()
+    }
+
+    /// The next tick to be confirmed.
+    pub fn next_tick(&self) -> Tick {
+        Tick(self.session.next_tick())
+    }
+
+    /// The players, as of the confirmed state.
+    pub fn members(&self) -> PeerSet {
+        self.session.members()
+    }
+
+    /// Whether this peer is one of them.
+    pub fn is_member(&self) -> bool {
+        self.session.is_seated()
+    }
+
+    /// Whether this peer is a member that has not been asked to leave.
+    pub fn is_playing(&self) -> bool {
+        self.session.is_seated() && !self.session.is_leaving()
+    }
+}

@@ -1,0 +1,96 @@
+//! A game's state, moved on by confirmed ticks. It knows nothing of the network.
+
+use std::sync::Arc;
+
+use super::game::Output;
+use super::{Config, Game, Lobby, Step};
+use crate::kernel::{ConfirmedTick, Failure, FirstToConfirm, PeerId, wire};
+
+/// One copy of a game: a peer's, or one that is rebuilt from a log's inputs.
+pub struct Replica<G: Game> {
+    state: G,
+    setup: Arc<G::Setup>,
+    config: Arc<Config>,
+    seed: u64,
+    commands: Vec<(PeerId, G::Command)>,
+    output: Output<G::Event>,
+}
+
+impl<G: Game> Replica<G> {
+    /// The game before its first tick.
+    pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, seed: u64) -> Replica<G> {
+        let output = Output { events: Vec::new(), counts: Vec::new(), samples: Vec::new() };
+        Replica {
+            state: G::new(&setup, &config.lobby, seed),
+            setup,
+            config,
+            seed,
+            commands: Vec::new(),
+            output,
+        }
+    }
+
+    /// Plays the next tick, and returns the checksum after it if it is one that is hashed.
+    pub fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        self.commands.clear();
+        for (player, mut input) in tick.inputs.iter() {
+            let unreadable = |error| {
+                Failure::new(format_args!(
+                    "the input of tick {} is not this game's commands: {error}",
+                    tick.tick
+                ))
+            };
+            for _ in 0..wire::take::<u16>(&mut input).map_err(unreadable)? {
+                self.commands.push((player, wire::take(&mut input).map_err(unreadable)?));
+            }
+        }
+        self.output.events.clear();
+        self.output.counts.clear();
+        self.output.samples.clear();
+        self.state.step(&mut Step {
+            setup: &self.setup,
+            lobby: &self.config.lobby,
+            tick: tick.tick,
+            commands: &self.commands,
+            left: tick.left,
+            joined: tick.joined,
+            seed: self.seed,
+            luck: None,
+            output: &mut self.output,
+        });
+        let is_hashed = tick.tick.0.is_multiple_of(self.config.hash_every.unwrap_or(G::HASH_EVERY));
+        Ok(is_hashed.then(|| self.state.checksum()))
+    }
+
+    /// The state after the last tick.
+    pub fn state(&self) -> &G {
+        &self.state
+    }
+
+    /// What does not change during play.
+    pub fn setup(&self) -> &G::Setup {
+        &self.setup
+    }
+
+    /// Who is in the game.
+    pub fn lobby(&self) -> &Lobby {
+        &self.config.lobby
+    }
+
+    /// The last tick's events.
+    pub fn events(&self) -> &[G::Event] {
+        &self.output.events
+    }
+
+    pub(super) fn report(&self, first: &mut FirstToConfirm<'_, '_>) {
+        self.output.events.iter().for_each(|event| first.emit(event));
+        self.output.counts.iter().for_each(|&(metric, amount)| first.count(metric, amount));
+        self.output.samples.iter().for_each(|&(metric, value)| first.sample(metric, value));
+    }
+
+    pub(super) fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
+        self.state = G::load(&self.setup, saved)?;
+        self.output.events.clear();
+        Ok(())
+    }
+}

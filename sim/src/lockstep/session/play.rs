@@ -1,0 +1,261 @@
+//! The ordinary course of play: seal an input, step, confirm, and play what is confirmed.
+
+use super::inputs::{InputQueue, Pending};
+use super::ledger::Entry;
+use super::messages::Message;
+use super::{Election, Next, Session};
+use crate::kernel::{ConfirmedTick, Context, Inputs, PeerId, PeerSet, Tick, Time};
+use crate::lockstep::LockstepEvent;
+use crate::lockstep::events::Fact;
+use crate::lockstep::view::View;
+
+/// How far into the ledger the game's copy has got.
+pub(super) struct Played {
+    pub ticks: u32,
+    pub view: View,
+    /// The view of the last tick, if it has changed since.
+    pub last_view: Option<View>,
+}
+
+impl Played {
+    pub fn new(view: &View) -> Played {
+        Played { ticks: 0, view: view.clone(), last_view: Some(View::default()) }
+    }
+
+    #[inline]
+    pub fn position(&self) -> u32 {
+        self.ticks + self.view.epoch
+    }
+}
+
+impl Session {
+    /// When the next tick is due, unless it already waits for something else.
+    #[inline]
+    pub(super) fn next_step(&self) -> Time {
+        if self.is_member && self.pace.stalled_since.is_none() {
+            self.pace.due
+        } else {
+            Time::NEVER
+        }
+    }
+
+    pub(super) fn advance(&mut self, now: Time, cx: &mut Context<'_>) {
+        self.confirm();
+        while self.is_member && now >= self.pace.due {
+            self.seal(cx);
+            if !self.try_step(now, cx) {
+                break;
+            }
+        }
+        if !self.is_member {
+            let peers = if self.is_voter {
+                self.ledger.view.members
+            } else {
+                self.sponsor.into_iter().collect()
+            };
+            let reached = peers
+                .into_iter()
+                .filter_map(|peer| Some(self.remotes[peer.index()].standing()?.stepped()))
+                .max();
+            self.pace.follow_to(reached.unwrap_or(u32::MAX).min(self.ledger.ticks), now);
+        }
+    }
+
+    /// Gives this player's input for every tick up to the input delay from the one that is due.
+    fn seal(&mut self, cx: &mut Context<'_>) {
+        let (me, last) = (self.me.index(), self.pace.stepped + self.delay.ticks);
+        if self.inputs[me].end() > last {
+            return;
+        }
+        for tick in self.inputs[me].end()..=last {
+            let input = self.pending.seal(tick);
+            self.inputs[me].push(&input);
+            for voter in self.ledger.view.voters & self.neighbours {
+                self.post_input(voter, &input);
+            }
+            if !input.is_empty() {
+                cx.witness(&Fact::Sealed { since: self.inputs[me].since, tick, input });
+            }
+        }
+        self.confirm();
+    }
+
+    /// Steps the tick that is due if its inputs are all here, and otherwise stalls.
+    fn try_step(&mut self, now: Time, cx: &mut Context<'_>) -> bool {
+        let available = if self.has_quorum { self.holds } else { self.ledger.ticks };
+        if self.pace.stepped >= available {
+            if self.pace.stalled_since.is_none() {
+                self.pace.stalled_since = Some(now);
+                cx.witness(&Fact::Stalled(true));
+            }
+            return false;
+        }
+        self.end_stall(now, cx);
+        while let Some(given) = self.pending.next_stepped(self.pace.stepped) {
+            cx.sample("lockstep.input_latency_ms", (now - given).as_millis_f64());
+        }
+        self.pace.step();
+        true
+    }
+
+    fn end_stall(&mut self, now: Time, cx: &mut Context<'_>) {
+        if let Some(since) = self.pace.stalled_since.take() {
+            self.pace.due = if now > since { now } else { self.pace.due };
+            cx.witness(&Fact::Stalled(false));
+        }
+    }
+
+    /// Works out which ticks this peer holds, and decides those that a quorum holds.
+    pub(super) fn confirm(&mut self) {
+        let view = &self.ledger.view;
+        if !self.is_voter || self.election.has_promised() {
+            self.holds = self.holds.max(self.ledger.ticks);
+            return;
+        }
+        let held = |peer: PeerId| {
+            let (seat, queue) = (view.seat(peer), &self.inputs[peer.index()]);
+            let is_usable = queue.since == seat.since
+                && queue.first() <= seat.first_input.max(self.ledger.ticks);
+            if is_usable { queue.end().max(seat.first_input) } else { seat.first_input }
+        };
+        self.holds = view.members.into_iter().map(held).min().unwrap_or(0).max(self.ledger.ticks);
+        while self.ledger.ticks < self.holds {
+            let (view, tick) = (&self.ledger.view, self.ledger.ticks);
+            let has_it = |peer: PeerId| {
+                peer == self.me || self.remotes[peer.index()].holds_in(view.epoch) > Some(tick)
+            };
+            if !view.is_quorum(view.voters.filter(has_it)) {
+                break;
+            }
+            self.decide_tick(self.gather(tick));
+        }
+    }
+
+    /// The inputs of a tick that this peer holds and has not decided.
+    #[inline]
+    pub(super) fn gather(&self, tick: u32) -> Inputs {
+        let view = &self.ledger.view;
+        let mut inputs = Inputs::default();
+        for peer in view.members.into_iter().filter(|&peer| tick >= view.seat(peer).first_input) {
+            inputs.push(peer, self.inputs[peer.index()].get(tick));
+        }
+        inputs
+    }
+
+    #[inline]
+    pub(super) fn decide_tick(&mut self, inputs: Inputs) {
+        self.ledger.push(Entry::Tick(inputs));
+        for peer in self.ledger.view.members {
+            self.inputs[peer.index()].forget_before(self.ledger.ticks);
+        }
+    }
+
+    pub(super) fn decide_view(&mut self, view: Box<View>, cx: &mut Context<'_>) {
+        let before = self.ledger.view.clone();
+        self.ledger.push(Entry::View(view));
+        self.enter_view(&before, cx);
+    }
+
+    /// Takes up this peer's place in the ledger's latest view.
+    pub(super) fn enter_view(&mut self, before: &View, cx: &mut Context<'_>) {
+        let (view, now) = (&self.ledger.view, cx.uptime());
+        let seat = view.seat(self.me);
+        let was_member = std::mem::replace(
+            &mut self.is_member,
+            view.members.contains(self.me) && seat.life == self.life,
+        );
+        let is_same_seat = was_member && self.is_member && seat == before.seat(self.me);
+        self.is_voter = view.voters.contains(self.me) && seat.life == self.life;
+        for peer in view.members_not_in(before) {
+            self.remotes[peer.index()].excuse(now);
+        }
+        cx.witness(&Fact::Learnt(view.clone()));
+
+        self.election = Election::default();
+        self.holds = self.ledger.ticks;
+        self.pace.rewind_to(self.ledger.ticks);
+        if was_member && !is_same_seat {
+            self.end_stall(now, cx);
+            self.was_dropped = true;
+            if self.leaving_since.is_none() {
+                cx.emit(&LockstepEvent::Dropped);
+            }
+        }
+        if self.is_member && !is_same_seat {
+            self.inputs[self.me.index()] = InputQueue::new(seat.since, seat.first_input);
+            self.pace.follow_to(self.ledger.ticks, now);
+            self.pace.due = now;
+        }
+        self.stream_inputs();
+        self.urgent = self.neighbours - self.silent;
+        self.next_review = now;
+        self.has_news = true;
+    }
+
+    /// Starts sending this player's inputs to each voter that is not being sent them.
+    pub(super) fn stream_inputs(&mut self) {
+        let me = self.me.index();
+        for voter in
+            if self.is_member { self.ledger.view.voters & self.neighbours } else { PeerSet::EMPTY }
+        {
+            let (since, ticks) =
+                (self.inputs[me].since, self.inputs[me].first()..self.inputs[me].end());
+            let seats = Some((since, self.ledger.view.seat(voter).since));
+            if std::mem::replace(&mut self.remotes[voter.index()].streaming, seats) != seats {
+                self.post(voter, &Message::InputsFrom { since, tick: ticks.start });
+                for tick in ticks {
+                    let input = self.inputs[me].get(tick).to_vec();
+                    self.post_input(voter, &input);
+                }
+            }
+        }
+    }
+
+    /// Hands over the next tick that is both decided and stepped.
+    #[inline]
+    pub(super) fn play_next(
+        &mut self,
+        tick: &mut ConfirmedTick,
+        now: Time,
+        cx: &mut Context<'_>,
+    ) -> Option<Next> {
+        loop {
+            match self.ledger.get(self.played.position())? {
+                Entry::Tick(_) if self.played.ticks >= self.pace.stepped => return None,
+                Entry::Tick(inputs) => {
+                    let Played { ticks, view, last_view } = &mut self.played;
+                    let changes = last_view
+                        .take()
+                        .map(|last| (last.members_not_in(view), view.members_not_in(&last)));
+                    (tick.left, tick.joined) = changes.unwrap_or_default();
+                    tick.inputs.clone_from(inputs);
+                    tick.tick = Tick(*ticks);
+                    *ticks += 1;
+                    self.ledger.trim(self.played.position());
+                    while let Some(given) = self.pending.next_played(tick.tick.0) {
+                        cx.sample("lockstep.confirm_latency_ms", (now - given).as_millis_f64());
+                    }
+                    return Some(Next::Tick);
+                }
+                Entry::View(view) => {
+                    let view = View::clone(view);
+                    if self.play_view(view) {
+                        return Some(Next::Unseated);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Moves the played state into `view`, and returns whether this peer has lost its seat.
+    pub(super) fn play_view(&mut self, view: View) -> bool {
+        let is_unseated =
+            self.is_seated() && self.played.view.members_not_in(&view).contains(self.me);
+        let last = std::mem::replace(&mut self.played.view, view);
+        self.played.last_view.get_or_insert(last);
+        if is_unseated {
+            self.pending = Pending::default();
+        }
+        is_unseated
+    }
+}

@@ -1,0 +1,83 @@
+//! The one trait that the runner and every command are generic over.
+
+use crate::checks::{Check, Vocabulary};
+use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId};
+use crate::lockstep::{Game, Replica};
+use crate::scenario::Settings;
+use crate::value::{Loader, Problem, Value};
+
+/// What is simulated: how to read a scenario's `game`, make a peer, and check it.
+///
+/// [`GameModel`](super::GameModel) makes one of any [`Game`]. A model is loaded once, and shared
+/// by every run of its scenario.
+#[expect(unused_variables, reason = "the names document the hooks")]
+pub trait Model: Sized + Send + Sync + 'static {
+    /// The name that logs carry.
+    const NAME: &'static str;
+
+    /// Raise this when the same scenario and seed come to give another run, so that an old log is
+    /// reported as recorded under other rules, and not as diverged.
+    const RULES: u32 = 1;
+
+    /// One peer's program.
+    type Node: Node + 'static;
+
+    /// What a script's `Act` can have a player do.
+    type Action: Send + Sync;
+
+    /// Reads the scenario's `game` section.
+    fn load(section: &Value, settings: &Settings, loader: &mut Loader<'_>)
+    -> Result<Self, Problem>;
+
+    /// Makes a peer: at the start, and again after a crash.
+    fn node(&self, identity: &Identity) -> Self::Node;
+
+    /// Reads the action in `Act(peer, action)`.
+    fn action(&self, peer: PeerId, action: &Value) -> Result<Self::Action, Problem> {
+        Err(Problem::at(action.span, format!("the players of {} have no actions", Self::NAME)))
+    }
+
+    /// Has a peer's player do it.
+    fn act(
+        &self,
+        node: &mut Self::Node,
+        action: &Self::Action,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Declares the events, metrics and lanes that its peers and checks use.
+    fn declare(&self, vocabulary: &mut Vocabulary) {}
+
+    /// Its invariants and measures, fresh for one run.
+    fn checks(&self, seed: u64) -> Vec<Box<dyn Check<Self::Node>>> {
+        Vec::new()
+    }
+
+    /// Its strict state before the first tick, if confirmed inputs alone can rebuild it.
+    fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
+        None
+    }
+}
+
+/// A strict state that is rebuilt from a log's ticks, with no network.
+pub trait Rebuilder {
+    /// Plays the next tick, and returns the checksum after it.
+    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure>;
+
+    /// The state, as a tree.
+    fn state(&self) -> Result<Value, Problem>;
+}
+
+impl<G: Game> Rebuilder for Replica<G> {
+    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        // Which ticks are hashed may have changed since the log was written.
+        let checksum = Replica::step(self, tick)?;
+        Ok(tick.checksum.map(|_| checksum.unwrap_or_else(|| Replica::state(self).checksum())))
+    }
+
+    fn state(&self) -> Result<Value, Problem> {
+        Value::of(Replica::state(self))
+    }
+}

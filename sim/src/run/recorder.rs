@@ -1,0 +1,141 @@
+//! The observer of a scenario's run: it feeds the digest, the script, the checks and the log.
+
+use std::any::Any;
+use std::fmt::Write;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::agenda::Agenda;
+use super::{Model, Scenario};
+use crate::checks::{Check, Expectation, Progress, Report};
+use crate::kernel::{ConfirmedTick, Digest, Event, Moment, Observer, Packet, Transit};
+use crate::log::{LoggedEvent, Record, Sink};
+
+pub(super) struct Recorder<'a, M: Model> {
+    pub agenda: Agenda<'a, M::Action>,
+    pub checks: Vec<Box<dyn Check<M::Node>>>,
+    pub report: Report,
+    pub expectations: Vec<(&'a Expectation, Progress)>,
+    pub sink: &'a mut dyn Sink,
+    /// Of every event and every confirmed tick.
+    pub digest: Digest,
+    /// The first tick that no peer has confirmed.
+    frontier: u32,
+    logs_events: bool,
+    logs_everything: bool,
+    /// The indices of the checks that watch packets.
+    watchers: Vec<usize>,
+    text: String,
+}
+
+impl<'a, M: Model> Recorder<'a, M> {
+    pub fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Recorder<'a, M> {
+        let mut checks = scenario.model.checks(seed);
+        checks.insert(0, Box::new(scenario.traffic.clone()));
+        Recorder {
+            agenda: Agenda::new(&scenario.script),
+            report: Report::new(
+                scenario.vocabulary.metrics.clone(),
+                scenario.settings.roster().clone(),
+            ),
+            expectations: scenario
+                .expectations
+                .iter()
+                .map(|expectation| (expectation, Progress::default()))
+                .collect(),
+            digest: Digest::default(),
+            frontier: 0,
+            logs_events: sink.wants_story(),
+            logs_everything: sink.wants_everything(),
+            watchers: (0..checks.len()).filter(|&check| checks[check].watches_packets()).collect(),
+            text: String::new(),
+            checks,
+            sink,
+        }
+    }
+}
+
+impl<M: Model> Observer for Recorder<'_, M> {
+    fn event(&mut self, event: Event) {
+        let Event { time, peer, tick, ref what } = event;
+        self.text.clear();
+        let _ = write!(self.text, "{what}");
+        let peer_and_length =
+            u64::from(peer.map_or(u8::MAX, |peer| peer.0)) | (self.text.len() as u64) << 8;
+        self.digest.add([time.as_micros() as u64, peer_and_length], self.text.as_bytes());
+        if self.logs_events {
+            let record = Record::Event(LoggedEvent {
+                time,
+                peer,
+                tick,
+                text: std::mem::take(&mut self.text),
+            });
+            self.sink.record(&record);
+            if let Record::Event(logged) = record {
+                self.text = logged.text;
+            }
+        }
+        self.expectations
+            .iter_mut()
+            .for_each(|(expectation, progress)| expectation.see(&event, progress));
+        self.checks.iter_mut().for_each(|check| check.event(&event, &mut self.report));
+        self.agenda.see(&event);
+    }
+
+    fn confirm(&mut self, at: Moment, tick: &ConfirmedTick) -> bool {
+        let is_first = tick.tick.0 >= self.frontier;
+        if is_first {
+            self.frontier = tick.tick.0 + 1;
+            let inputs = tick.inputs.as_bytes();
+            self.digest.add(
+                [tick.checksum.unwrap_or(0), u64::from(tick.tick.0) << 32 | inputs.len() as u64],
+                inputs,
+            );
+            if self.logs_everything {
+                self.sink.record(&Record::Tick(at, tick.clone()));
+            }
+        }
+        self.checks
+            .iter_mut()
+            .for_each(|check| check.confirmed(at, tick, is_first, &mut self.report));
+        self.agenda.see_tick(at, tick.tick);
+        is_first
+    }
+
+    fn witness(&mut self, at: Moment, fact: &dyn Any) {
+        self.checks.iter_mut().for_each(|check| check.witness(at, fact, &mut self.report));
+    }
+
+    fn count(&mut self, metric: &str, amount: f64) {
+        self.report.metrics.add(metric, amount);
+    }
+
+    fn sample(&mut self, metric: &str, value: f64) {
+        self.report.metrics.sample(metric, value);
+    }
+
+    #[inline]
+    fn watches_packets(&self) -> bool {
+        self.logs_everything || !self.watchers.is_empty()
+    }
+
+    fn sent(&mut self, transit: Transit, payload: &[u8]) {
+        if self.logs_everything {
+            self.sink.record(&Record::Packet(transit, (xxh3_64(payload) as u32).to_le_bytes()));
+        }
+        self.watchers
+            .iter()
+            .for_each(|&check| self.checks[check].sent(transit, payload, &mut self.report));
+    }
+
+    fn delivered(&mut self, at: Moment, packet: Packet<'_>) {
+        self.watchers
+            .iter()
+            .for_each(|&check| self.checks[check].delivered(at, packet, &mut self.report));
+    }
+
+    #[inline]
+    fn interrupts(&self) -> bool {
+        self.agenda.has_news
+    }
+}

@@ -1,0 +1,135 @@
+//! A scenario that has been read and checked for a model, and is ready to run on any seed.
+
+use super::{Model, Run};
+use crate::checks::{Expectation, Pattern, TrafficMetrics, Vocabulary};
+use crate::kernel::Lane;
+use crate::log::{Header, Outcome, Sink};
+use crate::scenario::{Draft, Script, Settings};
+use crate::value::{DataFile, Field, Files, Kind, Loader, MemoryFiles, Problem, Value};
+
+/// A loaded scenario. It does not change, so many threads can run it at once.
+pub struct Scenario<M: Model> {
+    /// The settings that every scenario has.
+    pub settings: Settings,
+    /// The model, with its setup.
+    pub model: M,
+    pub(super) script: Script<M::Action>,
+    pub(super) expectations: Vec<Expectation>,
+    pub(super) vocabulary: Vocabulary,
+    pub(super) traffic: TrafficMetrics,
+    /// The tree, with each data file under the short name that it has in `files`.
+    resolved: Value,
+    files: Vec<(String, DataFile)>,
+    notes: Vec<String>,
+}
+
+impl<M: Model> Scenario<M> {
+    /// Reads and checks all of `draft`, and its data from `files`.
+    pub fn load(draft: &Draft, files: &dyn Files) -> Result<Scenario<M>, Problem> {
+        Scenario::read(draft, Loader::new(files, &draft.sources))
+            .map_err(|problem| problem.locate(&draft.sources))
+    }
+
+    /// Loads a scenario that names no file.
+    pub fn parse(text: &str) -> Result<Scenario<M>, Problem> {
+        Scenario::load(&Draft::parse(text)?, &MemoryFiles::default())
+    }
+
+    /// Loads the scenario that a log holds.
+    pub fn of_log(header: &Header) -> Result<Scenario<M>, Problem> {
+        let files: MemoryFiles =
+            header.files.iter().map(|(name, text)| (name, text.as_bytes())).collect();
+        Scenario::load(&Draft::parse(&header.scenario)?, &files)
+    }
+
+    fn read(draft: &Draft, mut loader: Loader<'_>) -> Result<Scenario<M>, Problem> {
+        let (settings, sections) = Settings::load(&draft.tree, &mut loader)?;
+        let model = M::load(&sections.game, &settings, &mut loader)?;
+        let mut vocabulary = Vocabulary::default();
+        vocabulary.lane(Lane::default(), "main");
+        model.declare(&mut vocabulary);
+        let traffic = TrafficMetrics::declare(&mut vocabulary, settings.roster());
+
+        let mut script =
+            Script::load(sections.script, &settings, &vocabulary, &mut loader, &|peer, action| {
+                model.action(peer, action)
+            })?;
+        let actions: Vec<&Value> = script.steps.iter().map(|step| &step.written).collect();
+        let pattern =
+            |written: &Value| Pattern::load(written, &vocabulary, settings.roster(), &actions);
+        let metrics = vocabulary.metrics.figures();
+        let expectations = sections
+            .expect
+            .iter()
+            .map(|written| Expectation::load(written, &pattern, &metrics))
+            .collect::<Result<_, _>>()?;
+
+        let mut resolved = draft.tree.clone();
+        script.steps.iter_mut().for_each(|step| loader.shorten_names(&mut step.written));
+        loader.shorten_names(&mut resolved);
+        let (files, mut notes) = loader.finish();
+        if let Some(relay) = settings.network.relay {
+            notes
+                .insert(0, format!("all traffic passes through {}", settings.roster().name(relay)));
+        }
+        Ok(Scenario {
+            settings,
+            model,
+            script,
+            expectations,
+            vocabulary,
+            traffic,
+            resolved,
+            files,
+            notes,
+        })
+    }
+
+    /// Runs to the end on `seed`, and gives `sink` the records that it wants.
+    pub fn run(&self, seed: u64, sink: &mut dyn Sink) -> Outcome {
+        self.start(seed, sink).finish()
+    }
+
+    /// A run at time zero, to be stepped by hand.
+    pub fn start<'a>(&'a self, seed: u64, sink: &'a mut dyn Sink) -> Run<'a, M> {
+        Run::new(self, seed, sink)
+    }
+
+    /// The names of the metrics that each run has, in order.
+    pub fn metric_names(&self) -> Vec<String> {
+        self.vocabulary.metrics.figures().into_keys().collect()
+    }
+
+    /// The data files that it read.
+    pub fn files(&self) -> impl Iterator<Item = &DataFile> {
+        self.files.iter().map(|(_, file)| file)
+    }
+
+    /// The header of the log of a run on `seed`. It holds all that the run depends on.
+    pub fn header(&self, seed: u64) -> Header {
+        // The seed goes in one place, wherever it came from, so that one run has one log.
+        let mut scenario = self.resolved.clone();
+        scenario.take_field("seed");
+        if let Kind::Record(_, fields) = &mut scenario.kind {
+            fields.insert(fields.len().min(1), Field::new("seed", Kind::Int(seed.into()).into()));
+        }
+        Header {
+            engine: env!("CARGO_PKG_VERSION").to_owned(),
+            model: M::NAME.to_owned(),
+            rules: M::RULES,
+            name: self.settings.name.clone(),
+            seed,
+            duration: self.settings.duration,
+            peers: self.settings.roster().names().iter().map(str::to_owned).collect(),
+            lanes: self.vocabulary.lanes.clone(),
+            headlines: self.vocabulary.headlines.clone(),
+            notes: self.notes.clone(),
+            scenario: format!("{scenario:#}"),
+            files: self
+                .files
+                .iter()
+                .map(|(name, file)| (name.clone(), file.text.clone()))
+                .collect(),
+        }
+    }
+}

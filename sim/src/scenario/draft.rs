@@ -1,0 +1,126 @@
+//! A scenario as a tree, before it is judged: its file, those that it extends, and overrides.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::value::{DataFile, Field, Files, Kind, Override, Problem, Sources, Spanned, Value};
+
+/// The largest scenario file: 16 MiB.
+pub const MAX_SCENARIO_BYTES: usize = 16 << 20;
+
+/// The longest chain of scenarios that extend each other.
+const MAX_ANCESTORS: usize = 16;
+
+/// A scenario that can still be edited. Every problem that it returns is located.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    /// The scenario, with what it extends worked in.
+    pub tree: Value,
+    /// The texts that it came from.
+    pub sources: Sources,
+}
+
+impl Draft {
+    /// Reads the scenario at `path`. Without a `name`, it is named after its file.
+    pub fn read(files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
+        let mut sources = Sources::default();
+        let tree = read_tree(files, path, &mut sources, &mut Vec::new())
+            .map_err(|problem| problem.locate(&sources))?;
+        let mut draft = Draft { tree, sources };
+        if draft.tree.field("name").is_none() {
+            draft.put(
+                "name",
+                Kind::Text(path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
+            );
+        }
+        Ok(draft)
+    }
+
+    /// Parses a scenario that extends no other.
+    pub fn parse(text: &str) -> Result<Draft, Problem> {
+        let mut sources = Sources::default();
+        let tree = parse_tree(&DataFile::new("scenario", text), &mut sources)
+            .map_err(|problem| problem.locate(&sources))?;
+        Ok(Draft { tree, sources })
+    }
+
+    /// Applies `PATH=VALUE`, as `--set` does.
+    pub fn set(&mut self, setting: &str) -> Result<(), Problem> {
+        self.set_from("--set", setting)
+    }
+
+    /// Applies `PATH=VALUE`. A problem with it is said to be in `origin`.
+    pub fn set_from(&mut self, origin: &str, setting: &str) -> Result<(), Problem> {
+        let change = Override::parse(setting, origin, &mut self.sources);
+        change
+            .and_then(|change| change.apply(&mut self.tree))
+            .map_err(|problem| problem.locate(&self.sources))
+    }
+
+    fn put(&mut self, name: &'static str, kind: Kind) {
+        if let Kind::Record(_, fields) = &mut self.tree.kind {
+            fields.insert(0, Field::new(name, kind.into()));
+        }
+    }
+}
+
+fn parse_tree(file: &DataFile, sources: &mut Sources) -> Result<Value, Problem> {
+    if file.text.len() > MAX_SCENARIO_BYTES {
+        return Err(file.problem("a scenario is at most 16 MiB"));
+    }
+    let span = sources.add(
+        &file.path,
+        &file.text,
+        Path::new(&file.path).parent().unwrap_or(Path::new("")),
+    );
+    if let Some(at) = file.text.find(['\u{fffd}', '\0']) {
+        return Err(Problem::in_text(&file.path, &file.text, at..at + 1, "this is not UTF-8")
+            .hint("save the file as UTF-8"));
+    }
+    let tree = Value::parse(&file.text, span)?;
+    match tree.as_fields() {
+        Some(fields) if matches!(tree.name(), "" | "Scenario") => {
+            Ok(Value { kind: Kind::Record("Scenario".into(), fields.to_vec()), span: tree.span })
+        }
+        _ => Err(tree.not_a("a scenario").hint("write Scenario(peers: [\"ana\", \"ben\"], ...)")),
+    }
+}
+
+/// Reads the file at `path`, on top of the one that it extends. `heirs` are those that extend it.
+fn read_tree(
+    files: &dyn Files,
+    path: &Path,
+    sources: &mut Sources,
+    heirs: &mut Vec<PathBuf>,
+) -> Result<Value, Problem> {
+    let mut tree = parse_tree(&DataFile::read(files, path)?, sources)?;
+    let Some(base) = tree.take_field("extends") else { return Ok(tree) };
+    let base: Spanned<String> = base.read()?;
+    let base_path = sources.resolve(&base);
+    heirs.push(tidy(path));
+    if heirs.contains(&tidy(&base_path)) {
+        return Err(Problem::at(base.span, "scenarios extend each other in a circle")
+            .hint(format!("{} leads back here", base.value)));
+    } else if heirs.len() > MAX_ANCESTORS {
+        return Err(Problem::at(
+            base.span,
+            format!("more than {MAX_ANCESTORS} scenarios extend each other"),
+        ));
+    }
+    let mut whole =
+        read_tree(files, &base_path, sources, heirs).map_err(|problem| problem.or_at(base.span))?;
+    whole.take_field("name");
+    whole.extend(tree);
+    Ok(whole)
+}
+
+/// `path` without its `.` and `..`, to tell when two paths are one.
+fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut tidy, part| {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            _ => tidy.push(part),
+        }
+        tidy
+    })
+}

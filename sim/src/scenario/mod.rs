@@ -1,0 +1,9 @@
+//! The scenario file: putting it together, and reading all of it that no model owns.
+
+mod draft;
+mod script;
+mod settings;
+
+pub use draft::{Draft, MAX_SCENARIO_BYTES};
+pub use script::{Action, Cue, Script, Step};
+pub use settings::{Sections, Settings};
