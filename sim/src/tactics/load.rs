@@ -9,7 +9,7 @@ use super::{
     Side, SideSettings, TeamId, Trigger, TriggerSettings, Unit, UnitId, UnitSettings,
 };
 use crate::kernel::{PeerId, PeerSet};
-use crate::moves::{Draft, SideId};
+use crate::moves::{Company, Draft, SideId};
 use crate::value::{Names, Problem, Spanned};
 
 /// The most sides in a battle.
@@ -114,7 +114,8 @@ impl Muster<'_> {
         let id = SideId(self.field.side_names.add(&side.id)? as u8);
         let namesake = self.peers.get(&side.id).map(|peer| PeerId(peer as u8));
         let namesake = namesake.filter(|&peer| self.players.contains(peer));
-        let player = side.player.as_ref().map(|name| self.player(name)).transpose()?.or(namesake);
+        let company = Company { peers: self.peers, players: self.players };
+        let player = side.player.as_ref().map(|name| company.player(name)).transpose()?.or(namesake);
         let by_default = if namesake.is_some() { "players".into() } else { side.id.clone() };
         let (team, teams) = (side.team.as_ref().unwrap_or(&by_default), &mut self.field.team_names);
         let team = TeamId(teams.get(team).map_or_else(|| teams.add(team), Ok)? as u8);
@@ -135,12 +136,6 @@ impl Muster<'_> {
             }
         }
         Ok(())
-    }
-
-    fn player(&self, name: &Spanned<String>) -> Result<PeerId, Problem> {
-        let peer = PeerId(self.peers.find(name)? as u8);
-        let message = || format!("{:?} sends no input, and cannot play a side", name.value);
-        self.players.contains(peer).then_some(peer).ok_or_else(|| Problem::at(name.span, message()))
     }
 
     fn kind(&self, name: &Spanned<String>) -> Result<KindId, Problem> {
