@@ -190,7 +190,7 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         match &result {
             Ok(outcome) => {
                 self.note_completion(proposal, outcome);
-                audience = audience | self.rules.audience(self.state, &proposal.order);
+                audience = audience | self.rules.audience(self.state, &proposal.order, outcome);
             }
             Err(_) => self.draft.undo(self.state, 0),
         }

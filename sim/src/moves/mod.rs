@@ -42,8 +42,8 @@
 //!
 //! let mut door = Door(0);
 //! let mut pipeline = Pipeline::new(&door);
-//! pipeline.submit(&Hinge, PeerId(0), Time::from_millis(20), 45, false);
-//! pipeline.submit(&Hinge, PeerId(1), Time::from_millis(10), 80, false);
+//! pipeline.submit(&Hinge, PeerId(0), Time::from_millis(20), 45.into());
+//! pipeline.submit(&Hinge, PeerId(1), Time::from_millis(10), 80.into());
 //!
 //! let moment = Moment { now: Time::from_millis(20), players: PeerSet::all(2), luck: 7 };
 //! let mut made = Vec::new();
@@ -74,7 +74,7 @@ mod turns;
 pub use draft::{Draft, Key, Move, Store, hash_of};
 pub use panel::{AnswerError, Needs, Otherwise, Panel, Verdict};
 pub use pipeline::{Moment, Pipeline};
-pub use proposal::{MoveId, Notice, Proposal, Reason, ReasonOf, Report};
+pub use proposal::{MoveId, Notice, Proposal, Reason, ReasonOf, Report, Submission};
 pub use queue::Condition;
 pub use reconcile::{Combine, Reconcile};
 pub use rules::{PropertyOf, Rules};

@@ -9,7 +9,8 @@ use super::implement::{Executor, Serials, Tally};
 use super::panel::Poll;
 use super::queue::Queue;
 use super::{
-    AnswerError, Draft, Key, MoveId, Notice, Proposal, Reason, Rules, Store, Verdict, hash_of,
+    AnswerError, Draft, Key, MoveId, Notice, Proposal, Reason, Rules, Store, Submission, Verdict,
+    hash_of,
 };
 use crate::kernel::{PeerId, PeerSet, Time};
 
@@ -69,8 +70,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         }
     }
 
-    /// Takes in a player's order. A `chained` one is void unless that player's previous order is
-    /// carried out in full.
+    /// Takes in a player's order.
     ///
     /// Different players' submissions may come in any order between two calls of
     /// [`advance`](Pipeline::advance), with the same result.
@@ -79,10 +79,9 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         rules: &R,
         by: PeerId,
         at: Time,
-        order: O,
-        chained: bool,
+        submission: Submission<O>,
     ) -> MoveId {
-        let proposal = self.propose(Some(by), at, order, chained);
+        let proposal = self.propose(Some(by), at, submission);
         let id = proposal.id;
         match rules.weight(&proposal.order) {
             Some(moves) => self.queue.push(proposal, moves),
@@ -158,14 +157,14 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         order: O,
         tell: impl FnMut(Notice<'_, R>, &R::State),
     ) {
-        let proposal = self.propose(None, now, order, false);
+        let proposal = self.propose(None, now, order.into());
         self.draft.now = now;
         let (draft, tally) = (&mut self.draft, &mut self.tally);
         Executor { rules, state, draft, tally, luck, tell }.implement(&[proposal], false);
     }
 
-    /// The proposals that have had no report yet.
-    pub fn pending(&self) -> impl Iterator<Item = &Proposal<O>> {
+    /// The proposals that have had no report yet: those being heard, and then the queue.
+    pub fn pending(&self) -> impl DoubleEndedIterator<Item = &Proposal<O>> {
         let heard = self.hearings.iter().flat_map(|hearing| &hearing.batch);
         heard.chain(&self.urgent).chain(&self.queue.proposals)
     }
@@ -196,11 +195,12 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         !self.queue.proposals.is_empty() && self.queue.meets(rules.condition(), now, players)
     }
 
-    fn propose(&mut self, by: Option<PeerId>, at: Time, order: O, chained: bool) -> Proposal<O> {
+    fn propose(&mut self, by: Option<PeerId>, at: Time, submission: Submission<O>) -> Proposal<O> {
+        let Submission { order, chained, tag } = submission;
         let id = MoveId { by, serial: self.serials.get(by).wrapping_add(1) };
         self.serials.set(id);
         self.submitted += 1;
-        Proposal { id, at, order, chained, evaluators: PeerSet::EMPTY, amended: false }
+        Proposal { id, at, order, chained, tag, evaluators: PeerSet::EMPTY, amended: false }
     }
 }
 

@@ -14,6 +14,23 @@ pub struct MoveId {
     pub serial: u32,
 }
 
+/// An order as a player hands it in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submission<O> {
+    /// What is asked for.
+    pub order: O,
+    /// Whether it is void unless the player's previous order is carried out in full.
+    pub chained: bool,
+    /// The player's own name for it, such as a plan's number, which comes back in the report.
+    pub tag: u32,
+}
+
+impl<O> From<O> for Submission<O> {
+    fn from(order: O) -> Submission<O> {
+        Submission { order, chained: false, tag: 0 }
+    }
+}
+
 /// A submitted order: one move, or a set of them that is made whole or not at all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proposal<O> {
@@ -25,6 +42,8 @@ pub struct Proposal<O> {
     pub order: O,
     /// Whether it is void unless the proposer's previous order was carried out in full.
     pub chained: bool,
+    /// The tag that it was submitted with.
+    pub tag: u32,
     /// Who was asked to evaluate it.
     pub evaluators: PeerSet,
     /// Whether they changed the order.

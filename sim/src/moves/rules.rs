@@ -72,7 +72,12 @@ pub trait Rules: Sized {
     }
 
     /// Who, besides the mover and the evaluators, should hear that an order was carried out.
-    fn audience(&self, _state: &Self::State, _order: &Self::Order) -> PeerSet {
+    fn audience(
+        &self,
+        _state: &Self::State,
+        _order: &Self::Order,
+        _outcome: &Self::Outcome,
+    ) -> PeerSet {
         PeerSet::EMPTY
     }
 }

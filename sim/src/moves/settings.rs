@@ -154,7 +154,11 @@ impl MoveSettings {
     }
 
     /// The rules of `properties`, with these settings as their defaults.
-    pub fn sheet(&self, properties: &[PropertySettings], company: Company<'_>) -> Result<SheetRules, Problem> {
+    pub fn sheet(
+        &self,
+        properties: &[PropertySettings],
+        company: Company<'_>,
+    ) -> Result<SheetRules, Problem> {
         let declared = properties.iter().map(|property| property.load(self, company));
         Ok(SheetRules {
             names: Names::of("property", properties.iter().map(|property| &property.id))?,
@@ -227,7 +231,9 @@ impl PropertySettings {
         let shape = self.shape()?;
         let bound = |written: Option<Spanned<i64>>, default| match (written, &shape) {
             (Some(written), Shape::Number) => Ok(written.value),
-            (Some(written), _) => Err(Problem::at(written.span, "only a number has a min or a max")),
+            (Some(written), _) => {
+                Err(Problem::at(written.span, "only a number has a min or a max"))
+            }
             (None, _) => Ok(default),
         };
         let (least, most) = match &shape {
@@ -245,8 +251,11 @@ impl PropertySettings {
 
         let rule = self.reconcile.as_ref().unwrap_or(&defaults.reconcile);
         if matches!((&shape, &rule.value), (Shape::Word(_), ReconcileSettings::Combine(_))) {
-            return Err(Problem::at(rule.span, format!("the words of {:?} cannot be combined", self.id.value))
-                .hint("give that property a `reconcile` rule that picks a winner"));
+            return Err(Problem::at(
+                rule.span,
+                format!("the words of {:?} cannot be combined", self.id.value),
+            )
+            .hint("give that property a `reconcile` rule that picks a winner"));
         }
         Ok(Declared {
             initial,

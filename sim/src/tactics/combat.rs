@@ -118,8 +118,8 @@ pub(super) fn exchange(fighters: [&Fighter; 2]) -> impl Iterator<Item = usize> +
     let [attacker_first, defender_first] = fighters.map(|f| f.specials.has(Special::FirstStrike));
     let first = usize::from(defender_first && !attacker_first);
     (0..2 * usize::from(strikes[0].max(strikes[1])))
-        .filter(move |slot| slot / 2 < usize::from(strikes[slot % 2 ^ first]))
-        .map(move |slot| slot % 2 ^ first)
+        .filter(move |slot| slot / 2 < usize::from(strikes[(slot % 2) ^ first]))
+        .map(move |slot| (slot % 2) ^ first)
 }
 
 /// The most exchanges in the fight.

@@ -115,7 +115,8 @@ impl Muster<'_> {
         let namesake = self.peers.get(&side.id).map(|peer| PeerId(peer as u8));
         let namesake = namesake.filter(|&peer| self.players.contains(peer));
         let company = Company { peers: self.peers, players: self.players };
-        let player = side.player.as_ref().map(|name| company.player(name)).transpose()?.or(namesake);
+        let player =
+            side.player.as_ref().map(|name| company.player(name)).transpose()?.or(namesake);
         let by_default = if namesake.is_some() { "players".into() } else { side.id.clone() };
         let (team, teams) = (side.team.as_ref().unwrap_or(&by_default), &mut self.field.team_names);
         let team = TeamId(teams.get(team).map_or_else(|| teams.add(team), Ok)? as u8);

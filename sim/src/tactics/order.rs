@@ -113,6 +113,9 @@ pub enum Refusal {
     /// The path jumps, or leaves the map.
     #[error("the path is not a chain of adjacent hexes on the map")]
     BrokenPath,
+    /// No route leads to the hex.
+    #[error("there is no route to that hex")]
+    NoRoute,
     /// Nothing is left of the path once it is trimmed.
     #[error("the unit cannot reach any free hex of the path")]
     NoStep,

@@ -1,44 +1,115 @@
-//! The built-in game's strict state.
+//! The built-in game's strict state: a board, turns and named properties behind one pipeline.
+
+mod action;
+mod board_events;
+mod describe;
+mod events;
+mod narrator;
+mod one_report;
+mod order;
+mod rules;
+mod setup;
+mod state;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use action::VERBS;
+pub use events::{Event, Ruling, Verb, Why};
+pub use narrator::Report;
+pub use order::{Command, Order, Outcome, Refusal};
+pub use setup::Setup;
+pub use state::{Property, State};
+
+use self::narrator::{Narrator, News};
+use self::one_report::OneReport;
 use super::Peer;
-use crate::checks::Check;
+use crate::checks::{Check, Vocabulary};
+use crate::kernel::{PeerId, PeerSet, Tick, Time};
 use crate::lockstep::{Game, Lobby, Step};
+use crate::moves::{AnswerError, Moment, Move, Pipeline, TurnOrder};
 use crate::value::{Fields, Loader, Problem, Value};
 
-/// The names of the actions that are commands.
-pub(super) const VERBS: &[&str] = &[];
+pub(super) fn checks(_: &Arc<Setup>, _: u64) -> Vec<Box<dyn Check<Peer>>> {
+    vec![Box::new(OneReport::default())]
+}
 
-/// What does not change during play.
-pub struct Setup;
+/// The strict state, which changes only through its pipeline.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Strict {
+    state: State,
+    pipeline: Pipeline<Order, Property>,
+    #[serde(skip)]
+    news: News,
+}
 
-impl Setup {
-    pub(super) fn load(
-        _: &mut Fields<'_>,
-        _: &Lobby,
-        _: &mut Loader<'_>,
-    ) -> Result<Setup, Problem> {
-        Ok(Setup)
+impl Strict {
+    /// The board, the turns and the named properties.
+    #[inline]
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// The proposals on their way to a report.
+    #[inline]
+    pub fn pipeline(&self) -> &Pipeline<Order, Property> {
+        &self.pipeline
+    }
+
+    /// The reports of the last tick, in order. A part must heed only those whose audience it is in.
+    #[inline]
+    pub fn reports(&self) -> &[Report] {
+        &self.news.reports
+    }
+
+    /// The moves that the last tick made, in order.
+    #[inline]
+    pub fn moves(&self) -> &[Move<Property>] {
+        &self.news.moves
+    }
+
+    /// Makes a move of the game's own.
+    fn enact(&mut self, order: Order, now: Time, step: &mut Step<'_, Strict>) {
+        let (setup, moment) = (step.setup, self.moment(now, step));
+        let mut narrator = Narrator { step, news: &mut self.news, now };
+        self.pipeline.enact(setup, &mut self.state, moment, order, |notice, state| {
+            narrator.tell(notice, state)
+        });
+    }
+
+    fn attend(&mut self, present: PeerSet, now: Time, step: &mut Step<'_, Strict>) {
+        if present != self.state.turns.present() {
+            self.enact(Order::Turn(TurnOrder::Attend(present)), now, step);
+        }
+    }
+
+    fn take(&mut self, by: PeerId, command: &Command, now: Time, step: &mut Step<'_, Strict>) {
+        command.submissions(|submission| {
+            self.pipeline.submit(step.setup, by, now, submission);
+            step.count("moves.submitted", 1.0);
+        });
+        if let Command::Answer { mover, verdict } = command {
+            let question =
+                self.pipeline.questions(by).find(|id| mover.is_none() || id.by == *mover);
+            let counted = question.ok_or(AnswerError::NotOpen).and_then(|id| {
+                self.pipeline.answer(step.setup, by, id, verdict.clone()).map(|()| id)
+            });
+            Narrator { step, news: &mut self.news, now }.answered(by, verdict, counted);
+        }
+    }
+
+    fn moment(&self, now: Time, step: &mut Step<'_, Strict>) -> Moment {
+        Moment { now, players: self.state.turns.present(), luck: step.luck().bits() }
     }
 }
-
-pub(super) fn checks(_: &Arc<Setup>, _: u64) -> Vec<Box<dyn Check<Peer>>> {
-    Vec::new()
-}
-
-/// The strict state.
-#[derive(Serialize, Deserialize)]
-pub struct Strict;
 
 impl Game for Strict {
     const NAME: &'static str = "coop";
 
     type Setup = Setup;
-    type Command = ();
-    type Event = ();
+    type Command = Command;
+    type Event = Event;
 
     fn setup(section: &Value, lobby: &Lobby, loader: &mut Loader<'_>) -> Result<Setup, Problem> {
         let mut fields = Fields::of(section)?;
@@ -46,9 +117,50 @@ impl Game for Strict {
         fields.finish().map(|()| setup)
     }
 
-    fn new(_: &Setup, _: &Lobby, _: u64) -> Strict {
-        Strict
+    fn new(setup: &Setup, _: &Lobby, _: u64) -> Strict {
+        let (state, pipeline) = setup.start.clone();
+        Strict { state, pipeline, news: News::default() }
     }
 
-    fn step(&mut self, _: &mut Step<'_, Strict>) {}
+    fn step(&mut self, step: &mut Step<'_, Strict>) {
+        let (setup, now) = (step.setup, step.tick.time(step.lobby.tick_rate));
+        self.news.clear();
+        if step.tick == Tick(0) {
+            Narrator { step, news: &mut self.news, now }.first_turns(&self.state);
+        }
+        if !(step.left | step.joined).is_empty() {
+            let staying = self.state.turns.present() - step.left;
+            self.attend(staying, now, step);
+            self.attend(staying | step.joined, now, step);
+        }
+        if now >= self.state.turns.alarm() {
+            self.enact(Order::Turn(TurnOrder::Clock), now, step);
+        }
+
+        for (by, command) in step.commands {
+            self.take(*by, command, now, step);
+        }
+        if self.pipeline.is_due(setup, now, self.state.turns.present()) {
+            let moment = self.moment(now, step);
+            let mut narrator = Narrator { step, news: &mut self.news, now };
+            self.pipeline.advance(setup, &mut self.state, moment, |notice, state| {
+                narrator.tell(notice, state)
+            });
+        }
+        if !step.commands.is_empty() {
+            Narrator { step, news: &mut self.news, now }.queued(&self.pipeline);
+        }
+    }
+
+    fn command(setup: &Setup, player: PeerId, action: &Value) -> Result<Command, Problem> {
+        action::read(setup, player, action)
+    }
+
+    fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
+        events::declare(setup, vocabulary);
+    }
+
+    fn checksum(&self) -> u64 {
+        self.pipeline.checksum()
+    }
 }

@@ -1,0 +1,126 @@
+//! Every submitted move gets exactly one report.
+//!
+//! Submissions are counted from the confirmed inputs and reports from the events, so the pipeline
+//! vouches for neither. A move that has no report by the end of its tick must be said to wait, and
+//! one that still waits at the end of the run must really be in the pipeline.
+
+use std::collections::BTreeSet;
+
+use super::Command;
+use crate::checks::{Check, Report};
+use crate::coop::Peer;
+use crate::kernel::{ConfirmedTick, Event, MAX_PEERS, Moment, PeerId, Tick, Time, wire};
+use crate::net::World;
+
+const NAME: &str = "moves.one_report";
+
+type Id = (PeerId, u32);
+
+pub(super) struct OneReport {
+    next_tick: Tick,
+    submitted: [u32; MAX_PEERS],
+    /// The moves of the latest tick of which nothing has been heard, the earliest last.
+    fresh: Vec<Id>,
+    waiting: BTreeSet<Id>,
+}
+
+impl Default for OneReport {
+    fn default() -> OneReport {
+        let (fresh, waiting) = Default::default();
+        OneReport { next_tick: Tick(0), submitted: [0; MAX_PEERS], fresh, waiting }
+    }
+}
+
+impl OneReport {
+    fn submit(&mut self, player: PeerId, mut input: &[u8]) -> Result<(), wire::Error> {
+        for _ in 0..wire::take::<u16>(&mut input)? {
+            wire::take::<Command>(&mut input)?.submissions(|_| {
+                self.submitted[player.index()] += 1;
+                self.fresh.push((player, self.submitted[player.index()]));
+            });
+        }
+        Ok(())
+    }
+
+    fn take_fresh(&mut self, id: Id) -> bool {
+        let place = self.fresh.iter().rposition(|&fresh| fresh == id);
+        place.map(|place| self.fresh.remove(place)).is_some()
+    }
+
+    fn end_tick(&mut self, time: Time, report: &mut Report) {
+        if let Some(&id) = self.fresh.last() {
+            violate(report, time, id, "was neither reported nor left waiting");
+            self.fresh.clear();
+        }
+    }
+
+    fn end_run(&self, pending: &BTreeSet<Id>, time: Time, report: &mut Report) {
+        if let Some(&id) = self.waiting.difference(pending).next() {
+            violate(report, time, id, "left the pipeline without a report");
+        }
+        if let Some(&id) = pending.difference(&self.waiting).next() {
+            violate(report, time, id, "is still in the pipeline after its report");
+        }
+    }
+}
+
+fn violate(report: &mut Report, time: Time, (player, serial): Id, fault: &str) {
+    let name = report.roster.name(player).clone();
+    report.violate(NAME, time, format_args!("move {serial} of {name} {fault}"));
+}
+
+impl Check<Peer> for OneReport {
+    fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, report: &mut Report) {
+        if !is_first {
+            return;
+        }
+        self.end_tick(at.time, report);
+        self.next_tick = tick.tick + 1;
+        for (player, input) in tick.inputs.iter() {
+            if let Err(error) = self.submit(player, input) {
+                report.violate(NAME, at.time, format_args!("an input is not commands: {error}"));
+            }
+        }
+        self.fresh.reverse();
+    }
+
+    fn event(&mut self, event: &Event, report: &mut Report) {
+        let is_report = match event.what.name() {
+            "Made" | "Refused" => true,
+            "Queued" | "Asked" => false,
+            _ => return,
+        };
+        let player = event.what.field("by").and_then(|by| report.roster.get(by.as_str()?));
+        let serial = event.what.field("id").and_then(|id| id.as_f64());
+        let Some(id) =
+            player.zip(serial.map(|serial| serial as u32)).filter(|_| event.tick.is_some())
+        else {
+            return;
+        };
+        if !(self.take_fresh(id) || self.waiting.remove(&id)) {
+            violate(
+                report,
+                event.time,
+                id,
+                "was heard of after its report, or was never submitted",
+            );
+        } else if !is_report {
+            self.waiting.insert(id);
+        }
+    }
+
+    fn finish(&mut self, world: &World<Peer>, report: &mut Report) {
+        self.end_tick(world.now(), report);
+        report.metrics.set("moves.pending", self.waiting.len() as f64);
+        if !self.waiting.is_empty() {
+            report.remark(format!("moves still waiting for a report: {}", self.waiting.len()));
+        }
+        let locksteps =
+            world.live().into_iter().filter_map(|peer| Some(&world.node(peer)?.lockstep));
+        let mut latest = locksteps.filter(|lockstep| lockstep.next_tick() == self.next_tick);
+        if let Some(strict) = latest.find_map(|lockstep| lockstep.state()) {
+            let pending = strict.pipeline().pending().filter_map(|p| Some((p.id.by?, p.id.serial)));
+            self.end_run(&pending.collect(), world.now(), report);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The move pipeline, alone and in the built-in game.
+
+mod game;
