@@ -1,1 +1,22 @@
-//! The `waylay` command, as a library.
+//! The `waylay` command as a library, so that any model can have it.
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     waylay_cli::main::<waylay::coop::Coop>()
+//! }
+//! ```
+//!
+//! [`scenario_tests!`] makes each scenario file a test under `cargo test`.
+
+#![deny(missing_docs)]
+
+mod arguments;
+mod commands;
+mod disk;
+mod error;
+mod terminal;
+pub mod testing;
+
+pub use commands::main;
+pub use disk::{Disk, Output};
+pub use error::Error;

@@ -43,6 +43,16 @@ impl Story {
     }
 
     /// What was run.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Whether the run's end has been recorded.
+    pub fn is_whole(&self) -> bool {
+        self.outcome.is_some()
+    }
+
+    /// The lines that say what was run.
     pub fn opening(&self) -> impl fmt::Display {
         fmt::from_fn(|f| {
             let Header { name, seed, duration, peers, notes, .. } = &self.header;

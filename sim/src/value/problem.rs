@@ -128,6 +128,12 @@ impl Problem {
         &self.0.message
     }
 
+    /// What is wrong and what would mend it, in one line.
+    pub fn to_line(&self) -> String {
+        let Details { message, hint, .. } = &*self.0;
+        hint.as_ref().map_or_else(|| message.clone(), |hint| format!("{message}: {hint}"))
+    }
+
     /// Whether all that is wrong is a field left out, which a pattern is free to do.
     pub(crate) fn is_missing_field(&self) -> bool {
         self.0.flaw == Flaw::MissingField

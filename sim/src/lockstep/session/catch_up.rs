@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use super::ledger::{Entry, Ledger};
 use super::messages::{Message, Role, Snapshot, Standing};
 use super::{Next, Played, Session};
-use crate::kernel::{Context, Failure, PeerId, PeerSet, Tick};
+use crate::kernel::{Context, Failure, PeerId, PeerSet, Tick, Time};
 use crate::lockstep::LockstepEvent;
 use crate::lockstep::events::Fact;
 use crate::net::MAX_MESSAGE_BYTES;
@@ -32,21 +32,21 @@ impl Session {
         }
     }
 
-    pub(super) fn review_catch_up(&mut self) {
+    pub(super) fn review_catch_up(&mut self, now: Time) {
         let in_contact = self.neighbours - self.silent;
         self.followers =
             in_contact.filter(|peer| self.has_state && self.remotes[peer.index()].status.follows);
         for peer in self.neighbours - self.followers {
             self.remotes[peer.index()].feeding = None;
         }
-        let sponsor = self.choose_sponsor(in_contact);
+        let sponsor = self.choose_sponsor(in_contact, now);
         if sponsor != self.sponsor {
             self.urgent = self.urgent | self.sponsor.into_iter().chain(sponsor).collect();
             self.sponsor = sponsor;
         }
     }
 
-    fn choose_sponsor(&self, in_contact: PeerSet) -> Option<PeerId> {
+    fn choose_sponsor(&self, in_contact: PeerSet, now: Time) -> Option<PeerId> {
         if let Some(relay) = self.config.lobby.relay {
             return (relay != self.me).then_some(relay);
         }
@@ -54,7 +54,9 @@ impl Session {
         let is_ahead = |standing: &Standing| standing.epoch > self.ledger.view.epoch;
         let is_useful = |standing: &Standing| match self.is_voter {
             true => is_ahead(standing),
-            false => standing.role == Role::Active || !self.has_state || is_ahead(standing),
+            // One that is not in play will do, once it is clear that there is no better.
+            false if !self.has_state => standing.role == Role::Active || now > self.config.timeout,
+            false => standing.role == Role::Active || is_ahead(standing),
         };
         let useful = in_contact.filter(|peer| standing(peer).is_some_and(is_useful));
         let active = useful

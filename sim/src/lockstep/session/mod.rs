@@ -193,7 +193,7 @@ impl Session {
             self.review_membership(now, cx);
             self.review_pace(now, cx);
         }
-        self.review_catch_up();
+        self.review_catch_up(now);
         if self.leaving_since.is_some_and(|since| self.is_let_go() || now - since > timeout * 3) {
             cx.exit();
         }

@@ -1,0 +1,42 @@
+CARGO ?= cargo
+RIVALS := cd benches/rivals && $(CARGO)
+RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
+
+.PHONY: help test lint snapshots bench ratios faults conformance recordings accuracy
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+test: ## Run the tests, with each scenario against its snapshot
+	$(CARGO) test
+
+lint: ## Check the format, the types, clippy and the docs, with warnings denied
+	$(CARGO) fmt --all --check
+	$(CARGO) check --workspace
+	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps
+	$(RIVALS) fmt --check
+	$(RIVALS) clippy --all-targets -- -D warnings
+
+snapshots: ## Rewrite the snapshots that have changed; read them before you commit
+	$(CARGO) run -- test scenarios --update
+
+bench: ## Run the criterion benchmarks
+	$(CARGO) bench -p waylay-benches
+
+ratios: ## Print each side-by-side figure as `name value`
+	@$(CARGO) build --quiet --release -p waylay-benches --bins
+	@$(RIVALS) run --quiet --release
+	@for ratios in $(RATIOS); do $(CARGO) run --quiet --release -p waylay-benches --bin $$ratios || exit; done
+
+faults: ## Run 10,000 random fault schedules against the lockstep's invariants
+	WAYLAY_SCHEDULES=10000 $(CARGO) test --release -p waylay --test lockstep random_faults
+
+conformance: ## Check the hex rules against an engine's answers: CASES=DIR
+	@$(CARGO) run --quiet --release -p waylay --example conformance -- "$(or $(CASES),$(error give CASES=DIR))"
+
+recordings: ## Check the readers against the figures in a folder's README: TRACES=DIR
+	@$(CARGO) run --quiet -p waylay-cli --example recordings -- "$(or $(TRACES),$(error give TRACES=DIR))"
+
+accuracy: ## Print how `trail` compares with the other strategies: TRACES=DIR
+	@$(CARGO) run --quiet --release -p waylay-cli --example accuracy -- "$(or $(TRACES),$(error give TRACES=DIR))"

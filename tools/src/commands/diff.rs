@@ -1,0 +1,97 @@
+//! `waylay diff`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde_json::json;
+use waylay::log::{Difference, Header, compare};
+use waylay::value::plain;
+
+use super::{Held, Shell};
+use crate::Error;
+use crate::terminal::print_json;
+use crate::testing::changed_lines;
+
+/// Find the first difference between two logs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  waylay diff before.waylog after.waylog")]
+pub struct Arguments {
+    /// One log
+    left: PathBuf,
+    /// The other
+    right: PathBuf,
+}
+
+pub fn execute(Arguments { left, right }: Arguments, shell: Shell<'_>) -> Held {
+    let paths = [left, right];
+    let logs = [shell.disk.open_log(&paths[0])?, shell.disk.open_log(&paths[1])?];
+    let setup = changed_lines(&describe(logs[0].header()), &describe(logs[1].header()), 1);
+    let found = compare(logs).map_err(|(side, error)| Error::file(&paths[side], error))?;
+    let is_same = found.first.is_none();
+    if shell.json {
+        let [first, in_play] = [&found.first, &found.first_in_play]
+            .map(|difference| difference.as_ref().map(difference_json));
+        let setup: Vec<&str> = setup.lines().collect();
+        print_json(
+            shell.out,
+            &json!({ "same": is_same, "setup": setup, "first": first, "first_in_play": in_play }),
+        )?;
+        return Ok(is_same);
+    }
+    let names = paths.each_ref().map(|path| path.to_string_lossy());
+    let names = names.each_ref().map(AsRef::as_ref);
+    if !setup.is_empty() {
+        writeln!(shell.out, "what was run differs\n{setup}")?;
+    }
+    match &found.first {
+        Some(first) => print_difference(shell.out, "the runs first differ", first, names)?,
+        None => {
+            writeln!(shell.out, "the runs are the same in every packet, tick, event and metric")?
+        }
+    }
+    if let Some(in_play) = &found.first_in_play {
+        print_difference(
+            shell.out,
+            "\nleaving packets and timing aside, they first differ",
+            in_play,
+            names,
+        )?;
+    }
+    Ok(is_same)
+}
+
+/// All that a run depends on, as lines that can be compared.
+fn describe(header: &Header) -> String {
+    let files = header.files.iter().map(|(name, text)| {
+        format!("{name}: {} bytes, hash {:016x}\n", text.len(), waylay::lockstep::checksum(text))
+    });
+    format!(
+        "{} rules {}, Waylay {}\n{}\n{}",
+        header.model,
+        header.rules,
+        header.engine,
+        header.scenario,
+        files.collect::<String>()
+    )
+}
+
+pub(super) fn print_difference(
+    out: &mut dyn Write,
+    title: &str,
+    difference: &Difference,
+    [left, right]: [&str; 2],
+) -> io::Result<()> {
+    writeln!(out, "{title} at {} (- {}, + {})", difference.time, plain(left), plain(right))?;
+    for (mark, lines) in
+        [(' ', &difference.context), ('-', &difference.left), ('+', &difference.right)]
+    {
+        lines.iter().try_for_each(|line| writeln!(out, "{mark} {}", plain(line)))?;
+    }
+    Ok(())
+}
+
+pub(super) fn difference_json(
+    Difference { time, context, left, right }: &Difference,
+) -> serde_json::Value {
+    json!({ "time_s": time.as_secs_f64(), "context": context, "left": left, "right": right })
+}

@@ -1,0 +1,73 @@
+//! The commands, one to a file.
+
+mod diff;
+mod replay;
+mod run;
+mod show;
+mod test;
+mod trace;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use waylay::run::Model;
+
+use crate::{Disk, Error, terminal};
+
+/// Test and tune multiplayer netcode without a network.
+#[derive(Parser)]
+#[command(name = "waylay", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Report as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+const AFTER_HELP: &str =
+    "Exit status: 0 all held, 1 something did not hold, 2 the input or the usage was wrong.";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+    Test(test::Arguments),
+    Show(show::Arguments),
+    Replay(replay::Arguments),
+    Diff(diff::Arguments),
+    Trace(trace::Arguments),
+}
+
+/// What every command works with.
+pub(crate) struct Shell<'a> {
+    pub disk: &'a Disk,
+    pub out: &'a mut dyn Write,
+    pub json: bool,
+}
+
+/// Whether all held, or what was wrong with the input.
+pub(crate) type Held = Result<bool, Error>;
+
+/// Runs the command on the process's command line, for the model `M`.
+pub fn main<M: Model>() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let mut out = terminal::stdout();
+    let shell = Shell { disk: &Disk::default(), out: &mut out, json };
+    let held = match command {
+        Command::Run(arguments) => run::execute::<M>(arguments, shell),
+        Command::Test(arguments) => test::execute::<M>(arguments, shell),
+        Command::Show(arguments) => show::execute::<M>(arguments, shell),
+        Command::Replay(arguments) => replay::execute::<M>(arguments, shell),
+        Command::Diff(arguments) => diff::execute(arguments, shell),
+        Command::Trace(arguments) => trace::execute(arguments, shell),
+    };
+    let flushed = out.flush();
+    match held.and_then(|held| Ok(flushed.map(|()| held)?)) {
+        Ok(held) => ExitCode::from(u8::from(!held)),
+        Err(error) => {
+            terminal::say(error);
+            ExitCode::from(2)
+        }
+    }
+}

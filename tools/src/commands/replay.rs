@@ -1,0 +1,78 @@
+//! `waylay replay`
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use waylay::run::{Model, Replay, ReplayError, replay, replay_inputs};
+use waylay::value::plain;
+
+use super::diff::{difference_json, print_difference};
+use super::{Held, Shell};
+use crate::Error;
+use crate::terminal::print_json;
+
+/// Run a log's scenario again, and verify every packet, tick, event and metric
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  waylay replay raid.waylog --inputs-only")]
+pub struct Arguments {
+    /// The log
+    log: PathBuf,
+    /// Rebuild the game from its confirmed inputs, with no network, and verify its checksums
+    #[arg(long)]
+    inputs_only: bool,
+}
+
+pub fn execute<M: Model>(
+    Arguments { log: path, inputs_only }: Arguments,
+    shell: Shell<'_>,
+) -> Held {
+    let log = shell.disk.open_log(&path)?;
+    let found = if inputs_only { replay_inputs::<M>(log) } else { replay::<M>(log) };
+    let found = found.map_err(|error| explain(&path, error));
+    if shell.json {
+        let report = match &found {
+            Ok(Replay::Verified { compared }) => {
+                json!({ "verified": true, "result": "verified", "compared": compared })
+            }
+            Ok(Replay::Diverged(difference)) => {
+                json!({ "verified": false, "result": "diverged", "difference": difference_json(difference) })
+            }
+            Ok(Replay::OtherRules { recorded, current }) => {
+                json!({ "verified": false, "result": "other_rules", "recorded": recorded, "current": current })
+            }
+            Err(error) => {
+                json!({ "verified": false, "result": "unreadable", "error": error.to_string() })
+            }
+        };
+        print_json(shell.out, &report)?;
+    }
+    let found = found?;
+    match &found {
+        Replay::OtherRules { recorded, current } => {
+            let reason = format!(
+                "recorded under other rules ({}); this is {current}. It can still be shown and compared",
+                plain(recorded)
+            );
+            return Err(Error::file(&path, reason));
+        }
+        _ if shell.json => {}
+        Replay::Verified { compared } if inputs_only => writeln!(
+            shell.out,
+            "verified: {compared} ticks, rebuilt from their inputs, match the log's checksums"
+        )?,
+        Replay::Verified { compared } => {
+            writeln!(shell.out, "verified: all {compared} records are the same when run again")?
+        }
+        Replay::Diverged(difference) => {
+            print_difference(shell.out, "diverged", difference, ["the log", "this run"])?
+        }
+    }
+    Ok(matches!(found, Replay::Verified { .. }))
+}
+
+pub(super) fn explain(path: &Path, error: ReplayError) -> Error {
+    match error {
+        ReplayError::Scenario(problem) => problem.into(),
+        error => Error::file(path, error),
+    }
+}

@@ -1,0 +1,97 @@
+//! `waylay show`
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use waylay::kernel::Tick;
+use waylay::log::{Detail, LogError, Reader, Record, Sink, Story};
+use waylay::run::{Model, state_at};
+
+use super::replay::explain;
+use super::{Held, Shell};
+use crate::Error;
+use crate::terminal::print_json;
+
+/// Print a log as text or JSON Lines, or the state at a tick
+///
+/// By default this is the story that snapshots hold. Any log can be shown, whatever game or rules
+/// recorded it; only --state needs them.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  waylay show raid.waylog --packets\n  waylay show raid.waylog --state 120"
+)]
+pub struct Arguments {
+    /// The log
+    log: PathBuf,
+    /// List every event, and every metric
+    #[arg(long)]
+    all: bool,
+    /// List every confirmed tick too, with its inputs and checksum
+    #[arg(long)]
+    ticks: bool,
+    /// List every packet too
+    #[arg(long)]
+    packets: bool,
+    /// Print the strict state after this tick
+    #[arg(long, value_name = "TICK", conflicts_with_all = ["all", "ticks", "packets", "scenario"])]
+    state: Option<u32>,
+    /// Print the scenario as it was run, with its overrides worked in
+    #[arg(long, conflicts_with_all = ["all", "ticks", "packets"])]
+    scenario: bool,
+}
+
+pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let log = shell.disk.open_log(&arguments.log)?;
+    if let Some(tick) = arguments.state {
+        let state =
+            state_at::<M>(log, Tick(tick)).map_err(|error| explain(&arguments.log, error))?;
+        if shell.json { print_json(shell.out, &state)? } else { writeln!(shell.out, "{state:#}")? }
+    } else if arguments.scenario && shell.json {
+        print_json(
+            shell.out,
+            &Record::Header(Box::new(log.header().clone())).to_json(log.header()),
+        )?;
+    } else if arguments.scenario {
+        log.header()
+            .scenario
+            .lines()
+            .try_for_each(|line| writeln!(shell.out, "{}", waylay::value::plain(line)))?;
+    } else if let Some(error) = list(&arguments, log, shell)? {
+        return Err(Error::file(&arguments.log, error));
+    }
+    Ok(true)
+}
+
+/// Prints all that can be read, and returns what stopped it short, if anything did.
+fn list(
+    arguments: &Arguments,
+    log: Reader<impl Read>,
+    Shell { out, json, .. }: Shell<'_>,
+) -> std::io::Result<Option<LogError>> {
+    let header = log.header().clone();
+    let is_listing = arguments.all || arguments.ticks || arguments.packets;
+    let mut story = Story::new(if arguments.all { Detail::Everything } else { Detail::Headlines });
+    let mut error = None;
+    let records = log.map_while(|record| record.map_err(|stop| error = Some(stop)).ok());
+    let is_wanted = |record: &Record| match record {
+        Record::Tick(..) => arguments.ticks,
+        Record::Packet(..) => arguments.packets,
+        _ => true,
+    };
+    for record in
+        std::iter::once(Record::Header(Box::new(header.clone()))).chain(records).filter(is_wanted)
+    {
+        story.record(&record);
+        match record {
+            _ if json => writeln!(out, "{}", record.to_json(&header))?,
+            _ if !is_listing => {}
+            Record::Header(_) => writeln!(out, "{}", story.opening())?,
+            Record::End(_) => write!(out, "{}", story.ending())?,
+            _ => writeln!(out, "{}", record.to_line(&header))?,
+        }
+    }
+    if !json && !is_listing {
+        write!(out, "{story}")?;
+    }
+    Ok(error)
+}

@@ -1,0 +1,159 @@
+//! `waylay test`
+
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use rayon::prelude::*;
+use serde_json::json;
+use waylay::run::Model;
+use waylay::value::plain;
+
+use super::{Held, Shell};
+use crate::Error;
+use crate::arguments::{Overrides, seeds};
+use crate::terminal::{self, print_json};
+use crate::testing::{Judged, Snapshot, Tester, find_scenarios};
+
+/// Run scenario files against their expectations and snapshots
+///
+/// A scenario's snapshot is in the folder `snapshots`, beside the scenarios' own. With --seeds or
+/// --set the story is another one, so only expectations and invariants are checked.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  waylay test scenarios --junit results.xml\n  waylay test scenarios/coop_raid.ron --seeds 0..1000"
+)]
+pub struct Arguments {
+    /// Scenario files, or folders to search for them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Run each scenario on all of these seeds. B is left out
+    #[arg(long, value_name = "A..B", value_parser = seeds)]
+    seeds: Option<Range<u64>>,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Where the logs of failed runs go
+    #[arg(long, value_name = "DIR", default_value = "waylay-artifacts")]
+    artifacts: PathBuf,
+    /// Write each snapshot that is missing or differs
+    #[arg(long, conflicts_with_all = ["seeds", "set"])]
+    update: bool,
+}
+
+struct Tested {
+    path: PathBuf,
+    result: Result<Judged, Error>,
+    took: Duration,
+}
+
+impl Tested {
+    /// What went wrong, if anything did.
+    fn complaint(&self) -> Option<String> {
+        self.result.as_ref().map_or_else(|error| Some(error.to_string()), Judged::complaint)
+    }
+}
+
+pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let paths = find_scenarios(&arguments.paths)?;
+    let program = terminal::program();
+    let runs = arguments.seeds.as_ref().map_or(1, |seeds| seeds.end - seeds.start);
+    let progress = terminal::progress(runs.saturating_mul(paths.len() as u64));
+    let tester = Tester {
+        disk: shell.disk,
+        overrides: &arguments.overrides,
+        artifacts: &arguments.artifacts,
+        program: &[&program],
+        progress: &progress,
+    };
+    let test = |path: PathBuf| {
+        let start = Instant::now();
+        let result = match (&arguments.seeds, arguments.overrides.set.is_empty()) {
+            (Some(seeds), _) => tester.on_seeds::<M>(&path, seeds.clone()),
+            (None, true) => tester.once::<M>(&path, &|snapshot: &Snapshot, story| {
+                snapshot.check(story, arguments.update, shell.disk)
+            }),
+            (None, false) => tester.once::<M>(&path, &|_, _| Ok(Default::default())),
+        };
+        Tested { path, result, took: start.elapsed() }
+    };
+    let tested: Vec<Tested> = paths.into_par_iter().map(test).collect();
+    progress.finish_and_clear();
+
+    if shell.json {
+        print_json(shell.out, &to_json(&tested))?
+    } else {
+        print(shell.out, &tested)?
+    }
+    if let Some(path) = &arguments.junit {
+        shell.disk.write(path, junit(&tested, path)?.as_bytes())?;
+    }
+    let held = tested.iter().all(|tested| tested.complaint().is_none());
+    let mut errors: Vec<Error> =
+        tested.into_iter().filter_map(|tested| tested.result.err()).collect();
+    let last = errors.pop();
+    errors.into_iter().for_each(terminal::say);
+    last.map_or(Ok(held), Err)
+}
+
+fn print(out: &mut dyn Write, tested: &[Tested]) -> io::Result<()> {
+    for Tested { path, result, .. } in tested {
+        let path = path.to_string_lossy();
+        let path = plain(&path);
+        match result.as_ref().map(|judged| (judged, judged.complaint())) {
+            Ok((_, Some(complaint))) => {
+                writeln!(out, "FAILED   {path}\n    {}\n", complaint.replace('\n', "\n    "))?
+            }
+            Ok((judged, None)) if judged.snapshot.was_written => writeln!(out, "updated  {path}")?,
+            Ok((Judged { runs: 1, .. }, None)) => writeln!(out, "ok       {path}")?,
+            Ok((Judged { runs, .. }, None)) => writeln!(out, "ok       {path} ({runs} seeds)")?,
+            Err(_) => writeln!(out, "ERROR    {path}")?,
+        }
+    }
+    let failed = tested.iter().filter(|tested| tested.complaint().is_some()).count();
+    writeln!(out, "{} passed, {failed} failed", tested.len() - failed)
+}
+
+fn to_json(tested: &[Tested]) -> serde_json::Value {
+    let scenarios = tested.iter().map(|tested| {
+        let judged = tested.result.as_ref().ok();
+        json!({
+            "path": tested.path.to_string_lossy(),
+            "passed": tested.complaint().is_none(),
+            "error": tested.result.as_ref().err().map(Error::to_string),
+            "runs": judged.map(|judged| judged.runs),
+            "failed_runs": judged.map(|judged| judged.failed_runs),
+            "failures": judged.map(|judged| &judged.failures),
+            "updated": judged.is_some_and(|judged| judged.snapshot.was_written),
+        })
+    });
+    json!({ "passed": tested.iter().all(|tested| tested.complaint().is_none()), "scenarios": Vec::from_iter(scenarios) })
+}
+
+fn junit(tested: &[Tested], path: &Path) -> Result<String, Error> {
+    let mut suite = TestSuite::new("scenarios");
+    for tested in tested {
+        let status = tested.complaint().map_or(TestCaseStatus::success(), |complaint| {
+            let mut status = TestCaseStatus::non_success(if tested.result.is_ok() {
+                NonSuccessKind::Failure
+            } else {
+                NonSuccessKind::Error
+            });
+            status
+                .set_message(complaint.lines().next().unwrap_or_default())
+                .set_description(complaint.as_str());
+            status
+        });
+        let mut case = TestCase::new(tested.path.to_string_lossy().as_ref(), status);
+        case.set_classname("waylay").set_time(tested.took);
+        suite.add_test_case(case);
+    }
+    Report::new("waylay")
+        .add_test_suite(suite)
+        .to_string()
+        .map_err(|error| Error::file(path, error))
+}

@@ -1,0 +1,142 @@
+//! Reading inputs and writing outputs, so that no output ever damages an input or is left half done.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use tempfile::NamedTempFile;
+use waylay::log::Reader;
+use waylay::value::{Files, MAX_FILE_BYTES};
+
+use crate::Error;
+
+/// The real file system. It remembers what was read, and will not write over that.
+#[derive(Default)]
+pub struct Disk {
+    inputs: Mutex<Vec<PathBuf>>,
+}
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let file = self.open(path)?;
+        let too_large = || {
+            io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
+        };
+        let size = file.metadata()?.len();
+        if size > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        // A pipe has no size, and may have no end.
+        let mut bytes = Vec::with_capacity(size as usize);
+        let read = file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        if read as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+    }
+}
+
+impl Disk {
+    /// Opens an input.
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        let file = File::open(path)?;
+        self.inputs
+            .lock()
+            .expect("no thread panics while it holds this")
+            .extend(fs::canonicalize(path));
+        Ok(file)
+    }
+
+    /// Opens a log, and reads its header.
+    pub fn open_log(&self, path: &Path) -> Result<Reader<BufReader<File>>, Error> {
+        let file = self.open(path).map_err(|error| Error::file(path, error))?;
+        Reader::new(BufReader::new(file)).map_err(|error| Error::file(path, error))
+    }
+
+    /// Refuses `path` as an output if it has been read.
+    pub fn check_output(&self, path: &Path) -> Result<(), Error> {
+        let inputs = self.inputs.lock().expect("no thread panics while it holds this");
+        if fs::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
+            return Err(Error::file(
+                path,
+                "this is one of the command's inputs, so it will not be overwritten",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Starts an output, making its folder if need be. Nothing is at `path`, and nothing there is
+    /// replaced, until it is [finished](Output::finish).
+    pub fn create(&self, path: &Path) -> Result<Output, Error> {
+        self.check_output(path)?;
+        Output::create(path).map_err(|error| cannot_write(path, error))
+    }
+
+    /// Writes a whole output.
+    pub fn write(&self, path: &Path, mut contents: impl Read) -> Result<(), Error> {
+        let mut output = self.create(path)?;
+        io::copy(&mut contents, &mut output).map_err(|error| cannot_write(path, error))?;
+        output.finish()
+    }
+}
+
+pub(crate) fn cannot_write(path: &Path, error: io::Error) -> Error {
+    Error::file(path, format_args!("cannot write it: {error}"))
+}
+
+/// A file that is being written. If it is dropped unfinished, it leaves nothing behind.
+pub struct Output {
+    path: PathBuf,
+    target: Target,
+}
+
+enum Target {
+    Beside(NamedTempFile),
+    /// A pipe or a device, which must not be replaced.
+    Stream(File),
+}
+
+impl Output {
+    fn create(path: &Path) -> io::Result<Output> {
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return Ok(Output {
+                path: path.to_owned(),
+                target: Target::Stream(File::create(path)?),
+            });
+        }
+        // A link is written through, not replaced.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let file = tempfile::Builder::new()
+            .prefix(".waylay")
+            .make_in(folder, |path| File::create_new(path))?;
+        Ok(Output { path, target: Target::Beside(file) })
+    }
+
+    /// Puts the file in its place.
+    pub fn finish(self) -> Result<(), Error> {
+        match self.target {
+            Target::Beside(file) => file
+                .persist(&self.path)
+                .map(drop)
+                .map_err(|failed| cannot_write(&self.path, failed.error)),
+            Target::Stream(_) => Ok(()),
+        }
+    }
+
+    fn file(&mut self) -> &mut File {
+        match &mut self.target {
+            Target::Beside(file) => file.as_file_mut(),
+            Target::Stream(file) => file,
+        }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file().flush()
+    }
+}

@@ -1,0 +1,54 @@
+//! Finding scenario files.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::Error;
+
+/// The files in `paths` and the `.ron` files under its folders, each once, and in an order that
+/// does not depend on the file system. A folder with none is an error: nothing would be tested.
+pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let is_wanted = |entry: &DirEntry| {
+        entry.depth() == 0
+            || !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && entry.file_name() != "target"
+    };
+    let is_scenario = |entry: &DirEntry| {
+        entry.depth() == 0
+            || entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
+    };
+    let mut found = Vec::new();
+    for path in paths {
+        let before = found.len();
+        for entry in WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
+            let entry = entry.map_err(|error| {
+                Error::file(
+                    error.path().unwrap_or(path),
+                    error.io_error().map_or(
+                        "a link leads back to its own folder".to_owned(),
+                        ToString::to_string,
+                    ),
+                )
+            })?;
+            if !entry.file_type().is_dir() && is_scenario(&entry) {
+                found.push(entry.into_path());
+            }
+        }
+        if found.len() == before {
+            return Err(Error::file(path, "there is no scenario (.ron) here"));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    found.retain(|path| seen.insert(std::fs::canonicalize(path).unwrap_or_else(|_| path.clone())));
+    Ok(found)
+}

@@ -1,0 +1,73 @@
+//! Each scenario file as a test of its own under `cargo test`, with insta's own review.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use indicatif::ProgressBar;
+use libtest_mimic::{Arguments, Failed, Trial};
+use waylay::run::Model;
+
+use super::snapshot::Checked;
+use super::tester::catching;
+use super::{Snapshot, Tester, find_scenarios};
+use crate::arguments::Overrides;
+use crate::{Disk, terminal};
+
+/// Makes a test of each scenario in a folder, which is `scenarios` unless another is given.
+///
+/// It is the whole of a test target that has `harness = false`:
+///
+/// ```no_run
+/// waylay_cli::scenario_tests!(waylay::coop::Coop);
+/// ```
+#[macro_export]
+macro_rules! scenario_tests {
+    ($model:ty) => {
+        $crate::scenario_tests!($model, "scenarios");
+    };
+    ($model:ty, $folder:expr) => {
+        fn main() -> ::std::process::ExitCode {
+            $crate::testing::run_scenario_tests::<$model>(
+                &::std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join($folder),
+                |name, story| $crate::testing::insta::assert_snapshot!(name, story),
+            )
+        }
+    };
+}
+
+/// The body of [`scenario_tests!`]. `assert_snapshot` is insta's macro, expanded in the caller's
+/// crate, and the logs of failed runs go to `waylay-artifacts` beside `folder`.
+pub fn run_scenario_tests<M: Model>(folder: &Path, assert_snapshot: fn(&str, &str)) -> ExitCode {
+    let folder = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+    let artifacts = folder.with_file_name("waylay-artifacts");
+    let trial = |path: PathBuf| {
+        let (name, artifacts) = (Snapshot::of(&path)?.label(), artifacts.clone());
+        Ok(Trial::test(name, move || test::<M>(&path, &artifacts, assert_snapshot)))
+    };
+    match find_scenarios(&[folder]).and_then(|paths| paths.into_iter().map(trial).collect()) {
+        Ok(trials) => libtest_mimic::run(&Arguments::from_args(), trials).exit_code(),
+        Err(error) => {
+            terminal::say(error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn test<M: Model>(
+    path: &Path,
+    artifacts: &Path,
+    assert_snapshot: fn(&str, &str),
+) -> Result<(), Failed> {
+    let check = |snapshot: &Snapshot, story: &str| {
+        let mut settings = insta::Settings::clone_current();
+        settings.set_snapshot_path(&snapshot.folder);
+        settings.set_prepend_module_to_snapshot(false);
+        settings.set_omit_expression(true);
+        let complaint = catching(|| settings.bind(|| assert_snapshot(&snapshot.name, story))).err();
+        Ok(Checked { was_written: false, complaint })
+    };
+    let (disk, overrides, progress) =
+        (&Disk::default(), &Overrides::default(), &ProgressBar::hidden());
+    let tester = Tester { disk, overrides, artifacts, program: &["cargo", "run", "--"], progress };
+    tester.once::<M>(path, &check)?.complaint().map_or(Ok(()), |complaint| Err(complaint.into()))
+}
