@@ -1,5 +1,7 @@
 //! The stopwatch behind `make ratios`.
 
+pub mod rules;
+
 use std::time::Duration;
 
 use cpu_time::ThreadTime;

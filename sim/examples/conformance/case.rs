@@ -1,14 +1,9 @@
-//! The inputs of a case, and the board settings that they amount to.
+//! The inputs of a case, and the scenario that they amount to.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use waylay::tactics::{
-    BoardSettings, Figures, Hex, SideSettings, Special, Terrain, UnitSettings, WeaponSettings, hex,
-};
-
-/// The side of the mover, that of the enemies, and the mover's ally.
-pub const SIDES: [&str; 3] = ["one", "two", "three"];
+use waylay::tactics::{Hex, Terrain};
 
 /// A reach case, or a move case if it has a path.
 #[derive(Deserialize)]
@@ -24,7 +19,7 @@ pub struct OnMap {
     #[serde(default)]
     fog: bool,
     #[serde(default)]
-    pub skip_sighted: bool,
+    skip_sighted: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,38 +38,40 @@ pub struct Piece {
 
 impl OnMap {
     /// The units are the mover, the allies and the enemies, in that order.
-    pub fn settings(&self) -> Result<BoardSettings, String> {
+    pub fn scenario(&self) -> Result<String, String> {
         let cost = |(&symbol, &cost): (&char, &u32)| match Terrain::from_symbol(symbol) {
-            Some(terrain) => Ok((terrain, cost.min(99).into())),
+            Some(terrain) => Ok((terrain, cost.min(99))),
             None => Err(format!("{symbol:?} is not a terrain")),
         };
         let costs: BTreeMap<_, _> = self.costs.iter().map(cost).collect::<Result<_, _>>()?;
-
         let friends = [&self.mover].into_iter().chain(&self.allies).map(|piece| (piece, 1));
         let pieces = friends.chain(self.enemies.iter().map(|piece| (piece, 2)));
-        let mut board = board(&self.map);
-        board.fog = self.fog;
-        for (piece, side) in pieces {
-            let side = side_index(piece.side.unwrap_or(side))?;
-            let unit = UnitSettings {
-                moves_left: piece.moves.map(Into::into),
-                petrified: piece.petrified,
-                ..unit(board.units.len(), side, hex(piece.x, piece.y))
-            };
-            let figures = Figures {
-                moves: piece.max_moves.or(piece.moves).map(Into::into),
-                level: piece.level.map(Into::into),
-                costs: costs.clone(),
-                hides_in: piece.hides.then(|| Terrain::ALL.to_vec()),
-                skirmisher: Some(piece.skirmisher),
-                ..Figures::default()
-            };
-            board.units.push((unit, figures));
-        }
-        for &(x, y, side) in &self.village_owners {
-            board.sides[side_index(side)?].villages.push(hex(x, y).into());
-        }
-        Ok(board)
+        let units: String =
+            pieces.enumerate().map(|(id, (piece, side))| piece.unit(id, side, &costs)).collect();
+
+        let (map, fog, skip) = (&self.map, self.fog, self.skip_sighted);
+        let board = format!("map: {map:?}, fog: {fog}, units: [{units}]");
+        let walk = |path| {
+            format!(r#"At("0s", Act("1", Move(unit: "0", path: {path:?}, skip_sighted: {skip})))"#)
+        };
+        Ok(scenario(
+            &board,
+            &self.village_owners,
+            &self.path.as_ref().map(walk).unwrap_or_default(),
+        ))
+    }
+}
+
+impl Piece {
+    fn unit(&self, id: usize, side: usize, costs: &BTreeMap<Terrain, u32>) -> String {
+        let Piece { x, y, moves, level, skirmisher, petrified, .. } = self;
+        let (side, max_moves) = (self.side.unwrap_or(side), self.max_moves.or(*moves));
+        let hides_in = self.hides.then_some(Terrain::ALL);
+        format!(
+            r#"(id: "{id}", side: "{side}", at: ({x}, {y}), moves: {max_moves:?}, moves_left: {moves:?},
+                level: {level:?}, costs: {costs:?}, hides_in: {hides_in:?},
+                skirmisher: {skirmisher}, petrified: {petrified}),"#
+        )
     }
 }
 
@@ -99,71 +96,38 @@ struct Duellist {
 
 impl Duel {
     /// The attacker and the defender face each other on grass.
-    pub fn settings(&self) -> Result<BoardSettings, String> {
-        let mut board = board(&["gg".to_owned()]);
-        let pairs = [(&self.attacker, &self.defender), (&self.defender, &self.attacker)];
-        for (index, (own, foe)) in pairs.into_iter().enumerate() {
-            if own.strikes > 0 && own.slowed_damage != own.damage.div_ceil(2) {
-                return Err("slowed_damage is not half of damage, rounded up".to_owned());
-            }
-            let weapon = WeaponSettings {
-                id: "weapon".into(),
-                damage: own.damage.into(),
-                strikes: own.strikes.into(),
-                ranged: false,
-                specials: own
-                    .specials
-                    .iter()
-                    .map(|name| special(name))
-                    .collect::<Result<_, _>>()?,
-            };
-            let unit = UnitSettings {
-                hp_left: Some(own.hp.into()),
-                slowed: own.slowed,
-                ..unit(index, index, hex(index as u16 + 1, 1))
-            };
-            let figures = Figures {
-                hp: Some(own.max_hp.into()),
-                defence: [(Terrain::Grass, 100u32.saturating_sub(foe.cth).into())].into(),
-                weapons: Some(vec![weapon].into()),
-                ..Figures::default()
-            };
-            board.units.push((unit, figures));
+    pub fn scenario(&self) -> Result<String, String> {
+        let (attacker, defender) = (&self.attacker, &self.defender);
+        let units = attacker.unit(1, defender)? + &defender.unit(2, attacker)?;
+        Ok(scenario(&format!(r#"map: ["gg"], units: [{units}]"#), &[], ""))
+    }
+}
+
+impl Duellist {
+    fn unit(&self, side: usize, foe: &Duellist) -> Result<String, String> {
+        let Duellist { hp, max_hp, damage, strikes, slowed, specials, .. } = self;
+        if *strikes > 0 && self.slowed_damage != damage.div_ceil(2) {
+            return Err("slowed_damage is not half of damage, rounded up".to_owned());
         }
-        Ok(board)
+        let defence = 100u32.saturating_sub(foe.cth);
+        Ok(format!(
+            r#"(id: "{side}", side: "{side}", at: ({side}, 1), hp: {max_hp}, hp_left: {hp},
+                slowed: {slowed}, defence: {{Grass: {defence}}},
+                weapons: [(id: "it", damage: {damage}, strikes: {strikes}, specials: {specials:?})]),"#
+        ))
     }
 }
 
-fn special(name: &str) -> Result<Special, String> {
-    Ok(match name {
-        "berserk" => Special::Berserk,
-        "drain" => Special::Drain,
-        "firststrike" => Special::FirstStrike,
-        "poison" => Special::Poison,
-        "slow" => Special::Slow,
-        "swarm" => Special::Swarm,
-        _ => return Err(format!("{name:?} is not a special")),
-    })
-}
-
-fn side_index(number: usize) -> Result<usize, String> {
-    (1..=SIDES.len()).position(|side| side == number).ok_or(format!("there is no side {number}"))
-}
-
-fn board(rows: &[String]) -> BoardSettings {
-    let side = |(id, team): (&str, &str)| SideSettings {
-        id: id.into(),
-        team: Some(team.into()),
-        ..SideSettings::default()
+/// The one peer plays side 1, whose ally is side 3.
+fn scenario(board: &str, villages: &[(u16, u16, usize)], script: &str) -> String {
+    let side = |(side, team)| {
+        let owned = villages.iter().filter(|village| village.2 == side);
+        let owned: Vec<_> = owned.map(|&(x, y, _)| (x, y)).collect();
+        format!(r#"(id: "{side}", team: "{team}", villages: {owned:?}),"#)
     };
-    BoardSettings {
-        map: rows.iter().map(|row| row.as_str().into()).collect::<Vec<_>>().into(),
-        sides: SIDES.into_iter().zip(["us", "them", "us"]).map(side).collect(),
-        ..BoardSettings::default()
-    }
-}
-
-fn unit(index: usize, side: usize, at: Hex) -> UnitSettings {
-    let (id, side) = (index.to_string().into(), SIDES[side].into());
-    UnitSettings { id, side, at: Some(at.into()), ..UnitSettings::default() }
+    let sides = [(1, "us"), (2, "them"), (3, "us")].map(side).concat();
+    format!(
+        r#"Scenario(name: "case", duration: "200ms", peers: ["1"], script: [{script}],
+            game: (board: (sides: [{sides}], {board})))"#
+    )
 }
