@@ -123,7 +123,7 @@ pub(super) struct Ledger {
     pub owners: Vec<Option<SideId>>,
     pub fired: Vec<bool>,
     pub dialogues: Vec<Option<TriggerId>>,
-    /// For each team, a bit for each cell that is clear. There are none without fog.
+    /// For each team, a bit for each cell that is clear, and a spare word. There are none without fog.
     pub clear: Vec<Vec<u64>>,
 }
 

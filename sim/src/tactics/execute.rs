@@ -195,7 +195,7 @@ impl<P: From<Property>> Act<'_, P> {
         self.draft.set(self.board, Property::Moves(unit), 0);
         self.draft.set(self.board, Property::CanAttack(unit), false);
         if self.field.fog {
-            self.board.look(self.field, unit, self.field.map.grid().cell(at), self.draft);
+            self.board.look(self.field, unit, at, self.draft);
         }
         Outcome::default()
     }

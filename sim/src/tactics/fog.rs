@@ -1,15 +1,15 @@
 //! Clearing fog, and letting it return.
 
-use super::reach::Flood;
-use super::{Battlefield, Board, Cell, Kind, Property, TeamId, UnitId};
-use crate::moves::{Draft, Store};
+use super::vision::Vision;
+use super::{Battlefield, Board, Cell, Hex, Property, TeamId, UnitId};
+use crate::moves::Draft;
 
 /// Working space for clearing fog. It is no part of the state.
 #[derive(Debug, Default)]
 pub(super) struct Lookout {
-    flood: Flood,
-    /// The cells that the last look cleared, in order.
-    cleared: Vec<Cell>,
+    vision: Vision,
+    /// The bits that the last look cleared, by word of the fog.
+    cleared: Vec<(u32, u64)>,
 }
 
 impl Clone for Lookout {
@@ -24,37 +24,53 @@ impl PartialEq for Lookout {
     }
 }
 
-/// The cells that a unit of `kind` clears from `cell`: its reach over empty ground, and one ring.
-fn vision<'a>(flood: &'a mut Flood, field: &Battlefield, kind: &Kind, cell: Cell) -> &'a [Cell] {
-    flood.run(&field.map, &kind.costs, (cell, kind.moves), |_, left| Some(left))
+/// Bits that count up from `first`, as parts of two words of the fog. The second may be empty.
+#[inline]
+fn in_words(Cell(first): Cell, bits: u64) -> [(u32, u64); 2] {
+    let wide = u128::from(bits) << (first % 64);
+    [(first / 64, wide as u64), (first / 64 + 1, (wide >> 64) as u64)]
+}
+
+/// The cells of the bits of one word of the fog.
+pub(super) fn cells_of(word: u32, bits: u64) -> impl Iterator<Item = Cell> {
+    let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(move |rest| Cell(word * 64 + rest.trailing_zeros()))
 }
 
 impl Board {
-    /// Clears what `unit` would see from `cell`. The fog must be on.
+    /// Clears what `unit` would see from `at`. The fog must be on.
     pub(super) fn look<P: From<Property>>(
         &mut self,
         field: &Battlefield,
         unit: UnitId,
-        cell: Cell,
+        at: Hex,
         draft: &mut Draft<P>,
     ) {
-        let team = field.team_of(unit);
-        let mut lookout = std::mem::take(&mut self.lookout);
-        let seen = vision(&mut lookout.flood, field, field.kind(self.unit(unit).kind), cell);
-        lookout.cleared.clear();
-        lookout.cleared.extend(seen.iter().filter(|&&cell| self.is_fogged(team, cell)));
-        lookout.cleared.sort_unstable();
-        for cells in lookout.cleared.chunk_by(|a, b| a.0 / 64 == b.0 / 64) {
-            let word = Property::Clear(team, cells[0].0 / 64);
-            let bits = cells.iter().fold(self.get(word), |bits, cell| bits | 1 << (cell.0 % 64));
-            draft.set(self, word, bits);
+        let (team, kind) = (field.team_of(unit), field.kind(self.unit(unit).kind));
+        let (Lookout { vision, cleared }, clear) =
+            (&mut self.lookout, &self.ledger.clear[team.index()]);
+        cleared.clear();
+        vision.sweep(&field.map, kind, at, |first, bits| {
+            for (word, bits) in in_words(first, bits) {
+                let fogged = bits & !clear[word as usize];
+                match cleared.last_mut() {
+                    _ if fogged == 0 => {}
+                    Some(last) if last.0 == word => last.1 |= fogged,
+                    _ => cleared.push((word, fogged)),
+                }
+            }
+        });
+        for index in 0..self.lookout.cleared.len() {
+            let (word, bits) = self.lookout.cleared[index];
+            let bits = self.ledger.clear[team.index()][word as usize] | bits;
+            draft.set(self, Property::Clear(team, word), bits as i64);
         }
-        self.lookout = lookout;
     }
 
     /// The units on the hexes that the last [look](Board::look) cleared.
     pub(super) fn come_into_view(&self) -> impl Iterator<Item = (UnitId, Cell)> {
-        self.lookout.cleared.iter().filter_map(|&cell| Some((self.occupant(cell)?, cell)))
+        let cells = self.lookout.cleared.iter().flat_map(|&(word, bits)| cells_of(word, bits));
+        cells.filter_map(|cell| Some((self.occupant(cell)?, cell)))
     }
 
     /// Leaves clear for `team` exactly what its units see from where they stand.
@@ -65,16 +81,18 @@ impl Board {
         draft: &mut Draft<P>,
     ) {
         let Some(old) = self.ledger.clear.get(team.index()) else { return };
-        let mut words = vec![0i64; old.len()];
+        let mut words = vec![0; old.len()];
         let allies = field.sides.iter().filter(|side| side.team == team);
         for unit in allies.flat_map(|side| &side.units).map(|unit| &self.units[unit.index()]) {
-            let Some(cell) = unit.at().map(|hex| self.grid.cell(hex)) else { continue };
-            for seen in vision(&mut self.lookout.flood, field, field.kind(unit.kind), cell) {
-                words[seen.index() / 64] |= 1 << (seen.0 % 64);
-            }
+            let Some(at) = unit.at() else { continue };
+            self.lookout.vision.sweep(&field.map, field.kind(unit.kind), at, |first, bits| {
+                in_words(first, bits)
+                    .into_iter()
+                    .for_each(|(word, bits)| words[word as usize] |= bits);
+            });
         }
         for (word, bits) in (0..).zip(words) {
-            draft.set(self, Property::Clear(team, word), bits);
+            draft.set(self, Property::Clear(team, word), bits as i64);
         }
     }
 }

@@ -114,7 +114,7 @@ impl Grid {
     #[inline]
     pub fn around(self, Cell(cell): Cell) -> [Cell; 6] {
         let (east, west) = (cell + self.stride(), cell - self.stride());
-        [cell - 1, east - 1, east, cell + 1, west + 1, west].map(Cell)
+        [Cell(cell - 1), Cell(east - 1), Cell(east), Cell(cell + 1), Cell(west + 1), Cell(west)]
     }
 
     /// Every hex, column by column.
@@ -122,8 +122,9 @@ impl Grid {
         (1..=self.width).flat_map(move |x| (1..=self.height).map(move |y| hex(x, y)))
     }
 
+    /// How far a cell is from the one to its south-east.
     #[inline]
-    fn stride(self) -> u32 {
+    pub(super) fn stride(self) -> u32 {
         u32::from(self.height) + 2
     }
 }

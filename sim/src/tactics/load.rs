@@ -255,7 +255,7 @@ impl Muster<'_> {
             owners,
             fired: vec![false; field.triggers.len()],
             dialogues: vec![None; field.sides.len()],
-            clear: vec![vec![0; grid.cells().div_ceil(64)]; fogged_teams],
+            clear: vec![vec![0; grid.cells() / 64 + 2]; fogged_teams],
         };
         let names = (0..units.len()).map(|unit| field.unit_names.name(unit).clone()).collect();
         let mut board = Board::new(grid, names, units, ledger);

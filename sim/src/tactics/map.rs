@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
+use super::vision::Plane;
 use super::{Cell, Grid, Hex, hex};
 use crate::value::{Problem, Spanned};
 
@@ -105,6 +106,7 @@ pub struct Map {
     villages: Vec<Hex>,
     /// For each cell, a number that the hexes of one castle share, or 0.
     castles: Vec<u32>,
+    pub(super) planes: Vec<Plane>,
 }
 
 impl Map {
@@ -122,12 +124,14 @@ impl Map {
             hexes: vec![hex(0, 0); grid.cells()],
             villages: Vec::new(),
             castles: vec![0; grid.cells()],
+            planes: Vec::new(),
         };
         for (row, y) in rows.iter().zip(1..) {
             map.read_row(row, y)?;
         }
         map.villages.sort_unstable();
         map.number_castles();
+        map.planes = Plane::all(&map);
         Ok(map)
     }
 

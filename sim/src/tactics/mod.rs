@@ -48,6 +48,7 @@ mod reach;
 mod route;
 mod settings;
 mod sight;
+mod vision;
 mod walk;
 
 pub use battlefield::{

@@ -1,6 +1,7 @@
 //! The board as properties that moves can change, and what a move touches.
 
-use super::{Battlefield, Board, Cell, Health, Hex, KindId, Place, TeamId, TriggerId, UnitId};
+use super::fog::cells_of;
+use super::{Battlefield, Board, Health, Hex, KindId, Place, TeamId, TriggerId, UnitId};
 use crate::moves::{Key, Move, SideId, Store};
 
 /// A property of a [`Board`].
@@ -174,8 +175,8 @@ impl Board {
             Property::Gold(side) | Property::Dialogue(side) => visit(Touch::Side(side)),
             Property::Owner(village) => visit(Touch::Hex(field.map.villages()[village as usize])),
             Property::Clear(_, word) => {
-                let flipped = (0..64).filter(|bit| (change.before ^ change.value) >> bit & 1 == 1);
-                let hexes = flipped.map(|bit| field.map.hex(Cell(word * 64 + bit)));
+                let flipped = cells_of(word, (change.before ^ change.value) as u64);
+                let hexes = flipped.map(|cell| field.map.hex(cell));
                 for hex in hexes.filter(|&hex| self.grid.contains(hex)) {
                     visit(Touch::Hex(hex));
                     self.unit_at(hex).into_iter().for_each(|unit| visit(Touch::Unit(unit)));

@@ -70,7 +70,7 @@ impl<P: From<Property>> Walker<'_, P> {
                 (walk.to, walk.steps, walk.trigger) = (hex, step, self.trigger_at(hex));
             }
             if self.field.fog {
-                self.board.look(self.field, self.unit, cell, self.draft);
+                self.board.look(self.field, self.unit, hex, self.draft);
                 sighted = sighted.or_else(|| self.sighting(walk.to).filter(|_| !skip_sighted));
             }
             if walk.stop.is_some() || walk.trigger.is_some() {

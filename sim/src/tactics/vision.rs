@@ -1,0 +1,136 @@
+//! The hexes that a unit clears of fog: its reach over empty ground, and one ring round that.
+//!
+//! A walk under fog needs this at every step, so it is done a column at a time: one word holds the
+//! part of a column that is near the unit, and a few shifts take a step in all six directions.
+
+use super::{Cell, Ground, Hex, Kind, Map, Occupant, Reach, Terrain};
+
+/// The bits that one unaligned read of a [`Plane`] is sure to give.
+const WINDOW: usize = 57;
+
+/// The bits of room at each end of a [`Plane`], for a window that hangs over the map's edge.
+const MARGIN: usize = 128;
+
+/// A bit for each cell that has one terrain.
+#[derive(Clone, Debug)]
+pub(super) struct Plane {
+    terrain: Terrain,
+    bytes: Vec<u8>,
+}
+
+impl Plane {
+    /// A plane for each terrain that `map` has.
+    pub fn all(map: &Map) -> Vec<Plane> {
+        let grid = map.grid();
+        let empty = |terrain| Plane { terrain, bytes: vec![0; (grid.cells() + 2 * MARGIN) / 8] };
+        let mut planes = Vec::from(Terrain::ALL.map(empty));
+        for (hex, terrain) in grid.hexes().filter_map(|hex| Some((hex, map.terrain(hex)?))) {
+            let bit = grid.cell(hex).index() + MARGIN;
+            planes[terrain as usize].bytes[bit / 8] |= 1 << (bit % 8);
+        }
+        planes.retain(|plane| plane.bytes.iter().any(|&byte| byte != 0));
+        planes
+    }
+
+    #[inline]
+    fn window(&self, bit: usize) -> u64 {
+        let bytes = self.bytes[bit / 8..].first_chunk().copied().unwrap_or_default();
+        u64::from_le_bytes(bytes) >> (bit % 8)
+    }
+}
+
+/// Working space for vision.
+#[derive(Debug, Default)]
+pub(super) struct Vision {
+    /// The terrain costs that occur, and a row of `terrain` for each.
+    costs: Vec<usize>,
+    terrain: Vec<u64>,
+    /// A row for each number of moves: the hexes that so many reach, and the ring round them.
+    seen: Vec<u64>,
+    /// One row, with an empty column at each end.
+    reached: Vec<u64>,
+    far: Reach,
+}
+
+struct Empty;
+
+impl Ground for Empty {
+    fn occupant(&self, _: Cell) -> Occupant {
+        Occupant::Nobody
+    }
+}
+
+impl Vision {
+    /// Visits what a unit of `kind` sees from `at`, as a cell and bits that count up from it. Some
+    /// cells come more than once, and some are on the rim.
+    pub fn sweep(&mut self, map: &Map, kind: &Kind, at: Hex, mut visit: impl FnMut(Cell, u64)) {
+        let (grid, radius) = (map.grid(), usize::from(kind.moves) + 1);
+        if 2 * radius + 1 > WINDOW {
+            for &(hex, _) in self.far.of(map, &Empty, &kind.mover(at, kind.moves, false)) {
+                visit(grid.cell(hex), 1);
+                grid.around(grid.cell(hex)).into_iter().for_each(|cell| visit(cell, 1));
+            }
+            return;
+        }
+
+        let west = radius.min(usize::from(at.x) - 1);
+        let columns = west + 1 + radius.min(usize::from(grid.width - at.x));
+        let stride = grid.stride() as usize;
+        let corner = grid.cell(at).index() + MARGIN - radius - west * stride;
+        let windows = (0..columns).map(|column| corner + column * stride);
+
+        self.read_terrain(map, kind, windows.clone());
+        self.reached.clear();
+        self.reached.resize(columns + 2, 0);
+        self.reached[west + 1] = 1 << radius;
+        self.spread(columns, radius);
+
+        let seen = windows.zip(&self.seen[(radius - 1) * columns..]);
+        for (bit, &bits) in seen.filter(|&(_, &bits)| bits != 0) {
+            let skipped = bits.trailing_zeros();
+            visit(Cell((bit + skipped as usize - MARGIN) as u32), bits >> skipped);
+        }
+    }
+
+    #[inline]
+    fn read_terrain(
+        &mut self,
+        map: &Map,
+        kind: &Kind,
+        windows: impl ExactSizeIterator<Item = usize> + Clone,
+    ) {
+        self.costs.clear();
+        self.terrain.clear();
+        for plane in map.planes.iter().filter(|plane| kind.costs[plane.terrain] <= kind.moves) {
+            let cost = usize::from(kind.costs[plane.terrain]);
+            let read = windows.clone().map(|bit| plane.window(bit));
+            if let Some(row) = self.costs.iter().position(|&known| known == cost) {
+                let words = self.terrain[row * windows.len()..].iter_mut();
+                words.zip(read).for_each(|(word, bits)| *word |= bits);
+            } else {
+                self.costs.push(cost);
+                self.terrain.extend(read);
+            }
+        }
+    }
+
+    /// A hex is reached with `moves` if it costs `cost` and was seen with `moves - cost`.
+    #[inline]
+    fn spread(&mut self, columns: usize, radius: usize) {
+        self.seen.clear();
+        let reached = &mut self.reached[..columns + 2];
+        for moves in 0..radius {
+            for (row, &cost) in self.costs.iter().enumerate().filter(|&(_, &cost)| cost <= moves) {
+                let seen = &self.seen[(moves - cost) * columns..][..columns];
+                let terrain = &self.terrain[row * columns..][..columns];
+                for ((reached, seen), terrain) in reached[1..].iter_mut().zip(seen).zip(terrain) {
+                    *reached |= seen & terrain;
+                }
+            }
+            self.seen.extend(reached.windows(3).map(|three| {
+                let (west, own, east) = (three[0], three[1], three[2]);
+                west | own | east | (west | own) >> 1 | (own | east) << 1
+            }));
+        }
+    }
+}
