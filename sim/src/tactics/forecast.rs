@@ -58,6 +58,17 @@ impl Odds {
     }
 }
 
+/// Adds up the probabilities of equal states, and leaves out those that have none.
+impl FromIterator<(Health, f64)> for Odds {
+    fn from_iter<I: IntoIterator<Item = (Health, f64)>>(states: I) -> Odds {
+        let mut odds = Odds::default();
+        for (health, probability) in states.into_iter().filter(|state| state.1 > 0.0) {
+            odds.add(health.encode(), probability);
+        }
+        odds
+    }
+}
+
 /// How the two sides of a fight may come out of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
@@ -73,40 +84,45 @@ impl Forecast {
     /// With a `cutoff`, a berserk fight is followed only until the round in which the probability
     /// of a death reaches it. Wesnoth's forecast uses 0.99. With `None` the odds are exact.
     pub fn of(attacker: &Fighter, defender: &Fighter, cutoff: Option<f64>) -> Forecast {
-        Forecast::over(attacker, defender, [(defender.health, 1.0)].into_iter(), cutoff)
+        Forecast::over(attacker, defender, &[(defender.health.encode(), 1.0)], cutoff)
     }
 
     /// The exact odds of attacking a defender who stands as `before` says, after earlier attacks.
     /// Where it is dead already there is no fight.
     pub fn after(attacker: &Fighter, defender: &Fighter, before: &Odds) -> Forecast {
-        Forecast::over(attacker, defender, before.states(), None)
+        Forecast::over(attacker, defender, &before.0, None)
+    }
+
+    /// Each way in which the attacker and the defender may end together, and its exact probability.
+    pub fn outcomes(attacker: &Fighter, defender: &Fighter) -> Vec<([Health; 2], f64)> {
+        let mut chain = Chain::new();
+        chain.start([attacker.health, defender.health], 1.0);
+        chain
+            .run([attacker, defender], None)
+            .map(|(ends, p)| (ends.map(Health::decode), p))
+            .collect()
     }
 
     fn over(
         attacker: &Fighter,
         defender: &Fighter,
-        starts: impl Iterator<Item = (Health, f64)>,
+        starts: &[(u32, f64)],
         cutoff: Option<f64>,
     ) -> Forecast {
         let odds = || Odds(Vec::with_capacity(8));
         let mut forecast = Forecast { attacker: odds(), defender: odds() };
-        let mut chain = Chain::new();
+        let from = |start: &(u32, f64)| Fighter { health: Health::decode(start.0), ..*defender };
         // Starts that leave the defender as many strikes run together; only swarm parts them.
-        let mut running: Option<Fighter> = None;
-        for (health, probability) in starts {
-            let next = Fighter { health, ..*defender };
-            if let Some(last) = running.filter(|last| last.strikes_now() != next.strikes_now()) {
-                std::mem::replace(&mut chain, Chain::new()).run(
-                    [attacker, &last],
-                    cutoff,
-                    &mut forecast,
-                );
+        for alike in starts.chunk_by(|a, b| from(a).strikes_now() == from(b).strikes_now()) {
+            let mut chain = Chain::new();
+            for start in alike {
+                chain.start([attacker.health, from(start).health], start.1);
             }
-            running = Some(next);
-            let start = chain.find([attacker.health.encode(), health.encode()]);
-            chain.states[start].probability += probability;
+            for (ends, probability) in chain.run([attacker, &from(&alike[0])], cutoff) {
+                forecast.attacker.add(ends[0], probability);
+                forecast.defender.add(ends[1], probability);
+            }
         }
-        chain.run([attacker, &running.unwrap_or(*defender)], cutoff, &mut forecast);
         forecast
     }
 }
@@ -136,7 +152,17 @@ impl Chain {
         Chain { states: Vec::with_capacity(24), slots: vec![0; 128] }
     }
 
-    fn run(mut self, fighters: [&Fighter; 2], cutoff: Option<f64>, forecast: &mut Forecast) {
+    fn start(&mut self, health: [Health; 2], probability: f64) {
+        let start = self.find([health[0].encode(), health[1].encode()]);
+        self.states[start].probability += probability;
+    }
+
+    /// Plays the fight out, and returns the states in which it may end.
+    fn run(
+        mut self,
+        fighters: [&Fighter; 2],
+        cutoff: Option<f64>,
+    ) -> impl Iterator<Item = ([u32; 2], f64)> + use<> {
         let strikes = exchange(fighters).filter(|&striker| fighters[striker].chance > 0);
         let mut linked = [0, 0];
         for round in 0..rounds(fighters) {
@@ -151,10 +177,8 @@ impl Chain {
                 self.strike(count, striker, f64::from(fighters[striker].chance.min(100)) / 100.0);
             }
         }
-        for state in self.states.iter().filter(|state| state.probability > 0.0) {
-            forecast.attacker.add(state.health[0], state.probability);
-            forecast.defender.add(state.health[1], state.probability);
-        }
+        let ends = self.states.into_iter().map(|state| (state.health, state.probability));
+        ends.filter(|&(_, probability)| probability > 0.0)
     }
 
     #[inline]
