@@ -134,7 +134,7 @@ impl<R: Rules> Contest<'_, R> {
                     }
                 }
                 rule => {
-                    group.sort_by_cached_key(|claim| self.rank(rule, claim));
+                    group.sort_by_cached_key(|claim| (self.rank(rule, claim), claim.entry));
                     races.push(end - group.len()..end);
                 }
             }
@@ -148,7 +148,7 @@ impl<R: Rules> Contest<'_, R> {
         self.batch[claim.entry].id.by
     }
 
-    /// The lowest rank wins. Ties stay in the order of the batch, which is earliest first.
+    /// The lowest rank wins. A tie goes by the order of the batch, which is earliest first.
     fn rank(&self, rule: &Reconcile, claim: &Claim<PropertyOf<R>>) -> i64 {
         let by = self.proposer(claim);
         match rule {

@@ -50,8 +50,8 @@ impl Board {
         }
     }
 
-    /// Begins the turn of `side` with this number. From the second on, its units regain their
-    /// moves, attacks and cover, villages heal, poison hurts, and it is paid.
+    /// Begins the turn of `side` with this number: villages heal, poison hurts, and its units regain
+    /// their cover. From the second turn on, they regain their moves and attacks, and it is paid.
     pub fn begin_turn<P: From<Property>>(
         &mut self,
         field: &Battlefield,
@@ -59,9 +59,6 @@ impl Board {
         turn: u32,
         draft: &mut Draft<P>,
     ) {
-        if turn <= 1 {
-            return;
-        }
         for &id in &field.side(side).units {
             let unit = *self.unit(id);
             let Some(at) = unit.at().filter(|_| !unit.petrified) else { continue };
@@ -73,9 +70,14 @@ impl Board {
                 (false, false) => {}
             }
             draft.set(self, Property::Health(id), health);
-            draft.set(self, Property::Moves(id), kind.moves);
-            draft.set(self, Property::CanAttack(id), true);
             draft.set(self, Property::Uncovered(id), false);
+            if turn > 1 {
+                draft.set(self, Property::Moves(id), kind.moves);
+                draft.set(self, Property::CanAttack(id), true);
+            }
+        }
+        if turn <= 1 {
+            return;
         }
         let villages = self.ledger.owners.iter().filter(|&&owner| owner == Some(side)).count();
         let income =
