@@ -124,3 +124,49 @@ impl Check<Peer> for OneReport {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::Metrics;
+    use crate::coop::strict::Order;
+    use crate::kernel::Roster;
+    use crate::value::{Span, Value};
+
+    /// What the check says of a run in which ana submits one move, the log has these `events`
+    /// about it, and the pipeline ends with it `pending` or not.
+    fn verdict(events: &[&str], pending: bool) -> Option<String> {
+        let mut check = OneReport::default();
+        let mut report = Report::new(Metrics::default(), Roster::new(["ana"]).unwrap());
+        let input = postcard::to_stdvec(&(1u16, Command::Submit(Order::Pass))).unwrap();
+        check.submit(PeerId(0), &input).unwrap();
+        for name in events {
+            let what = Value::parse(&format!("{name}(by: \"ana\", id: 1)"), Span::NOWHERE).unwrap();
+            let event = Event { time: Time::ZERO, peer: None, tick: Some(Tick(0)), what };
+            check.event(&event, &mut report);
+        }
+        check.end_tick(Time::ZERO, &mut report);
+        let pending = BTreeSet::from_iter(pending.then_some((PeerId(0), 1)));
+        check.end_run(&pending, Time::ZERO, &mut report);
+        report.violations.pop().map(|violation| violation.message)
+    }
+
+    #[test]
+    fn a_move_may_be_reported_once_or_still_wait() {
+        assert_eq!(verdict(&["Made"], false), None);
+        assert_eq!(verdict(&["Queued", "Asked", "Refused"], false), None);
+        assert_eq!(verdict(&["Queued"], true), None);
+    }
+
+    #[test]
+    fn a_lost_or_repeated_report_is_caught() {
+        for (events, pending, fault) in [
+            (&[][..], false, "neither reported nor left waiting"),
+            (&["Made", "Refused"], false, "after its report"),
+            (&["Asked"], false, "without a report"),
+            (&["Made"], true, "still in the pipeline"),
+        ] {
+            assert!(verdict(events, pending).unwrap().contains(fault), "{events:?}");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Moves that other players evaluate.
+
+use waylay::moves::Edit::Set;
+use waylay::moves::Verdict::{Amend, Approve, Reject};
+use waylay::moves::{AnswerError, MoveId, Reason, SheetRefusal};
+
+use crate::table::*;
+
+/// Ana's move to set a to 1, put to the other three.
+fn vote(fields: &str) -> (Table, MoveId) {
+    let mut table =
+        Table::new(&format!("evaluate: Vote({fields})"), ["max: 9", "", "evaluate: Rules"]);
+    let id = table.submit(ANA, 0, &[Set(A, 1)]);
+    table.advance(0);
+    (table, id)
+}
+
+#[test]
+fn one_no_ends_a_vote_that_needs_everyone() {
+    let (mut table, id) = vote("needs: All");
+    table.answer(CY, id, Reject).unwrap();
+    table.advance(1);
+    assert_eq!(table.ending(id), Some(Err(Reason::Rejected)));
+}
+
+#[test]
+fn an_amendment_carries_only_when_enough_voters_make_the_same_one() {
+    for (last, value) in [(Amend(vec![Set(A, 7)]), 7), (Approve, 1), (Amend(vec![Set(A, 8)]), 0)] {
+        let (mut table, id) = vote("");
+        table.answer(BEN, id, Amend(vec![Set(A, 7)])).unwrap();
+        table.answer(CY, id, Approve).unwrap();
+        table.advance(1);
+        assert_eq!(table.ending(id), None);
+
+        table.answer(DEE, id, last).unwrap();
+        table.advance(2);
+        assert_eq!((table.values()[0], table.reports.len()), (value, 1));
+    }
+}
+
+#[test]
+fn an_amendment_must_obey_the_rules_too() {
+    let (mut table, id) = vote("needs: AtLeast(1)");
+    table.answer(BEN, id, Amend(vec![Set(A, 10)])).unwrap();
+    table.advance(1);
+    assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::OutOfRange(A)))));
+}
+
+#[test]
+fn only_one_answer_from_each_evaluator_counts() {
+    let (mut table, id) = vote("");
+    assert_eq!(table.answer(ANA, id, Approve), Err(AnswerError::NotAsked));
+    assert_eq!(table.answer(BEN, id, Amend(vec![Set(C, 1)])), Err(AnswerError::BeyondRemit));
+    assert_eq!(table.answer(BEN, id, Approve), Ok(()));
+    assert_eq!(table.answer(BEN, id, Approve), Err(AnswerError::AlreadyAnswered));
+
+    table.advance(4999);
+    assert_eq!(table.ending(id), None);
+    table.advance(5000);
+    assert_eq!(table.ending(id), Some(Err(Reason::TimedOut)));
+    assert_eq!(table.answer(CY, id, Approve), Err(AnswerError::NotOpen));
+}
+
+#[test]
+fn nobody_is_asked_about_an_illegal_move() {
+    let mut table = Table::new("evaluate: Vote()", ["max: 9", "", ""]);
+    let id = table.submit(ANA, 0, &[Set(A, 10)]);
+    table.advance(0);
+    assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::OutOfRange(A)))));
+    assert_eq!(table.pipeline.questions(BEN).count(), 0);
+}
+
+#[test]
+fn binding_a_move_to_another_does_not_get_it_past_its_evaluator() {
+    let referees = [r#"evaluate: Player(peer: "ana")"#, r#"evaluate: Player(peer: "ben")"#, ""];
+    let mut table = Table::new("", referees);
+    let id = table.submit(ANA, 0, &[Set(A, 1), Set(B, 1)]);
+    table.submit(CY, 0, &[Set(C, 1), Set(B, 1)]);
+    table.advance(0);
+    assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::MixedPanels))));
+    assert_eq!((table.values(), table.pipeline.questions(BEN).count()), ([0; 3], 1));
+}
+
+#[test]
+fn the_order_of_approval_does_not_decide_a_conflict() {
+    let mut table = Table::plain(r#"evaluate: Player(peer: "cy")"#);
+    let (first, second) = (table.submit(BEN, 0, &[Set(A, 1)]), table.submit(ANA, 5, &[Set(A, 2)]));
+    table.advance(5);
+    table.answer(CY, second, Approve).unwrap();
+    table.advance(100);
+    table.answer(CY, first, Approve).unwrap();
+    table.advance(200);
+    assert_eq!(table.ending(second), Some(Err(Reason::Lost { property: A, to: first })));
+}

@@ -1,0 +1,133 @@
+//! A pipeline over declared properties, with no simulator.
+
+use waylay::kernel::{PeerId, PeerSet, Time};
+use waylay::moves::{
+    AnswerError, Company, Condition, Draft, Edit, Moment, MoveId, MoveSettings, Notice, Panel,
+    Pipeline, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
+    SheetRefusal, SheetRules, Store, Submission, Verdict, hash_of,
+};
+use waylay::value::{Names, Span, Spanned, Value};
+
+pub const ANA: PeerId = PeerId(0);
+pub const BEN: PeerId = PeerId(1);
+pub const CY: PeerId = PeerId(2);
+pub const DEE: PeerId = PeerId(3);
+
+pub const A: PropertyId = PropertyId(0);
+pub const B: PropertyId = PropertyId(1);
+pub const C: PropertyId = PropertyId(2);
+
+pub type Ending = Result<(), Reason<PropertyId, SheetRefusal>>;
+
+pub struct Declared(SheetRules, Condition);
+
+impl Rules for Declared {
+    type State = Sheet;
+    type Order = Vec<Edit>;
+    type Outcome = ();
+    type Refusal = SheetRefusal;
+
+    fn evaluate(
+        &self,
+        sheet: &mut Sheet,
+        proposal: &Proposal<Vec<Edit>>,
+        draft: &mut Draft<PropertyId>,
+    ) -> Result<(), SheetRefusal> {
+        self.0.evaluate(sheet, proposal.id.by, &proposal.order, draft)
+    }
+
+    fn condition(&self) -> &Condition {
+        &self.1
+    }
+
+    fn panel(&self, edits: &Vec<Edit>) -> Option<&Panel> {
+        self.0.panel(edits)
+    }
+
+    fn reconcile(&self, property: PropertyId) -> &Reconcile {
+        &self.0.declared[property.0 as usize].reconcile
+    }
+
+    /// This game's own rule is that the highest bid wins.
+    fn merit(&self, _: &Sheet, _: &Proposal<Vec<Edit>>, _: PropertyId, value: i64) -> i64 {
+        value
+    }
+
+    fn admits(&self, property: PropertyId, value: i64) -> bool {
+        self.0.declared[property.0 as usize].range.contains(&value)
+    }
+}
+
+pub struct Table {
+    rules: Declared,
+    sheet: Sheet,
+    pub pipeline: Pipeline<Vec<Edit>, PropertyId>,
+    pub reports: Vec<(MoveId, Ending)>,
+    pub luck: u64,
+}
+
+impl Table {
+    /// Four players and the properties a, b and c, with these `moves` and these further fields.
+    pub fn new(moves: &str, [a, b, c]: [&str; 3]) -> Table {
+        let value = |text: &str| Value::parse(text, Span::NOWHERE).unwrap();
+        let peers = ["ana", "ben", "cy", "dee"].map(Spanned::from);
+        let company =
+            Company { peers: &Names::of("peer", &peers).unwrap(), players: PeerSet::all(4) };
+        let moves: MoveSettings = value(&format!("({moves})")).read().unwrap();
+        let properties = format!(r#"[(id: "a", {a}), (id: "b", {b}), (id: "c", {c})]"#);
+        let properties: Vec<PropertySettings> = value(&properties).read().unwrap();
+        let rules =
+            Declared(moves.sheet(&properties, company).unwrap(), moves.condition().unwrap());
+        let sheet = rules.0.start();
+        Table { pipeline: Pipeline::new(&sheet), rules, sheet, reports: Vec::new(), luck: 0 }
+    }
+
+    pub fn plain(moves: &str) -> Table {
+        Table::new(moves, [""; 3])
+    }
+
+    pub fn submit(&mut self, by: PeerId, millis: i64, edits: &[Edit]) -> MoveId {
+        self.hand_in(by, millis, edits.to_vec().into())
+    }
+
+    pub fn hand_in(
+        &mut self,
+        by: PeerId,
+        millis: i64,
+        submission: Submission<Vec<Edit>>,
+    ) -> MoveId {
+        self.pipeline.submit(&self.rules, by, Time::from_millis(millis), submission)
+    }
+
+    pub fn answer(
+        &mut self,
+        by: PeerId,
+        id: MoveId,
+        verdict: Verdict<Vec<Edit>>,
+    ) -> Result<(), AnswerError> {
+        self.pipeline.answer(&self.rules, by, id, verdict)
+    }
+
+    pub fn advance(&mut self, millis: i64) {
+        let moment =
+            Moment { now: Time::from_millis(millis), players: PeerSet::all(4), luck: self.luck };
+        let (due, before) =
+            (self.pipeline.is_due(&self.rules, moment.now, moment.players), self.reports.len());
+        self.pipeline.advance(&self.rules, &mut self.sheet, moment, |notice, _| {
+            if let Notice::Report(report) = notice {
+                assert!(report.result.is_ok() || report.moves.is_empty());
+                self.reports.push((report.proposal.id, report.result));
+            }
+        });
+        assert!(due || self.reports.len() == before, "it reported when nothing was due");
+        assert_eq!(self.pipeline.state_hash(), hash_of(&self.sheet));
+    }
+
+    pub fn values(&self) -> [i64; 3] {
+        [A, B, C].map(|property| self.sheet.get(property))
+    }
+
+    pub fn ending(&self, id: MoveId) -> Option<Ending> {
+        self.reports.iter().find(|report| report.0 == id).map(|report| report.1.clone())
+    }
+}
