@@ -1,0 +1,155 @@
+//! The measures of a view, or of many together.
+
+use super::lag::Fit;
+use super::sizes::{Rms, Sizes};
+
+/// What a [`Meter`](super::Meter) found. A measure with no frames behind it is `None`.
+///
+/// Distances are in the motion's unit, and angles in degrees.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Measures {
+    pub(super) present: Rms,
+    pub(super) within: Rms,
+    pub(super) path: Sizes,
+    pub(super) pops: Sizes,
+    pub(super) facing: Rms,
+    pub(super) head: Rms,
+    pub(super) after_teleports: Rms,
+    pub(super) blank_frames: u64,
+    /// The sum of the visual delays, each weighted by how much its entity moved, and of the weights.
+    lags: (f64, f64),
+    windows: Rms,
+    window_lags: Option<(f64, f64)>,
+}
+
+impl Measures {
+    /// How many frames were counted.
+    pub fn frames(&self) -> u64 {
+        self.within.count.max(self.path.rms.count)
+    }
+
+    /// The RMS distance from where the entity really was at the time.
+    pub fn present_error(&self) -> Option<f64> {
+        self.present.value()
+    }
+
+    /// The lag at which the frames best match the truth, in milliseconds.
+    pub fn visual_delay_ms(&self) -> Option<f64> {
+        let (sum, weight) = self.lags;
+        (self.present.count > 0).then(|| if weight > 0.0 { 1e3 * sum / weight } else { 0.0 })
+    }
+
+    /// The RMS error at the visual delay.
+    pub fn path_error(&self) -> Option<f64> {
+        self.path.rms.value()
+    }
+
+    /// The 99th percentile of the error at the visual delay, to within 0.4%.
+    pub fn path_error_p99(&self) -> Option<f64> {
+        self.path.p99()
+    }
+
+    /// The largest error at the visual delay.
+    pub fn path_error_max(&self) -> Option<f64> {
+        self.path.max()
+    }
+
+    /// The least RMS error at any lag up to the delay allowed.
+    pub fn error_within_delay(&self) -> Option<f64> {
+        self.within.value()
+    }
+
+    /// The RMS change of the error from one frame to the next. A freeze counts.
+    pub fn pop_rms(&self) -> Option<f64> {
+        self.pops.rms.value()
+    }
+
+    /// The 99th percentile of that change, to within 0.4%.
+    pub fn pop_p99(&self) -> Option<f64> {
+        self.pops.p99()
+    }
+
+    /// The RMS error of the facing at the visual delay, the short way round.
+    pub fn facing_error(&self) -> Option<f64> {
+        self.facing.value()
+    }
+
+    /// The same for the head angle.
+    pub fn head_error(&self) -> Option<f64> {
+        self.head.value()
+    }
+
+    /// The RMS error when each two seconds have a visual delay of their own.
+    pub fn window_error(&self) -> Option<f64> {
+        self.windows.value()
+    }
+
+    /// The least and the greatest of those delays, in milliseconds.
+    pub fn window_delays_ms(&self) -> Option<(f64, f64)> {
+        self.window_lags.map(|(least, most)| (1e3 * least, 1e3 * most))
+    }
+
+    /// Every measure, under its name as a metric.
+    pub fn named(&self) -> [(&'static str, Option<f64>); 17] {
+        let windows = self.window_delays_ms();
+        [
+            ("error_rms", self.path_error()),
+            ("visual_delay_ms", self.visual_delay_ms()),
+            ("error_p99", self.path_error_p99()),
+            ("error_max", self.path_error_max()),
+            ("present_error_rms", self.present_error()),
+            ("error_within_delay", self.error_within_delay()),
+            ("pop_rms", self.pop_rms()),
+            ("pop_p99", self.pop_p99()),
+            ("facing_error_deg", self.facing_error()),
+            ("head_error_deg", self.head_error()),
+            ("window_error_rms", self.window_error()),
+            ("window_delay_min_ms", windows.map(|(least, _)| least)),
+            ("window_delay_max_ms", windows.map(|(_, most)| most)),
+            ("teleport_error_rms", self.after_teleports.value()),
+            ("frames", Some(self.frames() as f64)),
+            ("teleport_frames", Some(self.after_teleports.count as f64)),
+            ("blank_frames", Some(self.blank_frames as f64)),
+        ]
+    }
+
+    /// Adds the frames of `other`, which keep their own visual delay.
+    pub fn merge(&mut self, other: &Measures) {
+        self.present.merge(&other.present);
+        self.within.merge(&other.within);
+        self.path.merge(&other.path);
+        self.pops.merge(&other.pops);
+        self.facing.merge(&other.facing);
+        self.head.merge(&other.head);
+        self.after_teleports.merge(&other.after_teleports);
+        self.windows.merge(&other.windows);
+        self.blank_frames += other.blank_frames;
+        self.lags = (self.lags.0 + other.lags.0, self.lags.1 + other.lags.1);
+        other.window_lags.into_iter().for_each(|lags| self.widen_windows(lags));
+    }
+
+    pub(super) fn add_lag(&mut self, fit: Fit) {
+        self.lags = (self.lags.0 + fit.lag * fit.movement, self.lags.1 + fit.movement);
+    }
+
+    pub(super) fn add_window(&mut self, fit: Fit, frames: u64, is_telling: bool) {
+        self.windows.add(fit.squares, frames);
+        if is_telling {
+            self.widen_windows((fit.lag, fit.lag));
+        }
+    }
+
+    fn widen_windows(&mut self, (least, most): (f64, f64)) {
+        let (low, high) = self.window_lags.unwrap_or((least, most));
+        self.window_lags = Some((low.min(least), high.max(most)));
+    }
+}
+
+impl std::iter::Sum for Measures {
+    fn sum<I: Iterator<Item = Measures>>(views: I) -> Measures {
+        views.fold(Measures::default(), |mut all, view| {
+            all.merge(&view);
+            all
+        })
+    }
+}

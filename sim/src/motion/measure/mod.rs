@@ -1,0 +1,180 @@
+//! How far what was shown lies from the truth.
+
+mod lag;
+mod measures;
+mod sizes;
+mod traffic;
+
+pub use measures::Measures;
+pub use traffic::Traffic;
+
+use super::{Motion, Pose, Vec3, turn};
+use crate::kernel::Time;
+use lag::{Fit, Shown};
+
+/// Frames are kept until there are this many, three minutes' worth at 60 a second. They are then
+/// measured at their own visual delay, and dropped.
+const STRETCH: usize = 10_800;
+
+/// Frames from a teleport until this many seconds after the allowed delay are counted apart.
+const RECOVERY: f64 = 0.5;
+
+/// The longest visual delay that is looked for, in seconds.
+const LONGEST_LAG: f64 = 12.0;
+
+/// The seconds in a window that has a visual delay of its own.
+const WINDOW: f64 = 2.0;
+
+/// Measures one observer's view of one entity, in memory that does not grow with the run.
+#[derive(Clone, Debug)]
+pub struct Meter {
+    truth: Motion,
+    within: f64,
+    has_angles: bool,
+    has_windows: bool,
+    stretch: usize,
+    frames: Vec<Shown>,
+    /// For each frame, if angles are measured.
+    angles: Vec<[f64; 2]>,
+    /// The indices of the frames that come straight after one that was not counted.
+    breaks: Vec<usize>,
+    done: Measures,
+}
+
+impl Meter {
+    /// A meter that holds what is shown against `truth`, allowing a delay of `within`.
+    pub fn new(truth: Motion, within: Time) -> Meter {
+        Meter {
+            truth,
+            within: within.as_secs_f64(),
+            has_angles: false,
+            has_windows: false,
+            stretch: STRETCH,
+            frames: Vec::new(),
+            angles: Vec::new(),
+            breaks: Vec::new(),
+            done: Measures::default(),
+        }
+    }
+
+    /// Whether it also measures the facing and the head angle.
+    #[must_use]
+    pub fn with_angles(self, has_angles: bool) -> Meter {
+        Meter { has_angles, ..self }
+    }
+
+    /// Whether it also finds the visual delay of each two seconds, for a buffer that adapts.
+    #[must_use]
+    pub fn with_windows(self, has_windows: bool) -> Meter {
+        Meter { has_windows, ..self }
+    }
+
+    /// Makes room for `frames` frames, and measures that many at one visual delay.
+    #[must_use]
+    pub fn with_room(mut self, frames: usize) -> Meter {
+        self.frames.reserve(frames);
+        Meter { stretch: self.stretch.max(frames), ..self }
+    }
+
+    /// Takes what was shown `time` seconds into the motion. Frames come in order of time.
+    #[inline]
+    pub fn frame(&mut self, time: f64, shown: Option<Pose>) {
+        let Some(shown) = shown else {
+            self.done.blank_frames += 1;
+            return self.interrupt();
+        };
+        if self
+            .truth
+            .last_teleport(time)
+            .is_some_and(|moment| time - moment <= self.within + RECOVERY)
+        {
+            self.done.after_teleports.add((shown.position - self.truth.at(time).0).squared(), 1);
+            return self.interrupt();
+        }
+        if self.frames.len() >= self.stretch {
+            self.done = self.measures();
+            self.frames.clear();
+            self.angles.clear();
+            self.breaks.clear();
+        }
+        self.frames.push(Shown { time, position: shown.position });
+        if self.has_angles {
+            self.angles.push([shown.facing, shown.head]);
+        }
+    }
+
+    /// Notes that frames were left out, so that no pop is measured across the gap.
+    pub fn interrupt(&mut self) {
+        if self.breaks.last() != Some(&self.frames.len()) {
+            self.breaks.push(self.frames.len());
+        }
+    }
+
+    /// The measures of all the frames so far.
+    pub fn measures(&self) -> Measures {
+        let mut measures = self.done.clone();
+        if self.frames.is_empty() {
+            return measures;
+        }
+        let count = self.frames.len() as u64;
+        let best = self.fit(&self.frames, LONGEST_LAG, lag::EXACT);
+        let within = if best.lag <= self.within {
+            best
+        } else {
+            self.fit(&self.frames, self.within, lag::EXACT)
+        };
+        measures.present.add(self.fit(&self.frames, 0.0, lag::EXACT).squares, count);
+        measures.within.add(within.squares, count);
+        measures.add_lag(best);
+        self.measure_at(best.lag, &mut measures);
+        if self.has_windows {
+            let window_of = |frame: &Shown| (frame.time / WINDOW) as i64;
+            for window in self.frames.chunk_by(|a, b| window_of(a) == window_of(b)) {
+                let fit = self.fit(window, LONGEST_LAG.min(4.0 * best.lag + 0.25), lag::ROUGH);
+                // A window in which the entity hardly moves says nothing about the delay.
+                let is_telling =
+                    fit.movement * count as f64 > 0.1 * best.movement * window.len() as f64;
+                measures.add_window(fit, window.len() as u64, is_telling);
+            }
+        }
+        measures
+    }
+
+    /// The measures of the frames in hand, taking the visual delay to be `lag`.
+    pub fn measures_at(&self, lag: Time) -> Measures {
+        let mut measures = Measures::default();
+        self.measure_at(lag.as_secs_f64(), &mut measures);
+        measures
+    }
+
+    /// The error within the delay alone, to about three digits, for a search to rank by.
+    pub fn rough_measures(&self) -> Measures {
+        let mut measures = self.done.clone();
+        let squares = self.fit(&self.frames, self.within, lag::ROUGH).squares;
+        measures.within.add(squares, self.frames.len() as u64);
+        measures
+    }
+
+    fn fit(&self, frames: &[Shown], longest: f64, tolerance: f64) -> Fit {
+        lag::best_fit(&self.truth, frames, longest, tolerance)
+    }
+
+    fn measure_at(&self, lag: f64, measures: &mut Measures) {
+        let mut breaks = self.breaks.iter().peekable();
+        let mut previous: Option<Vec3> = None;
+        for (index, frame) in self.frames.iter().enumerate() {
+            let error = frame.position - self.truth.at(frame.time - lag).0;
+            measures.path.add(error.squared());
+            let follows = breaks.next_if_eq(&&index).is_none();
+            if let Some(previous) = previous.replace(error).filter(|_| follows) {
+                measures.pops.add((error - previous).squared());
+            }
+        }
+        for (frame, [facing, head]) in self.frames.iter().zip(&self.angles) {
+            let truth = self.truth.pose(frame.time - lag);
+            let (facing, head) = (turn(truth.facing, *facing), turn(truth.head, *head));
+            measures.facing.add(facing * facing, 1);
+            measures.head.add(head * head, 1);
+        }
+    }
+}

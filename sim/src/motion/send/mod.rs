@@ -1,0 +1,207 @@
+//! The owner's side: samples and local time in, packets and the next wake-up out.
+
+mod budget;
+mod periodic;
+mod reporter;
+
+pub(super) use periodic::Periodic;
+pub use reporter::Reporter;
+
+use super::wire::stamp_bits;
+use super::{BitWriter, Layout, Sample, Strategy};
+use crate::kernel::Time;
+use budget::Budget;
+
+/// An entity this near to being due, as a share of the bar, joins a packet that is going anyway.
+const RIDE_ALONG: f64 = 0.25;
+
+/// Decides when one entity is worth sending, and writes its entry in a packet.
+///
+/// A policy of your own writes with a [`Reporter`], and then any receiver can read it.
+pub trait Policy {
+    /// Takes the entity's state on `tick`. Ticks follow each other unless it has teleported.
+    fn observe(&mut self, tick: i64, sample: &Sample);
+
+    /// How pressing it would be to send after waiting `wait` more ticks, as a squared error over
+    /// a squared threshold. A packet goes when this passes 1, or the bar that a budget sets.
+    /// Infinity passes any bar, and 0 never does.
+    fn urgency(&self, wait: u32) -> f64;
+
+    /// Writes the entry for the tick last observed.
+    fn write(&mut self, out: &mut BitWriter);
+}
+
+/// Sends the motion of any number of entities, which share its packets.
+pub struct Sender {
+    rate: f64,
+    header: usize,
+    /// A packet is closed once it holds this many bits.
+    full: usize,
+    make_policy: Box<dyn FnMut(u32) -> Box<dyn Policy>>,
+    /// In order of number.
+    entities: Vec<Entity>,
+    budget: Budget,
+    timeline: Option<Timeline>,
+    last_packet: i64,
+    out: BitWriter,
+}
+
+struct Entity {
+    id: u32,
+    policy: Box<dyn Policy>,
+    /// Its last sample, with a teleport that no tick has passed on yet.
+    sample: Sample,
+    is_present: bool,
+}
+
+/// The owner's count of ticks, which goes on steadily when the local clock is set back.
+#[derive(Clone, Copy)]
+struct Timeline {
+    /// The local time of tick 0.
+    origin: Time,
+    /// When the last samples were taken, in ticks.
+    sampled: f64,
+    tick: i64,
+}
+
+/// How near to a tick, in ticks, a sample counts as taken on it.
+const ON_TICK: f64 = 0.01;
+
+impl Sender {
+    /// A sender that follows `strategy`.
+    pub fn new(strategy: &Strategy, layout: &Layout) -> Sender {
+        let (own_strategy, own_layout) = (strategy.clone(), layout.clone());
+        Sender {
+            rate: layout.rate(),
+            header: layout.header,
+            // The last quarter is room for the entry that fills it.
+            full: layout.max_payload.max(8) * 6,
+            make_policy: Box::new(move |_| own_strategy.policy(&own_layout)),
+            entities: Vec::new(),
+            budget: Budget::new(strategy.send.budget),
+            timeline: None,
+            last_packet: 0,
+            out: BitWriter::default(),
+        }
+    }
+
+    /// Uses `make` for the policy of each new entity, in place of the strategy's.
+    #[must_use]
+    pub fn with_policy(self, make: impl FnMut(u32) -> Box<dyn Policy> + 'static) -> Sender {
+        Sender { make_policy: Box::new(make), ..self }
+    }
+
+    /// The local time of the next tick, or zero before the first.
+    pub fn next_wake(&self) -> Time {
+        self.timeline.map_or(Time::ZERO, |line| line.origin + self.length_of(line.tick + 1))
+    }
+
+    /// Takes a sample of every entity, by number, and passes any packets that are due to `send`.
+    ///
+    /// Call it at [`next_wake`](Self::next_wake), or on every frame: samples that fall between
+    /// ticks are interpolated onto them. An entity that is left out is forgotten.
+    pub fn tick(
+        &mut self,
+        now: Time,
+        samples: impl IntoIterator<Item = (u32, Sample)>,
+        mut send: impl FnMut(&[u8]),
+    ) {
+        let (before, after) = self.advance(now);
+        let mut count = 0;
+        for (id, sample) in samples {
+            self.observe(count, id, sample, before, after);
+            count += 1;
+        }
+        if count != self.entities.len() || !self.entities.iter().all(|entity| entity.is_present) {
+            self.entities.retain(|entity| entity.is_present);
+        }
+        let mut urgency = 0.0;
+        for entity in &mut self.entities {
+            entity.is_present = false;
+            urgency = entity.policy.urgency(0).max(urgency);
+        }
+        if after.tick > before.tick {
+            self.budget.refill((after.tick - before.tick) as f64 / self.rate, urgency);
+            if let Some(bar) = self.budget.bar_passed_by(urgency) {
+                self.write_packets(after.tick, bar, &mut send);
+            }
+        }
+    }
+
+    fn length_of(&self, ticks: i64) -> Time {
+        Time::from_micros(ticks * 1_000_000 / self.rate as i64)
+    }
+
+    /// Moves the timeline on to `now`, and returns it as it was and as it is.
+    fn advance(&mut self, now: Time) -> (Timeline, Timeline) {
+        let before = self.timeline.unwrap_or(Timeline { origin: now, sampled: -1.0, tick: -1 });
+        let mut after = before;
+        after.sampled = (now - before.origin).as_micros() as f64 * (self.rate * 1e-6);
+        if after.sampled < before.sampled {
+            after.origin = now - self.length_of(before.tick + 1);
+            after.sampled = (before.tick + 1) as f64;
+        }
+        after.tick = (after.sampled + ON_TICK) as i64;
+        self.timeline = Some(after);
+        (before, after)
+    }
+
+    /// Gives an entity's policy each tick since its last sample. `place` is where it probably is.
+    #[inline]
+    fn observe(&mut self, place: usize, id: u32, new: Sample, before: Timeline, after: Timeline) {
+        let found = match self.entities.get(place) {
+            Some(entity) if entity.id == id => Ok(place),
+            _ => self.entities.binary_search_by_key(&id, |entity| entity.id),
+        };
+        let place = found.unwrap_or_else(|place| {
+            let policy = (self.make_policy)(id);
+            let sample = Sample { teleported: true, ..new };
+            self.entities.insert(place, Entity { id, policy, sample, is_present: false });
+            place
+        });
+        let entity = &mut self.entities[place];
+        if std::mem::replace(&mut entity.is_present, true) {
+            return;
+        }
+        // Nothing is known of the path during a long pause, so it is shown as a jump.
+        let was_paused = after.sampled - before.sampled > self.rate + ON_TICK;
+        let teleported = new.teleported || entity.sample.teleported || was_paused;
+        let first = if teleported { after.tick } else { before.tick + 1 };
+        for tick in first.max(before.tick + 1)..=after.tick {
+            let mut sample = Sample { teleported, ..new };
+            let early = after.sampled - tick as f64;
+            if early > ON_TICK && !teleported {
+                let share = early / (after.sampled - before.sampled);
+                sample.pose = new.pose.lerp(&entity.sample.pose, share);
+            }
+            entity.policy.observe(tick, &sample);
+        }
+        entity.sample = Sample { teleported: teleported && after.tick == before.tick, ..new };
+    }
+
+    fn write_packets(&mut self, tick: i64, bar: f64, send: &mut dyn FnMut(&[u8])) {
+        // The next packet is expected after as long as this one took to come.
+        let wait = (tick - self.last_packet).clamp(1, self.rate as i64) as u32;
+        self.last_packet = tick;
+        let count = self.entities.len();
+        let is_due = |entity: &&mut Entity| {
+            count == 1
+                || entity.policy.urgency(0) > bar
+                || entity.policy.urgency(wait) > bar * RIDE_ALONG
+        };
+        let mut due = self.entities.iter_mut().filter(is_due).peekable();
+        while due.peek().is_some() {
+            self.out.clear();
+            self.out.bits(tick as u64, stamp_bits(self.rate));
+            let mut next_id = 0;
+            while let Some(entity) = due.next_if(|_| self.out.position() < self.full) {
+                self.out.unsigned(u64::from(entity.id) - next_id, 0);
+                next_id = u64::from(entity.id) + 1;
+                entity.policy.write(&mut self.out);
+            }
+            let packet = self.out.finish();
+            self.budget.spend((packet.len() + self.header) as f64 / count as f64);
+            send(packet);
+        }
+    }
+}

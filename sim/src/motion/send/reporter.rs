@@ -1,0 +1,103 @@
+//! Turns an entity's samples into updates, working out the rates of change that the game left out.
+
+use crate::motion::wire::UpdateFormat;
+use crate::motion::{BitWriter, Layout, Sample, Strategy, Update, Vec3};
+
+/// Enough ticks for three of the longest window.
+const KEPT: usize = 16;
+
+/// Writes one entity's ordinary updates for a [`Policy`](super::Policy).
+pub struct Reporter {
+    format: UpdateFormat,
+    rate: f64,
+    window: usize,
+    tick: i64,
+    sample: Sample,
+    epoch: u8,
+    /// Ticks observed since the last teleport, and the last few positions and velocities.
+    seen: usize,
+    positions: [Vec3; KEPT],
+    velocities: [Vec3; KEPT],
+    sent: Option<Update>,
+}
+
+impl Reporter {
+    /// A reporter in the format that `strategy` sets.
+    pub fn new(strategy: &Strategy, layout: &Layout) -> Reporter {
+        Reporter {
+            format: UpdateFormat::new(strategy, layout),
+            rate: layout.rate(),
+            window: (strategy.send.window as usize).clamp(1, KEPT / 3),
+            tick: 0,
+            sample: Sample::default(),
+            epoch: 0,
+            seen: 0,
+            positions: [Vec3::ZERO; KEPT],
+            velocities: [Vec3::ZERO; KEPT],
+            sent: None,
+        }
+    }
+
+    /// Takes the entity's state on `tick`.
+    #[inline]
+    pub fn observe(&mut self, tick: i64, sample: &Sample) {
+        if sample.teleported {
+            self.epoch = self.epoch.wrapping_add(1);
+            self.seen = 0;
+        }
+        self.positions[self.seen % KEPT] = sample.pose.position;
+        self.velocities[self.seen % KEPT] = sample.velocity.unwrap_or_default();
+        self.seen += 1;
+        (self.tick, self.sample) = (tick, *sample);
+    }
+
+    /// The last sample.
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    /// The tick of the last sample.
+    pub fn tick(&self) -> i64 {
+        self.tick
+    }
+
+    /// The time of the last sample, in seconds on the clock that updates carry.
+    pub fn time(&self) -> f64 {
+        self.tick as f64 / self.rate
+    }
+
+    /// The last update written, as receivers read it.
+    pub fn sent(&self) -> Option<&Update> {
+        self.sent.as_ref()
+    }
+
+    /// Writes an update for the last sample.
+    pub fn write(&mut self, out: &mut BitWriter) {
+        let (velocity, acceleration) = self.rates_of_change();
+        let Reporter { sample: Sample { pose, .. }, epoch, .. } = *self;
+        let update = Update { time: self.time(), pose, velocity, acceleration, epoch };
+        self.sent = Some(self.format.write(&update, self.sent.as_ref(), out));
+    }
+
+    fn rates_of_change(&self) -> (Vec3, Vec3) {
+        let newest = self.seen.saturating_sub(1);
+        let window = self.window.min(newest / 3).max(1);
+        let back =
+            |ring: &[Vec3; KEPT], windows| ring[newest.saturating_sub(windows * window) % KEPT];
+        let per_second = self.rate / window as f64;
+        let [v0, v1, v2] = [0, 1, 2].map(|i| match self.sample.velocity {
+            Some(_) => back(&self.velocities, i),
+            None => (back(&self.positions, i) - back(&self.positions, i + 1)) * per_second,
+        });
+        let change = steady(v0 - v1, v1 - v2);
+        // A difference of positions is the velocity of half a window ago.
+        (self.sample.velocity.unwrap_or(v0 + change * 0.5), change * per_second)
+    }
+}
+
+/// What two changes of velocity have in common on each axis. A kick shows in only one of them,
+/// and would be wrong to carry on.
+fn steady(last: Vec3, before: Vec3) -> Vec3 {
+    let common = |a: f64, b: f64| a.min(b).max(0.0) + a.max(b).min(0.0);
+    Vec3::new(common(last.x, before.x), common(last.y, before.y), common(last.z, before.z))
+}

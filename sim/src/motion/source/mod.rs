@@ -1,0 +1,87 @@
+//! Where true motion comes from: waypoints, curves, a platformer body and recordings.
+
+mod columns;
+mod curve;
+mod platformer;
+mod recording;
+mod rotation;
+mod settings;
+mod track;
+mod waypoints;
+
+use std::sync::Arc;
+
+pub use columns::Columns;
+pub use curve::Curve;
+pub use platformer::Platformer;
+pub use recording::{ReadOptions, Recording};
+pub use rotation::Up;
+pub use settings::{Lap, MotionSettings, Mover, Recordings};
+pub use track::{Key, Track};
+pub use waypoints::{Ends, Waypoints};
+
+use super::{Pose, Sample, Vec3};
+
+/// An entity's true motion, known for every moment. Times are seconds from its start.
+#[derive(Clone, Debug)]
+pub enum Motion {
+    /// Straight lines between known poses.
+    Track(Arc<Track>),
+    /// A formula.
+    Curve(Curve),
+}
+
+impl Motion {
+    /// The position and the velocity at `time`. Before the start, it waits at the start.
+    #[inline]
+    pub fn at(&self, time: f64) -> (Vec3, Vec3) {
+        match self {
+            Motion::Track(track) => track.at(time),
+            Motion::Curve(curve) if time < 0.0 => (curve.at(0.0).0, Vec3::ZERO),
+            Motion::Curve(curve) => curve.at(time),
+        }
+    }
+
+    /// The pose at `time`. On a curve, an entity faces the way that it goes.
+    pub fn pose(&self, time: f64) -> Pose {
+        match self {
+            Motion::Track(track) => track.pose(time),
+            Motion::Curve(curve) => {
+                let (position, velocity) = curve.at(time.max(0.0));
+                Pose { position, facing: velocity.heading(), head: 0.0 }
+            }
+        }
+    }
+
+    /// What its owner knows at `time`, having last looked at `before`.
+    pub fn sample(&self, before: f64, time: f64) -> Sample {
+        let velocity = match self {
+            Motion::Track(track) => track.known_velocity(time),
+            Motion::Curve(curve) => Some(curve.at(time).1),
+        };
+        let teleported =
+            self.last_teleport(time).is_some_and(|moment| moment > before + track::NUDGE);
+        Sample { pose: self.pose(time), velocity, teleported }
+    }
+
+    /// The time of the last teleport at or before `time`.
+    #[inline]
+    pub fn last_teleport(&self, time: f64) -> Option<f64> {
+        match self {
+            Motion::Track(track) => track.last_teleport(time),
+            Motion::Curve(_) => None,
+        }
+    }
+}
+
+impl From<Track> for Motion {
+    fn from(track: Track) -> Motion {
+        Motion::Track(Arc::new(track))
+    }
+}
+
+impl From<Curve> for Motion {
+    fn from(curve: Curve) -> Motion {
+        Motion::Curve(curve)
+    }
+}

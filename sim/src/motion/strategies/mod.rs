@@ -1,0 +1,309 @@
+//! The built-in strategies: each one's settings, and the policy, playback and smoother they make.
+//!
+//! To add one, write a file with its settings and their `Recipe`, and add a line to the list below.
+
+mod acceleration;
+mod adaptive;
+mod blend;
+mod dead_reckoning;
+mod hermite;
+mod lightyear;
+mod linear;
+mod mirror;
+mod snap;
+mod source;
+mod threshold;
+mod unity;
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use acceleration::Acceleration;
+pub use adaptive::Adaptive;
+pub use blend::Blend;
+pub use dead_reckoning::DeadReckoning;
+pub use hermite::Hermite;
+pub use lightyear::Lightyear;
+pub use linear::Linear;
+pub use mirror::Mirror;
+pub use snap::Snap;
+pub use source::Source;
+pub(super) use threshold::Heartbeat;
+pub use threshold::Threshold;
+pub use unity::Unity;
+
+use super::receive::{Behind, Reckoning};
+use super::send::Periodic;
+use super::{Detail, Layout, Playback, Policy, Reporter, Smoother, Trail, bounds};
+use crate::kernel::Time;
+use crate::value::Value;
+
+/// How one strategy's settings become its parts.
+pub(super) trait Recipe {
+    /// The smoother for one entity.
+    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother>;
+
+    /// How many seconds behind it plays, if that is fixed.
+    fn delay(&self, _plan: Plan<'_>) -> f64 {
+        0.0
+    }
+
+    fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
+        Box::new(Behind(self.delay(plan)))
+    }
+
+    /// What its smoother shows past the newest update.
+    fn reckoning(&self, _plan: Plan<'_>) -> Reckoning {
+        Reckoning::default()
+    }
+
+    /// What its updates carry unless the settings say otherwise.
+    fn detail(&self) -> Detail {
+        Detail::Velocity
+    }
+
+    /// Updates a second unless the settings say otherwise.
+    fn rate(&self) -> f64 {
+        20.0
+    }
+
+    /// The sending policy for one entity.
+    fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
+        let reporter = Reporter::new(plan.strategy, plan.layout);
+        Box::new(Periodic::new(reporter, 1.0 / (plan.interval() * plan.layout.rate())))
+    }
+}
+
+/// All that a [`Recipe`] may consult.
+#[derive(Clone, Copy)]
+pub(super) struct Plan<'a> {
+    pub strategy: &'a Strategy,
+    pub layout: &'a Layout,
+}
+
+impl Plan<'_> {
+    /// The seconds between periodic updates.
+    fn interval(self) -> f64 {
+        let rate = self.strategy.send.rate.unwrap_or(self.strategy.smoothing.recipe().rate());
+        1.0 / rate.min(self.layout.rate()).max(0.1)
+    }
+
+    /// Reckoning through the layout's world, if it has one.
+    fn reckon(self, limit: Time, drag: f64) -> Reckoning {
+        let skin = self.strategy.precision(self.layout);
+        Reckoning::new(limit, drag, self.layout.world.clone().map(|world| (world, skin)))
+    }
+}
+
+macro_rules! strategies {
+    ($($variant:ident $name:literal,)*) => {
+        /// A strategy or an engine's preset, with its own settings.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub enum Smoothing {
+            $(#[doc = concat!("`", $name, "`.")] $variant($variant),)*
+        }
+
+        impl Smoothing {
+            /// Every strategy and preset, with its default settings.
+            pub fn all() -> Vec<Smoothing> {
+                vec![$($variant::default().into(),)*]
+            }
+
+            /// Its name in tables and files, such as `dead-reckoning`.
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Smoothing::$variant(_) => $name,)*
+                }
+            }
+
+            pub(super) fn recipe(&self) -> &dyn Recipe {
+                match self {
+                    $(Smoothing::$variant(settings) => settings,)*
+                }
+            }
+        }
+
+        $(impl From<$variant> for Smoothing {
+            fn from(settings: $variant) -> Smoothing {
+                Smoothing::$variant(settings)
+            }
+        })*
+    };
+}
+
+strategies! {
+    Snap "snap",
+    DeadReckoning "dead-reckoning",
+    Linear "linear",
+    Acceleration "acceleration",
+    Hermite "hermite",
+    Blend "blend",
+    Threshold "threshold",
+    Adaptive "adaptive",
+    Trail "trail",
+    Mirror "mirror",
+    Unity "unity",
+    Lightyear "lightyear",
+    Source "source",
+}
+
+impl Default for Smoothing {
+    fn default() -> Smoothing {
+        Hermite::default().into()
+    }
+}
+
+impl Smoothing {
+    /// Whether it decides for itself when to send, and so has no use for a rate.
+    pub fn sends_on_need(&self) -> bool {
+        matches!(self, Smoothing::Threshold(_) | Smoothing::Trail(_))
+    }
+
+    /// Whether the length of its buffer changes as it plays.
+    pub fn is_adaptive(&self) -> bool {
+        match self {
+            Smoothing::Threshold(Threshold { receiver, .. })
+            | Smoothing::Trail(Trail { receiver: Some(receiver), .. }) => receiver.is_adaptive(),
+            _ => matches!(self, Self::Adaptive(_) | Self::Mirror(_) | Self::Lightyear(_)),
+        }
+    }
+}
+
+/// Reads the receiver that a sending policy is paired with.
+pub(super) fn paired_receiver<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: From<Box<Smoothing>>,
+{
+    match Box::<Smoothing>::deserialize(deserializer)? {
+        smoothing if smoothing.sends_on_need() => Err(de::Error::custom(format_args!(
+            "`{}` is a way of sending: the receiver must be another strategy, such as Hermite()",
+            smoothing.name()
+        ))),
+        smoothing => Ok(smoothing.into()),
+    }
+}
+
+/// How often and how finely an owner sends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sending {
+    /// Updates a second, for the strategies that send periodically. Default 20, or an engine's own.
+    #[serde(deserialize_with = "bounds::rate", skip_serializing_if = "Option::is_none")]
+    pub rate: Option<f64>,
+    /// The most bytes a second for each entity, headers included. `threshold` and `trail` move
+    /// their threshold to spend it; the others postpone updates that would exceed it. Default none.
+    #[serde(deserialize_with = "bounds::positive", skip_serializing_if = "Option::is_none")]
+    pub budget: Option<f64>,
+    /// The step that positions are rounded to. Default: the distance covered in half a millisecond
+    /// at the layout's speed.
+    #[serde(deserialize_with = "bounds::positive", skip_serializing_if = "Option::is_none")]
+    pub precision: Option<f64>,
+    /// The step of velocities, in units a second. Accelerations have ten times this a second.
+    /// Default: ten times `precision`.
+    #[serde(deserialize_with = "bounds::positive", skip_serializing_if = "Option::is_none")]
+    pub velocity_precision: Option<f64>,
+    /// The largest step of angles, in degrees. Default 1.5, which takes 8 bits.
+    #[serde(deserialize_with = "bounds::positive", skip_serializing_if = "is_usual_angle")]
+    pub angle_precision: f64,
+    /// What an update carries. Default: what the strategy uses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Detail>,
+    /// How many ticks a velocity or an acceleration that the game leaves out is measured over.
+    /// More suits noisy positions. Default 1.
+    #[serde(deserialize_with = "bounds::window", skip_serializing_if = "is_usual_window")]
+    pub window: u32,
+}
+
+impl Default for Sending {
+    fn default() -> Sending {
+        Sending {
+            rate: None,
+            budget: None,
+            precision: None,
+            velocity_precision: None,
+            angle_precision: 1.5,
+            detail: None,
+            window: 1,
+        }
+    }
+}
+
+fn is_usual_angle(step: &f64) -> bool {
+    *step == Sending::default().angle_precision
+}
+
+fn is_usual_window(window: &u32) -> bool {
+    *window == Sending::default().window
+}
+
+/// Everything that a [`Sender`](super::Sender) and its receivers are set up from.
+///
+/// It displays as the two fields to paste into an avatar of a scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Strategy {
+    /// The strategy and its own settings.
+    pub smoothing: Smoothing,
+    /// The settings of sending.
+    pub send: Sending,
+}
+
+impl Strategy {
+    /// `smoothing`, with the default sending.
+    pub fn new(smoothing: impl Into<Smoothing>) -> Strategy {
+        Strategy { smoothing: smoothing.into(), send: Sending::default() }
+    }
+
+    /// The same, sent `rate` times a second.
+    #[must_use]
+    pub fn at_rate(mut self, rate: f64) -> Strategy {
+        self.send.rate = Some(rate);
+        self
+    }
+
+    /// The same, within `budget` bytes a second for each entity.
+    #[must_use]
+    pub fn within_budget(mut self, budget: f64) -> Strategy {
+        self.send.budget = Some(budget);
+        self
+    }
+
+    /// Its sending policy for one entity, to pair with another receiver or to wrap.
+    pub fn policy(&self, layout: &Layout) -> Box<dyn Policy> {
+        self.smoothing.recipe().policy(Plan { strategy: self, layout })
+    }
+
+    /// Its smoother for one entity.
+    pub fn smoother(&self, layout: &Layout) -> Box<dyn Smoother> {
+        self.smoothing.recipe().smoother(Plan { strategy: self, layout })
+    }
+
+    /// Its playback.
+    pub fn playback(&self, layout: &Layout) -> Box<dyn Playback> {
+        self.smoothing.recipe().playback(Plan { strategy: self, layout })
+    }
+
+    pub(super) fn precision(&self, layout: &Layout) -> f64 {
+        self.send.precision.unwrap_or(layout.distance(0.0005))
+    }
+
+    pub(super) fn velocity_precision(&self, layout: &Layout) -> f64 {
+        self.send.velocity_precision.unwrap_or(10.0 * self.precision(layout))
+    }
+
+    pub(super) fn detail(&self) -> Detail {
+        self.send.detail.unwrap_or(self.smoothing.recipe().detail())
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "smoothing: {}", Value::of(&self.smoothing).map_err(|_| fmt::Error)?)?;
+        if self.send != Sending::default() {
+            write!(f, ", send: {}", Value::of(&self.send).map_err(|_| fmt::Error)?)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The bytes of a packet.
+//!
+//! A packet is a string of bits: the low bits of the owner's tick, then for each entity the gap
+//! from the last entity's number and that entity's entry, then zeros to the end of the byte.
+
+mod bits;
+mod update;
+
+pub use bits::{BitReader, BitWriter, Malformed};
+pub use update::{Detail, Update};
+pub(super) use update::{EPOCH_BITS, UpdateFormat, nearest};
+
+/// How many bits of the tick a packet carries: enough to tell 32 seconds apart.
+pub(super) fn stamp_bits(tick_rate: f64) -> u32 {
+    (32 * tick_rate as u32).next_power_of_two().trailing_zeros()
+}

@@ -1,0 +1,10 @@
+//! Smoothing: strategies, sources, measures and avatars.
+
+mod avatars;
+mod exact;
+mod measures;
+mod recordings;
+mod rig;
+mod situations;
+mod sources;
+mod wire;

@@ -1,0 +1,156 @@
+//! Recordings, as people export them.
+
+use waylay::motion::*;
+use waylay::value::{DataFile, Problem};
+
+use crate::rig::assert_near;
+
+fn read_with(text: &str, columns: &str) -> Result<Recording, Problem> {
+    let options = ReadOptions { columns: columns.parse()?, ..ReadOptions::default() };
+    Recording::read(&DataFile::new("run.csv", text), &options)
+}
+
+fn read(text: &str) -> Recording {
+    read_with(text, "").unwrap_or_else(|problem| panic!("{problem}\n{text}"))
+}
+
+/// The time and position of each key of an entity, to a thousandth.
+fn keys(recording: &Recording, entity: usize) -> Vec<[f64; 4]> {
+    let numbers =
+        |&Key { time, pose: Pose { position: Vec3 { x, y, z }, .. }, .. }: &Key| [time, x, y, z];
+    let keys = recording.tracks[entity].keys().iter();
+    keys.map(|key| numbers(key).map(|number| (number * 1e3).round() / 1e3)).collect()
+}
+
+const FLAT: [[f64; 4]; 3] = [[0.0, 1.0, 2.5, 0.0], [0.05, 1.5, 2.0, 0.0], [0.1, 2.0, -1.0, 0.0]];
+
+#[test]
+fn the_same_motion_is_read_however_it_was_exported() {
+    for text in [
+        "t,x,y\n0,1,2.5\n0.05,1.5,2\n0.1,2,-1\n",
+        "Y;X;TIME\r\n2,5;1;10,00\r\n2;1,5;10,05\r\n-1;2;10,10\r\n",
+        "Run 7\n\nTime (ms)\tPos X\tPos Y\n500\t1\t2.5\n550\t1.5\t2\n\n600\t2\t-1\n",
+        "frame,posX,posY,velX,velY\n7,1,2.5,9,9\n10,1.5,2,9,9\n13,2,-1,9,9\n",
+        "timestamp,position.x,position.y\n1700000000000,1,2.5\n1700000000050,1.5,2\n1700000000100,2,-1\n",
+        "time_us x_m y_m\n0 1 2.5\n50000 1.5 2\n100000 2 -1\n",
+        "0,1,2.5\n0.05,1.5,2\n0.1,2,-1\n",
+        "0,hero,1,2.5\n0.05,hero,1.5,2\n0.1,hero,2,-1\n",
+        "Frame,Seconds,xpos,zpos\n1,0,1,2.5\n2,0.05,1.5,2\n3,0.1,2,-1\n",
+        "time,x,y\n12:00:59.95,1,2.5\n12:01:00.00,1.5,2\n12:01:00.05,2,-1\n",
+        "t,x,y\n0.1,2,-1\n0,1,2.5\n0.05,1.5,2\n0.05,1.5,2\n0.07,,\n",
+        "deltaTime,time,player_x,player_y\n0.05,0,1,2.5\n0.05,0.05,1.5,2\n0.05,0.1,2,-1\n",
+    ] {
+        let recording = read(text);
+        assert_eq!(keys(&recording, 0), FLAT, "{text}");
+        assert!(recording.tracks.len() == 1 && !recording.layout.three_d, "{text}");
+    }
+}
+
+#[test]
+fn columns_map_any_header() {
+    let text = "wann,wer,links,oben,tief\n0,a,1,2.5,7\n50,a,1.5,2,7\n100,a,2,-1,7\n";
+    assert_eq!(keys(&read_with(text, "t=wann:ms, entity=WER, x=links, y=4").unwrap(), 0), FLAT);
+    assert_eq!(
+        keys(&read_with(text, "frame=wann,x=3,y=4,z=tief").unwrap(), 0)[1],
+        [0.833, 1.5, 2.0, 7.0]
+    );
+    assert!(!read_with("t,x,y,z\n0,0,0,0\n1,1,1,1", "z=none").unwrap().layout.three_d);
+}
+
+#[test]
+fn entities_are_told_apart_by_a_column_or_by_columns_of_their_own() {
+    for text in [
+        "t,player,x,y,z\n0,p1,0,0,1\n0,p2,5,5,2\n0.5,p2,6,5,2\n0.5,p1,1,0,1\n",
+        "t,P1_x,P1_y,P1_z,P2_x,P2_y,P2_z\n0,0,0,1,5,5,2\n0.5,1,0,1,6,5,2\n",
+    ] {
+        let recording = read(text);
+        assert_eq!(recording.names.iter().collect::<Vec<_>>(), ["p1", "p2"]);
+        assert_eq!(keys(&recording, 1), [[0.0, 5.0, 5.0, 2.0], [0.5, 6.0, 5.0, 2.0]]);
+    }
+}
+
+#[test]
+fn rotations_are_read_as_angles_or_quaternions() {
+    // Each faces 90 degrees and looks up by 30, on its second row.
+    for (header, still, turned) in [
+        ("yaw,pitch", "0,0", "90,30"),
+        ("heading,head angle", "0,0", "1.5708,0.5236"),
+        ("Facing (rad),Aim (deg)", "0,0", "7.85398,-330"),
+        ("rot_x,rot_y,rot_z", "0,0,0", "30,90,0"),
+        ("qx,qy,qz,qw", "0,0,0,1", "0.18301,-0.18301,0.68301,0.68301"),
+        (
+            "rotation.w,rotation.x,rotation.y,rotation.z",
+            "1,0,0,0",
+            "0.68301,-0.18301,0.68301,0.18301",
+        ),
+    ] {
+        let recording = read(&format!("t,x,y,z,{header}\n0,0,0,0,{still}\n0.1,1,0,0,{turned}\n"));
+        let Pose { facing, head, .. } = recording.tracks[0].keys()[1].pose;
+        assert!(
+            (facing - 90.0).abs() < 0.01 && (head - 30.0).abs() < 0.01,
+            "{header}: {facing}, {head}"
+        );
+        assert!(recording.layout.facing && recording.layout.head);
+    }
+    assert_eq!(read("t,x,y,facing\n0,0,0,1\n0.1,1,0,-1\n").tracks[0].keys()[1].pose.facing, 180.0);
+}
+
+/// 200 rows at `rate` a second, with times to the millisecond and one leap of 50 steps.
+fn walk(rate: f64, scale: f64) -> Recording {
+    let row = |row: u32| {
+        format!("{:.3},{},0\n", f64::from(row) / rate, scale * f64::from(row + 49 * (row / 100)))
+    };
+    read(&("t,x,y\n".to_owned() + &(0..200).map(row).collect::<String>()))
+}
+
+#[test]
+fn the_length_of_a_teleport_is_worked_out_in_no_assumed_unit() {
+    for scale in [0.001, 1.0, 100.0] {
+        let recording = walk(50.0, scale);
+        assert_near(recording.teleport / scale, 10.0, 1e-9);
+        assert_eq!(recording.tracks[0].teleports(), 1);
+        assert_near(recording.layout.speed / scale, 50.0 * 198.0 / 199.0, 1e-6);
+    }
+}
+
+#[test]
+fn regular_rows_set_the_tick_rate() {
+    assert_eq!(
+        [30.0, 60.0, 128.0, 5.0].map(|rate| walk(rate, 1.0).layout.tick_rate),
+        [30, 60, 128, 60]
+    );
+}
+
+#[test]
+fn it_says_what_it_understood() {
+    assert_eq!(
+        read("T,Name,X,Y,Yaw\n100,ana,0,0,90\n120,ana,3,4,95\n130,ana,,,\n").summary(),
+        "motion: 1 entity (ana) in 2-D for 0.02 s, at a mean speed of 250 a second; \
+         columns: t=T, entity=Name, x=X, y=Y, facing=Yaw; \
+         times: in milliseconds, judging by their steps; 20 ms apart; angles: facing in degrees; \
+         rows: 1 with a blank time or position left out; \
+         teleports: 0, taking a teleport to be a step over 50"
+    );
+}
+
+#[test]
+fn what_is_wrong_or_ambiguous_is_named() {
+    for (text, columns, message) in [
+        ("t,a,b\n0,1,2\n1,2,3", "", "found no column for x among t, a, b"),
+        ("t,x,y\n0,1,2\n1,2,3", "x=xx", "no column is called \"xx\""),
+        ("t,x,y\n0,1,2\n1,2,3", "w=x", "no kind of column is called \"w\""),
+        ("t,x,y\n0,1,2\n1,2,3", "x=x:ms", "does not suit that column"),
+        ("t,x,y\n0,1,2\n1,2,3", "x", "does not say which column is which"),
+        ("t,x,y,x\n0,1,2,3\n1,2,3,4", "", "more than one column could be x"),
+        ("t,x,y\n0,1,2\n0,5,5\n1,2,3", "", "run.csv:3"),
+        ("t,x,y\n0,1,2\n1,two,3\n2,2,3", "", "expected a number in column 2"),
+        ("t,x,y\n0,1,2\n1,1e300,3", "", "beyond 1e15"),
+        ("t (s),x,y\n0,1,2\n1e12,1,3", "", "over 1,000 days"),
+        ("t,x,y\n0,1,2", "", "no entity has more than one row"),
+        ("t,x,y,qx,qy,qz,qw\n0,1,2,0,0,0,0\n1,2,3,0,0,0,0", "", "not a quaternion of length 1"),
+        ("t,id,x,y\n0,a,1,2\n1,,2,3", "", "needs a name"),
+    ] {
+        let problem = read_with(text, columns).expect_err(message).to_string();
+        assert!(problem.contains(message), "{problem}");
+    }
+}
