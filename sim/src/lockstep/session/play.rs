@@ -108,8 +108,13 @@ impl Session {
     /// Works out which ticks this peer holds, and decides those that a quorum holds.
     pub(super) fn confirm(&mut self) {
         let view = &self.ledger.view;
-        if !self.is_voter || self.election.has_promised() {
+        if self.election.has_promised() {
             self.holds = self.holds.max(self.ledger.ticks);
+            return;
+        } else if !self.is_voter {
+            // A relay's client is sent whole ticks, but knows that the very first ones are empty.
+            self.holds = if view.epoch == 0 { view.seat(self.me).first_input } else { 0 }
+                .max(self.ledger.ticks);
             return;
         }
         let held = |peer: PeerId| {

@@ -28,6 +28,7 @@ pub(super) struct RoundTrip {
     smoothed: Time,
     deviation: Time,
     least: Time,
+    latest: Time,
 }
 
 /// It wraps after 49 days, and stamps are compared with that in mind.
@@ -70,7 +71,7 @@ impl RoundTrip {
         }
         self.deviation += ((sample - self.smoothed).abs() - self.deviation) / 4;
         self.smoothed += (sample - self.smoothed) / 8;
-        self.least = self.least.min(sample);
+        (self.least, self.latest) = (self.least.min(sample), sample);
     }
 
     #[inline]
@@ -93,6 +94,6 @@ impl RoundTrip {
     /// Whether packets seem to be waiting in a queue.
     #[inline]
     pub fn is_queueing(&self) -> bool {
-        self.smoothed > self.least * 2 + Time::from_millis(100)
+        self.latest > self.least * 3 / 2 + Time::from_millis(50)
     }
 }

@@ -1,0 +1,31 @@
+use serde::{Serialize, Serializer};
+use waylay::lockstep::checksum;
+
+/// A map whose entries come in the order given.
+struct Entries(Vec<(&'static str, u32)>);
+
+impl Serialize for Entries {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}
+
+#[test]
+fn the_order_of_a_map_does_not_count_and_its_contents_do() {
+    let of = |entries: &[(&'static str, u32)]| checksum(&Entries(entries.to_vec()));
+
+    assert_eq!(of(&[("a", 1), ("b", 2)]), of(&[("b", 2), ("a", 1)]));
+    assert_ne!(of(&[("a", 1), ("b", 2)]), of(&[("a", 2), ("b", 1)]));
+}
+
+#[test]
+fn lists_differ_by_order_and_by_where_they_end() {
+    assert_ne!(checksum(&vec![1, 2]), checksum(&vec![2, 1]));
+    assert_ne!(checksum(&(vec![1], vec![2, 3])), checksum(&(vec![1, 2], vec![3])));
+}
+
+#[test]
+fn floats_count_to_the_last_bit_but_all_nans_are_one() {
+    assert_ne!(checksum(&1.0f32), checksum(&1.0f32.next_up()));
+    assert_eq!(checksum(&f64::NAN), checksum(&-f64::NAN));
+}

@@ -1,0 +1,10 @@
+//! The lockstep: steady play, membership under faults, and its invariants.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod checksums;
+mod membership;
+mod planted_bugs;
+mod random_faults;
+mod steady_play;

@@ -1,0 +1,232 @@
+//! Each invariant can fail: a bug is planted in the game or around the lockstep, and is caught.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use serde::{Deserialize, Serialize};
+use waylay::checks::{Check, Vocabulary};
+use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Time};
+use waylay::lockstep::{self, Config, Game, Lobby, Step};
+use waylay::run::{GameModel, GamePeer, Model};
+use waylay::scenario::Settings;
+use waylay::value::{Loader, Problem, Value};
+
+use crate::common::{Events, Tally, TallyCommand, TallyModel, TallySetup, load};
+
+/// The invariants that `text` breaks, each with its message, and the run's events.
+fn broken<M: Model>(text: &str) -> (Vec<String>, Events) {
+    let mut events = Events::default();
+    let violations = load::<M>(text).run(0, &mut events).violations;
+    (
+        violations
+            .iter()
+            .map(|violation| format!("{}: {}", violation.invariant, violation.message))
+            .collect(),
+        events,
+    )
+}
+
+/// A game that shares a counter between peers, or leaves one out of its saved form.
+#[derive(Serialize, Deserialize)]
+struct Sloppy {
+    gold: u32,
+    #[serde(skip)]
+    ticks_to_payday: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SloppySetup {
+    shares_from: Option<u32>,
+    shared: AtomicU32,
+}
+
+impl Game for Sloppy {
+    const NAME: &'static str = "sloppy";
+
+    type Setup = SloppySetup;
+    type Command = ();
+    type Event = ();
+
+    fn setup(section: &Value, _: &Lobby, _: &mut Loader<'_>) -> Result<SloppySetup, Problem> {
+        section.read()
+    }
+
+    fn new(_: &SloppySetup, _: &Lobby, _: u64) -> Sloppy {
+        Sloppy { gold: 0, ticks_to_payday: 0 }
+    }
+
+    fn step(&mut self, step: &mut Step<'_, Sloppy>) {
+        self.ticks_to_payday = (self.ticks_to_payday + 1) % 400;
+        self.gold += u32::from(self.ticks_to_payday == 0);
+        if step.setup.shares_from == Some(step.tick.0) {
+            self.gold += step.setup.shared.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
+
+#[test]
+fn state_shared_between_peers_is_caught_at_its_tick_and_the_peers_see_it_too() {
+    let (broken, events) =
+        broken::<GameModel<Sloppy>>(r#"(peers: ["a", "b"], game: (shares_from: 100))"#);
+
+    assert_eq!(
+        broken,
+        [
+            "lockstep.agreement: at tick 100, a and b disagree on the state, though their inputs are the same"
+        ]
+    );
+    assert_eq!(events.like("Desync").len(), 2);
+}
+
+#[test]
+fn state_left_out_of_the_saved_form_is_caught_when_it_first_matters() {
+    assert!(broken::<GameModel<Sloppy>>(r#"(peers: ["a", "b", "c"])"#).0.is_empty());
+
+    let (broken, _) =
+        broken::<GameModel<Sloppy>>(r#"(peers: ["a", "b", "c"], script: [At("1s", Join("c"))])"#);
+
+    assert!(
+        broken.len() == 1 && broken[0].starts_with("lockstep.agreement: at tick 399,"),
+        "{broken:?}"
+    );
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+enum Bug {
+    Sound,
+    /// The first two peers each take themselves for a quorum.
+    SplitBrain,
+    /// A byte of an input is changed as it is read.
+    GarbledInput,
+    /// After a second without packets, the socket is closed for good.
+    GivesUp,
+}
+
+/// The tally game, with a bug in the code around its lockstep.
+struct Buggy {
+    sound: TallyModel,
+    bug: Bug,
+}
+
+struct BuggyPeer {
+    sound: GamePeer<Tally>,
+    bug: Bug,
+    last_heard: Time,
+}
+
+impl Model for Buggy {
+    const NAME: &'static str = "buggy";
+
+    type Node = BuggyPeer;
+    type Action = TallyCommand;
+
+    fn load(section: &Value, settings: &Settings, _: &mut Loader<'_>) -> Result<Buggy, Problem> {
+        Ok(Buggy {
+            sound: GameModel {
+                setup: Arc::new(TallySetup::default()),
+                config: settings.lockstep.clone(),
+            },
+            bug: section.read()?,
+        })
+    }
+
+    fn node(&self, identity: &Identity) -> BuggyPeer {
+        let mut config = Config::clone(&self.sound.config);
+        if self.bug == Bug::SplitBrain {
+            config.lobby.relay = Some(identity.me.min(PeerId(1)));
+        }
+        let model = TallyModel { setup: self.sound.setup.clone(), config: Arc::new(config) };
+        BuggyPeer { sound: model.node(identity), bug: self.bug, last_heard: Time::ZERO }
+    }
+
+    fn action(&self, _: PeerId, action: &Value) -> Result<TallyCommand, Problem> {
+        action.read()
+    }
+
+    fn act(
+        &self,
+        node: &mut BuggyPeer,
+        command: &TallyCommand,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        node.sound.lockstep.submit(command, cx)
+    }
+
+    fn declare(&self, vocabulary: &mut Vocabulary) {
+        self.sound.declare(vocabulary);
+    }
+
+    fn checks(&self, _: u64) -> Vec<Box<dyn Check<BuggyPeer>>> {
+        lockstep::checks(&self.sound.config)
+    }
+}
+
+impl Node for BuggyPeer {
+    fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.sound.start(cx)
+    }
+
+    fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+        if self.bug == Bug::GivesUp && cx.uptime() - self.last_heard > Time::from_secs(1) {
+            return Ok(());
+        }
+        self.last_heard = cx.uptime();
+        let mut bytes = packet.bytes.to_vec();
+        if let Some(at) = bytes
+            .windows(6)
+            .position(|word| word == b"attack")
+            .filter(|_| self.bug == Bug::GarbledInput)
+        {
+            bytes[at] = b'A';
+        }
+        self.sound.receive(Packet { bytes: &bytes, ..packet }, cx)
+    }
+
+    fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.sound.wake(cx)
+    }
+}
+
+/// What `bug` breaks in a scenario that breaks nothing without it.
+fn broken_by(bug: &str, rest: &str) -> Vec<String> {
+    let run = |bug| {
+        broken::<Buggy>(&format!(
+            r#"(peers: ["a", "b", "c"], duration: "30s", game: {bug}, {rest})"#
+        ))
+        .0
+    };
+    assert_eq!(run("Sound"), [""; 0]);
+    run(bug)
+}
+
+#[test]
+fn a_fork_breaks_agreement() {
+    let broken = broken_by("SplitBrain", r#"script: [At("0s", Partition(["a"]))]"#);
+
+    assert!(
+        broken.iter().any(|message| message.starts_with("lockstep.agreement")
+            && message.ends_with("who is playing")),
+        "{broken:?}"
+    );
+}
+
+#[test]
+fn an_input_that_a_relay_changes_for_everyone_breaks_exactly_once_alone() {
+    let broken = broken_by(
+        "GarbledInput",
+        r#"network: (relay: "a"), script: [At("1s", Act("b", Say("attack")))]"#,
+    );
+
+    assert_eq!(
+        broken,
+        ["lockstep.exactly_once: at tick 64, an input of b is not the one that was given"]
+    );
+}
+
+#[test]
+fn not_coming_back_after_an_outage_breaks_liveness() {
+    let broken = broken_by("GivesUp", r#"script: [At("1s", Cut), At("4s", Heal)]"#);
+
+    assert!(broken.len() == 1 && broken[0].starts_with("lockstep.liveness"), "{broken:?}");
+}

@@ -1,0 +1,144 @@
+//! Random fault schedules. `WAYLAY_SCHEDULES` sets how many; `make faults` runs 10,000.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use waylay::kernel::{Stream, Time};
+
+use crate::common::{Events, TallyModel, load};
+
+/// Faults fall in the first 12 s or follow events, and each is mended within 5 s.
+fn schedule(seed: u64) -> String {
+    let luck = &mut Stream::new(seed, "schedule");
+    let peers: Vec<String> = (0..2 + luck.below(7)).map(|peer| format!("\"p{peer}\"")).collect();
+    let pick = |luck: &mut Stream, options: &[&str]| (*luck.pick(options).unwrap()).to_owned();
+    let relay = pick(luck, &["None", "None", "None", "\"server\"", "\"p0\""]);
+    let observers = if peers.len() > 2 && luck.chance(0.3) { &peers[1] } else { "" };
+    let mut script = String::new();
+    if luck.chance(0.2) {
+        write!(script, "At(\"{}ms\", Join({})), ", luck.below(12_000), peers[peers.len() - 1])
+            .unwrap();
+    }
+    for _ in 0..1 + luck.below(12) {
+        let cue = match luck.below(8) {
+            0 => format!(
+                "On({}",
+                pick(
+                    luck,
+                    &["PeerLeft", "PeerJoined", "Dropped", "StateTransferred", "QuorumLost"]
+                )
+            ),
+            1 | 2 => "On(ChangeProposed".to_owned(),
+            _ => format!("At(\"{}ms\"", luck.below(12_000) * u32::from(luck.chance(0.95))),
+        };
+        let (fault, mend) = fault(luck, &peers, relay != "None");
+        let (wait, lasts) = (luck.below(120) * u32::from(luck.chance(0.7)), luck.below(5000));
+        write!(script, "{cue}, After(\"{wait}ms\", [{fault}, After(\"{lasts}ms\", [{mend}])])), ")
+            .unwrap();
+    }
+    let link = pick(
+        luck,
+        &[
+            "preset: lan",
+            "preset: wifi",
+            "preset: terrible, bandwidth: \"5Mbit/s\"",
+            "latency: \"60ms\", jitter: \"55ms\", loss: 0.1, duplicate: 0.1",
+            "latency: \"0s\"",
+            "loss: 0.3, mtu: 150",
+        ],
+    );
+    let delay = pick(luck, &["0", "1", "4", "12", "Adaptive"]);
+    format!(
+        "(seed: {seed}, duration: \"38s\", tick_rate: {}, peers: [{}], network: ({link}, relay: {relay}), \
+         lockstep: (input_delay: {delay}, observers: [{observers}]), game: (busy: 0.3, ballast: {}), script: [{script}])",
+        pick(luck, &["10", "30", "60"]),
+        peers.join(", "),
+        pick(luck, &["0", "9000"]),
+    )
+}
+
+/// A fault, and what mends it.
+fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, String) {
+    let at = luck.below(peers.len() as u32) as usize;
+    let (peer, other) =
+        (&peers[at], &peers[(at + 1 + luck.below(peers.len() as u32 - 1) as usize) % peers.len()]);
+    let side: Vec<&str> = peers
+        .iter()
+        .filter(|&name| name == peer || name != other && luck.chance(0.4))
+        .map(String::as_str)
+        .collect();
+    let links = match luck.below(if has_relay { 3 } else { 5 }) {
+        0 => format!("peer: {peer}"),
+        1 => format!("from: {peer}"),
+        2 => format!("to: {peer}"),
+        3 => format!("from: {peer}, to: {other}"),
+        _ => format!("between: [{peer}, {other}]"),
+    };
+    match luck.below(12) {
+        0 | 1 => (format!("Crash({peer})"), format!("Rejoin({peer})")),
+        2 => (format!("Leave({peer})"), format!("Rejoin({peer})")),
+        3 | 4 => (format!("Partition([{}])", side.join(", ")), "Heal".to_owned()),
+        5 => (format!("Cut({links})"), format!("Heal({links})")),
+        6 => (format!("Hold({links})"), format!("Release({links})")),
+        7 => (format!("Pause({peer})"), format!("Resume({peer})")),
+        8 => (
+            format!("Spike({links}, extra: \"{}ms\", lasts: \"3s\")", luck.below(4000)),
+            String::new(),
+        ),
+        9 => (
+            format!("Drop({links}, packets: {})", luck.below(100)),
+            format!("Drop({links}, packets: 0)"),
+        ),
+        10 => (
+            format!("Slow({peer}, \"{}ms\")", 1 + luck.below(1500)),
+            format!("Slow({peer}, \"0s\")"),
+        ),
+        _ => (
+            format!("ClockDrift({peer}, {})", luck.between(-3e4, 3e4)),
+            format!("ClockJump({peer}, \"-5s\")"),
+        ),
+    }
+}
+
+/// Runs one schedule, and counts the kinds of event in it.
+fn survive(seed: u64, seen: &mut BTreeMap<String, u64>) {
+    let text = schedule(seed);
+    let scenario = load::<TallyModel>(&text);
+    let mut events = Events::default();
+    let mut run = scenario.start(seed, &mut events);
+    run.advance_to(Time::NEVER);
+    let world = run.world();
+    let players = scenario.settings.lobby().players & world.live();
+    let outside = players.filter(|player| !world.node(player).unwrap().lockstep.is_member());
+    let outcome = run.finish();
+
+    assert!(outcome.passed(), "{:#?} in\n{text}", outcome.violations);
+    let is_calm = events.like("Script").iter().all(|step| step.time < Time::from_secs(25));
+    if is_calm && outcome.metric("lockstep.quorum") == Some(1.0) {
+        assert!(outside.is_empty(), "{outside:?} did not get back in, in\n{text}");
+        *seen.entry("all back in play".to_owned()).or_default() += 1;
+    }
+    events.0.iter().for_each(|event| *seen.entry(event.name().to_owned()).or_default() += 1);
+}
+
+#[test]
+fn no_schedule_breaks_an_invariant_and_everyone_gets_back_in() {
+    let schedules: u64 =
+        std::env::var("WAYLAY_SCHEDULES").map_or(300, |count| count.parse().unwrap());
+    let mut seen = BTreeMap::new();
+
+    (0..schedules).for_each(|seed| survive(seed, &mut seen));
+
+    println!("{seen:#?}");
+    for kind in [
+        "PeerLeft",
+        "PeerJoined",
+        "QuorumLost",
+        "QuorumRestored",
+        "Dropped",
+        "StateTransferred",
+        "all back in play",
+    ] {
+        assert!(seen.get(kind) > Some(&(schedules / 4)), "the schedules seldom reach {kind}");
+    }
+}

@@ -1,0 +1,306 @@
+use std::fmt::Write;
+
+use waylay::kernel::{Fate, Time};
+use waylay::net::{Format, Link, Recording, RecordingOptions, Summary, Unit};
+use waylay::value::DataFile;
+
+use crate::network;
+
+fn read_with(text: &str, options: &RecordingOptions) -> Result<Summary, String> {
+    let recording = Recording::read(&DataFile::new("trace", text), options);
+    recording.map(|recording| recording.summary().clone()).map_err(|problem| problem.to_string())
+}
+
+fn read(text: &str) -> Summary {
+    read_with(text, &RecordingOptions::default()).unwrap()
+}
+
+/// The samples, those lost, and the median round trip.
+fn figures(text: &str) -> (usize, Option<usize>, f64) {
+    let summary = read(text);
+    (
+        summary.samples,
+        summary.loss.map(|loss| (loss * summary.samples as f64).round() as usize),
+        summary.rtt_median_ms.unwrap(),
+    )
+}
+
+#[test]
+fn linux_ping_shows_lost_late_and_repeated_replies() {
+    let text = "PING game.example (192.0.2.1) 56(84) bytes of data.
+64 bytes from 192.0.2.1: icmp_seq=2 ttl=57 time=10.0 ms
+no answer yet for icmp_seq=3
+64 bytes from 192.0.2.1: icmp_seq=4 ttl=57 time=20.0 ms
+64 bytes from 192.0.2.1: icmp_seq=4 ttl=57 time=99.0 ms (DUP!)
+64 bytes from 192.0.2.1: icmp_seq=3 ttl=57 time=300 ms
+From 192.0.2.9 icmp_seq=5 Destination Host Unreachable
+
+--- game.example ping statistics ---
+7 packets transmitted, 3 received, +1 duplicates, +1 errors, 57.1429% packet loss, time 1200ms
+rtt min/avg/max/mdev = 10.0/107.2/300.0/116.4 ms";
+
+    assert_eq!(figures(text), (7, Some(4), 20.0));
+    assert_eq!((read(text).duplicates, read(text).spacing_ms), (1, Some(200.0)));
+    assert_eq!(figures(&format!("{text}\n{text}")), (14, Some(8), 20.0));
+}
+
+#[test]
+fn macos_ping_counts_from_zero_and_a_timeout_may_yet_be_answered() {
+    let text = "PING game.example (192.0.2.1): 56 data bytes
+Request timeout for icmp_seq 0
+64 bytes from 192.0.2.1: icmp_seq=1 ttl=57 time=12.5 ms
+Request timeout for icmp_seq 2
+64 bytes from 192.0.2.1: icmp_seq=2 ttl=57 time=1400.1 ms
+64 bytes from 192.0.2.1: icmp_seq=3 ttl=57 time=13.5 ms
+^C
+--- game.example ping statistics ---
+4 packets transmitted, 3 packets received, 25.0% packet loss
+round-trip min/avg/max/stddev = 12.5/475.4/1400.1/653.9 ms";
+
+    assert_eq!(figures(text), (4, Some(1), 13.5));
+}
+
+#[test]
+fn sequence_numbers_wrap_and_a_translated_ping_has_decimal_commas() {
+    let replies = [65534, 65535, 1, 0, 3]
+        .map(|number| format!("64 Bytes von 192.0.2.1: icmp_seq={number} ttl=57 Zeit=7,25 ms\n"));
+
+    assert_eq!(figures(&replies.concat()), (6, Some(1), 7.25));
+}
+
+#[test]
+fn windows_ping_is_read_in_any_language() {
+    // A heading, a reply with {} for its time, a loss, and the statistics' heading and first line.
+    for [heading, reply, lost, statistics] in [
+        [
+            "Pinging 192.0.2.1 with 32 bytes of data:",
+            "Reply from 192.0.2.1: bytes=32 time{}ms TTL=57",
+            "Request timed out.",
+            "Ping statistics for 192.0.2.1:\n    Packets: Sent = 5, Received = 3, Lost = 2 (40% loss),",
+        ],
+        [
+            "Pinging 2001:db8::1 with 32 bytes of data:",
+            "Reply from 2001:db8::1: time{}ms ",
+            "Reply from 2001:db8::2: Destination host unreachable.",
+            "Ping statistics for 2001:db8::1:",
+        ],
+        [
+            "Ping wird ausgeführt für 192.0.2.1 mit 32 Bytes Daten:",
+            "Antwort von 192.0.2.1: Bytes=32 Zeit{}ms TTL=57",
+            "Zeitüberschreitung der Anforderung.",
+            "Ping-Statistik für 192.0.2.1:\n    Pakete: Gesendet = 5, Empfangen = 3, Verloren = 2\n    (40% Verlust),",
+        ],
+        [
+            "Envoi d’une requête 'Ping' 192.0.2.1 avec 32 octets de données :",
+            "Réponse de 192.0.2.1\u{a0}: octets=32 temps{} ms TTL=57",
+            "Délai d’attente de la demande dépassé.",
+            "Statistiques Ping pour 192.0.2.1:",
+        ],
+        [
+            "Обмен пакетами с 192.0.2.1 по с 32 байтами данных:",
+            "Ответ от 192.0.2.1: число байт=32 время{}мс TTL=57",
+            "Превышен интервал ожидания для запроса.",
+            "Статистика Ping для 192.0.2.1:",
+        ],
+        [
+            "192.0.2.1 に ping を送信しています 32 バイトのデータ:",
+            "192.0.2.1 からの応答: バイト数 =32 時間 {}ms TTL=57",
+            "要求がタイムアウトしました。",
+            "192.0.2.1 の ping 統計:",
+        ],
+        [
+            "\u{fffd}\u{fffd} 192.0.2.1:",
+            "\u{fffd} 192.0.2.1: \u{fffd}=32 \u{fffd}{}\u{fffd}\u{fffd} TTL=57",
+            "\u{fffd}\u{fffd} \u{fffd}.",
+            "\u{fffd} 192.0.2.1:",
+        ],
+    ] {
+        let [fast, usual, slow] = ["<1", "=14", "=30"].map(|time| reply.replace("{}", time));
+        let text = format!(
+            "C:\\>ping -t 192.0.2.1\n\n{heading}\n{lost}\n{fast}\n{usual}\n{lost}\n{slow}\n\n{statistics}\n\
+             Approximate round trip times in milli-seconds:\n    Minimum = 0ms, Maximum = 30ms, Average = 14ms\nControl-C\n^C\nC:\\>"
+        );
+        assert_eq!(
+            (read(&text).format, figures(&text)),
+            (Format::WindowsPing, (5, Some(2), 14.0)),
+            "{text}"
+        );
+    }
+    assert_eq!(figures("Reply from 192.0.2.1: bytes=32 time<1ms TTL=128").2, 0.5);
+}
+
+#[test]
+fn irtt_is_read_by_its_round_trips_alone() {
+    let trip = |at: u64, delay: &str| {
+        format!(
+            r#"{{"timestamps": {{"client": {{"send": {{"monotonic": {at}}}}}}}, "delay": {{{delay}}}}}"#
+        )
+    };
+    let trips = [
+        trip(0, r#""rtt": 20000000, "send": -9000000000"#),
+        trip(50_000_000, ""),
+        trip(100_000_000, r#""rtt": 30000000"#),
+    ];
+
+    let text = format!(r#"{{"round_trips": [{}]}}"#, trips.join(","));
+
+    assert_eq!((figures(&text), read(&text).spacing_ms), ((3, Some(1), 25.0), Some(50.0)));
+}
+
+#[test]
+fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
+    for (text, spacing, says) in [
+        ("30\n20\n40", 1000.0, "round-trip milliseconds in column 1"),
+        ("0.00,30\n0.02,20\n0.04,40", 20.0, "timed in seconds"),
+        ("1700000000000;30\n1700000000020;20\n1700000000040;40", 20.0, "timed in milliseconds"),
+        ("host,rtt_s,time_ms\nx,0.03,0\nx,0.02,20\nx,0.04,40", 20.0, "round-trip seconds"),
+        ("t\toneWayDelay (us)\n0\t15000\n1\t10000\n2\t20000", 1000.0, "one-way microseconds"),
+        (
+            "when,ping\n2026-05-03 23:59:59.9,30\n2026-05-04 00:00:00.0,20\n2026-05-04 00:00:00.1,40",
+            100.0,
+            "by the clock",
+        ),
+        ("seq,time\n1,30\n2,20\n3,40", 1000.0, "column \"time\""),
+    ] {
+        let summary = read(text);
+        assert_eq!(
+            (summary.samples, summary.rtt_median_ms, summary.spacing_ms),
+            (3, Some(30.0), Some(spacing)),
+            "{text}"
+        );
+        assert!(summary.read_as.contains(says), "{}", summary.read_as);
+    }
+    let options = RecordingOptions {
+        column: Some("2".into()),
+        unit: Some(Unit::S),
+        one_way: Some(true),
+        ..RecordingOptions::default()
+    };
+    assert_eq!(read_with("0,0.015,9\n1,0.015,9", &options).unwrap().rtt_median_ms, Some(30.0));
+}
+
+#[test]
+fn a_table_records_loss_only_if_it_could_show_it() {
+    assert_eq!(figures("t,rtt\n0,30\n1,30\n2,30").1, None);
+    assert_eq!(figures("t,rtt\n0,30\n1,timeout\n2,-1\n3,30").1, Some(2));
+    assert_eq!(figures("seq,rtt\n65535,30\n0,30\n3,30"), (5, Some(2), 30.0));
+}
+
+#[test]
+fn what_cannot_be_read_for_sure_says_why() {
+    for (text, cause) in [
+        ("a,b,c\n1,2,3\n4,5,6", "which column"),
+        ("t,rtt_min,rtt_max\n1,2,3\n4,5,6", "which column"),
+        ("t,rtt\n0,30\n1,-5", "cannot be negative"),
+        ("30,5\n20,1\n40,2\n25,3\n33,1", "decimal comma"),
+        ("{\"end\": {}}", "not irtt's JSON"),
+        ("Request timeout for icmp_seq 0", "no probe in this recording got a reply"),
+        ("", "no rows of numbers"),
+    ] {
+        let error = read_with(text, &RecordingOptions::default()).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+/// A table of `count` probes, `gap` ms apart.
+fn table(count: i64, gap: i64, round_trip: impl Fn(i64) -> Option<i64>) -> String {
+    (0..count).map(|probe| probe * gap).fold("time_ms,rtt\n".to_owned(), |mut text, sent| {
+        writeln!(
+            text,
+            "{sent},{}",
+            round_trip(sent).map_or(String::new(), |millis| millis.to_string())
+        )
+        .unwrap();
+        text
+    })
+}
+
+/// The delays, in both directions, of a packet sent at each of `millis`.
+fn follow(
+    section: &str,
+    trace: &str,
+    millis: impl Iterator<Item = i64> + Clone,
+) -> [Vec<Option<i64>>; 2] {
+    [("a", "b"), ("b", "a")].map(|(from, to)| {
+        let mut link = Link::new(&network(section, trace).link, 1, from, to);
+        let delay = |now| match link.send(now, 1000) {
+            Fate::Arrives(arrival) => Some((arrival - now).as_micros() / 1000),
+            _ => None,
+        };
+        millis.clone().map(Time::from_millis).map(delay).collect()
+    })
+}
+
+#[test]
+fn each_direction_gets_half_the_delay_and_its_share_of_the_loss() {
+    let trace =
+        table(1000, 10, |sent| (sent % 100 != 50).then_some(if sent < 5000 { 40 } else { 100 }));
+
+    let [there, back] =
+        follow(r#"(trace: "trace", latency: "1s")"#, &trace, (0..20_000).step_by(10));
+
+    assert_eq!(
+        [there[0], there[600], there[1000], back[1600]],
+        [Some(20), Some(50), Some(20), Some(50)]
+    );
+    let lost = |delays: &[Option<i64>]| delays.iter().filter(|delay| delay.is_none()).count();
+    assert_eq!((lost(&there), lost(&back)), (100, 100));
+    assert!(there.iter().zip(&back).all(|(there, back)| there.is_some() || back.is_some()));
+}
+
+#[test]
+fn an_outage_keeps_its_full_length_in_both_directions() {
+    let held = table(1000, 20, |sent| {
+        Some(40 + if (5000..13_000).contains(&sent) { 13_000 - sent } else { 0 })
+    });
+    for delays in
+        follow(r#"(trace: "trace")"#, &held, [4990, 5000, 9000, 12_900, 13_000].into_iter())
+    {
+        assert_eq!(delays, [20, 8020, 4020, 120, 20].map(Some));
+    }
+    for gap in [20, 1000] {
+        let lost = table(1000, gap, |sent| (!(5000..13_000).contains(&sent)).then_some(40));
+        for delays in follow(r#"(trace: "trace")"#, &lost, [4990, 5000, 12_990, 13_000].into_iter())
+        {
+            assert_eq!(delays, [Some(20), None, None, Some(20)]);
+        }
+    }
+}
+
+#[test]
+fn a_sparse_recording_drives_a_fitted_link() {
+    // One probe in ten is lost, and the rest are spread evenly from 40 to 120 ms.
+    let trace =
+        table(2000, 1000, |sent| (sent % 10_000 != 5000).then_some(40 + sent / 1000 * 37 % 81));
+    assert!(
+        read(&trace).link.contains("jitter_shape: Uniform, loss: 0.05132)"),
+        "{}",
+        read(&trace).link
+    );
+
+    let [delays, _] = follow(r#"(trace: "trace")"#, &trace, 5000..6000);
+
+    // Replayed literally, this whole second would be lost.
+    let arrived: Vec<i64> = delays.into_iter().flatten().collect();
+    assert!((930..970).contains(&arrived.len()));
+    assert!(
+        arrived.iter().all(|delay| (19..=60).contains(delay))
+            && arrived.contains(&21)
+            && arrived.contains(&58)
+    );
+}
+
+#[test]
+fn a_mahimahi_trace_queues_packets_and_adds_to_the_latency() {
+    let trace = String::from_iter((1..=10).map(|tenth| format!("{}\n", tenth * 100)));
+    assert_eq!(read(&trace).mean_mbit_per_s, Some(0.12));
+    assert_eq!((read(&trace).loss, read(&trace).rtt_median_ms), (None, None));
+
+    // Packets of 1,000 bytes, and room for 1,500 every 100 ms. The trace goes round at 1 s.
+    let sent = [0, 0, 0, 0, 950, 1000, 1001].into_iter();
+    assert_eq!(
+        follow(r#"(trace: "trace")"#, &trace, sent.clone())[0],
+        [120, 220, 220, 320, 70, 120, 119].map(Some)
+    );
+    assert_eq!(follow(r#"(trace: "trace", latency: "5ms")"#, &trace, sent)[0][0], Some(105));
+}

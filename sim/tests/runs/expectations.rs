@@ -1,0 +1,52 @@
+use crate::common::{TallyModel, load};
+
+/// Whether `expectation` holds of a run in which a adds 1 at 1 s, b adds 2 at 2 s, and a adds 3
+/// at 5 s. Each is confirmed 67 ms later.
+fn holds(expectation: &str) -> bool {
+    let script =
+        r#"At("1s", Act("a", Add(1))), At("2s", Act("b", Add(2))), At("5s", Act("a", Add(3)))"#;
+    load::<TallyModel>(&format!(
+        r#"(peers: ["a", "b"], script: [{script}], expect: [{expectation}])"#
+    ))
+    .run(0, &mut ())
+    .passed()
+}
+
+#[test]
+fn each_kind_of_expectation_can_hold_and_can_fail() {
+    for (held, failed) in [
+        ("Happens(Added(by: \"b\", total: 3))", "Happens(Added(by: \"b\", total: 4))"),
+        ("Never(Added(amount: 4))", "Never(Added)"),
+        ("Count(Added(by: \"a\"), 2)", "Count(Added, 2)"),
+        ("AtLeast(Added, 3)", "AtLeast(Added, 4)"),
+        ("AtMost(Added, 3)", "AtMost(Added, 2)"),
+        (
+            "InOrder([Added(by: \"a\"), Added(by: \"b\"), Added(by: \"a\")])",
+            "InOrder([Added(amount: 2), Added(amount: 1)])",
+        ),
+        ("Within(\"1.1s\", Added)", "Within(\"1s\", Added)"),
+        ("Within(\"70ms\", Script, Added)", "Within(\"60ms\", Script, Added)"),
+        (
+            "Within(\"1s\", Script(action: Act(\"b\", Add)), Added)",
+            "Within(\"2s\", Added(by: \"a\"), Added(by: \"b\"))",
+        ),
+        ("Below(\"tally.additions\", 3.5)", "Below(\"tally.additions\", 3)"),
+        ("Above(\"tally.additions\", 2)", "Above(\"tally.additions\", 3)"),
+        ("Between(\"tally.additions\", 3, 4)", "Between(\"tally.additions\", 4, 5)"),
+        ("Equals(\"lockstep.stall_ms[a]\", 0)", "Equals(\"tally.additions\", 0)"),
+    ] {
+        assert!(holds(held), "{held}");
+        assert!(!holds(failed), "{failed}");
+    }
+}
+
+#[test]
+fn an_expectation_that_had_nothing_to_judge_fails() {
+    assert!(!holds("Within(\"1s\", PeerLeft, PeerJoined)"));
+
+    let quiet = load::<TallyModel>(
+        r#"(peers: ["a"], expect: [Below("lockstep.input_latency_ms.max", 1000)])"#,
+    );
+    let verdict = &quiet.run(0, &mut ()).verdicts[0];
+    assert_eq!((verdict.held, verdict.found.as_str()), (false, "it has no samples"));
+}

@@ -1,0 +1,11 @@
+//! Whole runs: loading scenarios, scripts, expectations, logs and replays.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../../examples/rts/game.rs"]
+mod rts;
+
+mod expectations;
+mod loading;
+mod logs;
+mod scripts;
