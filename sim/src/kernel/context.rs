@@ -1,14 +1,13 @@
 //! All that a node can know and do while it runs.
 
 use std::any::Any;
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::{
-    Address, Cargo, Clock, ConfirmedTick, Event, Failure, Lane, Moment, Observer, PeerId, PeerSet,
-    Pool, Roster, Slot, Stream, Tick, Time, Wheel,
+    Clock, ConfirmedTick, Event, Failure, Lane, Moment, Observer, Packet, PeerId, PeerSet, Roster,
+    Stream, Tick, Time,
 };
 use crate::value::Value;
 
@@ -39,28 +38,31 @@ impl Identity {
 /// The machine that a node runs on.
 pub(crate) struct Host {
     pub identity: Identity,
+    /// How many peers there are.
+    pub peers: usize,
     pub clock: Clock,
-    /// The uptimes at which it will be woken, in order.
-    pub wakes: VecDeque<Time>,
-    /// By receiver, the largest payload that the path carries.
-    pub max_payloads: Vec<u16>,
+    /// The uptimes at which it will be woken, the earliest last.
+    pub wakes: Vec<Time>,
+    /// Set once the node is done, to the reason if it failed.
+    pub ending: Option<Result<(), Failure>>,
 }
 
-/// What a node has done in one call, for the network to carry out afterwards.
-#[derive(Default)]
-pub(crate) struct Outbox {
-    pub packets: Vec<Slot>,
-    /// Set if the node is done, to the reason if it failed.
-    pub ending: Option<Result<(), Failure>>,
+/// The network, as a node's machine sees it.
+pub(crate) trait Carrier {
+    /// Sends a packet. Its receiver must exist.
+    fn send(&mut self, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer);
+
+    fn max_payload(&self, from: PeerId, to: PeerId) -> usize;
+
+    /// Wakes `peer` at a true time, if it is still in this life.
+    fn wake_at(&mut self, time: Time, peer: PeerId, life: u16);
 }
 
 /// A node's view of its machine: its clocks, its socket, and a way to report.
 pub struct Context<'a> {
     pub(crate) true_time: Time,
     pub(crate) host: &'a mut Host,
-    pub(crate) pool: &'a mut Pool,
-    pub(crate) wheel: &'a mut Wheel,
-    pub(crate) outbox: &'a mut Outbox,
+    pub(crate) carrier: &'a mut dyn Carrier,
     pub(crate) observer: &'a mut dyn Observer,
 }
 
@@ -80,7 +82,7 @@ impl Context<'_> {
     /// Every other peer, whether or not it is running.
     #[inline]
     pub fn others(&self) -> PeerSet {
-        self.host.identity.roster.all().without(self.me())
+        PeerSet::all(self.host.peers).without(self.me())
     }
 
     /// The name of `peer`, for an event.
@@ -109,14 +111,17 @@ impl Context<'_> {
     /// Sends `bytes` on `lane`.
     #[inline]
     pub fn send_on(&mut self, lane: Lane, to: PeerId, bytes: &[u8]) {
-        let address = Address { cargo: Cargo::Packet, from: self.me(), to, lane };
-        self.outbox.packets.push(self.pool.put(address, bytes));
+        if to.index() < self.host.peers {
+            self.carrier.send(to, Packet { from: self.me(), lane, bytes }, self.observer);
+        } else {
+            self.fail(format_args!("sent a packet to peer {}, which does not exist", to.0));
+        }
     }
 
     /// The most bytes that one packet to `to` can carry. A larger packet is dropped.
     #[inline]
     pub fn max_payload(&self, to: PeerId) -> usize {
-        self.host.max_payloads.get(to.index()).map_or(0, |&bytes| bytes.into())
+        if to.index() < self.host.peers { self.carrier.max_payload(self.me(), to) } else { 0 }
     }
 
     /// Asks to be woken after `delay`.
@@ -129,23 +134,27 @@ impl Context<'_> {
     /// Requests for one time give one wake-up, and one for [`Time::NEVER`] gives none.
     #[inline]
     pub fn wake_at(&mut self, uptime: Time) {
-        if self.host.wakes.front() != Some(&uptime) && uptime < Time::NEVER {
+        if self.host.wakes.last() != Some(&uptime) && uptime < Time::NEVER {
             self.schedule_wake(uptime.max(self.uptime()));
         }
     }
 
+    #[inline]
     fn schedule_wake(&mut self, uptime: Time) {
-        let Err(place) = self.host.wakes.binary_search(&uptime) else { return };
-        self.host.wakes.insert(place, uptime);
-        let Identity { me, life, .. } = self.host.identity;
-        let address = Address { cargo: Cargo::Wake(life), from: me, to: me, lane: Lane::default() };
+        let wakes = &mut self.host.wakes;
+        if wakes.last().is_none_or(|&earliest| uptime < earliest) {
+            wakes.push(uptime);
+        } else {
+            let Err(place) = wakes.binary_search_by(|other| uptime.cmp(other)) else { return };
+            wakes.insert(place, uptime);
+        }
         let due = self.host.clock.true_time_of(uptime).max(self.true_time);
-        self.wheel.push(due, self.pool.put(address, &[]));
+        self.carrier.wake_at(due, self.me(), self.host.identity.life);
     }
 
     /// Stops this peer when the call returns. Packets that it has sent still go out.
     pub fn exit(&mut self) {
-        self.outbox.ending.get_or_insert(Ok(()));
+        self.host.ending.get_or_insert(Ok(()));
     }
 
     /// Reports an event on this peer: a variant of an enum, with named fields.
@@ -186,8 +195,13 @@ impl Context<'_> {
                 tick,
                 what,
             }),
-            Err(problem) => self.outbox.ending = Some(Err(Failure::new(problem.message()))),
+            Err(problem) => self.fail(problem.message()),
         }
+    }
+
+    #[cold]
+    fn fail(&mut self, reason: impl std::fmt::Display) {
+        self.host.ending = Some(Err(Failure::new(reason)));
     }
 
     #[inline]

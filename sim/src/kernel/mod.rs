@@ -6,7 +6,6 @@ mod digest;
 mod node;
 mod observer;
 mod peer;
-mod pool;
 mod roster;
 mod stream;
 mod time;
@@ -23,6 +22,5 @@ pub use stream::Stream;
 pub use time::{Tick, Time, TimeError};
 
 pub(crate) use clock::Clock;
-pub(crate) use context::{Host, Outbox};
-pub(crate) use pool::{Address, Cargo, Pool, Slot};
+pub(crate) use context::{Carrier, Host};
 pub(crate) use wheel::Wheel;

@@ -43,6 +43,12 @@ impl Stream {
         self.0.next_u64()
     }
 
+    /// 32 random bits.
+    #[inline]
+    pub(crate) fn word(&mut self) -> u32 {
+        self.0.next_u32()
+    }
+
     /// A whole number from 0 up to, and not including, `count`. It is 0 if `count` is.
     #[inline]
     pub fn below(&mut self, count: u32) -> u32 {

@@ -1,195 +1,233 @@
-//! The event queue: a timing wheel that never compares two events.
+//! The event queue: a timing wheel that never compares two events, over a pool of reused slots.
 //!
-//! Time is cut into buckets of 4,096 µs. An event in one of the next 255 buckets joins that
-//! bucket's list. When time reaches a bucket, its events are dealt out to one list per
-//! microsecond, and a bitmap finds the next list that is not empty. Only events more than a second
-//! away wait in a heap. Every list is first in, first out, so events at one time keep the order
-//! in which they were scheduled.
+//! Time is cut into buckets of 4,096 µs. An event in one of the next 255 buckets goes on that
+//! bucket's stack. When time reaches a bucket, its events are dealt out to one stack per
+//! microsecond, and a bitmap finds the next that is not empty. Being stacked twice, events at one
+//! time come out in the order in which they were scheduled. Only events more than a second away
+//! wait in a heap.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 
-use super::{Slot, Time};
+use super::Time;
 
 const MICROS: usize = 4096;
 const BUCKETS: usize = 256;
 
-/// Slots, ordered by time and then by when they were scheduled.
-pub(crate) struct Wheel {
-    /// The bucket that time has reached, counted from the start of the run.
-    bucket: u64,
-    micros: Lists<MICROS, { MICROS / 64 }>,
-    buckets: Lists<BUCKETS, { BUCKETS / 64 }>,
-    far: BinaryHeap<Reverse<(u64, u64, Slot)>>,
+/// The end of a list. Slot 0 is never used.
+const NONE: u32 = 0;
+
+/// Items in order of time, and then of scheduling. It grows to the most that ever wait at once.
+pub(crate) struct Wheel<T> {
+    slots: Vec<Slot<T>>,
+    free: u32,
+    /// The start of the bucket that time has reached.
+    start: u64,
+    /// The first and last slot at each microsecond of that bucket.
+    micros: Box<[[u32; 2]; MICROS]>,
+    micros_in_use: Bitmap,
+    /// The slot last scheduled in each of the later buckets.
+    buckets: [u32; BUCKETS],
+    far: BinaryHeap<Reverse<(u64, u64, u32)>>,
     far_count: u64,
-    /// By slot. Kept apart from the packets so that walking a list stays in the cache.
-    nodes: Vec<Node>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Node {
+#[derive(Default)]
+struct Slot<T> {
     next: u32,
     /// The microsecond within its bucket.
     micro: u32,
+    item: T,
 }
 
-impl Wheel {
-    pub fn new() -> Wheel {
+impl<T: Default> Wheel<T> {
+    pub fn new() -> Wheel<T> {
+        let micros = vec![[NONE; 2]; MICROS].try_into().expect("the length is right");
         Wheel {
-            bucket: 0,
-            micros: Lists::new(),
-            buckets: Lists::new(),
+            slots: Vec::new(),
+            free: NONE,
+            start: 0,
+            micros,
+            micros_in_use: Bitmap::EMPTY,
+            buckets: [NONE; BUCKETS],
             far: BinaryHeap::new(),
             far_count: 0,
-            nodes: Vec::new(),
         }
     }
 
-    /// Schedules `slot`, which is not already waiting. `time` must not be before the last event
-    /// popped, nor before the limit of a `pop` that found nothing.
-    #[inline]
-    pub fn push(&mut self, time: Time, slot: Slot) {
-        if slot.index() >= self.nodes.len() {
-            self.nodes.resize(2 * slot.index() + 64, Node::default());
+    /// How many slots it has.
+    pub fn capacity(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Schedules an item, and returns it to be filled in: it is still as its last user left it.
+    /// `time` must not be before the last item taken, nor before the limit of a `pop` that found none.
+    #[inline(always)]
+    pub fn push(&mut self, time: Time) -> &mut T {
+        if self.free == NONE {
+            self.grow();
         }
-        let time = time.as_micros() as u64;
-        let (bucket, micro) = (time / MICROS as u64, time as usize % MICROS);
-        debug_assert!(bucket >= self.bucket, "an event was scheduled in the past");
-        self.nodes[slot.index()].micro = micro as u32;
-        match bucket - self.bucket {
-            0 => self.micros.append(micro, slot.0, &mut self.nodes),
-            1..256 => self.buckets.append(bucket as usize % BUCKETS, slot.0, &mut self.nodes),
-            _ => self.push_far(time, slot),
+        let (index, time) = (self.free, time.as_micros() as u64);
+        debug_assert!(time >= self.start, "an event was scheduled in the past");
+        if !(MICROS as u64..(MICROS * BUCKETS) as u64).contains(&(time - self.start)) {
+            return self.push_near_or_far(time);
         }
+        let bucket = (time / MICROS as u64) as usize % BUCKETS;
+        let slot = &mut self.slots[index as usize];
+        self.free =
+            std::mem::replace(&mut slot.next, std::mem::replace(&mut self.buckets[bucket], index));
+        slot.micro = time as u32 % MICROS as u32;
+        &mut slot.item
+    }
+
+    #[inline(never)]
+    fn push_near_or_far(&mut self, time: u64) -> &mut T {
+        let index = self.free;
+        self.free = self.slots[index as usize].next;
+        self.place(time, index);
+        &mut self.slots[index as usize].item
+    }
+
+    /// Puts a slot after every other at its time, wherever that is.
+    fn place(&mut self, time: u64, index: u32) {
+        let micro = time as usize % MICROS;
+        let next = match (time - self.start) / MICROS as u64 {
+            0 => {
+                let [first, last] = &mut self.micros[micro];
+                *if *first == NONE { first } else { &mut self.slots[*last as usize].next } = index;
+                *last = index;
+                self.micros_in_use.set(micro);
+                NONE
+            }
+            ahead if ahead < BUCKETS as u64 => {
+                let bucket = (time / MICROS as u64) as usize % BUCKETS;
+                std::mem::replace(&mut self.buckets[bucket], index)
+            }
+            _ => {
+                self.far_count += 1;
+                self.far.push(Reverse((time, self.far_count, index)));
+                NONE
+            }
+        };
+        let slot = &mut self.slots[index as usize];
+        (slot.next, slot.micro) = (next, micro as u32);
     }
 
     #[cold]
-    fn push_far(&mut self, time: u64, slot: Slot) {
-        self.far_count += 1;
-        self.far.push(Reverse((time, self.far_count, slot)));
+    fn grow(&mut self) {
+        let (old, new) = (self.slots.len(), (self.slots.len() * 3 / 2).max(64));
+        self.slots.extend(
+            (old..new).map(|index| Slot { next: ((index + 1) % new) as u32, ..Slot::default() }),
+        );
+        self.free = old.max(1) as u32;
     }
 
-    /// Takes the next event, if it is due before `limit`.
-    #[inline]
-    pub fn pop(&mut self, limit: Time) -> Option<(Time, Slot)> {
-        while self.micros.is_empty() {
+    /// Takes the next item, if it is due before `limit`. Its slot is the next to be used again.
+    #[inline(always)]
+    pub fn pop(&mut self, limit: Time) -> Option<(Time, &T)> {
+        while self.micros_in_use.is_empty() {
             self.advance(limit)?;
         }
-        let micro = self.micros.first();
-        let time = Time::from_micros((self.bucket * MICROS as u64) as i64 + micro as i64);
-        (time < limit).then(|| (time, Slot(self.micros.pop(micro, &mut self.nodes))))
-    }
-
-    /// Moves on to the next bucket with an event in it, unless that starts after `limit`.
-    fn advance(&mut self, limit: Time) -> Option<()> {
-        let bucket = match self.buckets.distance_from(self.bucket as usize % BUCKETS) {
-            Some(distance) => self.bucket + distance as u64,
-            None => self.far.peek()?.0.0 / MICROS as u64,
-        };
-        if (bucket * MICROS as u64) as i64 > limit.as_micros() {
+        let micro = self.micros_in_use.first();
+        let time = Time::from_micros((self.start + micro as u64) as i64);
+        if time >= limit {
             return None;
         }
-        self.bucket = bucket;
-        if let Some(last) = self.buckets.take(bucket as usize % BUCKETS) {
-            let mut slot = self.nodes[last as usize].next;
-            loop {
-                let Node { next, micro } = self.nodes[slot as usize];
-                self.micros.append(micro as usize, slot, &mut self.nodes);
-                if slot == last {
-                    break;
-                }
-                slot = next;
-            }
+        let first = &mut self.micros[micro % MICROS][0];
+        let slot = &mut self.slots[*first as usize];
+        self.free = std::mem::replace(first, std::mem::replace(&mut slot.next, self.free));
+        if *first == NONE {
+            self.micros_in_use.clear_first();
         }
-        // Far events move in as soon as their bucket is in range, and so ahead of later ones.
-        let horizon = (bucket + BUCKETS as u64) * MICROS as u64;
-        while let Some(&Reverse((time, _, slot))) =
-            self.far.peek().filter(|next| next.0.0 < horizon)
-        {
-            self.far.pop();
-            self.push(Time::from_micros(time as i64), slot);
+        Some((time, &slot.item))
+    }
+
+    /// Moves on to the next bucket with an item in it, unless that starts after `limit`.
+    #[inline(always)]
+    fn advance(&mut self, limit: Time) -> Option<()> {
+        let next = self.start + MICROS as u64;
+        let start = if self.buckets[(next / MICROS as u64) as usize % BUCKETS] == NONE {
+            self.skip_empty_buckets()?
+        } else {
+            next
+        };
+        if start as i64 > limit.as_micros() {
+            return None;
+        }
+        self.start = start;
+        let bucket = (start / MICROS as u64) as usize % BUCKETS;
+        let mut index = std::mem::replace(&mut self.buckets[bucket], NONE);
+        while index != NONE {
+            let slot = &mut self.slots[index as usize];
+            let micro = slot.micro as usize % MICROS;
+            let [first, last] = &mut self.micros[micro];
+            *last = select_unpredictable(*first == NONE, index, *last);
+            index = std::mem::replace(&mut slot.next, std::mem::replace(first, index));
+            self.micros_in_use.set(micro);
+        }
+        if !self.far.is_empty() {
+            self.bring_in_far();
         }
         Some(())
     }
-}
 
-/// `N` circular lists of slots, each known by its last slot, with a two-level bitmap of those
-/// that are in use.
-struct Lists<const N: usize, const WORDS: usize> {
-    last: Box<[u32; N]>,
-    used: [u64; WORDS],
-    used_words: u64,
-}
-
-impl<const N: usize, const WORDS: usize> Lists<N, WORDS> {
-    fn new() -> Self {
-        Lists { last: Box::new([0; N]), used: [0; WORDS], used_words: 0 }
+    /// The start of the next bucket with an item in it.
+    #[inline(never)]
+    fn skip_empty_buckets(&self) -> Option<u64> {
+        let bucket = (self.start / MICROS as u64) as usize;
+        match (1..BUCKETS).find(|distance| self.buckets[(bucket + distance) % BUCKETS] != NONE) {
+            Some(distance) => Some(self.start + (distance * MICROS) as u64),
+            None => self.far.peek().map(|next| next.0.0 - next.0.0 % MICROS as u64),
+        }
     }
+
+    /// Far items move in as soon as their bucket is in range, and so ahead of later ones.
+    #[inline(never)]
+    fn bring_in_far(&mut self) {
+        let horizon = self.start + (BUCKETS * MICROS) as u64;
+        while let Some(&Reverse((time, _, index))) =
+            self.far.peek().filter(|next| next.0.0 < horizon)
+        {
+            self.far.pop();
+            self.place(time, index);
+        }
+    }
+}
+
+/// A set of numbers below 4,096, with a second level that says which words are not zero.
+struct Bitmap {
+    words: [u64; 64],
+    summary: u64,
+}
+
+impl Bitmap {
+    const EMPTY: Self = Bitmap { words: [0; 64], summary: 0 };
 
     #[inline]
     fn is_empty(&self) -> bool {
-        self.used_words == 0
+        self.summary == 0
     }
 
     #[inline]
-    fn is_used(&self, list: usize) -> bool {
-        self.used[list / 64 % WORDS] & 1 << (list % 64) != 0
+    fn set(&mut self, number: usize) {
+        self.words[number / 64] |= 1 << (number % 64);
+        self.summary |= 1 << (number / 64);
     }
 
-    #[inline]
-    fn append(&mut self, list: usize, slot: u32, nodes: &mut [Node]) {
-        // A new list is a ring of one, to which the slot is then appended like any other. This
-        // spares a branch that cannot be predicted.
-        nodes[slot as usize].next = slot;
-        let last = std::hint::select_unpredictable(self.is_used(list), self.last[list % N], slot);
-        nodes[slot as usize].next = std::mem::replace(&mut nodes[last as usize].next, slot);
-        self.last[list % N] = slot;
-        self.used[list / 64 % WORDS] |= 1 << (list % 64);
-        self.used_words |= 1 << (list / 64 % WORDS);
-    }
-
-    /// The first list in use. There must be one.
+    /// The least. There must be one.
     #[inline]
     fn first(&self) -> usize {
-        let word = self.used_words.trailing_zeros() as usize % WORDS;
-        word * 64 + self.used[word].trailing_zeros() as usize
+        let word = self.summary.trailing_zeros() as usize % 64;
+        word * 64 + self.words[word].trailing_zeros() as usize % 64
     }
 
-    /// How far it is from `list`, going round, to the next one in use.
-    fn distance_from(&self, list: usize) -> Option<usize> {
-        let (word, bit) = (list / 64, list % 64);
-        (0..=WORDS).find_map(|step| {
-            let used = self.used[(word + step) % WORDS]
-                & if step == 0 { u64::MAX << bit } else { u64::MAX };
-            (used != 0).then(|| step * 64 + used.trailing_zeros() as usize - bit)
-        })
-    }
-
-    /// Takes the first slot of a list that is in use.
+    /// Takes out the least.
     #[inline]
-    fn pop(&mut self, list: usize, nodes: &mut [Node]) -> u32 {
-        let last = self.last[list % N];
-        let first = nodes[last as usize].next;
-        if first == last {
-            self.clear(list);
-        } else {
-            nodes[last as usize].next = nodes[first as usize].next;
-        }
-        first
-    }
-
-    /// Takes a whole list, as its last slot.
-    fn take(&mut self, list: usize) -> Option<u32> {
-        let last = self.is_used(list).then_some(self.last[list % N]);
-        self.clear(list);
-        last
-    }
-
-    #[inline]
-    fn clear(&mut self, list: usize) {
-        let word = list / 64 % WORDS;
-        self.used[word] &= !(1 << (list % 64));
-        self.used_words &= !(u64::from(self.used[word] == 0) << word);
+    fn clear_first(&mut self) {
+        let word = &mut self.words[self.summary.trailing_zeros() as usize % 64];
+        *word &= word.wrapping_sub(1);
+        self.summary &= self.summary.wrapping_sub((*word == 0).into());
     }
 }
 
@@ -219,16 +257,15 @@ mod tests {
             steps in prop::collection::vec((0..3u8, any_gap(), any::<prop::sample::Index>()), 0..600),
         ) {
             let (mut wheel, mut heap) = (Wheel::new(), BinaryHeap::new());
-            let (mut now, mut times, mut free) = (Time::ZERO, Vec::new(), Vec::new());
-            let drain = std::iter::repeat_n((0, i64::MAX >> 16, None), steps.len());
+            let (mut now, mut times) = (Time::ZERO, Vec::new());
+            let drain = std::iter::repeat_n((0, 1 << 47, None), steps.len());
             let steps = steps.iter().map(|&(kind, gap, pick)| (kind, gap, Some(pick)));
             for (order, (kind, gap, pick)) in steps.chain(drain).enumerate() {
                 let mut time = now + Time::from_micros(gap);
                 if kind == 0 {
-                    let is_due = heap.peek().is_some_and(|&Reverse((due, _, _))| due < time);
-                    let expected = is_due.then(|| heap.pop()).flatten().map(|Reverse((due, _, slot))| (due, slot));
-                    prop_assert_eq!(wheel.pop(time), expected);
-                    free.extend(expected.map(|(_, slot)| slot));
+                    let is_due = heap.peek().is_some_and(|&Reverse((due, _))| due < time);
+                    let expected = is_due.then(|| heap.pop()).flatten().map(|Reverse(next)| next);
+                    prop_assert_eq!(wheel.pop(time).map(|(due, order)| (due, *order)), expected);
                     now = expected.map_or(time, |(due, _)| due);
                     continue;
                 }
@@ -236,9 +273,8 @@ mod tests {
                 if let (2, Some(pick), false) = (kind, pick, times.is_empty()) {
                     time = now.max(*pick.get(&times));
                 }
-                let slot = free.pop().unwrap_or(Slot(order as u32));
-                wheel.push(time, slot);
-                heap.push(Reverse((time, order, slot)));
+                *wheel.push(time) = order;
+                heap.push(Reverse((time, order)));
                 times.push(time);
             }
             prop_assert!(heap.is_empty());

@@ -18,13 +18,20 @@ pub struct Traffic {
     /// Packets given to a node.
     pub delivered: u64,
     /// The delays of all the packets that were not lost, in microseconds.
-    pub(super) total_delay: u128,
-    pub(super) delays: u64,
+    pub(super) total_delay: u64,
+    /// Packets that a link is holding back.
+    pub(super) held: u64,
     /// By peer and lane, headers included.
     pub(super) bytes: Vec<[u64; Lane::COUNT]>,
 }
 
 impl Traffic {
+    #[inline]
+    pub(super) fn count(&mut self, sender: PeerId, lane: Lane, bytes: u32) {
+        self.sent += 1;
+        self.bytes[sender.index()][lane.index()] += u64::from(bytes);
+    }
+
     /// The bytes that `peer` sent on each lane, headers and lost packets included.
     pub fn bytes_from(&self, peer: PeerId) -> [u64; Lane::COUNT] {
         self.bytes[peer.index()]
@@ -32,8 +39,7 @@ impl Traffic {
 
     /// The mean time that a packet spent on a link, if any got through.
     pub fn mean_delay(&self) -> Option<Time> {
-        self.total_delay
-            .checked_div(self.delays.into())
-            .map(|micros| Time::from_micros(micros as i64))
+        let arrivals = self.sent + self.duplicated - self.lost - self.held;
+        self.total_delay.checked_div(arrivals).map(|micros| Time::from_micros(micros as i64))
     }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::link::Pipe;
+use super::parcel::{Cargo, Parcel};
 use super::{Bandwidth, Link, LinkFault, LinkSet, Network, Traffic};
 use crate::kernel::{
-    Address, Cargo, Event, Fate, Observer, PeerId, Pool, Roster, Slot, Stream, Time, Transit, Wheel,
+    Carrier, Event, Fate, Observer, Packet, PeerId, Roster, Stream, Time, Transit, Wheel,
 };
 use crate::value::Value;
 
@@ -29,20 +30,36 @@ pub enum NetEvent {
     },
 }
 
+/// One link, by its ends.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Hop {
+    from: PeerId,
+    to: PeerId,
+}
+
+fn hops(links: LinkSet) -> impl Iterator<Item = Hop> {
+    links.iter().map(|(from, to)| Hop { from, to })
+}
+
 /// Every link, and everything in flight.
 pub(super) struct Transport {
-    pub pool: Pool,
-    pub wheel: Wheel,
+    /// True time.
+    pub now: Time,
+    pub wheel: Wheel<Parcel>,
     pub traffic: Traffic,
+    /// Whether the observer is to be told of each packet.
+    pub is_watched: bool,
     roster: Roster,
     /// By sender, then by receiver, with none from a peer to itself.
     links: Vec<Link>,
+    links_each: usize,
     uplinks: Vec<Option<(Bandwidth, Pipe)>>,
-    peers: usize,
     relay: Option<PeerId>,
+    /// Whether there is neither a relay nor a limited uplink.
+    is_direct: bool,
     header: u16,
-    held: BTreeMap<(PeerId, PeerId), Vec<Slot>>,
-    too_small: BTreeSet<(PeerId, PeerId)>,
+    held: BTreeMap<Hop, Vec<Parcel>>,
+    too_small: BTreeSet<Hop>,
 }
 
 impl Transport {
@@ -50,25 +67,29 @@ impl Transport {
         let peers = roster.count();
         let keys: Vec<u64> = roster.names().iter().map(Stream::key).collect();
         let mut links = Vec::with_capacity(peers * (peers - 1));
-        let every_link = LinkSet::one_way(roster.all(), roster.all());
-        links.extend(every_link.iter().map(|(from, to)| {
-            Link::between(&network.link, seed, [keys[from.index()], keys[to.index()]])
-        }));
+        for (from, to) in (0..peers)
+            .flat_map(|from| (0..peers).map(move |to| (from, to)))
+            .filter(|(from, to)| from != to)
+        {
+            links.push(Link::between(&network.link, seed, [keys[from], keys[to]]));
+        }
         let mut transport = Transport {
-            pool: Pool::default(),
+            now: Time::ZERO,
             wheel: Wheel::new(),
             traffic: Traffic { bytes: vec![Default::default(); peers], ..Traffic::default() },
+            is_watched: false,
             roster: roster.clone(),
             links,
+            links_each: peers - 1,
             uplinks: vec![None; peers],
-            peers,
             relay: network.relay,
+            is_direct: network.relay.is_none(),
             header: network.header,
             held: BTreeMap::new(),
             too_small: BTreeSet::new(),
         };
         for (links, changes) in &network.exceptions {
-            links.iter().for_each(|(from, to)| transport.link(from, to).change(changes));
+            hops(*links).for_each(|hop| transport.link(hop).change(changes));
         }
         for &(senders, rate) in &network.uplinks {
             senders.into_iter().for_each(|peer| transport.limit_uplink(peer, rate));
@@ -76,148 +97,101 @@ impl Transport {
         transport
     }
 
-    /// Sends a packet that a node has just written. It fails if there is no such receiver.
-    #[inline]
-    pub fn send<O: Observer>(
-        &mut self,
-        now: Time,
-        slot: Slot,
-        observer: &mut O,
-    ) -> Result<(), PeerId> {
-        let Address { from, to, .. } = self.pool.address(slot);
-        if to.index() >= self.peers {
-            return Err(to);
-        } else if to == from {
-            self.wheel.push(now, slot);
-            return Ok(());
-        }
-        let hop =
-            self.relay_between(from, to).inspect(|_| self.pool.set_cargo(slot, Cargo::Relayed));
-        self.carry(now, slot, (from, hop.unwrap_or(to)), observer);
-        Ok(())
-    }
-
     /// Passes on a packet that has reached the relay.
-    pub fn forward<O: Observer>(&mut self, now: Time, relay: PeerId, slot: Slot, observer: &mut O) {
-        self.pool.set_cargo(slot, Cargo::Packet);
-        self.carry(now, slot, (relay, self.pool.address(slot).to), observer);
+    pub fn forward(&mut self, parcel: &Parcel, observer: &mut dyn Observer) {
+        self.carry(Hop { from: parcel.stop, to: parcel.to }, parcel.to, parcel.packet(), observer);
     }
 
-    /// The peer on whose machine `address` is next handled.
-    #[inline]
-    pub fn next_stop(&self, address: Address) -> PeerId {
-        self.relay.filter(|_| address.cargo == Cargo::Relayed).unwrap_or(address.to)
-    }
-
-    #[inline]
     fn relay_between(&self, from: PeerId, to: PeerId) -> Option<PeerId> {
         self.relay.filter(|&relay| relay != from && relay != to)
     }
 
-    #[inline]
-    fn carry<O: Observer>(
-        &mut self,
-        now: Time,
-        slot: Slot,
-        (from, to): (PeerId, PeerId),
-        observer: &mut O,
-    ) {
-        let bytes = self.size_of(slot);
-        self.traffic.sent += 1;
-        self.traffic.bytes[from.index()][self.pool.address(slot).lane.index()] += u64::from(bytes);
-        let departure = match &mut self.uplinks[from.index()] {
-            Some((rate, pipe)) => pipe.send(now, bytes, *rate, Pipe::QUEUE),
-            None => Some(now),
+    /// Sends any packet, by way of whatever lies before its link: the relay, or a limited uplink.
+    #[inline(never)]
+    fn carry(&mut self, hop: Hop, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer) {
+        if hop.from == hop.to {
+            return self.wheel.push(self.now).pack(to, to, packet);
+        }
+        let hop = Hop { to: self.relay_between(hop.from, hop.to).unwrap_or(hop.to), ..hop };
+        let bytes = self.size_of(packet);
+        self.traffic.count(hop.from, packet.lane, bytes);
+        let departure = match &mut self.uplinks[hop.from.index()] {
+            Some((rate, pipe)) => pipe.send(self.now, bytes, *rate, Pipe::QUEUE),
+            None => Some(self.now),
         };
-        let fate = departure
-            .map_or(Fate::Overflowed, |departure| self.link(from, to).send(departure, bytes));
-        self.settle(now, slot, (from, to), fate, observer);
+        let fate =
+            departure.map_or(Fate::Overflowed, |departure| self.link(hop).send(departure, bytes));
+        self.settle(hop, to, packet, fate, observer);
     }
 
-    #[inline]
-    fn settle<O: Observer>(
+    #[inline(always)]
+    fn schedule(&mut self, arrival: Time, stop: PeerId, to: PeerId, packet: Packet<'_>) {
+        self.traffic.total_delay =
+            self.traffic.total_delay.wrapping_add((arrival - self.now).as_micros() as u64);
+        self.wheel.push(arrival).pack(stop, to, packet);
+    }
+
+    fn settle(
         &mut self,
-        now: Time,
-        slot: Slot,
-        (from, to): (PeerId, PeerId),
-        fate: Fate,
-        observer: &mut O,
-    ) {
-        if observer.watches_packets() {
-            let (lane, bytes) = (self.pool.address(slot).lane, self.size_of(slot));
-            observer
-                .sent(Transit { sent: now, from, to, lane, bytes, fate }, self.pool.bytes(slot));
-        }
-        match fate {
-            Fate::Arrives(arrival) => self.schedule(now, arrival, slot),
-            _ => self.settle_mishap(now, slot, (from, to), fate, observer),
-        }
-    }
-
-    #[inline]
-    fn schedule(&mut self, now: Time, arrival: Time, slot: Slot) {
-        self.traffic.delays += 1;
-        self.traffic.total_delay += u128::from((arrival - now).as_micros() as u64);
-        self.wheel.push(arrival, slot);
-    }
-
-    #[cold]
-    fn settle_mishap(
-        &mut self,
-        now: Time,
-        slot: Slot,
-        link: (PeerId, PeerId),
+        hop: Hop,
+        to: PeerId,
+        packet: Packet<'_>,
         fate: Fate,
         observer: &mut dyn Observer,
     ) {
+        let fate = if fate == Fate::Held
+            && self.held.get(&hop).is_some_and(|held| held.len() >= MAX_HELD)
+        {
+            Fate::Overflowed
+        } else {
+            fate
+        };
+        if self.is_watched {
+            let (lane, bytes) = (packet.lane, self.size_of(packet));
+            observer.sent(
+                Transit { sent: self.now, from: hop.from, to: hop.to, lane, bytes, fate },
+                packet.bytes,
+            );
+        }
         match fate {
+            Fate::Arrives(arrival) => return self.schedule(arrival, hop.to, to, packet),
             Fate::Duplicated(first, second) => {
                 self.traffic.duplicated += 1;
-                let copy = self.pool.duplicate(slot);
-                self.schedule(now, first, slot);
-                return self.schedule(now, second, copy);
+                return [first, second]
+                    .into_iter()
+                    .for_each(|arrival| self.schedule(arrival, hop.to, to, packet));
             }
-            Fate::Held if self.held.get(&link).is_none_or(|held| held.len() < MAX_HELD) => {
-                return self.held.entry(link).or_default().push(slot);
+            Fate::Held => {
+                self.traffic.held += 1;
+                let mut parcel = Parcel::default();
+                parcel.pack(hop.to, to, packet);
+                return self.held.entry(hop).or_default().push(parcel);
             }
-            Fate::Held | Fate::Overflowed => self.traffic.overflowed += 1,
-            Fate::TooBig => self.report_too_big(now, slot, link, observer),
-            _ => {}
+            Fate::Overflowed => self.traffic.overflowed += 1,
+            Fate::TooBig => self.report_too_big(hop, packet, observer),
+            Fate::Lost | Fate::Cut => {}
         }
         self.traffic.lost += 1;
-        self.pool.release(slot);
     }
 
-    fn report_too_big(
-        &mut self,
-        time: Time,
-        slot: Slot,
-        (from, to): (PeerId, PeerId),
-        observer: &mut dyn Observer,
-    ) {
+    fn report_too_big(&mut self, hop: Hop, packet: Packet<'_>, observer: &mut dyn Observer) {
         self.traffic.too_big += 1;
-        let event = NetEvent::PacketTooBig {
-            to: self.roster.name(to).clone(),
-            bytes: self.size_of(slot),
-            mtu: self.link(from, to).mtu(),
-        };
-        if let (true, Ok(what)) = (self.too_small.insert((from, to)), Value::of(&event)) {
-            observer.event(Event { time, peer: Some(from), tick: None, what });
+        let (to, bytes, mtu) =
+            (self.roster.name(hop.to).clone(), self.size_of(packet), self.link(hop).mtu());
+        if let (true, Ok(what)) =
+            (self.too_small.insert(hop), Value::of(&NetEvent::PacketTooBig { to, bytes, mtu }))
+        {
+            observer.event(Event { time: self.now, peer: Some(hop.from), tick: None, what });
         }
     }
 
-    pub fn inflict<O: Observer>(
-        &mut self,
-        now: Time,
-        links: LinkSet,
-        fault: &LinkFault,
-        observer: &mut O,
-    ) {
+    pub fn inflict(&mut self, links: LinkSet, fault: &LinkFault, observer: &mut dyn Observer) {
         if let LinkFault::Change(_, Some(rate)) = *fault {
             links.from.into_iter().for_each(|peer| self.limit_uplink(peer, rate));
         }
-        for (from, to) in links.iter() {
-            let link = self.link(from, to);
+        let now = self.now;
+        for hop in hops(links) {
+            let link = self.link(hop);
             match *fault {
                 LinkFault::Change(ref changes, _) => link.change(changes),
                 LinkFault::Cut => link.faults().cut = true,
@@ -227,54 +201,82 @@ impl Transport {
                 LinkFault::Spike { extra, lasts } => {
                     link.faults().spikes.push((now + lasts, extra))
                 }
-                LinkFault::Release => {
-                    link.faults().held = false;
-                    for slot in self.held.remove(&(from, to)).unwrap_or_default() {
-                        let bytes = self.size_of(slot);
-                        let fate = self.link(from, to).send(now, bytes);
-                        self.settle(now, slot, (from, to), fate, observer);
-                    }
-                }
+                LinkFault::Release => self.release(hop, observer),
             }
         }
     }
 
-    /// By receiver, the largest payload that gets there from `from`.
-    pub fn max_payloads(&self, from: PeerId) -> Vec<u16> {
-        let mtu =
-            |from, to| if from == to { u16::MAX } else { self.links[self.index(from, to)].mtu() };
-        let path_mtu = |to| {
-            self.relay_between(from, to)
-                .map_or(mtu(from, to), |relay| mtu(from, relay).min(mtu(relay, to)))
-        };
-        self.roster.all().into_iter().map(|to| path_mtu(to).saturating_sub(self.header)).collect()
+    fn release(&mut self, hop: Hop, observer: &mut dyn Observer) {
+        self.link(hop).faults().held = false;
+        for parcel in self.held.remove(&hop).unwrap_or_default() {
+            let (now, bytes) = (self.now, self.size_of(parcel.packet()));
+            let fate = self.link(hop).send(now, bytes);
+            self.traffic.held -= 1;
+            self.settle(hop, parcel.to, parcel.packet(), fate, observer);
+        }
     }
 
-    pub fn is_troubled(&self, now: Time, links: LinkSet, slow: Time) -> bool {
+    pub fn is_troubled(&self, links: LinkSet, slow: Time) -> bool {
         let mut uplinks =
             links.from.into_iter().filter_map(|peer| self.uplinks[peer.index()].as_ref());
-        let mut links = links.iter().filter(|&(from, to)| self.relay_between(from, to).is_none());
-        uplinks.any(|(_, pipe)| pipe.backlog(now) * 2 > Pipe::QUEUE)
-            || links.any(|(from, to)| self.links[self.index(from, to)].is_troubled(now, slow))
+        let mut hops = hops(links).filter(|hop| self.relay_between(hop.from, hop.to).is_none());
+        uplinks.any(|(_, pipe)| pipe.backlog(self.now) * 2 > Pipe::QUEUE)
+            || hops.any(|hop| self.links[self.index(hop)].is_troubled(self.now, slow))
     }
 
     fn limit_uplink(&mut self, peer: PeerId, rate: Bandwidth) {
         self.uplinks[peer.index()].get_or_insert((rate, Pipe::default())).0 = rate;
+        self.is_direct = false;
     }
 
     #[inline]
-    fn size_of(&self, slot: Slot) -> u32 {
-        (self.pool.bytes(slot).len() + usize::from(self.header)).try_into().unwrap_or(u32::MAX)
+    fn size_of(&self, packet: Packet<'_>) -> u32 {
+        (packet.bytes.len() + usize::from(self.header)).try_into().unwrap_or(u32::MAX)
     }
 
     #[inline]
-    fn link(&mut self, from: PeerId, to: PeerId) -> &mut Link {
-        let index = self.index(from, to);
+    fn link(&mut self, hop: Hop) -> &mut Link {
+        let index = self.index(hop);
         &mut self.links[index]
     }
 
     #[inline]
-    fn index(&self, from: PeerId, to: PeerId) -> usize {
-        from.index() * (self.peers - 1) + to.index() - usize::from(to > from)
+    fn index(&self, Hop { from, to }: Hop) -> usize {
+        from.index() * self.links_each + to.index() - usize::from(to > from)
+    }
+}
+
+impl Carrier for Transport {
+    /// The commonest case is taken here, and the rest by `carry`.
+    fn send(&mut self, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer) {
+        let hop = Hop { from: packet.from, to };
+        let (index, bytes) = (self.index(hop), packet.bytes.len() + usize::from(self.header));
+        let is_simple = self.is_direct && !self.is_watched && to != packet.from;
+        let Some(link) =
+            self.links.get_mut(index).filter(|link| is_simple && link.is_plain_for(bytes))
+        else {
+            return self.carry(hop, to, packet, observer);
+        };
+        let delay = link.plain_delay();
+        self.traffic.count(packet.from, packet.lane, bytes as u32);
+        match delay {
+            Some(delay) => self.schedule(self.now + delay, to, to, packet),
+            None => self.traffic.lost += 1,
+        }
+    }
+
+    fn max_payload(&self, from: PeerId, to: PeerId) -> usize {
+        let mtu = |from, to| {
+            if from == to { u16::MAX } else { self.links[self.index(Hop { from, to })].mtu() }
+        };
+        let relayed = |relay| mtu(from, relay).min(mtu(relay, to));
+        self.relay_between(from, to)
+            .map_or_else(|| mtu(from, to), relayed)
+            .saturating_sub(self.header)
+            .into()
+    }
+
+    fn wake_at(&mut self, time: Time, peer: PeerId, life: u16) {
+        self.wheel.push(time).signal(Cargo::Wake, peer, life);
     }
 }

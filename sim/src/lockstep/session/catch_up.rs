@@ -52,8 +52,11 @@ impl Session {
         }
         let standing = |peer: PeerId| self.remotes[peer.index()].standing();
         let is_ahead = |standing: &Standing| standing.epoch > self.ledger.view.epoch;
+        // A voter that has long lacked an input can have the whole tick from one who confirmed it.
+        let is_stuck =
+            self.pace.stalled_since.is_some_and(|since| now - since > self.config.timeout / 4);
         let is_useful = |standing: &Standing| match self.is_voter {
-            true => is_ahead(standing),
+            true => is_ahead(standing) || is_stuck && standing.decided > self.holds,
             // One that is not in play will do, once it is clear that there is no better.
             false if !self.has_state => standing.role == Role::Active || now > self.config.timeout,
             false => standing.role == Role::Active || is_ahead(standing),

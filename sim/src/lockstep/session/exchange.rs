@@ -30,6 +30,7 @@ impl Session {
         if arrival.restarted {
             remote.restart();
             self.followers.remove(from);
+            self.stream_inputs();
             self.next_review = now;
         }
         if let Some(mut rider) = arrival.rider {

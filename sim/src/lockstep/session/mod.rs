@@ -230,10 +230,11 @@ impl Session {
         }
     }
 
-    /// The members and voters that are in contact, and in the lives in which they were seated.
+    /// The members and voters that are in contact, and have not restarted since they were seated.
     fn responsive(&self) -> PeerSet {
         let view = &self.ledger.view;
-        let is_seated = |peer| view.seat(peer).life == self.life_of(peer);
+        // News of a peer's seat can come before any packet from its new life.
+        let is_seated = |peer| view.seat(peer).life >= self.life_of(peer);
         (((view.members | view.voters) & (self.neighbours - self.silent)) | PeerSet::only(self.me))
             .filter(is_seated)
     }

@@ -200,8 +200,9 @@ impl Session {
     /// Starts sending this player's inputs to each voter that is not being sent them.
     pub(super) fn stream_inputs(&mut self) {
         let me = self.me.index();
-        for voter in
-            if self.is_member { self.ledger.view.voters & self.neighbours } else { PeerSet::EMPTY }
+        let voters =
+            if self.is_member { self.ledger.view.voters & self.neighbours } else { PeerSet::EMPTY };
+        for voter in voters.filter(|voter| self.life_of(voter) <= self.ledger.view.seat(voter).life)
         {
             let (since, ticks) =
                 (self.inputs[me].since, self.inputs[me].first()..self.inputs[me].end());

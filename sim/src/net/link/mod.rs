@@ -25,6 +25,8 @@ use crate::kernel::{Fate, Stream, Time};
 /// has a stream of its own, so that turning one on leaves the rest of the luck as it was.
 pub struct Link {
     basics: Basics,
+    /// The loss, as a share of all draws.
+    threshold: u64,
     /// Everything else, on the links that have anything else.
     rich: Option<Box<Rich>>,
     origin: Origin,
@@ -53,19 +55,35 @@ impl Link {
     pub(super) fn between(spec: &LinkSpec, seed: u64, ends: [u64; 2]) -> Link {
         let origin = Origin { seed, ends };
         let rich = spec.extras.as_deref().map(|extras| Box::new(Rich::new(extras.clone(), origin)));
-        Link { basics: spec.basics, rich, origin, stream: origin.stream("link") }
+        Link {
+            basics: spec.basics,
+            threshold: Luck::threshold(spec.basics.loss),
+            rich,
+            origin,
+            stream: origin.stream("link"),
+        }
     }
 
     /// Sends a packet of `bytes`, header included, at true time `now`.
-    #[inline]
     pub fn send(&mut self, now: Time, bytes: u32) -> Fate {
-        let luck = Luck(self.stream.bits());
         match &mut self.rich {
             _ if bytes > self.basics.mtu.into() => Fate::TooBig,
-            Some(rich) => rich.send(&self.basics, now, bytes, luck),
-            None if luck.is_below(self.basics.loss) => Fate::Lost,
-            None => Fate::Arrives(now + jitter::uniform(&self.basics, luck.spread())),
+            Some(rich) => rich.send(&self.basics, now, bytes, Luck(self.stream.word())),
+            None => self.plain_delay().map_or(Fate::Lost, |delay| Fate::Arrives(now + delay)),
         }
+    }
+
+    /// Whether a packet of `bytes` meets nothing but latency, uniform jitter and loss.
+    #[inline]
+    pub(super) fn is_plain_for(&self, bytes: usize) -> bool {
+        self.rich.is_none() && bytes <= self.basics.mtu.into()
+    }
+
+    /// The delay of the next such packet, unless it is lost.
+    #[inline(always)]
+    pub(super) fn plain_delay(&mut self) -> Option<Time> {
+        let luck = Luck(self.stream.word());
+        (!luck.is_below(self.threshold)).then(|| jitter::uniform(&self.basics, luck.spread()))
     }
 
     /// The largest packet that it carries, header included.
@@ -77,6 +95,7 @@ impl Link {
         let mut extras =
             self.rich.as_ref().map_or_else(Extras::default, |rich| rich.extras.clone());
         changes.apply(&mut self.basics, &mut extras);
+        self.threshold = Luck::threshold(self.basics.loss);
         if self.rich.is_some() || !extras.is_default() {
             self.rich().set_extras(extras);
         }
@@ -101,18 +120,24 @@ impl Link {
     }
 }
 
-/// One packet's draw: half for its loss, half for its delay.
+/// One packet's draw, for both its loss and its delay.
 #[derive(Clone, Copy)]
-struct Luck(u64);
+struct Luck(u32);
 
 impl Luck {
-    #[inline]
-    fn is_below(self, probability: f64) -> bool {
-        f64::from(self.0 as u32) < probability * 4_294_967_296.0
+    fn threshold(probability: f64) -> u64 {
+        (probability * 4_294_967_296.0).ceil() as u64
     }
 
     #[inline]
+    fn is_below(self, threshold: u64) -> bool {
+        u64::from(self.0) < threshold
+    }
+
+    /// Multiplying by the golden ratio spreads any range of draws evenly over all of them, so the
+    /// packets that are not lost have the same delays as all packets would.
+    #[inline]
     fn spread(self) -> u32 {
-        (self.0 >> 32) as u32
+        self.0.wrapping_mul(0x9e37_79b9)
     }
 }

@@ -76,7 +76,7 @@ impl Rich {
             return Fate::Cut;
         }
         let Some(departure) = self.queue(now, bytes) else { return Fate::Overflowed };
-        match self.arrival(departure, delay).filter(|_| !luck.is_below(loss)) {
+        match self.arrival(departure, delay).filter(|_| !luck.is_below(Luck::threshold(loss))) {
             Some(arrival) => {
                 let arrival = self.in_order(arrival);
                 let copy = copy_delay.and_then(|delay| self.arrival(departure, delay));
