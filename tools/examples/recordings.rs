@@ -32,14 +32,18 @@ fn figure(summary: &Summary, heading: &str) -> Option<f64> {
 fn agrees(written: &str, found: Option<f64>) -> bool {
     let digits = written.split(' ').next().unwrap_or_default().replace(',', "");
     let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
-    written == "-" || found.map(|found| format!("{found:.decimals$}")) == digits.parse::<f64>().ok().map(|_| digits)
+    written == "-"
+        || found.map(|found| format!("{found:.decimals$}"))
+            == digits.parse::<f64>().ok().map(|_| digits)
 }
 
 fn check(path: &Path, tables: &[Vec<&str>]) -> Result<(), Box<dyn Error>> {
     let name = format!("`{}`", path.file_name().unwrap_or_default().display());
     let row = tables.iter().position(|row| row[0] == name).ok_or("the README has no row for it")?;
-    let headings = tables[..row].iter().rfind(|row| row[0] == "File").ok_or("its table has no header")?;
-    let recording = Recording::read(&DataFile::read(&Disk::default(), path)?, &RecordingOptions::default())?;
+    let headings =
+        tables[..row].iter().rfind(|row| row[0] == "File").ok_or("its table has no header")?;
+    let recording =
+        Recording::read(&DataFile::read(&Disk::default(), path)?, &RecordingOptions::default())?;
     for (heading, written) in headings.iter().zip(&tables[row]).skip(1) {
         let found = figure(recording.summary(), heading);
         if !agrees(written, found) {
@@ -54,9 +58,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let readme = std::fs::read_to_string(folder.join("README.md"))?;
     let rows = readme.lines().filter_map(|line| line.strip_prefix('|')?.strip_suffix('|'));
     let tables: Vec<Vec<&str>> = rows.map(|row| row.split('|').map(str::trim).collect()).collect();
-    let mut paths = folder.join("network").read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let mut paths = folder
+        .join("network")
+        .read_dir()?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<std::io::Result<Vec<_>>>()?;
     paths.sort();
-    let failures = paths.iter().filter_map(|path| Some(format!("{}: {}", path.display(), check(path, &tables).err()?)));
+    let failures = paths
+        .iter()
+        .filter_map(|path| Some(format!("{}: {}", path.display(), check(path, &tables).err()?)));
     let failed = failures.inspect(|failure| println!("{failure}")).count();
     println!("{} passed, {failed} failed", paths.len() - failed);
     Ok(ExitCode::from(u8::from(failed > 0 || paths.is_empty())))

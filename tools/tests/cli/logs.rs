@@ -25,7 +25,10 @@ fn a_log_replays_and_shows_without_its_scenario() {
     project.waylay("show a.waylog").expect(0, "Changed(property: \"gold\", from: 0, to: 5)");
     project.waylay("show a.waylog --packets").expect(0, "to ben: lockstep");
     project.waylay("show a.waylog --scenario").expect(0, "latency: \"40ms\"");
-    assert_ne!(project.waylay("show a.waylog --state 10").out, project.waylay("show a.waylog --state 100").out);
+    assert_ne!(
+        project.waylay("show a.waylog --state 10").out,
+        project.waylay("show a.waylog --state 100").out
+    );
     project.waylay("show a.waylog --state 9999").expect(2, "no tick 9999");
 }
 
@@ -33,11 +36,20 @@ fn a_log_replays_and_shows_without_its_scenario() {
 fn json_lines_have_every_packet_that_was_counted() {
     let lines = with_log().waylay("show a.waylog --json --packets").out;
 
-    let records: Vec<serde_json::Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let records: Vec<serde_json::Value> =
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let metrics = &records.last().unwrap()["metrics"];
-    assert_eq!(metrics["net.packets_sent"], records.iter().filter(|record| record["record"] == "packet").count());
-    assert_eq!(metrics["net.packets_lost"], records.iter().filter(|record| record["fate"] == "lost").count());
-    assert!(records.iter().any(|record| record["name"] == "Changed" && record["fields"]["to"] == 5));
+    assert_eq!(
+        metrics["net.packets_sent"],
+        records.iter().filter(|record| record["record"] == "packet").count()
+    );
+    assert_eq!(
+        metrics["net.packets_lost"],
+        records.iter().filter(|record| record["fate"] == "lost").count()
+    );
+    assert!(
+        records.iter().any(|record| record["name"] == "Changed" && record["fields"]["to"] == 5)
+    );
 }
 
 #[test]
@@ -48,7 +60,10 @@ fn a_log_that_is_cut_short_shows_what_it_has_and_never_verifies() {
     project.write("cut.waylog", &log[..log.len() / 2]);
 
     assert!(project.waylay("show cut.waylog").expect(2, "cut short").out.contains("Changed"));
-    assert_eq!(project.waylay("replay cut.waylog --json").expect(2, "cut short").json()["verified"], false);
+    assert_eq!(
+        project.waylay("replay cut.waylog --json").expect(2, "cut short").json()["verified"],
+        false
+    );
     project.waylay("diff a.waylog cut.waylog").expect(2, "cut.waylog: the log is cut short");
     project.waylay("replay scenarios/duel.ron").expect(2, "not a Waylay log");
 }
@@ -59,6 +74,10 @@ fn diff_says_what_was_run_otherwise_and_where_it_first_shows() {
     project.waylay("run scenarios/duel.ron --set script.0.0=2s --log b.waylog").expect(0, "passed");
 
     project.waylay("diff a.waylog a.waylog").expect(0, "the same");
-    let report = project.waylay("diff a.waylog b.waylog").expect(1, "the runs first differ at 1s").out;
-    assert!(report.lines().any(|line| line.starts_with('+') && line.contains("At(\"2s\"")), "{report}");
+    let report =
+        project.waylay("diff a.waylog b.waylog").expect(1, "the runs first differ at 1s").out;
+    assert!(
+        report.lines().any(|line| line.starts_with('+') && line.contains("At(\"2s\"")),
+        "{report}"
+    );
 }

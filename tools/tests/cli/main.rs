@@ -51,8 +51,13 @@ impl Project {
     /// Runs `waylay` with arguments that are split as a shell would split them.
     fn waylay(&self, arguments: &str) -> Ran {
         let mut command = Command::new(env!("CARGO_BIN_EXE_waylay"));
-        let output = command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path()).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let output = command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(self.0.path())
+            .output()
+            .unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { status: output.status.code().unwrap(), out, err }
     }
 }
@@ -62,7 +67,13 @@ impl Ran {
     #[track_caller]
     fn expect(self, status: i32, text: &str) -> Ran {
         let said = if status == 2 { &self.err } else { &self.out };
-        assert!(self.status == status && said.contains(text), "status {}\n{}\n{}", self.status, self.out, self.err);
+        assert!(
+            self.status == status && said.contains(text),
+            "status {}\n{}\n{}",
+            self.status,
+            self.out,
+            self.err
+        );
         self
     }
 

@@ -20,7 +20,11 @@ fn the_snapshot_is_the_story_that_show_prints() {
     project.waylay("test scenarios --update");
     project.waylay("run scenarios/duel.ron --log a.waylog");
 
-    assert!(project.text("snapshots/duel.snap").ends_with(&format!("---\n{}", project.waylay("show a.waylog").out)));
+    assert!(
+        project
+            .text("snapshots/duel.snap")
+            .ends_with(&format!("---\n{}", project.waylay("show a.waylog").out))
+    );
 }
 
 #[test]
@@ -28,15 +32,24 @@ fn a_failure_leaves_its_log_and_a_command_that_reproduces_it() {
     let project = Project::new();
     project.write("scenarios/it's $odd.ron", DUEL.replace("200", "10"));
 
-    let report = project.waylay("test scenarios --seeds 5..25 --artifacts out --json --junit out/results.xml").json();
+    let report = project
+        .waylay("test scenarios --seeds 5..25 --artifacts out --json --junit out/results.xml")
+        .json();
 
     let scenario = &report["scenarios"][1];
-    assert!((1..20).contains(&scenario["failed_runs"].as_u64().unwrap()), "some seeds fail, and not all: {scenario}");
-    let [log, command] = ["log", "reproduce"].map(|key| scenario["failures"][0][key].as_str().unwrap());
+    assert!(
+        (1..20).contains(&scenario["failed_runs"].as_u64().unwrap()),
+        "some seeds fail, and not all: {scenario}"
+    );
+    let [log, command] =
+        ["log", "reproduce"].map(|key| scenario["failures"][0][key].as_str().unwrap());
     let arguments = &command[command.find(" run ").unwrap()..];
     project.waylay(&format!("{arguments} --log again.waylog")).expect(1, "FAILED");
     assert!(project.read(log) == project.read("again.waylog"));
-    assert!(project.text("out/results.xml").contains(r#"tests="2""#) && project.text("out/results.xml").contains(r#"failures="1""#));
+    assert!(
+        project.text("out/results.xml").contains(r#"tests="2""#)
+            && project.text("out/results.xml").contains(r#"failures="1""#)
+    );
 }
 
 #[test]
@@ -55,5 +68,11 @@ fn finding_no_scenario_fails_and_a_broken_one_stops_no_other() {
 
     project.waylay("test empty").expect(2, "there is no scenario");
     project.waylay("test scenarios --seeds 3..3").expect(2, "leaves out B");
-    assert!(project.waylay("test scenarios --update").expect(2, "broken.ron:1").out.contains("updated  scenarios/duel.ron"));
+    assert!(
+        project
+            .waylay("test scenarios --update")
+            .expect(2, "broken.ron:1")
+            .out
+            .contains("updated  scenarios/duel.ron")
+    );
 }

@@ -73,5 +73,6 @@ pub(super) fn read(file: &DataFile) -> Result<Reading, Problem> {
         records_loss: true,
         duplicates: results.stats.duplicates,
         description: "irtt's JSON, by its round-trip times".to_owned(),
+        ..Reading::default()
     })
 }

@@ -28,6 +28,8 @@ pub(super) struct Reading {
     /// Whether a lost probe would have shown.
     pub records_loss: bool,
     pub duplicates: usize,
+    /// When each reply was printed, in a file that is timed by its replies.
+    pub printed: Vec<Time>,
     /// How the file was understood, in words.
     pub description: String,
 }
@@ -70,11 +72,7 @@ impl Probes {
             return Err(file.problem("its times span more than 1,000 days"));
         }
         probes.iter_mut().for_each(|probe| probe.sent -= first.sent);
-        let mut gaps: Vec<Time> =
-            probes.windows(2).map(|pair| pair[1].sent - pair[0].sent).collect();
-        gaps.retain(|&gap| gap > Time::ZERO);
-        gaps.sort_unstable();
-        let spacing = if gaps.is_empty() { USUAL_INTERVAL } else { percentile(&gaps, 0.5) };
+        let spacing = median_gap(probes.iter().map(|probe| probe.sent)).unwrap_or(USUAL_INTERVAL);
         let mut probes = Probes { reading, spacing, sorted, outages: Vec::new() };
         probes.outages = probes.find_outages();
         Ok(probes)
@@ -151,6 +149,14 @@ impl Probes {
         let next = self.all().get(self.all().partition_point(|probe| probe.sent <= sent));
         next.map_or(sent + self.spacing, |probe| probe.sent)
     }
+}
+
+/// The median of the steps forward in `times`, if there are any.
+pub(super) fn median_gap(times: impl Iterator<Item = Time> + Clone) -> Option<Time> {
+    let gaps = times.clone().zip(times.skip(1)).map(|(earlier, later)| later - earlier);
+    let mut gaps: Vec<Time> = gaps.filter(|&gap| gap > Time::ZERO).collect();
+    gaps.sort_unstable();
+    (!gaps.is_empty()).then(|| percentile(&gaps, 0.5))
 }
 
 pub(super) fn outage_at(outages: &[Outage], time: Time) -> Option<&Outage> {

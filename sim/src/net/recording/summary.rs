@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Format;
 use super::cellular::{Cellular, OPPORTUNITY_BYTES};
 use super::fit::Fit;
-use super::probes::{Probes, percentile};
+use super::probes::{Probes, median_gap, percentile};
 use crate::kernel::Time;
 
 /// The most moments at which a Mahimahi trace's wait is measured.
@@ -67,6 +67,14 @@ impl Summary {
     ) -> Summary {
         let samples = probes.all().len();
         let [rtt_median_ms, rtt_p95_ms, rtt_p99_ms, rtt_max_ms] = spread(&probes.sorted);
+        // The span and the spacing are those of the times that stand in the file.
+        let printed = &probes.reading.printed;
+        let span = printed
+            .last()
+            .zip(printed.first())
+            .map(|(&last, &first)| last - first)
+            .filter(|&span| span > Time::ZERO);
+        let spacing = median_gap(printed.iter().copied()).unwrap_or(probes.spacing);
         let outages = probes.outages.iter().map(|outage| &outage.during);
         Summary {
             read_as: probes.reading.description.clone(),
@@ -76,7 +84,7 @@ impl Summary {
                     "too sparse to replay, so it drives the fitted link {fit} and keeps its outages"
                 ),
             },
-            spacing_ms: Some(probes.spacing.as_millis_f64()),
+            spacing_ms: Some(spacing.as_millis_f64()),
             loss: probes
                 .reading
                 .records_loss
@@ -91,7 +99,7 @@ impl Summary {
                     (during.start.as_secs_f64(), (during.end - during.start).as_secs_f64())
                 })
                 .collect(),
-            ..Summary::new(format, samples, probes.span(), fit.to_string())
+            ..Summary::new(format, samples, span.unwrap_or(probes.span()), fit.to_string())
         }
     }
 

@@ -157,12 +157,12 @@ pub(super) fn read(file: &DataFile, options: &RecordingOptions) -> Result<Readin
     Ok(Reading {
         records_loss: lost.is_some() || counter.is_some() || round_trips.contains(&None),
         probes,
-        duplicates: 0,
         description: format!(
             "a table with {direction} {} in {}, {timing}",
             unit.name(),
             heading.label
         ),
+        ..Reading::default()
     })
 }
 

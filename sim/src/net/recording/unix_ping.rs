@@ -147,6 +147,12 @@ pub(super) fn read(file: &DataFile, interval: Option<Time>) -> Result<Reading, P
                 .filter(|_| interval.is_none())
                 .map(|stamp| stamp - *origin.get_or_insert(stamp - next));
             let sent = stamped.filter(|&sent| sent > next - spacing * 2).unwrap_or(next);
+            reading.printed.extend(
+                stamp
+                    .zip(round_trip)
+                    .filter(|_| interval.is_none())
+                    .map(|(sent, round_trip)| sent + round_trip),
+            );
             reading.probes.push(Probe { sent, round_trip });
             next = (sent + spacing).min(Time::NEVER);
         }

@@ -86,5 +86,5 @@ pub(super) fn read(file: &DataFile, interval: Option<Time>) -> Reading {
     }
     let description =
         format!("Windows ping's round trips, one every {}", interval.unwrap_or(USUAL_INTERVAL));
-    Reading { probes, records_loss: true, duplicates: 0, description }
+    Reading { probes, records_loss: true, description, ..Reading::default() }
 }
