@@ -12,8 +12,10 @@
 
 mod arguments;
 mod commands;
+pub mod compare;
 mod disk;
 mod error;
+pub mod search;
 mod terminal;
 pub mod testing;
 

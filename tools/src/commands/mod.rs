@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+mod compare;
 mod diff;
 mod replay;
 mod run;
@@ -37,6 +38,7 @@ enum Command {
     Replay(replay::Arguments),
     Diff(diff::Arguments),
     Trace(trace::Arguments),
+    Compare(compare::Arguments),
 }
 
 /// What every command works with.
@@ -61,6 +63,7 @@ pub fn main<M: Model>() -> ExitCode {
         Command::Replay(arguments) => replay::execute::<M>(arguments, shell),
         Command::Diff(arguments) => diff::execute(arguments, shell),
         Command::Trace(arguments) => trace::execute(arguments, shell),
+        Command::Compare(arguments) => compare::execute(arguments, shell),
     };
     let flushed = out.flush();
     match held.and_then(|held| Ok(flushed.map(|()| held)?)) {

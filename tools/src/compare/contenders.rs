@@ -1,0 +1,295 @@
+//! What is searched for each strategy: its ranges, and where the search starts.
+//!
+//! Lengths are in frames of movement, so that nothing depends on the recording's unit.
+
+use waylay::kernel::Time;
+use waylay::motion::{
+    Acceleration, Adaptive, Blend, DeadReckoning, Detail, Hermite, Lightyear, Linear,
+};
+use waylay::motion::{Mirror, Sending, Smoothing, Snap, Source, Strategy, Threshold, Trail, Unity};
+
+use super::knobs::{Knobs, tidy, time};
+use super::{Limits, Stage};
+
+/// One search. Where several have the same name, the one that does best on the first half enters.
+pub(super) struct Contender {
+    pub name: &'static str,
+    pub trials: usize,
+    pub build: fn(&mut Knobs<'_>, &Case) -> Strategy,
+}
+
+const fn contender(
+    name: &'static str,
+    trials: usize,
+    build: fn(&mut Knobs<'_>, &Case) -> Strategy,
+) -> Contender {
+    Contender { name, trials, build }
+}
+
+/// Of two that tie, the earlier ranks first.
+pub(super) const CONTENDERS: [Contender; 20] = [
+    contender("snap", 16, |knobs, case| periodic(Snap {}.into(), case.positions(knobs), case)),
+    contender("dead-reckoning", 120, |knobs, case| {
+        periodic(dead_reckoning(knobs, case), case.updates(knobs), case)
+    }),
+    contender("linear", 160, |knobs, case| {
+        periodic(linear(knobs, case), case.updates(knobs), case)
+    }),
+    contender("acceleration", 120, |knobs, case| {
+        periodic(acceleration(knobs, case), case.updates(knobs), case)
+    }),
+    contender("hermite", 200, |knobs, case| {
+        periodic(hermite(knobs, case), case.updates(knobs), case)
+    }),
+    contender("blend", 100, |knobs, case| periodic(blend(knobs, case), case.updates(knobs), case)),
+    contender("threshold", 200, |knobs, case| threshold(dead_reckoning(knobs, case), knobs, case)),
+    contender("threshold", 240, |knobs, case| threshold(hermite(knobs, case), knobs, case)),
+    contender("threshold", 120, |knobs, case| {
+        let others = [linear(knobs, case), acceleration(knobs, case), blend(knobs, case)];
+        threshold(others[knobs.choice(&[0, 1, 2])].clone(), knobs, case)
+    }),
+    contender("adaptive", 120, |knobs, case| {
+        periodic(adaptive(knobs, case), case.updates(knobs), case)
+    }),
+    contender("trail", 200, |knobs, case| trail(knobs, case, case.loss == 0.0)),
+    contender("trail", 160, |knobs, case| trail(knobs, case, false)),
+    contender("mirror", 1, |_, _| Strategy::new(Mirror::default())),
+    contender("mirror-tuned", 48, mirror),
+    contender("unity", 1, |_, _| Strategy::new(Unity::default())),
+    contender("unity-tuned", 48, unity),
+    contender("lightyear", 1, |_, _| Strategy::new(Lightyear::default())),
+    contender("lightyear-tuned", 48, lightyear),
+    contender("source", 1, |_, _| Strategy::new(Source::default())),
+    contender("source-tuned", 48, source),
+];
+
+/// What the ranges depend on. Times are in seconds.
+pub(super) struct Case {
+    /// The distance covered in a sixtieth of a second.
+    frame: f64,
+    tick_rate: f64,
+    allowance: f64,
+    /// About how many updates a second the budget pays for.
+    rate: f64,
+    /// The delay that is left for a buffer. It is negative if the link alone takes too long.
+    spare: f64,
+    least: f64,
+    jitter: f64,
+    loss: f64,
+}
+
+impl Case {
+    pub fn new(stage: &Stage, budget: Limits, within: Time) -> Case {
+        let tick_rate = f64::from(stage.layout.tick_rate);
+        let bytes = (stage.layout.header + 2) as f64 / stage.sharers() as f64 + 5.0;
+        Case {
+            frame: stage.layout.speed / 60.0,
+            tick_rate,
+            allowance: stage.allowance(budget.budget),
+            rate: (budget.budget / bytes).clamp(1.0, tick_rate),
+            spare: within.as_secs_f64() - stage.probe.least,
+            least: stage.probe.least,
+            jitter: stage.probe.jitter[0],
+            loss: stage.probe.loss,
+        }
+    }
+
+    /// How far behind the fastest packet to play. It starts where the delay allowed is just used.
+    fn behind(&self, knobs: &mut Knobs<'_>) -> f64 {
+        knobs.around(self.spare.min(0.0) - 0.03, self.spare, self.spare.max(0.0) + 0.06)
+    }
+
+    fn buffer(&self, knobs: &mut Knobs<'_>) -> f64 {
+        let spare = self.spare.max(0.0);
+        knobs.around(0.0, spare, spare + 0.06)
+    }
+
+    fn lead(&self, knobs: &mut Knobs<'_>) -> Time {
+        time(knobs.around(0.0, (-self.spare).max(0.0), self.least + 0.03))
+    }
+
+    fn length(&self, knobs: &mut Knobs<'_>, low: f64, start: f64, high: f64) -> f64 {
+        tidy(self.frame * knobs.log(low, start, high))
+    }
+
+    /// About how many frames of movement a well-tuned strategy will be off by.
+    fn likely_error(&self) -> f64 {
+        let blind = (1.0 / self.rate - self.spare).max(0.0);
+        (6.0 * blind + 0.6 / self.rate).min(2.0)
+    }
+
+    fn positions(&self, knobs: &mut Knobs<'_>) -> Sending {
+        let precision = self.length(knobs, 0.001, 0.3 * self.likely_error(), 3.0);
+        Sending { precision: Some(precision), ..Sending::default() }
+    }
+
+    fn updates(&self, knobs: &mut Knobs<'_>) -> Sending {
+        Sending {
+            velocity_precision: Some(self.length(knobs, 0.06, 4.0, 120.0)),
+            detail: Some(
+                knobs.steps(&[Detail::Position, Detail::Velocity, Detail::Acceleration], 1),
+            ),
+            window: knobs.steps(&[1, 2, 3, 4], 0),
+            ..self.positions(knobs)
+        }
+    }
+
+    /// A whole number of updates a second, near what the budget pays for.
+    fn whole_rate(&self, knobs: &mut Knobs<'_>) -> u32 {
+        knobs.linear(self.rate * 0.6, self.rate * 0.96, self.rate * 1.15).clamp(1.0, self.tick_rate)
+            as u32
+    }
+}
+
+/// How long to carry an update on, and how fast to slow down.
+fn reckoning(knobs: &mut Knobs<'_>) -> (Time, f64) {
+    (time(knobs.log_or_zero(0.03, 0.7, 4.0)), knobs.log_or_zero(0.1, 1.0, 20.0))
+}
+
+/// Sends as often as the budget allows. Tuning then puts in the rate that this came to.
+fn periodic(smoothing: Smoothing, send: Sending, case: &Case) -> Strategy {
+    Strategy { smoothing, send }.at_rate(case.tick_rate).within_budget(case.allowance)
+}
+
+fn dead_reckoning(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let (extrapolate, drag) = reckoning(knobs);
+    DeadReckoning { lead: case.lead(knobs), extrapolate, drag }.into()
+}
+
+fn blend(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let (extrapolate, drag) = reckoning(knobs);
+    // A fade of less than two frames would be dead reckoning under another name.
+    let over = Some(time(knobs.log(0.03, 0.05, 0.5)));
+    Blend { over, lead: case.lead(knobs), extrapolate, drag }.into()
+}
+
+fn linear(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let (extrapolate, drag) = reckoning(knobs);
+    let (chase, glide) = knobs.choice(&[(false, false), (false, true), (true, true)]);
+    Linear { delay: time(case.buffer(knobs)), chase, extrapolate, drag, glide }.into()
+}
+
+fn acceleration(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let (extrapolate, drag) = reckoning(knobs);
+    let (damping, glide) = (knobs.linear(0.1, 0.9, 1.0), knobs.choice(&[false, true]));
+    Acceleration { delay: time(case.buffer(knobs)), damping, extrapolate, drag, glide }.into()
+}
+
+fn hermite(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let (extrapolate, drag) = reckoning(knobs);
+    Hermite {
+        delay: time(case.buffer(knobs)),
+        extrapolate,
+        drag,
+        glide: knobs.choice(&[false, true]),
+    }
+    .into()
+}
+
+fn adaptive(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let (extrapolate, drag) = reckoning(knobs);
+    let (jitters, speed) = (knobs.log(0.1, 0.3, 4.0), knobs.log(0.002, 0.01, 0.2));
+    let delay = Some(time(case.buffer(knobs) - jitters * case.jitter / 2.0));
+    Adaptive { delay, jitters, speed, extrapolate, drag, glide: knobs.choice(&[false, true]) }
+        .into()
+}
+
+fn threshold(receiver: Smoothing, knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let smoothing = Threshold {
+        distance: Some(case.length(knobs, 0.01, 10.0 / case.rate, 20.0)),
+        angle: None,
+        heartbeat: time(knobs.log(0.03, 4.0 / case.rate, 2.0)),
+        receiver: Box::new(receiver),
+    };
+    Strategy { smoothing: smoothing.into(), send: case.updates(knobs) }
+        .within_budget(case.allowance)
+}
+
+fn trail(knobs: &mut Knobs<'_>, case: &Case, is_chained: bool) -> Strategy {
+    let (behind, error) = (case.behind(knobs), case.likely_error());
+    let (extrapolate, drag) = reckoning(knobs);
+    let is_blind = 1.0 / case.rate > case.spare;
+    let (repeats, loss) = match is_chained {
+        true => (0, 0.0),
+        false => (
+            knobs.steps(&[0, 1, 2, 3], usize::from(case.loss > 0.0)),
+            knobs.log_or_zero(0.001, case.loss, 1.0),
+        ),
+    };
+    let smoothing = Trail {
+        delay: time(behind),
+        lead: time(-behind),
+        margin: time(knobs.linear(0.0, 0.02 + case.jitter.min(0.03), 0.08 + case.spare.max(0.0))),
+        distance: Some(case.length(knobs, 0.003, error, 20.0)),
+        hedge: knobs.log_or_zero(1e-5, 1e-4, 1.0),
+        repeats,
+        loss,
+        chain: time(if is_chained { 1.0 } else { 0.0 }),
+        knots: knobs.steps(&[0, 1, 2, 3, 4], if is_blind { 2 } else { 1 }),
+        spacing: knobs.steps(&[2, 3, 4, 6, 8], 2),
+        extrapolate,
+        drag,
+        heartbeat: time(knobs.log(0.1, 1.0, 2.0)),
+        receiver: None,
+    };
+    let send = Sending {
+        precision: Some(case.length(knobs, 0.001, if is_blind { 0.6 * error } else { 0.02 }, 3.0)),
+        velocity_precision: Some(case.length(knobs, 0.3, 8.0, 120.0)),
+        ..Sending::default()
+    };
+    Strategy { smoothing: smoothing.into(), send }.within_budget(case.allowance)
+}
+
+fn mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let send_rate = case.whole_rate(knobs);
+    let intervals = tidy(case.buffer(knobs) * f64::from(send_rate)).min(1000.0);
+    let smoothing = match knobs.choice(&[false, true]) {
+        false => Mirror {
+            send_rate,
+            buffer_time_multiplier: intervals,
+            dynamic_adjustment: false,
+            ..Mirror::default()
+        },
+        true => Mirror {
+            send_rate,
+            dynamic_adjustment_tolerance: tidy((intervals - 1.0).max(0.0)),
+            ..Mirror::default()
+        },
+    };
+    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+}
+
+fn unity(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let (tick_rate, easing) = (case.whole_rate(knobs), knobs.log(0.016, 0.02, 0.3));
+    let buffer = case.buffer(knobs) - 1.0 / f64::from(tick_rate) - (easing - 1.0 / 60.0).max(0.0);
+    let smoothing = Unity {
+        tick_rate,
+        server_buffer_sec: time(buffer).as_secs_f64(),
+        maximum_interpolation_time: easing,
+    };
+    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+}
+
+fn lightyear(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let (rate, jitter_multiple) =
+        (f64::from(case.whole_rate(knobs)), knobs.steps(&[0, 1, 2, 4], 0));
+    let buffer = case.buffer(knobs) - f64::from(jitter_multiple) * case.jitter / 4.0;
+    let smoothing = Lightyear {
+        send_interval: time(1.0 / rate),
+        send_interval_ratio: tidy(buffer * rate).clamp(0.0, 1000.0),
+        min_delay: Time::ZERO,
+        jitter_multiple,
+        jitter_margin: 0.0,
+    };
+    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+}
+
+fn source(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let smoothing = Source {
+        cl_updaterate: case.whole_rate(knobs),
+        cl_interp: time(case.buffer(knobs)).as_secs_f64(),
+        cl_interp_ratio: 0.0,
+        cl_extrapolate_amount: knobs.log_or_zero(0.02, 0.25, 1.0),
+    };
+    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+}

@@ -1,0 +1,93 @@
+//! Tuning every strategy on the first half of a recording, and scoring it on the second.
+//!
+//! This is what `waylay compare` does, for programs that want the figures.
+
+mod contenders;
+mod knobs;
+mod probe;
+mod report;
+mod stage;
+mod trade_off;
+mod tuning;
+
+use rayon::prelude::*;
+use waylay::kernel::Time;
+use waylay::motion::{Measures, Strategy};
+
+pub use report::{Report, labelled};
+pub use stage::{Setting, Stage};
+pub use trade_off::{Cell, TradeOff};
+
+use contenders::{CONTENDERS, Contender};
+
+/// What every strategy is held to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    /// Bytes a second for each entity, headers included.
+    pub budget: f64,
+    /// The delay allowed, the link's own included.
+    pub delay: Time,
+}
+
+/// How one strategy did on the second half.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Such as `hermite`, `mirror` or `mirror-tuned`.
+    pub name: &'static str,
+    /// The settings to ship.
+    pub strategy: Strategy,
+    /// The measures of each entity.
+    pub entities: Vec<Measures>,
+    /// Those of all together.
+    pub measures: Measures,
+    /// For each entity, on average.
+    pub bytes_per_s: f64,
+    /// For each entity, in the busiest second.
+    pub peak_bytes_per_s: f64,
+}
+
+impl Entry {
+    /// The error within the delay, which is infinite if nothing was ever shown.
+    pub fn error(&self) -> f64 {
+        self.measures.error_within_delay().unwrap_or(f64::INFINITY)
+    }
+}
+
+/// The names of the strategies and presets that can be ranked.
+pub fn names() -> Vec<&'static str> {
+    let mut names: Vec<&str> = CONTENDERS.iter().map(|contender| contender.name).collect();
+    names.dedup();
+    names
+}
+
+/// How many trials [`rank`] makes at most, for a progress bar.
+pub fn trials(stage: &Stage, names: &[&str]) -> u64 {
+    named(names).map(|contender| tuning::trials(contender, stage.setting.effort) as u64).sum()
+}
+
+fn named<'a>(names: &'a [&str]) -> impl Iterator<Item = &'static Contender> + 'a {
+    CONTENDERS.iter().filter(|contender| names.contains(&contender.name))
+}
+
+/// Tunes and scores the strategies called `names`, and calls `progress` after each trial.
+///
+/// They come back best first, with any that are over the budget last.
+pub fn rank(
+    stage: &Stage,
+    limits: Limits,
+    names: &[&str],
+    progress: &(dyn Fn() + Sync),
+) -> Vec<Entry> {
+    let tuned = tuning::tune_all(stage, limits, names, stage.setting.effort, progress);
+    let mut entries: Vec<Entry> = tuned
+        .into_par_iter()
+        .map(|tuned| stage.score(tuned.name, tuned.strategy, limits.delay))
+        .collect();
+    // Strategies that come to the same thing differ in their last digits, by the motion's unit.
+    let error = |entry: &Entry| (entry.error() / stage.frame_movement()) as f32;
+    entries.sort_by(|a, b| {
+        let is_over = |entry: &Entry| entry.bytes_per_s > limits.budget;
+        is_over(a).cmp(&is_over(b)).then(error(a).total_cmp(&error(b)))
+    });
+    entries
+}

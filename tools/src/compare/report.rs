@@ -1,0 +1,260 @@
+//! A comparison as a table, as JSON, and as the frames that were shown.
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde_json::{Map, Value, json};
+use waylay::motion::{Measures, Recording, Strategy};
+use waylay::value::{plain, rounded};
+
+use super::{Cell, Entry, Limits, Stage};
+
+/// All that one comparison found.
+pub struct Report<'a> {
+    /// The motion.
+    pub recording: &'a Recording,
+    /// What it was tried on.
+    pub stage: &'a Stage,
+    /// How the inputs were read.
+    pub understood: Vec<(&'static str, String)>,
+    /// The trade-off, if a limit was left open.
+    pub cells: Vec<Cell>,
+    /// The limits of the ranking.
+    pub limits: Limits,
+    /// The ranking.
+    pub entries: Vec<Entry>,
+}
+
+/// A line for each topic.
+pub fn labelled(topics: &[(&str, String)]) -> String {
+    topics.iter().map(|(topic, text)| format!("{topic:10} {}\n", plain(text))).collect()
+}
+
+impl Report<'_> {
+    /// Writes all but what was understood, which is printed before the work starts.
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let [tuned, scored] = self.stage.halves().map(|half| {
+            format!(
+                "{} to {} s",
+                rounded(half.start.as_secs_f64()),
+                rounded(half.end.as_secs_f64())
+            )
+        });
+        let (layout, setting) = (self.stage.layout(), &self.stage.setting);
+        let owners =
+            if setting.shared { "one owner for all entities" } else { "an owner for each entity" };
+        let sending = format!(
+            "{owners}, {} ticks and {} frames a second, {} bytes of header",
+            layout.tick_rate, setting.render_rate, layout.header
+        );
+        write!(
+            out,
+            "{}",
+            labelled(&[
+                ("sending", sending),
+                ("halves", format!("tuned on {tuned}, scored on {scored}"))
+            ])
+        )?;
+        if !self.cells.is_empty() {
+            self.write_trade_off(out)?;
+        }
+        let Limits { budget, delay } = self.limits;
+        writeln!(
+            out,
+            "\nRanked by the error within {delay}, at {} bytes/s for each entity:\n",
+            rounded(budget)
+        )?;
+        self.write_ranking(out)?;
+        writeln!(out, "\nSettings to ship, as an avatar of a scenario takes them:\n")?;
+        self.entries
+            .iter()
+            .try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))
+    }
+
+    fn write_trade_off(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(
+            out,
+            "\nThe least error that a quick search of the first half found, by budget and delay:\n"
+        )?;
+        let rows: Vec<&[Cell]> =
+            self.cells.chunk_by(|a, b| a.limits.budget == b.limits.budget).collect();
+        let header = ["bytes/s".to_owned()]
+            .into_iter()
+            .chain(rows[0].iter().map(|cell| cell.limits.delay.to_string()));
+        let text = |cell: &Cell| {
+            format!(
+                "{}{} {}",
+                if cell.limits == self.limits { "* " } else { "" },
+                rounded(cell.error),
+                cell.name
+            )
+        };
+        let row = |cells: &&[Cell]| {
+            [rounded(cells[0].limits.budget)].into_iter().chain(cells.iter().map(text)).collect()
+        };
+        write_table(
+            out,
+            &[header.collect()].into_iter().chain(rows.iter().map(row)).collect::<Vec<_>>(),
+        )?;
+        writeln!(
+            out,
+            "\n* Recommended: --budget {} --delay {}. Beyond it, twice the bytes or twice the delay\n  no longer halve an error that can be seen.",
+            self.limits.budget, self.limits.delay
+        )
+    }
+
+    fn write_ranking(&self, out: &mut dyn Write) -> io::Result<()> {
+        type Column = (&'static str, fn(&Entry) -> Option<f64>);
+        let columns: [Column; 10] = [
+            ("error", |entry| entry.measures.error_within_delay()),
+            ("delay ms", |entry| entry.measures.visual_delay_ms().map(f64::round)),
+            ("path error", |entry| entry.measures.path_error()),
+            ("p99", |entry| entry.measures.path_error_p99()),
+            ("present", |entry| entry.measures.present_error()),
+            ("pops", |entry| entry.measures.pop_rms()),
+            ("facing deg", |entry| entry.measures.facing_error()),
+            ("head deg", |entry| entry.measures.head_error()),
+            ("bytes/s", |entry| Some(entry.bytes_per_s.round())),
+            ("peak", |entry| Some(entry.peak_bytes_per_s.round())),
+        ];
+        let layout = self.stage.layout();
+        let is_shown = |(name, _): &&Column| {
+            (layout.facing || *name != "facing deg") && (layout.head || *name != "head deg")
+        };
+        let header =
+            ["strategy"].into_iter().chain(columns.iter().filter(is_shown).map(|(name, _)| *name));
+        let mut rows = vec![header.map(str::to_owned).collect::<Vec<_>>()];
+        for (place, entry) in (1..).zip(&self.entries) {
+            let figures = columns
+                .iter()
+                .filter(is_shown)
+                .map(|(_, figure)| figure(entry).map_or("-".to_owned(), rounded));
+            let note =
+                (entry.bytes_per_s > self.limits.budget).then(|| "over the budget".to_owned());
+            rows.push(
+                [format!("{place:2} {}", entry.name)]
+                    .into_iter()
+                    .chain(figures)
+                    .chain(note)
+                    .collect(),
+            );
+        }
+        write_table(out, &rows)
+    }
+
+    /// The whole report. Each strategy has every measure, under its name as a metric.
+    pub fn to_json(&self) -> Value {
+        let [tuned, scored] = self.stage.halves().map(|half| {
+            [half.start, half.end].map(|time| self.recording.file_time(time.as_secs_f64()))
+        });
+        let cell = |cell: &Cell| {
+            json!({
+                "budget": cell.limits.budget,
+                "delay_ms": cell.limits.delay.as_millis_f64(),
+                "name": cell.name,
+                "error": cell.error,
+            })
+        };
+        json!({
+            "understood": self.understood.iter().map(|(topic, text)| (topic.to_string(), json!(text))).collect::<Map<_, _>>(),
+            "teleport": self.recording.teleport,
+            "frame_movement": self.stage.frame_movement(),
+            "tuned_on": tuned,
+            "scored_on": scored,
+            "trade_off": self.cells.iter().map(cell).collect::<Vec<_>>(),
+            "recommended": !self.cells.is_empty(),
+            "budget": self.limits.budget,
+            "delay_ms": self.limits.delay.as_millis_f64(),
+            "strategies": self.entries.iter().map(|entry| self.entry_json(entry)).collect::<Vec<_>>(),
+        })
+    }
+
+    fn entry_json(&self, entry: &Entry) -> Value {
+        let all = |measures: &Measures| {
+            measures
+                .named()
+                .into_iter()
+                .map(|(name, figure)| (name.to_owned(), json!(figure)))
+                .collect::<Value>()
+        };
+        let entities = self
+            .recording
+            .names
+            .iter()
+            .zip(&entry.entities)
+            .map(|(name, measures)| (name.to_owned(), all(measures)));
+        json!({
+            "name": entry.name,
+            "error": entry.measures.error_within_delay(),
+            "visual_delay_ms": entry.measures.visual_delay_ms(),
+            "pop_rms": entry.measures.pop_rms(),
+            "bytes_per_s": entry.bytes_per_s,
+            "peak_bytes_per_s": entry.peak_bytes_per_s,
+            "within_budget": entry.bytes_per_s <= self.limits.budget,
+            "settings": settings_json(&entry.strategy),
+            "scenario": entry.strategy.to_string(),
+            "measures": all(&entry.measures),
+            "entities": entities.collect::<Map<_, _>>(),
+        })
+    }
+
+    /// Writes what each strategy showed in the scored half, as CSV.
+    pub fn write_frames(&self, out: &mut dyn Write) -> io::Result<()> {
+        let axes = 2 + usize::from(self.stage.layout().three_d);
+        writeln!(out, "t,entity,strategy,{}", ["x", "y", "z"][..axes].join(","))?;
+        let names: Vec<_> = self.recording.names.iter().map(inert).collect();
+        let rows = |entry: &Entry| -> io::Result<Vec<u8>> {
+            let (mut rows, mut written) = (csv::Writer::from_writer(Vec::new()), Ok(()));
+            self.stage.film(&entry.strategy, |time, entity, pose| {
+                let time = self.recording.file_time(time.as_secs_f64());
+                let row = (
+                    (time * 1e6).round() / 1e6,
+                    &names[entity],
+                    entry.name,
+                    &pose.position.to_array()[..axes],
+                );
+                written =
+                    std::mem::replace(&mut written, Ok(())).and_then(|()| rows.serialize(row));
+            });
+            written?;
+            rows.into_inner().map_err(|error| error.into_error())
+        };
+        for entries in self.entries.chunks(rayon::current_num_threads()) {
+            entries
+                .par_iter()
+                .map(rows)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .try_for_each(|rows| out.write_all(&rows?))?;
+        }
+        Ok(())
+    }
+}
+
+/// `name` in a form that a spreadsheet will not take for a formula.
+fn inert(name: &str) -> String {
+    let is_formula = name.starts_with(['=', '+', '-', '@']) && name.parse::<f64>().is_err();
+    if is_formula { format!("'{name}") } else { name.to_owned() }
+}
+
+/// The strategy's own settings and those of sending, side by side.
+fn settings_json(strategy: &Strategy) -> Value {
+    let own =
+        json!(strategy.smoothing).as_object().and_then(|variant| variant.values().next().cloned());
+    let parts = own.into_iter().chain([json!(strategy.send)]);
+    parts.filter_map(|part| part.as_object().cloned()).flatten().collect::<Map<_, _>>().into()
+}
+
+/// The first column to the left, and the others to the right.
+fn write_table(out: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0)
+    };
+    for row in rows {
+        write!(out, "  {:1$}", row[0], width(0))?;
+        (1..row.len())
+            .try_for_each(|column| write!(out, "  {:>1$}", row[column], width(column)))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}

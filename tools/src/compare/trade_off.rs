@@ -1,0 +1,108 @@
+//! What more bytes and more delay would buy, and where they stop paying.
+
+use rayon::prelude::*;
+use waylay::kernel::Time;
+
+use super::tuning::{self, Tuned};
+use super::{Limits, Stage, named};
+
+/// One from each family: periodic and buffered, sent on error, and pieces of path.
+const SCOUTS: [&str; 3] = ["hermite", "threshold", "trail"];
+
+/// The share of the usual trials that is spent on each point.
+const EFFORT: f64 = 0.08;
+
+const BUDGETS: [f64; 4] = [250.0, 500.0, 1000.0, 2000.0];
+const DELAYS_MS: [i64; 4] = [0, 75, 150, 300];
+
+/// An error below this share of a frame's movement is as good as none.
+const UNSEEN: f64 = 0.1;
+
+/// The delay of drawing and of the eye, in seconds, which even no buffer has.
+const BASE_DELAY: f64 = 0.05;
+
+/// The best that a quick search found within some limits, on the first half of the motion.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    /// The limits.
+    pub limits: Limits,
+    /// The strategy.
+    pub name: &'static str,
+    /// Its error within the delay.
+    pub error: f64,
+}
+
+/// A grid of budgets and delays.
+#[derive(Clone, Debug)]
+pub struct TradeOff {
+    /// The budgets, one for each row.
+    pub budgets: Vec<f64>,
+    /// The delays, one for each column.
+    pub delays: Vec<Time>,
+    scouts: Vec<&'static str>,
+}
+
+impl TradeOff {
+    /// The grid for whichever of the limits are not given, scouted by some of `names`.
+    pub fn new(
+        stage: &Stage,
+        budget: Option<f64>,
+        delay: Option<Time>,
+        names: &[&'static str],
+    ) -> TradeOff {
+        // On a slow link, the delays that matter lie beyond its own.
+        let beyond = Time::from_millis(stage.least_delay().as_micros() / 50_000 * 50);
+        let delays =
+            DELAYS_MS.map(|ms| Time::from_millis(ms) + if ms > 0 { beyond } else { Time::ZERO });
+        let share = if stage.sharers() > 1 { 0.25 } else { 1.0 };
+        let scouts: Vec<&str> = SCOUTS.into_iter().filter(|scout| names.contains(scout)).collect();
+        TradeOff {
+            budgets: budget
+                .map_or(BUDGETS.map(|budget| budget * share).into(), |budget| vec![budget]),
+            delays: delay.map_or(delays.into(), |delay| vec![delay]),
+            scouts: if scouts.is_empty() { names.to_vec() } else { scouts },
+        }
+    }
+
+    /// How many trials [`scout`](TradeOff::scout) makes at most.
+    pub fn trials(&self, stage: &Stage) -> u64 {
+        let each: usize = named(&self.scouts)
+            .map(|contender| tuning::trials(contender, EFFORT * stage.setting.effort))
+            .sum();
+        (each * self.budgets.len() * self.delays.len()) as u64
+    }
+
+    /// The cells, row by row.
+    pub fn scout(&self, stage: &Stage, progress: &(dyn Fn() + Sync)) -> Vec<Cell> {
+        if self.scouts.contains(&"trail") {
+            stage.remember_forecasts();
+        }
+        let grid = self
+            .budgets
+            .iter()
+            .flat_map(|&budget| self.delays.iter().map(move |&delay| Limits { budget, delay }));
+        let cell = |limits: Limits| {
+            let tuned = tuning::tune_all(
+                stage,
+                limits,
+                &self.scouts,
+                EFFORT * stage.setting.effort,
+                progress,
+            );
+            let Tuned { name, score, .. } =
+                tuned.into_iter().min_by_key(|tuned| tuned.score.order())?;
+            Some(Cell { limits, name, error: score.cost() * stage.frame_movement() })
+        };
+        grid.collect::<Vec<_>>().into_par_iter().filter_map(cell).collect()
+    }
+
+    /// The cell beyond which twice the bytes, or twice the delay, no longer halve an error that
+    /// can be seen.
+    pub fn recommend<'a>(stage: &Stage, cells: &'a [Cell]) -> Option<&'a Cell> {
+        let price = |cell: &&Cell| {
+            let seen = (cell.error / stage.frame_movement()).max(UNSEEN);
+            (seen * cell.limits.budget * (cell.limits.delay.as_secs_f64() + BASE_DELAY)) as f32
+        };
+        cells.iter().min_by(|a, b| price(a).total_cmp(&price(b)))
+    }
+}

@@ -1,0 +1,98 @@
+//! Finding each strategy's best settings on the first half of the motion.
+
+use rayon::prelude::*;
+use waylay::kernel::Time;
+use waylay::motion::Strategy;
+
+use super::contenders::{Case, Contender};
+use super::knobs::{Knobs, tidy};
+use super::stage::Rehearsal;
+use super::{Limits, Stage, named};
+use crate::search::{Score, Search};
+
+/// Tuning keeps this far inside the delay allowed, since a receiver's clock settles a little
+/// differently each time.
+const GUARD: Time = Time::from_millis(2);
+
+/// On a rough link, this many of the best settings are tried again with other luck, and this often.
+/// The search favours settings whose losses happened to fall while nothing moved.
+const FINALISTS: (usize, u32) = (6, 4);
+
+/// The settings that a search ended with, and their error in frames of movement.
+pub(super) struct Tuned {
+    pub name: &'static str,
+    pub strategy: Strategy,
+    pub score: Score,
+}
+
+pub(super) fn trials(contender: &Contender, effort: f64) -> usize {
+    if contender.trials == 1 { 1 } else { (contender.trials as f64 * effort).ceil() as usize }
+}
+
+/// The best settings for each of `names`, in the order of the contenders.
+pub(super) fn tune_all(
+    stage: &Stage,
+    limits: Limits,
+    names: &[&str],
+    effort: f64,
+    progress: &(dyn Fn() + Sync),
+) -> Vec<Tuned> {
+    if names.contains(&"trail") {
+        stage.remember_forecasts();
+    }
+    let contenders: Vec<&Contender> = named(names).collect();
+    let tune = |(index, contender): (usize, &&Contender)| {
+        let earlier =
+            contenders[..index].iter().filter(|other| other.name == contender.name).count();
+        tune(stage, limits, contender, (trials(contender, effort), earlier as u64), progress)
+    };
+    let mut tuned: Vec<Tuned> =
+        contenders.par_iter().with_max_len(1).enumerate().map(tune).collect();
+    tuned.dedup_by(|other, kept| {
+        if other.name == kept.name && other.score.order() < kept.score.order() {
+            std::mem::swap(other, kept);
+        }
+        other.name == kept.name
+    });
+    tuned
+}
+
+fn tune(
+    stage: &Stage,
+    limits: Limits,
+    contender: &Contender,
+    (trials, salt): (usize, u64),
+    progress: &(dyn Fn() + Sync),
+) -> Tuned {
+    let within = (limits.delay - GUARD).max(Time::ZERO);
+    let case = Case::new(stage, limits, within);
+    let build = |point: &[f64]| (contender.build)(&mut Knobs::at(point), &case);
+    let score = |strategy: &Strategy, rehearsal: &Rehearsal| match strategy.send.budget {
+        Some(_) => Score::of(rehearsal.error),
+        // Nothing holds an engine to the budget, and its packets may be larger in the second half.
+        None => Score::of(rehearsal.error).at_most(rehearsal.bytes_per_s, 0.975 * limits.budget),
+    };
+
+    let mut knobs = Knobs::default();
+    (contender.build)(&mut knobs, &case);
+    let mut search = Search::new(knobs.ranges, stage.setting.seed.wrapping_add(salt));
+    search.start_at(&knobs.start);
+    search.run(trials, |point| {
+        let strategy = build(point);
+        progress();
+        score(&strategy, &stage.rehearse(&strategy, within, 0..1))
+    });
+
+    let (finalists, lucks) = if stage.probe.is_rough() { FINALISTS } else { (1, 1) };
+    let finalists = search.ranked().into_iter().take(finalists).map(|tried| {
+        let strategy = build(&tried.point);
+        let rehearsal = stage.rehearse(&strategy, within, 0..lucks);
+        (score(&strategy, &rehearsal), strategy, rehearsal)
+    });
+    let (score, mut strategy, rehearsal) =
+        finalists.min_by_key(|(score, ..)| score.order()).expect("the start was tried");
+    if let Some(rate) = &mut strategy.send.rate {
+        *rate = tidy(rehearsal.packets_per_s).clamp(0.1, *rate);
+    }
+    Tuned { name: contender.name, strategy, score }
+}

@@ -1,0 +1,3 @@
+//! The search, and the `compare` command.
+
+mod search;
