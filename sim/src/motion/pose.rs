@@ -26,11 +26,13 @@ impl Vec3 {
     pub const LIMIT: f64 = 1e15;
 
     /// A vector in space.
+    #[inline]
     pub const fn new(x: f64, y: f64, z: f64) -> Vec3 {
         Vec3 { x, y, z }
     }
 
     /// A vector in the plane.
+    #[inline]
     pub const fn flat(x: f64, y: f64) -> Vec3 {
         Vec3 { x, y, z: 0.0 }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::{Forecast, Forecaster, Layout, Learner, Measures, Meter, Motion, Pose, Receiver};
-use super::{Sample, Sender, Smoothing, Strategy, Traffic};
+use super::{Sample, Sender, Smoothing, Strategy, Traffic, Trail};
 use crate::kernel::{Fate, Tick, Time};
 use crate::net::{Link, LinkSpec};
 
@@ -96,12 +96,12 @@ impl Trial {
         ticks.map(f64::from).sum::<f64>() / self.layout.rate()
     }
 
-    /// Works out `trail`'s forecast for every tick of entity `index`. No setting changes it, so
+    /// Works out `trail`'s forecast for every tick of entity `index`. Of its settings only `memory` changes that, so
     /// this saves time when `trail` is to be sent more than a few times.
     pub fn remember_forecasts(&self, index: usize) {
         let subject = &self.subjects[index];
         subject.forecasts.get_or_init(|| {
-            let mut learner = Learner::new(&self.layout);
+            let mut learner = Learner::new(&self.layout, Trail::default().moments(&self.layout));
             let forecast = |(tick, sample): (usize, &Sample)| {
                 learner.observe(&Sample { teleported: sample.teleported || tick == 0, ..*sample });
                 learner.forecast()
@@ -115,7 +115,9 @@ impl Trial {
         let mut sender = Sender::new(strategy, &self.layout);
         let remembered: Option<Vec<_>> =
             self.subjects.iter().map(|subject| subject.forecasts.get().cloned()).collect();
-        if let (Smoothing::Trail(_), Some(forecasts)) = (&strategy.smoothing, remembered) {
+        if let (Smoothing::Trail(trail), Some(forecasts)) = (&strategy.smoothing, remembered)
+            && trail.memory == Trail::default().memory
+        {
             let (strategy, layout) = (strategy.clone(), self.layout.clone());
             sender = sender.with_policy(move |id| {
                 let forecasts = forecasts[id as usize].clone();

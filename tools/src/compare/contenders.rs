@@ -230,7 +230,7 @@ fn trail(knobs: &mut Knobs<'_>, case: &Case, is_chained: bool) -> Strategy {
         extrapolate,
         drag,
         heartbeat: time(knobs.log(0.1, 1.0, 2.0)),
-        receiver: None,
+        ..Trail::default()
     };
     let send = Sending {
         precision: Some(case.length(knobs, 0.001, if is_blind { 0.6 * error } else { 0.02 }, 3.0)),

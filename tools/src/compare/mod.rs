@@ -44,6 +44,8 @@ pub struct Entry {
     pub bytes_per_s: f64,
     /// For each entity, in the busiest second.
     pub peak_bytes_per_s: f64,
+    /// The luck that each owner was watched with.
+    lucks: Vec<u32>,
 }
 
 impl Entry {

@@ -205,7 +205,7 @@ impl Report<'_> {
         let names: Vec<_> = self.recording.names.iter().map(inert).collect();
         let rows = |entry: &Entry| -> io::Result<Vec<u8>> {
             let (mut rows, mut written) = (csv::Writer::from_writer(Vec::new()), Ok(()));
-            self.stage.film(&entry.strategy, |time, entity, pose| {
+            self.stage.film(entry, |time, entity, pose| {
                 let time = self.recording.file_time(time.as_secs_f64());
                 let row = (
                     (time * 1e6).round() / 1e6,

@@ -5,19 +5,26 @@ use std::ops::Range;
 use rayon::prelude::*;
 use waylay::kernel::Time;
 use waylay::motion::{
-    Layout, Measures, Meter, Motion, Pose, Receiver, Recording, Strategy, Trial, Viewing,
+    Layout, Measures, Meter, Motion, Pose, Receiver, Recording, Sent, Strategy, Trial, Viewing,
 };
 use waylay::net::LinkSpec;
 use waylay::value::{Problem, rounded};
 
 use super::Entry;
 use super::probe::Probe;
+use crate::search::Score;
 
 /// The shortest recording that has two halves worth measuring, in seconds.
 const SHORTEST: f64 = 4.0;
 
 /// Tuning uses no more of the first half than this many seconds, and this many over all entities.
 const TUNED: (f64, f64) = (120.0, 240.0);
+
+/// On a rough link, the second half is watched until about this many seconds have been seen.
+const SCORED_SECONDS: f64 = 4800.0;
+
+/// An error of this many frames of movement is not worth any risk or any bytes to be rid of.
+const NEGLIGIBLE: f64 = 0.002;
 
 /// The most ticks or frames, over all entities: 23 hours of one entity at 60 a second.
 const MAX_STEPS: f64 = 5e6;
@@ -71,7 +78,8 @@ pub struct Stage {
 
 /// How some settings did on the first half.
 pub(super) struct Rehearsal {
-    pub error: Option<f64>,
+    /// In frames of movement.
+    pub error: f64,
     /// For each entity.
     pub bytes_per_s: f64,
     /// For each owner.
@@ -170,38 +178,61 @@ impl Stage {
         within: Time,
         lucks: Range<u32>,
     ) -> Rehearsal {
-        let (mut measures, mut bytes, mut packets, mut seconds) = (Measures::default(), 0, 0, 0.0);
+        let (mut errors, mut bytes, mut packets, mut seconds) = (Vec::new(), 0, 0, 0.0);
         for (index, trial) in (0..).zip(&self.first) {
             let sent = trial.send(strategy);
             let traffic = sent.traffic(self.tuned.start);
             (bytes, packets) = (bytes + traffic.bytes(), packets + traffic.packets());
             seconds += trial.entity_seconds(self.tuned.start);
-            for luck in lucks.clone() {
-                // Owners meet different stretches of the link, so that together they see more of it.
-                let luck = luck * self.first.len() as u32 + index;
-                let viewing = Viewing { luck, ..self.viewing(self.tuned.start, within) };
-                trial
-                    .watch(&sent, &viewing)
-                    .iter()
-                    .for_each(|meter| measures.merge(&meter.rough_measures()));
-            }
+            // Owners meet different stretches of the link, so that together they see more of it.
+            let lucks = lucks.clone().map(|luck| luck * self.first.len() as u32 + index);
+            let error = |luck| {
+                self.rough_error(trial, &sent, &self.viewing(self.tuned.start, within, luck))
+            };
+            let each: Vec<f64> = lucks.map(error).collect();
+            errors.push(mean(&each) * mean(&each));
         }
-        let error = measures.error_within_delay().map(|error| error / self.frame_movement());
         let packets_per_s = packets as f64 * self.first[0].entities() as f64 / seconds;
-        Rehearsal { error, bytes_per_s: bytes as f64 / seconds, packets_per_s }
+        Rehearsal {
+            error: mean(&errors).sqrt(),
+            bytes_per_s: bytes as f64 / seconds,
+            packets_per_s,
+        }
+    }
+
+    /// The error of one viewing in frames of movement, with too small an error to matter added.
+    fn rough_error(&self, trial: &Trial, sent: &Sent, viewing: &Viewing) -> f64 {
+        let measures: Measures = trial.watch(sent, viewing).iter().map(Meter::rough_measures).sum();
+        let error = measures.error_within_delay().unwrap_or(f64::INFINITY) / self.frame_movement();
+        (error * error + NEGLIGIBLE * NEGLIGIBLE).sqrt()
     }
 
     /// Runs `strategy` over the whole recording, and measures the second half.
+    ///
+    /// On a rough link, luck would decide between strategies. So each owner's packets are watched
+    /// with many lucks, and the viewing whose error is nearest to the mean is the one reported.
     pub fn score(&self, name: &'static str, strategy: Strategy, delay: Time) -> Entry {
         let from = self.scored.start;
+        let seconds: f64 = self.whole.iter().map(|trial| trial.entity_seconds(from)).sum();
+        let count = if self.probe.is_rough() {
+            (SCORED_SECONDS / seconds).clamp(3.0, 32.0) as u32
+        } else {
+            1
+        };
         let run = |trial: &Trial| {
             let sent = trial.send(&strategy);
-            let meters = trial.watch(&sent, &self.viewing(from, delay));
-            (meters.iter().map(Meter::measures).collect::<Vec<_>>(), sent.traffic(from))
+            let error = |luck| self.rough_error(trial, &sent, &self.viewing(from, delay, luck));
+            let luck = if count > 1 {
+                typical(&(0..count).into_par_iter().map(error).collect::<Vec<_>>())
+            } else {
+                0
+            };
+            let meters = trial.watch(&sent, &self.viewing(from, delay, luck));
+            (meters.iter().map(Meter::measures).collect::<Vec<_>>(), (sent.traffic(from), luck))
         };
-        let (entities, traffic): (Vec<_>, Vec<_>) = self.whole.par_iter().map(run).unzip();
+        let (entities, (traffic, lucks)): (Vec<_>, (Vec<_>, _)) =
+            self.whole.par_iter().map(run).unzip();
         let entities = entities.concat();
-        let seconds: f64 = self.whole.iter().map(|trial| trial.entity_seconds(from)).sum();
         let peak = traffic.iter().map(|traffic| traffic.peak()).max().unwrap_or(0);
         Entry {
             name,
@@ -211,24 +242,39 @@ impl Stage {
                 / seconds,
             peak_bytes_per_s: peak as f64 / self.sharers() as f64,
             strategy,
+            lucks,
         }
     }
 
-    /// Gives `draw` the time, the entity and the pose of each frame that `strategy` is scored on.
-    pub fn film(&self, strategy: &Strategy, mut draw: impl FnMut(Time, usize, Pose)) {
-        let viewing = self.viewing(self.scored.start, Time::ZERO);
-        for (owner, trial) in self.whole.iter().enumerate() {
-            let (sent, receiver) = (trial.send(strategy), Receiver::new(strategy, &self.layout));
+    /// Gives `draw` the time, the entity and the pose of each frame that `entry` was scored on.
+    pub fn film(&self, entry: &Entry, mut draw: impl FnMut(Time, usize, Pose)) {
+        for (owner, (trial, &luck)) in self.whole.iter().zip(&entry.lucks).enumerate() {
+            let (sent, receiver) =
+                (trial.send(&entry.strategy), Receiver::new(&entry.strategy, &self.layout));
+            let viewing = self.viewing(self.scored.start, Time::ZERO, luck);
             trial.watch_with(receiver, &sent, &viewing, |time, entity, pose| {
                 draw(time, owner + entity, pose)
             });
         }
     }
 
-    fn viewing(&self, from: Time, within: Time) -> Viewing {
+    fn viewing(&self, from: Time, within: Time, luck: u32) -> Viewing {
         let Setting { ref link, seed, render_rate, .. } = self.setting;
-        Viewing { link: link.clone(), seed, luck: 0, frame_rate: render_rate, from, within }
+        Viewing { link: link.clone(), seed, luck, frame_rate: render_rate, from, within }
     }
+}
+
+fn mean(numbers: &[f64]) -> f64 {
+    numbers.iter().sum::<f64>() / numbers.len() as f64
+}
+
+/// The index of the error that is nearest to the mean.
+fn typical(errors: &[f64]) -> u32 {
+    let usual = mean(errors);
+    (0..)
+        .zip(errors)
+        .min_by_key(|(_, error)| Score::of((*error - usual).abs()).order())
+        .map_or(0, |(luck, _)| luck)
 }
 
 fn check_size(recording: &Recording, rate: u32) -> Result<(), Problem> {

@@ -1,5 +1,7 @@
 //! Finding each strategy's best settings on the first half of the motion.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use waylay::kernel::Time;
 use waylay::motion::Strategy;
@@ -8,15 +10,15 @@ use super::contenders::{Case, Contender};
 use super::knobs::{Knobs, tidy};
 use super::stage::Rehearsal;
 use super::{Limits, Stage, named};
-use crate::search::{Score, Search};
+use crate::search::{Score, Search, Tried};
 
 /// Tuning keeps this far inside the delay allowed, since a receiver's clock settles a little
 /// differently each time.
 const GUARD: Time = Time::from_millis(2);
 
-/// On a rough link, this many of the best settings are tried again with other luck, and this often.
-/// The search favours settings whose losses happened to fall while nothing moved.
-const FINALISTS: (usize, u32) = (6, 4);
+/// The search favours settings whose losses happened to fall while nothing moved. So on a rough
+/// link the last quarter of it goes on from this many of the best, with this many other lucks.
+const FINAL: (usize, u32) = (8, 6);
 
 /// The settings that a search ended with, and their error in frames of movement.
 pub(super) struct Tuned {
@@ -75,22 +77,30 @@ fn tune(
 
     let mut knobs = Knobs::default();
     (contender.build)(&mut knobs, &case);
-    let mut search = Search::new(knobs.ranges, stage.setting.seed.wrapping_add(salt));
-    search.start_at(&knobs.start);
-    search.run(trials, |point| {
-        let strategy = build(point);
-        progress();
-        score(&strategy, &stage.rehearse(&strategy, within, 0..1))
-    });
-
-    let (finalists, lucks) = if stage.probe.is_rough() { FINALISTS } else { (1, 1) };
-    let finalists = search.ranked().into_iter().take(finalists).map(|tried| {
-        let strategy = build(&tried.point);
-        let rehearsal = stage.rehearse(&strategy, within, 0..lucks);
-        (score(&strategy, &rehearsal), strategy, rehearsal)
-    });
-    let (score, mut strategy, rehearsal) =
-        finalists.min_by_key(|(score, ..)| score.order()).expect("the start was tried");
+    let search = |starts: &[&[f64]], trials: usize, lucks: Range<u32>| {
+        let mut search = Search::new(knobs.ranges.clone(), stage.setting.seed.wrapping_add(salt));
+        starts.iter().for_each(|start| search.start_at(start));
+        search.run(trials, |point| {
+            let strategy = build(point);
+            progress();
+            score(&strategy, &stage.rehearse(&strategy, within, lucks.clone()))
+        });
+        search
+    };
+    let finals = if stage.probe.is_rough() { trials / 4 } else { 0 };
+    let mut searched = search(&[&knobs.start], trials - finals * 2, 0..1);
+    if finals > 0 {
+        let best = searched
+            .ranked()
+            .into_iter()
+            .take(FINAL.0.min(finals / 2))
+            .map(|tried| &tried.point[..]);
+        searched =
+            search(&best.chain([&knobs.start[..]]).collect::<Vec<_>>(), finals, 1..1 + FINAL.1);
+    }
+    let Tried { point, score, .. } = searched.best().expect("the start was tried").clone();
+    let mut strategy = build(&point);
+    let rehearsal = stage.rehearse(&strategy, within, 0..0);
     if let Some(rate) = &mut strategy.send.rate {
         *rate = tidy(rehearsal.packets_per_s).clamp(0.1, *rate);
     }

@@ -33,6 +33,10 @@ use surface::Surface;
 /// How many changes are made up for each one that is tried.
 const CANDIDATES: usize = 32;
 
+/// How much each point of a batch is drawn to the unknown. Without that, the surface would always
+/// favour the smallest change to the best.
+const CURIOSITY: [f64; 4] = [0.3, 0.0, 0.6, 0.15];
+
 /// How far a change reaches at the start and at the end, as a share of a range.
 const REACH: (f64, f64) = (0.25, 0.02);
 
@@ -90,7 +94,7 @@ impl Search {
         let (first, end) = (self.tried.len(), self.tried.len().saturating_add(trials));
         let spread = match (first, self.starts.len()) {
             (0, 0) => trials.div_ceil(4),
-            (0, _) => trials / 12,
+            (0, 1) => trials / 12,
             _ => 0,
         };
         let mut places = std::mem::take(&mut self.starts);
@@ -210,12 +214,15 @@ impl Search {
         let (from, mut batch) = (self.tried[from].place.clone(), Vec::new());
         // Once all that is near has been tried, it looks further and further afield.
         for _ in 0..self.batch * 24 {
+            let curiosity = CURIOSITY[batch.len() % CURIOSITY.len()];
             let changes: Vec<Vec<f64>> =
                 (0..CANDIDATES).map(|_| self.change(&from, reach)).collect();
             let fresh = changes
                 .into_iter()
                 .filter(|place| !self.taken.contains(&key(place)) && !batch.contains(place));
-            match fresh.map(|place| (surface.at(&place), place)).min_by(|a, b| a.0.total_cmp(&b.0))
+            match fresh
+                .map(|place| (surface.at(&place, curiosity), place))
+                .min_by(|a, b| a.0.total_cmp(&b.0))
             {
                 Some((_, place)) => batch.push(place),
                 None => reach = (reach * 1.5).min(1.0),

@@ -46,15 +46,16 @@ impl Surface {
         surface
     }
 
-    /// The lower, the more promising.
-    pub fn at(&self, place: &[f64]) -> f64 {
-        let (mut rank, mut outside) = (0.0, 0.0);
+    /// The lower, the more promising. `curiosity` is the worth of being far from every trial.
+    pub fn at(&self, place: &[f64], curiosity: f64) -> f64 {
+        let (mut rank, mut outside, mut known) = (0.0, 0.0, 0.0f64);
         for (other, weights) in &self.bumps {
             let bump = self.bump(place, other);
+            known = known.max(bump);
             (rank, outside) = (rank + weights[0] * bump, outside + weights[1] * bump);
         }
         // The best point is usually on the edge of what is allowed, so an even chance is taken.
-        rank + 4.0 * (outside - 0.5).max(0.0)
+        rank + 4.0 * (outside - 0.5).max(0.0) - curiosity * (1.0 - known).sqrt()
     }
 
     fn bump(&self, a: &[f64], b: &[f64]) -> f64 {

@@ -1,10 +1,10 @@
 //! A one-second token bucket that holds a sender to its bytes by moving the bar for sending.
 
 /// How steeply the threshold rises as the bucket empties.
-const STEEPNESS: f64 = 3.0;
+const STEEPNESS: f64 = 2.5;
 
 /// How fast the threshold drifts, per second, to keep the bucket half full.
-const DRIFT: f64 = 0.5;
+const DRIFT: f64 = 0.3;
 
 /// The most that the threshold drifts, as a natural logarithm.
 const FURTHEST: f64 = 7.0;
@@ -41,7 +41,7 @@ impl Budget {
         let bar = match self.limit {
             None => 1.0,
             Some(_) if urgency <= 0.0 || self.fill <= 0.0 => return None,
-            Some(_) => libm::exp(2.0 * (self.drift + STEEPNESS * (0.5 - self.fill))),
+            Some(_) => nearly_exp(2.0 * (self.drift + STEEPNESS * (0.5 - self.fill))),
         };
         (urgency > bar).then_some(bar)
     }
@@ -52,4 +52,10 @@ impl Budget {
             self.fill -= bytes / limit;
         }
     }
+}
+
+/// (1 + x/64)⁶⁴. The bar only has to be steep and smooth, and it is needed on every tick.
+#[inline]
+fn nearly_exp(x: f64) -> f64 {
+    (0..6).fold(1.0 + x / 64.0, |power, _| power * power)
 }

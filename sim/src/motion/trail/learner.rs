@@ -1,27 +1,223 @@
 //! The built-in forecaster, which learns each entity's habits as it watches.
+//!
+//! A forecast has three layers, each correcting the one before: the velocity and any steady
+//! acceleration carried on; a linear regression on the recent path; and what happened after the
+//! moments that were most like this one, which is how it comes to know floors, walls and jumps.
 
+use std::collections::VecDeque;
+
+use super::memory::{Memory, SIGNS};
 use super::{Forecast, Forecaster};
 use crate::motion::{Layout, Sample, Vec3};
 
-/// Forecasts by carrying the velocity on.
+pub(super) const FEATURES: usize = 9;
+pub(super) const HORIZONS: usize = Forecast::TICKS.len();
+
+/// How many ticks back the features look, and how many ahead a forecast does.
+const BEHIND: usize = 16;
+const AHEAD: usize = Forecast::TICKS[HORIZONS - 1];
+
+/// The share of the regression's evidence that is kept from one tick to the next.
+const KEPT: f64 = 1.0 - 1.0 / 16_384.0;
+
+/// Forecasts an entity's motion from its own past. Its memory is bounded.
 pub struct Learner {
-    last: [Vec3; 2],
+    /// Lengths are counted in typical ticks of movement, so that the game's unit does not matter.
+    unit: f64,
+    /// The positions since the last teleport, newest first.
+    path: VecDeque<[f64; 3]>,
+    /// The moments whose future is not all known yet, newest first.
+    moments: VecDeque<[Moment; 3]>,
+    /// The mean position, and how many it is the mean of.
+    middle: ([f64; 3], f64),
+    axes: Vec<Axis>,
+}
+
+/// One axis at one tick.
+#[derive(Clone, Copy, Default)]
+struct Moment {
+    features: [f64; FEATURES],
+    signs: [f32; SIGNS],
+}
+
+struct Axis {
+    /// The sums of the products of the features with each other, and with what followed.
+    products: [[f64; FEATURES]; FEATURES],
+    outcomes: [[f64; HORIZONS]; FEATURES],
+    memory: Memory,
 }
 
 impl Learner {
-    /// A learner that has seen nothing.
-    pub fn new(_layout: &Layout) -> Learner {
-        Learner { last: [Vec3::ZERO; 2] }
+    /// A learner that has seen nothing, and will remember the last `moments` ticks.
+    pub fn new(layout: &Layout, moments: usize) -> Learner {
+        let axis = |_| Axis {
+            products: [[0.0; FEATURES]; FEATURES],
+            outcomes: [[0.0; HORIZONS]; FEATURES],
+            memory: Memory::new(moments),
+        };
+        Learner {
+            unit: layout.distance(1.0 / layout.rate()),
+            path: VecDeque::new(),
+            moments: VecDeque::new(),
+            middle: ([0.0; 3], 0.0),
+            axes: (0..layout.axes()).map(axis).collect(),
+        }
     }
+
+    fn moment(&self, axis: usize) -> Moment {
+        let at = |axis: usize, back: usize| self.path[back.min(self.path.len() - 1)][axis];
+        let velocity = |axis, back, ticks| (at(axis, back) - at(axis, back + ticks)) / ticks as f64;
+        let steady = |ticks: usize| {
+            let [now, last, before] = [0, 1, 2].map(|step| velocity(axis, step * ticks, ticks));
+            let (a, b) = (now - last, last - before);
+            (a.min(b).max(0.0) + a.max(b).min(0.0)) / ticks as f64
+        };
+        let [now, v2, v4, v8, v16] = [1, 2, 4, 8, BEHIND].map(|ticks| velocity(axis, 0, ticks));
+        let change = now - velocity(axis, 1, 1);
+        let place = at(axis, 0) - self.middle.0[axis];
+        let features = [
+            now,
+            steady(1),
+            change,
+            steady(2),
+            v2 - velocity(axis, 2, 2),
+            v8 - now,
+            v16 - now,
+            place / 30.0,
+            1.0,
+        ];
+
+        // The weights say how much each sign matters to being alike. Most is on this axis.
+        let [p, q] = [1, 2].map(|next| {
+            let other = (axis + next) % 3;
+            [0.2 * velocity(other, 0, 1), 0.14 * velocity(other, 0, 8), 0.03 * at(other, 0)]
+        });
+        let signs = [
+            now,
+            10.0 * steady(1),
+            2.0 * change,
+            v4 - now,
+            0.7 * v8,
+            0.3 * v16,
+            0.1 * at(axis, 0),
+            p[0],
+            p[1],
+            p[2],
+            q[0],
+            q[1],
+            q[2],
+        ];
+        Moment { features, signs: signs.map(|sign| sign as f32) }
+    }
+
+    /// Learns from the moment whose future has just become known.
+    fn learn(&mut self, moments: &[Moment; 3]) {
+        for (index, (axis, moment)) in self.axes.iter_mut().zip(moments).enumerate() {
+            let mut surprises = moment.carried_on();
+            for (surprise, ticks) in surprises.iter_mut().zip(Forecast::TICKS) {
+                *surprise = self.path[AHEAD - ticks][index] - self.path[AHEAD][index] - *surprise;
+            }
+            // A kick that nothing could have foretold should teach little.
+            let weight = 1.0 / (1.0 + surprises[3].abs());
+            for (row, feature) in moment.features.into_iter().enumerate() {
+                let fade =
+                    |sum: &mut f64, value: f64| *sum = *sum * KEPT + weight * feature * value;
+                axis.products[row]
+                    .iter_mut()
+                    .zip(moment.features)
+                    .for_each(|(sum, value)| fade(sum, value));
+                axis.outcomes[row]
+                    .iter_mut()
+                    .zip(surprises)
+                    .for_each(|(sum, value)| fade(sum, value));
+            }
+            axis.memory.add(&moment.signs, &moment.features, &surprises, weight);
+        }
+    }
+}
+
+impl Moment {
+    /// The first layer: the velocity and the steady acceleration, slowly running down.
+    fn carried_on(&self) -> [f64; HORIZONS] {
+        let [velocity, acceleration, ..] = self.features;
+        Forecast::TICKS.map(|ticks| {
+            let ticks = ticks as f64 / (1.0 + 0.02 * ticks as f64);
+            (velocity + acceleration * (ticks + 1.0) / 2.0) * ticks
+        })
+    }
+}
+
+impl Axis {
+    fn forecast(&mut self, moment: &Moment) -> [f64; HORIZONS] {
+        let (mut moved, mut features) = (moment.carried_on(), moment.features);
+        // The like moments correct the regression only by what it would have missed in them.
+        let (theirs, followed) = self.memory.recall(&moment.signs);
+        features.iter_mut().zip(theirs).for_each(|(feature, theirs)| *feature -= theirs);
+        moved.iter_mut().zip(followed).for_each(|(moved, followed)| *moved += followed);
+        for (outcomes, weight) in self.outcomes.iter().zip(solve(self.products, features)) {
+            moved.iter_mut().zip(outcomes).for_each(|(moved, outcome)| *moved += weight * outcome);
+        }
+        moved
+    }
+}
+
+/// Solves `(products + I) x = features`. The identity keeps the weights small on little evidence.
+fn solve(
+    mut products: [[f64; FEATURES]; FEATURES],
+    mut features: [f64; FEATURES],
+) -> [f64; FEATURES] {
+    (0..FEATURES).for_each(|index| products[index][index] += 1.0);
+    for pivot in 0..FEATURES {
+        let (lead, value) = (products[pivot], features[pivot]);
+        for row in (0..FEATURES).filter(|&row| row != pivot) {
+            let factor = products[row][pivot] / lead[pivot];
+            products[row].iter_mut().zip(lead).for_each(|(cell, lead)| *cell -= factor * lead);
+            features[row] -= factor * value;
+        }
+    }
+    std::array::from_fn(|index| features[index] / products[index][index])
 }
 
 impl Forecaster for Learner {
     fn observe(&mut self, sample: &Sample) {
-        let position = sample.pose.position;
-        self.last = [position, if sample.teleported { position } else { self.last[0] }];
+        let position = sample.pose.position.to_array().map(|coordinate| coordinate / self.unit);
+        if sample.teleported {
+            self.path.clear();
+            self.moments.clear();
+        }
+        self.path.truncate(AHEAD);
+        self.path.push_front(position);
+        let (middle, count) = &mut self.middle;
+        *count = (*count + 1.0).min(4096.0);
+        middle
+            .iter_mut()
+            .zip(position)
+            .for_each(|(mean, coordinate)| *mean += (coordinate - *mean) / *count);
+
+        let mut moments = [Moment::default(); 3];
+        (0..self.axes.len()).for_each(|axis| moments[axis] = self.moment(axis));
+        self.moments.push_front(moments);
+        if self.moments.len() > AHEAD
+            && let Some(oldest) = self.moments.pop_back()
+        {
+            self.learn(&oldest);
+        }
     }
 
     fn forecast(&mut self) -> Forecast {
-        Forecast(Forecast::TICKS.map(|ticks| (self.last[0] - self.last[1]) * ticks as f64))
+        let mut moved = [[0.0; HORIZONS]; 3];
+        for ((moved, axis), moment) in
+            moved.iter_mut().zip(&mut self.axes).zip(self.moments.front().into_iter().flatten())
+        {
+            // An axis at rest is far likelier to stay so than to move by any one amount.
+            let is_still = moment.features[0] == 0.0 && moment.features[2] == 0.0;
+            if !is_still {
+                *moved =
+                    axis.forecast(moment).map(|moved| if moved.is_finite() { moved } else { 0.0 });
+            }
+        }
+        Forecast(std::array::from_fn(|horizon| {
+            Vec3::from([0, 1, 2].map(|axis| moved[axis][horizon])) * self.unit
+        }))
     }
 }

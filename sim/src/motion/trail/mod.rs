@@ -7,6 +7,7 @@
 mod code;
 mod forecast;
 mod learner;
+mod memory;
 mod piece;
 mod receive;
 mod send;
@@ -66,6 +67,10 @@ pub struct Trail {
     /// How fast it slows down meanwhile, per second. Default 2.
     #[serde(deserialize_with = "bounds::factor")]
     pub drag: f64,
+    /// How much of an entity's past its forecasts draw on. Each minute takes up to 1.5 MB, and adds
+    /// about 15 µs to writing a packet. Default 2 minutes.
+    #[serde(deserialize_with = "bounds::memory")]
+    pub memory: Time,
     /// The longest time between packets. Default 1 s.
     #[serde(deserialize_with = "bounds::brief")]
     pub heartbeat: Time,
@@ -89,6 +94,7 @@ impl Default for Trail {
             spacing: 4,
             extrapolate: Time::from_secs(1),
             drag: 2.0,
+            memory: Time::from_secs(120),
             heartbeat: Time::from_secs(1),
             receiver: None,
         }
@@ -96,6 +102,11 @@ impl Default for Trail {
 }
 
 impl Trail {
+    /// How many ticks its forecaster remembers.
+    pub(super) fn moments(&self, layout: &Layout) -> usize {
+        (self.memory.as_secs_f64() * layout.rate()) as usize
+    }
+
     /// The seconds that it plays behind the fastest packet.
     fn behind(&self) -> f64 {
         (self.delay - self.lead).as_secs_f64()
@@ -131,6 +142,9 @@ impl Recipe for Trail {
     }
 
     fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
-        plan.strategy.policy_with(plan.layout, Box::new(Learner::new(plan.layout)))
+        plan.strategy.policy_with(
+            plan.layout,
+            Box::new(Learner::new(plan.layout, self.moments(plan.layout))),
+        )
     }
 }

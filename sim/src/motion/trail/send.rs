@@ -260,7 +260,7 @@ impl Side for Writer<'_> {
             .map(|(guess, truth)| guess[channel] - truth[channel]);
         let squared: f64 = misses.map(|miss| miss * miss).sum();
         // Rounding leaves a twelfth of a squared step at each point whatever is sent.
-        let splits = squared > (0.6 + guesses.len() as f64 / 12.0) * step * step;
+        let splits = squared > (0.8 + guesses.len() as f64 / 12.0) * step * step;
         self.out.flag(splits);
         Ok(splits)
     }
