@@ -1,0 +1,40 @@
+//! The whiteboard's invariants and measures, for a simulated run.
+
+mod convergence;
+mod secrecy;
+mod staleness;
+
+use std::sync::Arc;
+
+pub use secrecy::SECRECY;
+pub use staleness::Milestone;
+
+use super::{Alliances, PlanRules, Sharing, Whiteboards};
+use crate::checks::{Check, Vocabulary};
+use crate::kernel::Lane;
+
+/// Declares the metrics that [`checks`] record.
+pub fn declare(vocabulary: &mut Vocabulary) {
+    vocabulary.metrics.distribution(staleness::SHARED);
+    vocabulary.metrics.distribution(staleness::OLD_WAY);
+    vocabulary.metrics.gauge(convergence::DIFFERING);
+}
+
+/// The checks of one run whose peers share plans over [`Channels`](crate::net::Channels) on `lane`.
+/// `whiteboards` finds them in a peer, which must [witness](crate::kernel::Context::witness) each
+/// [`Milestone`].
+pub fn checks<N: 'static, R: PlanRules>(
+    alliances: &Arc<Alliances>,
+    sharing: Sharing,
+    lane: Lane,
+    whiteboards: fn(&N) -> &Whiteboards<R>,
+) -> Vec<Box<dyn Check<N>>> {
+    let mut checks: Vec<Box<dyn Check<N>>> = vec![
+        Box::new(staleness::Staleness::new(alliances, sharing)),
+        Box::new(secrecy::Secrecy::new(alliances.clone(), lane)),
+    ];
+    if sharing != Sharing::Off {
+        checks.push(Box::new(convergence::Convergence::new(alliances, whiteboards)));
+    }
+    checks
+}

@@ -1,0 +1,89 @@
+//! Judging plans one after another from nothing: slow on a long queue, and plainly right.
+
+use super::{FactId, PlanRules, Queue, Slate, Status, World};
+
+/// The real facts, with the effects of the actions that have been rehearsed on them so far.
+///
+/// Keep one, since it holds a table of the facts.
+#[derive(Clone, Debug)]
+pub struct Rehearsal<R: PlanRules> {
+    facts: Vec<Option<R::Fact>>,
+    /// The places in `facts` that are filled.
+    known: Vec<FactId>,
+    /// What the present action has overwritten.
+    undo: Vec<(FactId, R::Fact)>,
+}
+
+impl<R: PlanRules> Default for Rehearsal<R> {
+    fn default() -> Rehearsal<R> {
+        Rehearsal { facts: Vec::new(), known: Vec::new(), undo: Vec::new() }
+    }
+}
+
+impl<R: PlanRules> Rehearsal<R> {
+    /// The status of every plan, in order. This is the oracle for [`Whiteboard`](super::Whiteboard).
+    pub fn judge_all<'a>(
+        &'a mut self,
+        world: World<'a, R>,
+        queue: &'a Queue<R>,
+    ) -> impl Iterator<Item = Status<R>> {
+        self.restart();
+        queue.iter().map(move |plan| self.judge(world, &plan.action, world.turn.ahead(plan.turn)))
+    }
+
+    /// Goes back to the real facts. Call it whenever those have changed.
+    pub fn restart(&mut self) {
+        self.known.drain(..).for_each(|id| self.facts[id.index()] = None);
+    }
+
+    /// Judges an action that is filed `ahead` turns from now, and keeps its effects.
+    #[inline]
+    pub fn judge(&mut self, world: World<'_, R>, action: &R::Action, ahead: u16) -> Status<R> {
+        self.undo.clear();
+        let verdict = R::judge(world.setup, world.side, action, ahead, &mut Stage(self, world));
+        if verdict.is_err() {
+            self.take_back();
+        }
+        verdict.into()
+    }
+
+    /// Takes back the effects of the last action.
+    pub(super) fn take_back(&mut self) {
+        self.undo.drain(..).rev().for_each(|(id, fact)| self.facts[id.index()] = Some(fact));
+    }
+
+    /// The order for this turn's part of `action`, if it came next.
+    pub(super) fn order(
+        &mut self,
+        world: World<'_, R>,
+        action: &R::Action,
+    ) -> Result<Option<R::Order>, R::Flaw> {
+        self.undo.clear();
+        let order = R::order(world.setup, action, &mut Stage(self, world));
+        self.take_back();
+        order
+    }
+}
+
+struct Stage<'a, R: PlanRules>(&'a mut Rehearsal<R>, World<'a, R>);
+
+impl<R: PlanRules> Slate<R> for Stage<'_, R> {
+    #[inline]
+    fn read(&mut self, id: FactId) -> R::Fact {
+        let Stage(Rehearsal { facts, known, .. }, world) = self;
+        if facts.len() <= id.index() {
+            facts.resize(id.index() + 1, None);
+        }
+        *facts[id.index()].get_or_insert_with(|| {
+            known.push(id);
+            R::fact(*world, id)
+        })
+    }
+
+    #[inline]
+    fn write(&mut self, id: FactId, fact: R::Fact) {
+        let before = self.read(id);
+        self.0.undo.push((id, before));
+        self.0.facts[id.index()] = Some(fact);
+    }
+}

@@ -1,0 +1,279 @@
+//! Which plans use which facts, so that a change reaches only the plans that it can affect.
+//!
+//! Each fact has a *thread* that runs through the plans that use it, in the order of the queue.
+//! Each *use* keeps the value that its plan read and the value that it left. A change is passed one
+//! step along the thread as a suspicion; the plan there is judged again only if what comes in is
+//! not what it read, and the change goes further only if what it leaves has changed too.
+
+use super::order::Order;
+use super::{FactId, PlanRules, Slate, World};
+
+/// One use of a fact: a plan's slot, and a place among its uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Link {
+    slot: u32,
+    index: u32,
+}
+
+/// Either end of a thread.
+const END: Link = Link { slot: u32::MAX, index: 0 };
+
+/// The fact of a use that is vacant. Uses keep their places, since links name them.
+const VACANT: FactId = FactId(u32::MAX);
+
+#[derive(Clone, Copy, Debug)]
+struct Use<F> {
+    id: FactId,
+    previous: Link,
+    next: Link,
+    read: F,
+    left: F,
+    is_suspect: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Record<F> {
+    uses: Vec<Use<F>>,
+    /// Whether it is among the suspects, and whether it must be judged whatever its inputs are.
+    is_listed: bool,
+    is_forced: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Threads<R: PlanRules> {
+    /// By fact, the first use and the last.
+    ends: Vec<[Link; 2]>,
+    /// By slot.
+    records: Vec<Record<R::Fact>>,
+    /// The slots that may need judging, in no order.
+    pub suspects: Vec<u32>,
+    /// For each use of the plan being judged, its value so far, or `None` if it is not read yet.
+    working: Vec<Option<R::Fact>>,
+}
+
+impl<R: PlanRules> Default for Threads<R> {
+    fn default() -> Threads<R> {
+        Threads { ends: Vec::new(), records: Vec::new(), suspects: Vec::new(), working: Vec::new() }
+    }
+}
+
+impl<R: PlanRules> Threads<R> {
+    /// The real fact may have changed.
+    #[inline]
+    pub fn touch(&mut self, id: FactId) {
+        if let Some(&[first, _]) = self.ends.get(id.index()) {
+            self.suspect(first);
+        }
+    }
+
+    /// The plan in `slot` must be judged, and any of its inputs may have changed.
+    pub fn force(&mut self, slot: u32) {
+        if self.records.len() <= slot as usize {
+            let blank = Record { uses: Vec::new(), is_listed: false, is_forced: false };
+            self.records.resize(slot as usize + 1, blank);
+        }
+        let record = &mut self.records[slot as usize];
+        record.is_forced = true;
+        record.uses.iter_mut().for_each(|used| used.is_suspect = used.id != VACANT);
+        self.list(slot);
+    }
+
+    /// Takes the plan in `slot` off every thread.
+    pub fn withdraw(&mut self, slot: u32) {
+        for index in 0..self.records[slot as usize].uses.len() as u32 {
+            self.cut(Link { slot, index });
+        }
+        let record = &mut self.records[slot as usize];
+        record.uses.clear();
+        record.is_forced = false;
+    }
+
+    /// Whether a suspect has been withdrawn since.
+    #[inline]
+    pub fn acquit_if_gone(&mut self, slot: u32) -> bool {
+        let record = &mut self.records[slot as usize];
+        record.is_listed = record.is_forced || !record.uses.is_empty();
+        !record.is_listed
+    }
+
+    /// Brings a suspect's inputs up to date, and returns whether it needs judging. Every plan
+    /// before it must be up to date.
+    #[inline]
+    pub fn refresh(&mut self, world: World<'_, R>, slot: u32) -> bool {
+        let record = &mut self.records[slot as usize];
+        record.is_listed = false;
+        let mut has_changed = std::mem::take(&mut record.is_forced);
+        for index in 0..record.uses.len() as u32 {
+            let link = Link { slot, index };
+            let &Use { id, previous, is_suspect, .. } = self.at(link);
+            if is_suspect {
+                let fact = self.left_by(world, id, previous);
+                let used = self.at_mut(link);
+                has_changed |= used.read != fact;
+                (used.read, used.is_suspect) = (fact, false);
+            }
+        }
+        has_changed
+    }
+
+    /// The slate on which to judge the plan in `slot`, once it is [refreshed](Threads::refresh).
+    #[inline]
+    pub fn open<'a>(&'a mut self, world: World<'a, R>, order: &'a Order, slot: u32) -> Loom<'a, R> {
+        self.working.clear();
+        self.working.resize(self.records[slot as usize].uses.len(), None);
+        Loom { threads: self, world, order, slot, cursor: 0 }
+    }
+
+    /// Records what the plan in `slot` used and, if it `has_effect`, what it wrote.
+    #[inline]
+    pub fn close(&mut self, slot: u32, has_effect: bool) {
+        for index in 0..self.working.len() {
+            let link = Link { slot, index: index as u32 };
+            let Some(written) = self.working[index] else {
+                self.cut(link);
+                continue;
+            };
+            let used = self.at_mut(link);
+            let left = if has_effect { written } else { used.read };
+            if used.left != left {
+                used.left = left;
+                let next = used.next;
+                self.suspect(next);
+            }
+        }
+    }
+
+    /// A fact as the plans of at most this `rank` leave it.
+    #[inline]
+    pub fn fact_at(&self, world: World<'_, R>, order: &Order, id: FactId, rank: u64) -> R::Fact {
+        let last = self.ends.get(id.index()).map_or(END, |&[_, last]| last);
+        self.left_by(world, id, self.go_back(order, last, rank).0)
+    }
+
+    /// The last use of at most this `rank`, going back from `link`, and the use after it.
+    #[inline]
+    fn go_back(&self, order: &Order, mut link: Link, rank: u64) -> (Link, Link) {
+        let mut next = END;
+        while link != END && order.rank(link.slot) > rank {
+            (link, next) = (self.at(link).previous, link);
+        }
+        (link, next)
+    }
+
+    #[inline]
+    fn left_by(&self, world: World<'_, R>, id: FactId, link: Link) -> R::Fact {
+        if link == END { R::fact(world, id) } else { self.at(link).left }
+    }
+
+    /// Takes one use off its thread.
+    #[inline]
+    fn cut(&mut self, link: Link) {
+        let used = self.at_mut(link);
+        let Use { id, previous, next, .. } = *used;
+        let changes_next = used.is_suspect || used.left != used.read;
+        (used.id, used.is_suspect) = (VACANT, false);
+        if id != VACANT {
+            self.join(id, previous, next);
+            if changes_next {
+                self.suspect(next);
+            }
+        }
+    }
+
+    #[inline]
+    fn join(&mut self, id: FactId, previous: Link, next: Link) {
+        match previous {
+            END => self.ends[id.index()][0] = next,
+            _ => self.at_mut(previous).next = next,
+        }
+        match next {
+            END => self.ends[id.index()][1] = previous,
+            _ => self.at_mut(next).previous = previous,
+        }
+    }
+
+    #[inline]
+    fn suspect(&mut self, link: Link) {
+        if link != END {
+            self.at_mut(link).is_suspect = true;
+            self.list(link.slot);
+        }
+    }
+
+    #[inline]
+    fn list(&mut self, slot: u32) {
+        if !std::mem::replace(&mut self.records[slot as usize].is_listed, true) {
+            self.suspects.push(slot);
+        }
+    }
+
+    #[inline]
+    fn at(&self, link: Link) -> &Use<R::Fact> {
+        &self.records[link.slot as usize].uses[link.index as usize]
+    }
+
+    #[inline]
+    fn at_mut(&mut self, link: Link) -> &mut Use<R::Fact> {
+        &mut self.records[link.slot as usize].uses[link.index as usize]
+    }
+}
+
+/// The slate of one plan, which threads each fact through it as it is first used.
+pub(super) struct Loom<'a, R: PlanRules> {
+    threads: &'a mut Threads<R>,
+    world: World<'a, R>,
+    order: &'a Order,
+    slot: u32,
+    /// The place after the last one used. A plan mostly reads what it read before, in that order.
+    cursor: usize,
+}
+
+impl<R: PlanRules> Loom<'_, R> {
+    #[inline]
+    fn value(&mut self, id: FactId) -> &mut R::Fact {
+        let uses = &self.threads.records[self.slot as usize].uses;
+        let index = match uses.get(self.cursor) {
+            Some(used) if used.id == id => self.cursor,
+            _ => uses.iter().position(|used| used.id == id).unwrap_or_else(|| self.thread(id)),
+        };
+        self.cursor = index + 1;
+        let Threads { working, records, .. } = &mut *self.threads;
+        working[index].get_or_insert(records[self.slot as usize].uses[index].read)
+    }
+
+    fn thread(&mut self, id: FactId) -> usize {
+        let Loom { ref mut threads, world, order, slot, .. } = *self;
+        if threads.ends.len() <= id.index() {
+            threads.ends.resize(id.index() + 1, [END; 2]);
+        }
+        let [_, last] = threads.ends[id.index()];
+        let (previous, next) = threads.go_back(order, last, order.rank(slot));
+        let read = threads.left_by(world, id, previous);
+        let used = Use { id, previous, next, read, left: read, is_suspect: false };
+
+        let uses = &mut threads.records[slot as usize].uses;
+        let index = uses.iter().position(|used| used.id == VACANT).unwrap_or(uses.len());
+        if let Some(vacant) = uses.get_mut(index) {
+            *vacant = used;
+        } else {
+            uses.push(used);
+            threads.working.push(None);
+        }
+        let link = Link { slot, index: index as u32 };
+        threads.join(id, previous, link);
+        threads.join(id, link, next);
+        index
+    }
+}
+
+impl<R: PlanRules> Slate<R> for Loom<'_, R> {
+    #[inline]
+    fn read(&mut self, id: FactId) -> R::Fact {
+        *self.value(id)
+    }
+
+    #[inline]
+    fn write(&mut self, id: FactId, fact: R::Fact) {
+        *self.value(id) = fact;
+    }
+}
