@@ -43,6 +43,7 @@ mod intent;
 mod load;
 mod map;
 mod order;
+pub mod planning;
 mod property;
 mod reach;
 mod route;

@@ -17,7 +17,8 @@ pub struct Alliances {
 impl Alliances {
     /// From the player and the team of each side, in order.
     pub fn new<T: PartialEq>(sides: &[(Option<PeerId>, T)]) -> Alliances {
-        let players_of = |team| sides.iter().filter(|side| &side.1 == team).flat_map(|side| side.0).collect();
+        let players_of =
+            |team| sides.iter().filter(|side| &side.1 == team).flat_map(|side| side.0).collect();
         Alliances {
             sides: sides.iter().map(|(player, team)| (*player, players_of(team))).collect(),
             players: sides.iter().filter_map(|side| side.0).collect(),

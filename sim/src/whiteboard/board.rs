@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use smallvec::SmallVec;
+
 use super::threads::Threads;
-use super::{Edit, EditError, FactId, PlanId, PlanRules, Position, Queue, Status, World};
+use super::{Edit, EditError, FactId, PlanId, PlanRules, Position, Queue, Slate, Status, World};
 
 /// One side's plans, and what they would do to the facts.
 ///
@@ -175,7 +177,7 @@ impl<R: PlanRules> Whiteboard<R> {
         self.threads.close(slot, verdict.is_ok());
         self.judgements += 1;
 
-        let status = Status::from(verdict);
+        let status = Status::of(verdict, world.turn);
         if status != was
             && let Ok(plan) = self.queue.get_mut(id)
         {
@@ -199,5 +201,35 @@ impl<R: PlanRules> Projection<'_, R> {
     pub fn fact(&self, id: FactId) -> R::Fact {
         let Whiteboard { threads, queue, .. } = self.whiteboard;
         threads.fact_at(self.world, &queue.order, id, self.rank)
+    }
+
+    /// The whole queue, of which this is a prefix.
+    pub fn queue(&self) -> &Queue<R> {
+        &self.whiteboard.queue
+    }
+
+    /// How `action` would stand if it came next, filed `ahead` turns from now. Nothing is planned.
+    pub fn try_out(&self, action: &R::Action, ahead: u16) -> Status<R> {
+        let mut slate = Trial { before: self, written: SmallVec::new() };
+        let World { setup, side, turn, .. } = self.world;
+        Status::of(R::judge(setup, side, action, ahead, &mut slate), turn)
+    }
+}
+
+struct Trial<'a, R: PlanRules> {
+    before: &'a Projection<'a, R>,
+    written: SmallVec<[(FactId, R::Fact); 4]>,
+}
+
+impl<R: PlanRules> Slate<R> for Trial<'_, R> {
+    #[inline]
+    fn read(&mut self, id: FactId) -> R::Fact {
+        let written = self.written.iter().rfind(|written| written.0 == id);
+        written.map_or_else(|| self.before.fact(id), |written| written.1)
+    }
+
+    #[inline]
+    fn write(&mut self, id: FactId, fact: R::Fact) {
+        self.written.push((id, fact));
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{FactId, PlanId, PlanRules, Queue};
 
-/// A plan that holds something, and the turns from now in which it does.
+/// A plan that holds something, and the turns in which it does.
 struct Hold {
     id: PlanId,
     on: FactId,
@@ -42,9 +42,9 @@ fn holds<R: PlanRules>(setup: &R::Setup, queue: &Queue<R>) -> Vec<Hold> {
             continue;
         };
         if let Some(earlier) = latest.insert(claim.by, holds.len()) {
-            holds[earlier].turns.end = starts.into();
+            holds[earlier].turns.end = starts;
         }
-        holds.push(Hold { id: plan.id, on: claim.on, turns: ends.into()..u32::MAX });
+        holds.push(Hold { id: plan.id, on: claim.on, turns: ends..u32::MAX });
     }
     holds
 }

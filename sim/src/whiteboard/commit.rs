@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Desk, Edit, Notice, PlanId, PlanRules, Rehearsal, Status, World};
 use crate::kernel::Time;
 
+/// The most orders in one batch, so that a batch fits one tick's input.
+const MAX_BATCH: usize = 128;
+
 /// What came of a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fate {
@@ -39,14 +42,15 @@ pub enum Halt<R: PlanRules> {
     NotOnTurn,
     /// The side is in the middle of a scripted event.
     Busy,
-    /// The game was lost touch with before the result was known.
+    /// The player lost its seat, or its state was replaced, before the result was known.
     Abandoned,
 }
 
 /// The commits that are asked for or under way.
 #[derive(Clone, Debug)]
 pub(super) struct Commits<R: PlanRules> {
-    may_batch: bool,
+    /// The most orders that may wait for their results at once.
+    batch: usize,
     /// Each waits for the results of all before it. `None` is a commit-all.
     requests: VecDeque<Option<PlanId>>,
     flights: VecDeque<Flight<R>>,
@@ -77,7 +81,8 @@ struct Run<R: PlanRules> {
 impl<R: PlanRules> Commits<R> {
     pub fn new(may_batch: bool) -> Commits<R> {
         let (requests, flights) = (VecDeque::new(), VecDeque::new());
-        Commits { may_batch, requests, flights, run: None, rehearsal: Rehearsal::default() }
+        let batch = if may_batch { MAX_BATCH } else { 1 };
+        Commits { batch, requests, flights, run: None, rehearsal: Rehearsal::default() }
     }
 }
 
@@ -190,14 +195,14 @@ impl<R: PlanRules> Desk<R> {
                 // What is not certain now is judged again once the batch has had its results.
                 Status::Contingent { .. } if is_batching => break,
                 Status::Invalid(flaw) => Err(Halt::Invalid(id, flaw)),
-                Status::Valid { starts: 1.., .. } | Status::Contingent { starts: 1.., .. } => {
+                status if status.turns().is_some_and(|(starts, _)| starts > world.turn.number) => {
                     Err(Halt::NotThisTurn(id))
                 }
                 _ => self.send(id, world, now, submit),
             };
             match sent {
                 Ok(()) if self.queue().get(id).is_none() => self.judge(world),
-                Ok(()) if self.commits.may_batch => cursor = Some(id),
+                Ok(()) if self.commits.flights.len() < self.commits.batch => cursor = Some(id),
                 Ok(()) => break,
                 Err(Halt::NotThisTurn(_)) => (cursor, run.passed) = (Some(id), Some(id)),
                 Err(_) if is_batching => break,
@@ -225,7 +230,9 @@ impl<R: PlanRules> Desk<R> {
         obstacle(world).map_or(Ok(()), Err)?;
         let order = rehearsal.order(world, action);
         let order = match rehearsal.judge(world, action, 0) {
-            Status::Valid { starts: 0, .. } => order.map_err(|flaw| Halt::Invalid(id, flaw)),
+            Status::Valid { starts, .. } if starts == world.turn.number => {
+                order.map_err(|flaw| Halt::Invalid(id, flaw))
+            }
             Status::Invalid(flaw) => Err(Halt::Invalid(id, flaw)),
             _ => Err(Halt::NotThisTurn(id)),
         };

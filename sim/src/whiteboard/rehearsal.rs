@@ -44,7 +44,7 @@ impl<R: PlanRules> Rehearsal<R> {
         if verdict.is_err() {
             self.take_back();
         }
-        verdict.into()
+        Status::of(verdict, world.turn)
     }
 
     /// Takes back the effects of the last action.

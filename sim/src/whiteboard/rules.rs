@@ -168,17 +168,17 @@ pub enum Status<R: PlanRules> {
     Unjudged,
     /// It can be carried out, after the plans before it.
     Valid {
-        /// In how many turns it can start.
-        starts: u16,
-        /// In how many turns it would end.
-        ends: u16,
+        /// The number of the side's turn in which it can start.
+        starts: u32,
+        /// The number of the turn in which it would end.
+        ends: u32,
     },
     /// It can be carried out if a fight goes a certain way.
     Contingent {
         /// As for a valid plan.
-        starts: u16,
+        starts: u32,
         /// As for a valid plan.
-        ends: u16,
+        ends: u32,
         /// What it counts on.
         on: R::Doubt,
     },
@@ -187,9 +187,9 @@ pub enum Status<R: PlanRules> {
 }
 
 impl<R: PlanRules> Status<R> {
-    /// In how many turns it starts and ends, if it is valid or contingent.
+    /// The turns in which it starts and ends, if it is valid or contingent.
     #[inline]
-    pub fn turns(&self) -> Option<(u16, u16)> {
+    pub fn turns(&self) -> Option<(u32, u32)> {
         match *self {
             Status::Valid { starts, ends } | Status::Contingent { starts, ends, .. } => {
                 Some((starts, ends))
@@ -197,15 +197,18 @@ impl<R: PlanRules> Status<R> {
             Status::Unjudged | Status::Invalid(_) => None,
         }
     }
-}
 
-impl<R: PlanRules> From<Result<Prospect<R>, R::Flaw>> for Status<R> {
     #[inline]
-    fn from(verdict: Result<Prospect<R>, R::Flaw>) -> Status<R> {
+    pub(super) fn of(verdict: Result<Prospect<R>, R::Flaw>, now: Turn) -> Status<R> {
         match verdict {
-            Ok(Prospect { starts, ends, doubt: None }) => Status::Valid { starts, ends },
-            Ok(Prospect { starts, ends, doubt: Some(on) }) => {
-                Status::Contingent { starts, ends, on }
+            Ok(Prospect { starts, ends, doubt }) => {
+                let number = |ahead: u16| now.number.saturating_add(ahead.into());
+                let (starts, ends) = (number(starts), number(ends));
+                doubt.map_or(Status::Valid { starts, ends }, |on| Status::Contingent {
+                    starts,
+                    ends,
+                    on,
+                })
             }
             Err(flaw) => Status::Invalid(flaw),
         }

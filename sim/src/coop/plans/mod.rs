@@ -1,88 +1,153 @@
-//! The whiteboard in the built-in game.
+//! The whiteboard in the built-in game: its settings, and what it adds to a run.
+
+mod action;
+mod events;
+mod measures;
+mod part;
+mod player;
+mod queries;
 
 use std::sync::Arc;
 
-use super::Peer;
-use super::strict::{self, Strict};
+use serde::Deserialize;
+
+pub use action::Action;
+pub(super) use action::VERBS;
+pub use events::{Event, Reliance, Stop, Validity, Verb};
+pub use part::Plans;
+
+use super::{Peer, strict};
 use crate::checks::{Check, Vocabulary};
-use crate::kernel::{Context, Failure, Identity, Lane, Packet, PeerId};
-use crate::lockstep::{Lockstep, Update};
+use crate::kernel::{Lane, PeerId, Time};
+use crate::moves::SideId;
 use crate::scenario::Settings;
-use crate::value::{Fields, Problem, Value};
+use crate::tactics::Battlefield;
+use crate::tactics::planning::Style;
+use crate::value::{Fields, Problem, Spanned, Value};
+use crate::whiteboard::{self, Alliances, Sharing};
 
-pub(super) const LANE: Lane = Lane::new(1);
+/// The lane on which plans are shared.
+pub const LANE: Lane = Lane::new(1);
 
-/// The names of the actions that this part reads.
-pub(super) const VERBS: &[&str] = &[];
+/// The most turns for which a bot keeps plans.
+const MAX_HORIZON: u16 = 20;
 
-/// This part's settings.
-pub struct Setup;
+/// The `plans` of a scenario's `game`.
+pub struct Setup {
+    strict: Arc<strict::Setup>,
+    alliances: Arc<Alliances>,
+    sharing: Sharing,
+    batch: bool,
+    warn_of_clashes: bool,
+    bots: Vec<BotSetup>,
+}
 
-/// What a script can ask of this part.
-pub enum Action {}
+/// A side that a bot plays, on the machine of the side's player.
+struct BotSetup {
+    side: SideId,
+    style: Style,
+    think: Time,
+    horizon: u16,
+}
 
-/// This part of one peer.
-pub struct Plans;
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PlanSettings {
+    sharing: Sharing,
+    batch: bool,
+    warn_of_clashes: bool,
+    bots: Vec<BotSettings>,
+}
+
+#[derive(Deserialize)]
+struct BotSettings {
+    side: Spanned<String>,
+    #[serde(default)]
+    style: Style,
+    think: Option<Time>,
+    horizon: Option<Spanned<u16>>,
+}
 
 impl Setup {
     pub(super) fn load(
-        _: &mut Fields<'_>,
+        game: &mut Fields<'_>,
         _: &Settings,
-        _: &Arc<strict::Setup>,
+        strict: &Arc<strict::Setup>,
     ) -> Result<Setup, Problem> {
-        Ok(Setup)
+        let written = game.value("plans");
+        let settings: PlanSettings = written.map(Value::read).transpose()?.unwrap_or_default();
+        let mut setup = Setup {
+            strict: strict.clone(),
+            alliances: Arc::new(Alliances::from(&strict.field)),
+            sharing: settings.sharing,
+            batch: settings.batch,
+            warn_of_clashes: settings.warn_of_clashes,
+            bots: Vec::new(),
+        };
+        written.map_or(Ok(()), |written| setup.require_board(written))?;
+        settings.bots.iter().try_for_each(|bot| setup.add_bot(bot))?;
+        Ok(setup)
     }
 
-    pub(super) fn action(&self, _: PeerId, action: &Value) -> Result<Action, Problem> {
-        Err(action.not_a("an action"))
+    fn add_bot(
+        &mut self,
+        BotSettings { side: name, style, think, horizon }: &BotSettings,
+    ) -> Result<(), Problem> {
+        let side = SideId(self.field().side_names.find(name)? as u8);
+        if self.alliances.player(side).is_none() {
+            return Err(Problem::at(
+                name.span,
+                format!("no peer runs the bot of {:?}", name.value),
+            )
+            .hint("give the side a `player` under `board.sides`"));
+        } else if self.bots.iter().any(|bot| bot.side == side) {
+            return Err(Problem::at(name.span, format!("{:?} has a bot already", name.value)));
+        }
+        let horizon = horizon.unwrap_or(1.into());
+        if !(1..=MAX_HORIZON).contains(&horizon) {
+            return Err(Problem::at(
+                horizon.span,
+                format!("a bot plans for 1 to {MAX_HORIZON} turns"),
+            ));
+        }
+        let think = think.unwrap_or(Time::from_millis(250));
+        self.bots.push(BotSetup { side, style: *style, think, horizon: *horizon });
+        Ok(())
+    }
+
+    fn require_board(&self, written: &Value) -> Result<(), Problem> {
+        let problem = || {
+            Problem::at(written.span, "there is no board to plan on").hint("add `board` to `game`")
+        };
+        self.strict.has_board.then_some(()).ok_or_else(problem)
+    }
+
+    #[inline]
+    fn field(&self) -> &Battlefield {
+        &self.strict.field
+    }
+
+    pub(super) fn action(&self, player: PeerId, action: &Value) -> Result<Action, Problem> {
+        self.require_board(action)?;
+        self.strict.lobby.require_player(player)?;
+        action::read(self, player, action)
     }
 
     pub(super) fn declare(&self, vocabulary: &mut Vocabulary) {
         vocabulary.lane(LANE, "plans");
+        whiteboard::declare(vocabulary);
+        measures::declare(vocabulary);
+        events::declare(self, vocabulary);
     }
 }
 
-pub(super) fn checks(_: &Arc<Setup>, _: u64) -> Vec<Box<dyn Check<Peer>>> {
-    Vec::new()
-}
-
-impl Plans {
-    pub(super) fn new(_: &Arc<Setup>, _: &Identity) -> Plans {
-        Plans
+pub(super) fn checks(setup: &Arc<Setup>, _: u64) -> Vec<Box<dyn Check<Peer>>> {
+    if !setup.strict.has_board {
+        return Vec::new();
     }
-
-    pub(super) fn act(
-        &mut self,
-        _: &Action,
-        _: &mut Lockstep<Strict>,
-        _: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    pub(super) fn receive(
-        &mut self,
-        _: Packet<'_>,
-        _: &Lockstep<Strict>,
-        _: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    pub(super) fn update(
-        &mut self,
-        _: Update,
-        _: &mut Lockstep<Strict>,
-        _: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    pub(super) fn poll(
-        &mut self,
-        _: &mut Lockstep<Strict>,
-        _: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        Ok(())
-    }
+    let mut checks = whiteboard::checks(&setup.alliances, setup.sharing, LANE, |peer: &Peer| {
+        peer.plans.whiteboards()
+    });
+    checks.push(Box::new(measures::CommitWatch::new(setup.clone())));
+    checks
 }

@@ -67,8 +67,9 @@ impl Waits {
 impl<N> Check<N> for Staleness {
     fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
         let Some(&milestone) = fact.downcast_ref::<Milestone>() else { return };
-        let (Milestone::Planned(side, _) | Milestone::Seen(side, _) | Milestone::Irreversible(side)) =
-            milestone;
+        let (Milestone::Planned(side, _)
+        | Milestone::Seen(side, _)
+        | Milestone::Irreversible(side)) = milestone;
         for waits in &mut self.waits[side.index()] {
             match milestone {
                 Milestone::Planned(_, version) if waits.is_running => {

@@ -1,0 +1,113 @@
+//! The `commit.*` metrics, and the half of the secrecy invariant that reads the lockstep's inputs.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Setup;
+use crate::checks::{Check, Report, Vocabulary};
+use crate::coop::strict::{Command, Order};
+use crate::kernel::{ConfirmedTick, Moment, PeerId, wire};
+use crate::moves::Submission;
+use crate::net::World;
+use crate::tactics::planning::HexRules;
+use crate::tactics::{self, Hex};
+use crate::whiteboard::{self, SECRECY};
+
+pub(super) fn declare(vocabulary: &mut Vocabulary) {
+    for counter in ["plans.made", "plans.judged", "commit.count", "commit.per_s", "commit.saved_ms"]
+    {
+        vocabulary.metrics.counter(counter);
+    }
+    vocabulary.metrics.distribution("commit.latency_ms");
+    vocabulary.metrics.distribution("commit.all_ms");
+    vocabulary.headlines(&["commit.per_s", "commit.latency_ms.p95", "plans.staleness_ms.mean"]);
+}
+
+/// How many steps of the order with this tag its unit could walk when it was committed.
+pub(super) struct Allowance {
+    tag: u32,
+    steps: usize,
+}
+
+impl Allowance {
+    /// It asks the rules of real moves, and not those of plans, which made the order.
+    pub fn of(
+        world: whiteboard::World<'_, HexRules>,
+        tag: u32,
+        order: &tactics::Order,
+    ) -> Allowance {
+        let (field, board) = (world.setup, world.state);
+        let mover = order.unit().and_then(|unit| field.mover(board.unit(unit)));
+        let view = board.view(field, field.side(world.side).team);
+        let leg = mover.and_then(|mover| mover.leg(&field.map, &view, path_of(order)).ok());
+        Allowance { tag, steps: leg.map_or(0, |leg| leg.steps) }
+    }
+}
+
+fn path_of(order: &tactics::Order) -> &[Hex] {
+    match order {
+        tactics::Order::Move { path, .. } | tactics::Order::Attack { path, .. } => path,
+        _ => &[],
+    }
+}
+
+/// Reads each commit of a side that has an opponent, from the input bytes that every peer gets.
+pub(super) struct CommitWatch {
+    setup: Arc<Setup>,
+    has_opponents: bool,
+    allowances: BTreeMap<(PeerId, u32), usize>,
+}
+
+impl CommitWatch {
+    pub fn new(setup: Arc<Setup>) -> CommitWatch {
+        let alliances = &setup.alliances;
+        let has_opponents = alliances
+            .sides()
+            .any(|side| alliances.player(side).is_some() && !alliances.opponents(side).is_empty());
+        CommitWatch { setup, has_opponents, allowances: BTreeMap::new() }
+    }
+
+    /// What a command tells an opponent that it should not.
+    fn leak(&mut self, by: PeerId, command: &Command) -> Option<&'static str> {
+        let Command::Commit(Submission { order: Order::Board(order), chained, tag }) = command
+        else {
+            return None;
+        };
+        let side = order.side(self.setup.field())?;
+        let allowed = self.allowances.remove(&(by, *tag)).unwrap_or(0);
+        if self.setup.alliances.opponents(side).is_empty() {
+            None
+        } else if *chained {
+            Some("an order that waits on the result of another")
+        } else {
+            (path_of(order).len() > allowed + 1).then_some("more of a route than this turn's part")
+        }
+    }
+}
+
+impl<N> Check<N> for CommitWatch {
+    fn witness(&mut self, at: Moment, fact: &dyn Any, _: &mut Report) {
+        if let Some(Allowance { tag, steps }) = fact.downcast_ref() {
+            self.allowances.insert((at.peer, *tag), *steps);
+        }
+    }
+
+    fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, report: &mut Report) {
+        if !is_first || !self.has_opponents {
+            return;
+        }
+        for (by, mut input) in tick.inputs.iter() {
+            let commands: Vec<Command> = wire::take(&mut input).unwrap_or_default();
+            if let Some(leak) = commands.iter().find_map(|command| self.leak(by, command)) {
+                let name = report.roster.name(by).clone();
+                report.violate(SECRECY, at.time, format_args!("{name} sent its opponents {leak}"));
+            }
+        }
+    }
+
+    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+        let commits = report.metrics.get("commit.count").unwrap_or(0.0);
+        report.metrics.set("commit.per_s", commits / world.now().as_secs_f64());
+    }
+}

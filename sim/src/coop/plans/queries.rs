@@ -1,0 +1,171 @@
+//! What a player can ask to be shown, as events.
+
+use super::action::Query;
+use super::events::Line;
+use super::player::{Refusal, project};
+use super::{Event, Plans};
+use crate::coop::strict::State;
+use crate::kernel::Context;
+use crate::moves::SideId;
+use crate::tactics::UnitId;
+use crate::tactics::planning::{Action, Assault, HexRules};
+use crate::whiteboard::{
+    self, EditError, Plan, PlanId, Prefix, Projection, Queue, ShareError, World,
+};
+
+/// A side and its plan, and an allied side and its plan.
+pub(super) type Clash = (SideId, PlanId, SideId, PlanId);
+
+impl Plans {
+    pub(super) fn ask(
+        &self,
+        world: World<'_, HexRules>,
+        query: &Query,
+    ) -> Result<Vec<Event>, Refusal> {
+        let desk = self.whiteboards.desk(world.side).ok_or(ShareError::NotAllied)?;
+        Ok(match *query {
+            Query::Look { ally, unit } => self.look(world.side, ally, unit),
+            Query::Project(after) => {
+                let prefix = match after {
+                    None => Prefix::All,
+                    Some(None) => Prefix::Nothing,
+                    Some(Some(pick)) => Prefix::Through(pick.find(desk.queue())?.id),
+                };
+                self.projected(&project(world, desk.whiteboard(), prefix)?)
+            }
+            Query::Forecast(target) => self.forecast(world, target).ok_or(Refusal::NotInSight)?,
+            Query::Clashes => {
+                self.clashes_of(world.side).filter_map(|clash| self.clash(clash)).collect()
+            }
+            Query::Suggestions => self.suggestions(world.side).collect(),
+            Query::Preview(index) => {
+                let (trial, plans) =
+                    desk.preview(world, index).ok_or(ShareError::NoSuchSuggestion)?;
+                // The side's own plans are shown too, where the suggestion would change them.
+                let is_new = |plan: &&Plan<HexRules>| desk.queue().get(plan.id) != Some(*plan);
+                let previewed = trial.queue().iter().filter(is_new).map(|plan| {
+                    let Line { action, unit, to, turn, status } =
+                        self.setup.line(plan, plan.status);
+                    Event::Previewed { action, unit, to, turn, status }
+                });
+                let last = plans.last().ok_or(EditError::Full)?;
+                previewed
+                    .chain(self.projected(&project(world, &trial, Prefix::Through(*last))?))
+                    .collect()
+            }
+        })
+    }
+
+    /// The queues of the other sides of the team of `side`, as they are known here.
+    fn allied(&self, side: SideId) -> impl Iterator<Item = (SideId, &Queue<HexRules>)> {
+        let team = move |side| self.setup.field().side(side).team;
+        let allies = self
+            .setup
+            .alliances
+            .sides()
+            .filter(move |&ally| ally != side && team(ally) == team(side));
+        allies.filter_map(|ally| Some((ally, self.whiteboards.queue(ally)?)))
+    }
+
+    /// The side's own queue, and then its allies'.
+    fn team(&self, side: SideId) -> impl Iterator<Item = (SideId, &Queue<HexRules>)> {
+        self.whiteboards.queue(side).map(|own| (side, own)).into_iter().chain(self.allied(side))
+    }
+
+    fn look(&self, side: SideId, ally: Option<SideId>, about: Option<UnitId>) -> Vec<Event> {
+        let mut shown = Vec::new();
+        for (side, queue) in
+            self.team(side).filter(|&(side, _)| ally.is_none_or(|ally| ally == side))
+        {
+            let concerns = |action: &Action| {
+                about.is_none_or(|unit| action.unit() == unit || action.target() == Some(unit))
+            };
+            shown.extend(queue.iter().filter(|plan| concerns(&plan.action)).map(|plan| {
+                let Line { action, unit, to, turn, status } = self.setup.line(plan, plan.status);
+                Event::Shown { side: self.setup.side_name(side), action, unit, to, turn, status }
+            }));
+        }
+        shown.insert(0, Event::Looked { plans: shown.len() as u32 });
+        shown
+    }
+
+    fn projected(&self, board: &Projection<'_, HexRules>) -> Vec<Event> {
+        let units = board.positions().map(|(unit, at)| (self.setup.unit_name(unit), at)).collect();
+        let threats = board.threats().into_iter().map(|(unit, reach)| Event::Threatens {
+            unit: self.setup.unit_name(unit),
+            hexes: reach.len() as u32,
+            reach,
+        });
+        [Event::Projected { units, zones: board.zones().into_iter().collect() }]
+            .into_iter()
+            .chain(threats)
+            .collect()
+    }
+
+    fn forecast(&self, world: World<'_, HexRules>, target: UnitId) -> Option<Vec<Event>> {
+        let assault = Assault::on(world, target, self.team(world.side).map(|(_, queue)| queue))?;
+        let (target, shown) =
+            (self.setup.unit_name(target), |chance: f64| (chance * 1e4).round() / 1e4);
+        let attacks = assault.attacks.iter().map(|attack| Event::AttackOdds {
+            unit: self.setup.unit_name(attack.unit),
+            target: target.clone(),
+            weapon: world.setup.kind(attack.attacker.kind).weapons[usize::from(attack.weapon)]
+                .id
+                .clone(),
+            kill: shown(attack.forecast.defender.death()),
+            death: shown(attack.forecast.attacker.death()),
+            made: shown(attack.chance_made),
+        });
+        let combined = Event::CombinedOdds {
+            target: target.clone(),
+            attacks: assault.attacks.len() as u32,
+            kill: shown(assault.target.death()),
+            hp: assault.target.hp().map(|(hp, chance)| (hp, shown(chance))).collect(),
+        };
+        Some(attacks.chain([combined]).collect())
+    }
+
+    pub(super) fn suggestions(&self, side: SideId) -> impl Iterator<Item = Event> {
+        let waiting = self.whiteboards.desk(side).map_or(&[][..], |desk| desk.suggestions());
+        waiting.iter().zip(1..).map(move |(waiting, suggestion)| Event::Suggested {
+            from: self.setup.strict.lobby.roster.name(waiting.from).clone(),
+            side: self.setup.side_name(side),
+            suggestion,
+            units: waiting
+                .actions
+                .iter()
+                .map(|action| self.setup.unit_name(action.unit()))
+                .collect(),
+        })
+    }
+
+    /// Warns each of this peer's sides that is on turn of the clashes that are new to it.
+    pub(super) fn warn(&mut self, state: &State, cx: &mut Context<'_>) {
+        let on_turn =
+            self.setup.alliances.sides_of(cx.me()).filter(|&side| state.turns.is_on_turn(side));
+        let mut clashes: Vec<Clash> = on_turn.flat_map(|side| self.clashes_of(side)).collect();
+        let fresh = clashes.iter().filter(|clash| self.clashes.binary_search(clash).is_err());
+        fresh.filter_map(|&clash| self.clash(clash)).for_each(|event| cx.emit(&event));
+        clashes.sort_unstable();
+        self.clashes = clashes;
+    }
+
+    fn clashes_of(&self, side: SideId) -> impl Iterator<Item = Clash> {
+        self.allied(side).flat_map(move |(ally, theirs)| {
+            let own = self.whiteboards.queue(side).into_iter();
+            let pairs = own.flat_map(|own| whiteboard::clashes(self.setup.field(), own, theirs));
+            pairs.map(move |(own, theirs)| (side, own, ally, theirs))
+        })
+    }
+
+    fn clash(&self, (side, own, ally, theirs): Clash) -> Option<Event> {
+        let action = |side, plan| Some(&self.whiteboards.queue(side)?.get(plan)?.action);
+        let (own, theirs) = (action(side, own)?, action(ally, theirs)?);
+        Some(Event::Clash {
+            unit: self.setup.unit_name(own.unit()),
+            ally: self.setup.side_name(ally),
+            with: self.setup.unit_name(theirs.unit()),
+            at: own.destination()?,
+        })
+    }
+}
