@@ -136,6 +136,7 @@ impl From<Halt<HexRules>> for Stop {
 }
 
 /// The fields by which the events name a plan.
+#[derive(PartialEq)]
 pub(super) struct Line {
     pub action: Verb,
     pub unit: Name,

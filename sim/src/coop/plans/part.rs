@@ -327,8 +327,13 @@ fn tell(setup: &Setup, desk: &Desk<HexRules>, notice: Notice<HexRules>, cx: &mut
     let event = match notice {
         Notice::Judged(change) => {
             let Some(plan) = desk.queue().get(change.id) else { return };
-            let Line { action, unit, to, turn, status } = setup.line(plan, change.status);
-            if change.was == Status::Unjudged {
+            let line = setup.line(plan, change.status);
+            let is_new = change.was == Status::Unjudged;
+            if !is_new && line == setup.line(plan, change.was) {
+                return;
+            }
+            let Line { action, unit, to, turn, status } = line;
+            if is_new {
                 cx.count("plans.made", 1.0);
                 Event::Planned { action, unit, to, turn, status }
             } else {
