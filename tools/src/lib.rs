@@ -11,8 +11,10 @@
 #![deny(missing_docs)]
 
 mod arguments;
+mod audit;
 mod commands;
 pub mod compare;
+mod desync;
 mod disk;
 mod error;
 pub mod search;

@@ -3,7 +3,9 @@
 use std::any::Any;
 
 use super::Metrics;
-use crate::kernel::{ConfirmedTick, Event, Moment, Packet, Roster, Time, Transit};
+use crate::kernel::{
+    ConfirmedTick, Disclosure, Event, Moment, Packet, PeerId, Roster, Tick, Time, Transit,
+};
 use crate::log::Violation;
 use crate::net::World;
 
@@ -19,6 +21,9 @@ pub trait Check<N> {
 
     /// A peer has [stated a fact](crate::kernel::Context::witness), which `downcast_ref` opens.
     fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {}
+
+    /// A peer has shown its state, as [asked](Report::ask_for_state) by this check or another.
+    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {}
 
     /// Whether to call [`sent`](Check::sent) and [`delivered`](Check::delivered).
     fn watches_packets(&self) -> bool {
@@ -51,11 +56,18 @@ pub struct Report {
     pub roster: Roster,
     pub(crate) violations: Vec<Violation>,
     pub(crate) remarks: Vec<String>,
+    pub(crate) states_wanted: Vec<(PeerId, Tick)>,
 }
 
 impl Report {
     pub(crate) fn new(metrics: Metrics, roster: Roster) -> Report {
-        Report { metrics, roster, violations: Vec::new(), remarks: Vec::new() }
+        Report {
+            metrics,
+            roster,
+            violations: Vec::new(),
+            remarks: Vec::new(),
+            states_wanted: Vec::new(),
+        }
     }
 
     /// Fails the run. Only the first breach of each invariant is kept, since the rest follow from it.
@@ -65,8 +77,25 @@ impl Report {
                 invariant: invariant.to_owned(),
                 time,
                 message: message.to_string(),
+                ticks: None,
+                details: Vec::new(),
             });
         }
+    }
+
+    /// Adds to what is said of a broken invariant.
+    pub fn elaborate(&mut self, invariant: &str, add: impl FnOnce(&mut Violation)) {
+        if let Some(violation) =
+            self.violations.iter_mut().find(|known| known.invariant == invariant)
+        {
+            add(violation);
+        }
+    }
+
+    /// Asks `peer` to show the state that it has after `tick`, which it must not have passed. The
+    /// state is also kept in the log.
+    pub fn ask_for_state(&mut self, peer: PeerId, tick: Tick) {
+        self.states_wanted.push((peer, tick));
     }
 
     /// Tells the reader something that fails nothing.

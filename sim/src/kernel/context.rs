@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    Clock, ConfirmedTick, Event, Failure, Lane, Moment, Observer, Packet, PeerId, PeerSet, Roster,
-    Stream, Tick, Time,
+    Clock, ConfirmedTick, Disclosure, Event, Failure, Lane, Moment, Observer, Packet, PeerId,
+    PeerSet, Roster, Stream, Tick, Time,
 };
-use crate::value::Value;
+use crate::value::{Problem, Value};
 
 /// What a peer knows before any packet reaches it, as it would from a lobby.
 #[derive(Clone, Debug)]
@@ -171,6 +171,23 @@ impl Context<'_> {
         }
     }
 
+    /// Offers the state after `tick`. `show` is called only if a check or the log has asked for it.
+    #[inline]
+    pub fn offer_state(&mut self, tick: Tick, show: impl Fn() -> Result<Disclosure, Problem>) {
+        if self.observer.wants_state(self.me(), tick) {
+            match show() {
+                Ok(disclosure) => self.observer.disclose(self.moment(), disclosure),
+                Err(problem) => self.fail(problem.message()),
+            }
+        }
+    }
+
+    /// Fails the run, which goes on, because one of this peer's own invariants is broken.
+    pub fn violate(&mut self, invariant: &str, message: impl std::fmt::Display) {
+        let name = self.name(self.me());
+        self.observer.violate(self.moment(), invariant, &format_args!("on {name}, {message}"));
+    }
+
     /// States a fact for the checks, which pick it out by its type. It reaches no log and no peer.
     #[inline]
     pub fn witness(&mut self, fact: &dyn Any) {
@@ -217,6 +234,15 @@ pub struct FirstToConfirm<'a, 'b> {
 }
 
 impl FirstToConfirm<'_, '_> {
+    /// Fails the run, because this tick broke one of the game's invariants.
+    pub fn violate(&mut self, invariant: &str, message: &str) {
+        self.cx.observer.violate(
+            self.cx.moment(),
+            invariant,
+            &format_args!("at tick {}, {message}", self.tick),
+        );
+    }
+
     /// Reports an event of this tick.
     pub fn emit(&mut self, event: &impl Serialize) {
         self.cx.emit_at(Some(self.tick), event);

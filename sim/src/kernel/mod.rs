@@ -15,7 +15,7 @@ pub mod wire;
 pub use context::{Context, FirstToConfirm, Identity};
 pub use digest::Digest;
 pub use node::{Failure, Lane, Node, Packet};
-pub use observer::{ConfirmedTick, Event, Fate, Inputs, Moment, Observer, Transit};
+pub use observer::{ConfirmedTick, Disclosure, Event, Fate, Inputs, Moment, Observer, Transit};
 pub use peer::{MAX_PEERS, PeerId, PeerSet, Peers};
 pub use roster::Roster;
 pub use stream::Stream;

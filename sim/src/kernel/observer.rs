@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Lane, Packet, PeerId, PeerSet, Tick, Time, wire};
@@ -65,10 +66,41 @@ impl Inputs {
         std::iter::from_fn(move || if rest.is_empty() { None } else { wire::take(&mut rest).ok() })
     }
 
+    /// The input of `peer`.
+    #[inline]
+    pub fn of(&self, peer: PeerId) -> &[u8] {
+        self.iter().find(|&(other, _)| other == peer).map_or(&[], |(_, input)| input)
+    }
+
+    /// Calls `each` with every command, when each input is a list of `C`s as the lockstep writes it.
+    #[inline]
+    pub fn for_each_command<C: DeserializeOwned>(
+        &self,
+        mut each: impl FnMut(PeerId, C),
+    ) -> Result<(), wire::Error> {
+        for (player, mut input) in self.iter() {
+            for _ in 0..wire::take::<u16>(&mut input)? {
+                each(player, wire::take(&mut input)?);
+            }
+        }
+        Ok(())
+    }
+
     /// All of the inputs, encoded.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
+}
+
+/// A peer's strict state, shown because a check or the log asked for it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Disclosure {
+    /// The last tick that it played.
+    pub tick: Tick,
+    /// That tick's commands.
+    pub commands: Vec<(PeerId, Value)>,
+    /// The state after it.
+    pub state: Value,
 }
 
 /// One packet's passage over one link.
@@ -120,6 +152,17 @@ pub trait Observer {
 
     /// A peer has stated a fact for the checks.
     fn witness(&mut self, at: Moment, fact: &dyn Any) {}
+
+    /// Whether `peer` should show the state that it has after `tick`.
+    fn wants_state(&mut self, peer: PeerId, tick: Tick) -> bool {
+        false
+    }
+
+    /// It has done so.
+    fn disclose(&mut self, at: Moment, disclosure: Disclosure) {}
+
+    /// A peer has found one of its own invariants broken.
+    fn violate(&mut self, at: Moment, invariant: &str, message: &dyn std::fmt::Display) {}
 
     /// Adds to a counter.
     fn count(&mut self, metric: &str, amount: f64) {}

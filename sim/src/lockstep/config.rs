@@ -8,6 +8,9 @@ use crate::value::{Fields, Problem, Spanned, Value};
 /// The longest input delay, in ticks.
 const MAX_INPUT_DELAY: u32 = 1000;
 
+/// The longest prediction window, in ticks.
+const MAX_ROLLBACK: u32 = 128;
+
 const MIN_TIMEOUT: Time = Time::from_millis(100);
 
 /// Who is in a game, and how fast it ticks.
@@ -52,6 +55,10 @@ pub struct Config {
     pub lobby: Lobby,
     /// Default: 4 ticks.
     pub input_delay: InputDelay,
+    /// How many ticks a peer may step on predicted inputs. Default: 0, which is plain lockstep.
+    pub rollback: u32,
+    /// The ticks between the states that a log keeps. Default: it keeps none.
+    pub log_states_every: Option<u32>,
     /// How long a peer may be out of contact before it is taken to be gone. Default: 2 s.
     pub timeout: Time,
     /// Every packet repeats all unacknowledged input, up to this many bytes. Default: 512.
@@ -78,9 +85,12 @@ impl Config {
         if *timeout < MIN_TIMEOUT {
             return Err(Problem::at(timeout.span, format!("a timeout is at least {MIN_TIMEOUT}")));
         }
-        let hash_every: Option<Spanned<u32>> = fields.optional("hash_every")?;
-        if let Some(zero) = hash_every.filter(|ticks| **ticks == 0) {
-            return Err(Problem::at(zero.span, "checksums are at least 1 tick apart"));
+        let rollback: Spanned<u32> = fields.optional("rollback")?.unwrap_or_default();
+        if *rollback > MAX_ROLLBACK {
+            return Err(Problem::at(
+                rollback.span,
+                format!("a prediction window is at most {MAX_ROLLBACK} ticks"),
+            ));
         }
         let observers: Spanned<Vec<Spanned<String>>> =
             fields.optional("observers")?.unwrap_or_default();
@@ -92,9 +102,11 @@ impl Config {
         let config = Config {
             lobby,
             input_delay,
+            rollback: *rollback,
+            log_states_every: interval(&mut fields, "log_states_every")?,
             timeout: *timeout,
             redundancy: fields.optional("redundancy")?.unwrap_or(512),
-            hash_every: hash_every.map(|ticks| *ticks),
+            hash_every: interval(&mut fields, "hash_every")?,
             rejoin: fields.optional("rejoin")?.unwrap_or(true),
         };
         fields.finish().map(|()| config)
@@ -111,6 +123,13 @@ impl Config {
     /// The time between ticks, rounded up.
     pub(super) fn period(&self) -> Time {
         Time::from_micros(1_000_000u32.div_ceil(self.lobby.tick_rate).into())
+    }
+}
+
+fn interval(fields: &mut Fields<'_>, name: &'static str) -> Result<Option<u32>, Problem> {
+    match fields.optional::<Spanned<u32>>(name)? {
+        Some(zero) if *zero == 0 => Err(Problem::at(zero.span, "an interval is at least 1 tick")),
+        ticks => Ok(ticks.map(|ticks| *ticks)),
     }
 }
 

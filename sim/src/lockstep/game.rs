@@ -69,6 +69,12 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
         Vec::new()
     }
 
+    /// Under rollback, the guess at a player's missing input, given its last, which was not empty.
+    /// The default suits commands. For buttons that are held, return `last.to_vec()`.
+    fn predict(setup: &Self::Setup, last: &[Self::Command]) -> Vec<Self::Command> {
+        Vec::new()
+    }
+
     /// The state as bytes, for a peer that joins.
     fn save(&self) -> Result<Vec<u8>, Failure> {
         Ok(postcard::to_stdvec(self)?)
@@ -110,6 +116,7 @@ pub(super) struct Output<E> {
     pub events: Vec<E>,
     pub counts: Vec<(&'static str, f64)>,
     pub samples: Vec<(&'static str, f64)>,
+    pub violations: Vec<(&'static str, String)>,
 }
 
 impl<G: Game> Step<'_, G> {
@@ -123,6 +130,18 @@ impl<G: Game> Step<'_, G> {
     /// Reports an event. It reaches the log once, however many peers step this tick.
     pub fn emit(&mut self, event: G::Event) {
         self.output.events.push(event);
+    }
+
+    /// States one of the game's own invariants. The run fails if it does not hold.
+    pub fn require(
+        &mut self,
+        holds: bool,
+        invariant: &'static str,
+        otherwise: impl std::fmt::Display,
+    ) {
+        if !holds {
+            self.output.violations.push((invariant, otherwise.to_string()));
+        }
     }
 
     /// Adds to a declared counter, once.

@@ -20,10 +20,16 @@ pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Voca
     for player in config.lobby.players {
         metrics.counter(format!("lockstep.stall_ms[{}]", roster.name(player)));
     }
+    metrics.counter("lockstep.rollbacks");
+    metrics.counter("lockstep.mispredictions");
+    metrics.distribution("lockstep.rollback_depth");
     metrics.gauge("lockstep.quorum");
     metrics.distribution("lockstep.input_latency_ms");
     metrics.distribution("lockstep.confirm_latency_ms");
     vocabulary.headlines(&["lockstep.ticks", "lockstep.stall_ms"]);
+    if config.rollback > 0 {
+        vocabulary.headlines(&["lockstep.rollbacks", "lockstep.rollback_depth.max"]);
+    }
     vocabulary.lane(LANE, "lockstep");
     vocabulary.events::<LockstepEvent>();
     let peers = [

@@ -15,6 +15,7 @@ mod invariants;
 mod measures;
 mod part;
 mod replica;
+mod rollback;
 mod session;
 mod view;
 
@@ -25,3 +26,6 @@ pub use game::{Game, Step};
 pub use measures::{checks, declare};
 pub use part::{LANE, Lockstep, Update};
 pub use replica::Replica;
+
+/// The name of the invariant that a desync breaks.
+pub const AGREEMENT: &str = "lockstep.agreement";

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::rollback::Rollback;
 use super::session::{Next, Session};
 use super::{Config, Game, LockstepEvent, Replica};
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Lane, Packet, PeerSet, Tick};
@@ -17,6 +18,7 @@ pub struct Lockstep<G: Game> {
     session: Session,
     replica: Replica<G>,
     confirmed: ConfirmedTick,
+    rollback: Option<Box<Rollback<G>>>,
 }
 
 /// What has just changed in a [`Lockstep`].
@@ -33,10 +35,13 @@ pub enum Update {
 impl<G: Game> Lockstep<G> {
     /// The lockstep of a peer that has just started.
     pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, identity: &Identity) -> Lockstep<G> {
+        let replica = || Replica::new(setup.clone(), config.clone(), identity.seed);
         Lockstep {
             session: Session::new(config.clone(), identity),
-            replica: Replica::new(setup, config, identity.seed),
+            replica: replica(),
             confirmed: ConfirmedTick::default(),
+            rollback: (config.rollback > 0 && config.lobby.players.contains(identity.me))
+                .then(|| Box::new(Rollback::new(replica()))),
         }
     }
 
@@ -58,17 +63,29 @@ impl<G: Game> Lockstep<G> {
     /// Does what is due, up to the next change of state. When there is none, it sends its packets
     /// and asks for its next wake-up.
     pub fn poll(&mut self, cx: &mut Context<'_>) -> Result<Option<Update>, Failure> {
+        let tick = self.confirmed.tick;
+        if tick + 1 == self.next_tick() {
+            cx.offer_state(tick, || self.replica.disclose(tick));
+        }
         match self.session.next(&mut self.confirmed, cx) {
             Some(Next::Tick) => {
                 self.confirmed.checksum = self.replica.step(&self.confirmed)?;
                 self.report(cx);
+                self.rollback.iter_mut().for_each(|rollback| rollback.confirm(&self.confirmed, cx));
                 Ok(Some(Update::Tick))
             }
             Some(Next::Restore(saved)) => {
+                self.rollback.iter_mut().for_each(|rollback| rollback.forget());
                 self.replica.restore(&saved).map(|()| Some(Update::Restored))
             }
             Some(Next::Unseated) => Ok(Some(Update::Unseated)),
-            None => self.session.flush(&|| self.replica.state().save(), cx).map(|()| None),
+            None => {
+                if let Some(rollback) = self.rollback.as_mut().filter(|_| self.session.is_seated())
+                {
+                    rollback.catch_up(&self.session, &self.replica, cx)?;
+                }
+                self.session.flush(&|| self.replica.state().save(), cx).map(|()| None)
+            }
         }
     }
 
@@ -92,6 +109,16 @@ impl<G: Game> Lockstep<G> {
     /// The confirmed state. A peer that joins has none until another's arrives.
     pub fn state(&self) -> Option<&G> {
         self.session.has_state().then(|| self.replica.state())
+    }
+
+    /// The state that a player would be shown: under rollback the predicted one, and otherwise
+    /// the confirmed one. Parts must not act on it.
+    pub fn shown(&self) -> Option<&G> {
+        self.rollback
+            .as_ref()
+            .filter(|_| self.is_member())
+            .map(|rollback| rollback.state())
+            .or(self.state())
     }
 
     /// What does not change during play.

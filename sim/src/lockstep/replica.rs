@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::game::Output;
 use super::{Config, Game, Lobby, Step};
-use crate::kernel::{ConfirmedTick, Failure, FirstToConfirm, PeerId, wire};
+use crate::kernel::{ConfirmedTick, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
+use crate::value::{Problem, Value};
 
 /// One copy of a game: a peer's, or one that is rebuilt from a log's inputs.
 pub struct Replica<G: Game> {
@@ -19,7 +20,12 @@ pub struct Replica<G: Game> {
 impl<G: Game> Replica<G> {
     /// The game before its first tick.
     pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, seed: u64) -> Replica<G> {
-        let output = Output { events: Vec::new(), counts: Vec::new(), samples: Vec::new() };
+        let output = Output {
+            events: Vec::new(),
+            counts: Vec::new(),
+            samples: Vec::new(),
+            violations: Vec::new(),
+        };
         Replica {
             state: G::new(&setup, &config.lobby, seed),
             setup,
@@ -33,17 +39,15 @@ impl<G: Game> Replica<G> {
     /// Plays the next tick, and returns the checksum after it if it is one that is hashed.
     pub fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
         self.commands.clear();
-        for (player, mut input) in tick.inputs.iter() {
-            let unreadable = |error| {
-                Failure::new(format_args!(
-                    "the input of tick {} is not this game's commands: {error}",
-                    tick.tick
-                ))
-            };
-            for _ in 0..wire::take::<u16>(&mut input).map_err(unreadable)? {
-                self.commands.push((player, wire::take(&mut input).map_err(unreadable)?));
-            }
-        }
+        let decoded =
+            tick.inputs.for_each_command(|player, command| self.commands.push((player, command)));
+        decoded.map_err(|error| {
+            Failure::new(format_args!(
+                "the input of tick {} is not this game's commands: {error}",
+                tick.tick
+            ))
+        })?;
+        self.output.violations.clear();
         self.output.events.clear();
         self.output.counts.clear();
         self.output.samples.clear();
@@ -86,9 +90,24 @@ impl<G: Game> Replica<G> {
         self.output.events.iter().for_each(|event| first.emit(event));
         self.output.counts.iter().for_each(|&(metric, amount)| first.count(metric, amount));
         self.output.samples.iter().for_each(|&(metric, value)| first.sample(metric, value));
+        self.output
+            .violations
+            .iter()
+            .for_each(|(invariant, message)| first.violate(invariant, message));
     }
 
-    pub(super) fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
+    pub(super) fn disclose(&self, tick: Tick) -> Result<Disclosure, Problem> {
+        let commands =
+            self.commands.iter().map(|(player, command)| Ok((*player, Value::of(command)?)));
+        Ok(Disclosure {
+            tick,
+            commands: commands.collect::<Result<_, Problem>>()?,
+            state: Value::of(&self.state)?,
+        })
+    }
+
+    /// Takes over a state that was [saved](Game::save).
+    pub fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
         self.state = G::load(&self.setup, saved)?;
         self.output.events.clear();
         Ok(())

@@ -71,6 +71,11 @@ impl View {
             || 2 * present.len() == all && all > 0 && present.first() == self.voters.first()
     }
 
+    /// Who has left since `last`, and who has joined.
+    pub fn changes_from(&self, last: &View) -> (PeerSet, PeerSet) {
+        (last.members_not_in(self), self.members_not_in(last))
+    }
+
     /// The members of this view that do not hold the same seat in `other`.
     pub fn members_not_in(&self, other: &View) -> PeerSet {
         self.members

@@ -4,10 +4,14 @@ use std::collections::VecDeque;
 use std::io::Read;
 
 use super::{Header, LogError, Outcome, Reader, Record, Sink};
-use crate::kernel::Time;
+use crate::kernel::{Tick, Time};
+use crate::value::{Change, Span, Value, plain};
 
 /// How many records of each kind, packets and others, are shown before a difference.
 const CONTEXT: usize = 3;
+
+/// How many states of one log wait for the other to reach their ticks.
+const STATES_AHEAD: usize = 16;
 
 /// The first place at which two sequences of records differ.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,18 +37,18 @@ struct Common {
 impl Common {
     fn compare(
         &mut self,
-        left: Record,
+        left: &Record,
         right: &Record,
         headers: [&Header; 2],
     ) -> Option<Difference> {
-        if left != *right {
-            return Some(self.difference(&left, right, headers));
+        if left != right {
+            return Some(self.difference(left, right, headers));
         }
         let recent = &mut self.recent[usize::from(matches!(left, Record::Packet(..)))];
         if recent.len() == CONTEXT {
             recent.pop_front();
         }
-        recent.push_back((self.count, left));
+        recent.push_back((self.count, left.clone()));
         self.count += 1;
         None
     }
@@ -73,7 +77,7 @@ impl Outcome {
             let metrics = outcome
                 .metrics
                 .iter()
-                .map(|(name, metric)| format!("{} {}", crate::value::plain(name), value(metric)));
+                .map(|(name, metric)| format!("{} {}", plain(name), value(metric)));
             let digest = format!("ended at {}, digest {:016x}", outcome.ended, outcome.digest);
             metrics.chain(outcome.verdict_lines(true)).chain([digest]).collect::<Vec<_>>()
         };
@@ -89,44 +93,113 @@ pub struct Comparison {
     pub first: Option<Difference>,
     /// The first events or ticks that differ, if packets differed before them.
     pub first_in_play: Option<Difference>,
+    /// The first states that differ, if both logs kept states.
+    pub first_state: Option<StateDifference>,
+}
+
+/// The fields in which two logs' states first differ.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StateDifference {
+    /// The first tick at which both logs kept a state, and those differ.
+    pub tick: Tick,
+    /// The fields.
+    pub changes: Vec<Change>,
+}
+
+/// Two logs, read side by side.
+struct Pair<R: Read> {
+    logs: [Reader<R>; 2],
+    /// The latest states of each that the other has yet to reach.
+    states: [VecDeque<(Tick, String)>; 2],
+    first_state: Option<StateDifference>,
+}
+
+type Sided<T> = Result<T, (usize, LogError)>;
+
+impl<R: Read> Pair<R> {
+    /// The next record of one log that is not a state, nor a packet if those are to be skipped.
+    fn next(&mut self, side: usize, skips_packets: bool) -> Sided<Option<Record>> {
+        loop {
+            match self.logs[side].next().transpose().map_err(|error| (side, error))? {
+                Some(Record::State(_, tick, state)) => self.keep_state(side, tick, state),
+                Some(Record::Packet(..)) if skips_packets => {}
+                record => return Ok(record),
+            }
+        }
+    }
+
+    fn keep_state(&mut self, side: usize, tick: Tick, state: String) {
+        if self.first_state.is_some() {
+            return;
+        }
+        if self.states[side].len() == STATES_AHEAD {
+            self.states[side].pop_front();
+        }
+        self.states[side].push_back((tick, state));
+        let at_tick = |side: usize| {
+            self.states[side].iter().find(|(kept, _)| *kept == tick).map(|(_, state)| state)
+        };
+        if let (Some(left), Some(right)) = (at_tick(0), at_tick(1))
+            && left != right
+        {
+            let [left, right] =
+                [left, right].map(|state| Value::parse(state, Span::NOWHERE).unwrap_or_default());
+            self.first_state = Some(StateDifference { tick, changes: left.changes_to(&right) });
+        }
+    }
+
+    /// Reads both to their ends, keeping them at about the same tick. A log that is damaged
+    /// further on must not pass for a whole one.
+    fn finish(&mut self) -> Sided<()> {
+        let mut reached = [Some(Tick(0)); 2];
+        while let Some(side) =
+            (0..2).filter(|&side| reached[side].is_some()).min_by_key(|&side| reached[side])
+        {
+            match self.next(side, true)? {
+                Some(Record::Tick(_, tick)) => reached[side] = Some(tick.tick),
+                Some(_) => {}
+                None => reached[side] = None,
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Compares all that follows two logs' headers. An error says which of them, 0 or 1, it is from.
-pub fn compare<R: Read>(mut logs: [Reader<R>; 2]) -> Result<Comparison, (usize, LogError)> {
+pub fn compare<R: Read>(logs: [Reader<R>; 2]) -> Sided<Comparison> {
     let headers = logs.each_ref().map(|log| log.header().clone());
-    let mut comparison = Comparison::default();
-    let mut common = Common::default();
-    let mut pair = [None, None];
-    while comparison.first_in_play.is_none() {
-        for (side, (log, record)) in logs.iter_mut().zip(&mut pair).enumerate() {
-            let is_skipped = |record: &Record| {
-                comparison.first.is_some() && matches!(record, Record::Packet(..))
-            };
-            if record.as_ref().is_none_or(is_skipped) {
-                *record = log
-                    .find(|record| !record.as_ref().is_ok_and(is_skipped))
-                    .transpose()
-                    .map_err(|error| (side, error))?;
-            }
-        }
-        let [Some(left), Some(right)] = std::mem::take(&mut pair) else { break };
-        let is_packet = [&left, &right].iter().any(|record| matches!(record, Record::Packet(..)));
-        if comparison.first.is_none() && is_packet && left != right {
-            comparison.first = Some(common.difference(&left, &right, headers.each_ref()));
-            common.recent[1].clear();
-            pair = [Some(left), Some(right)];
-        } else if comparison.first.is_none() || !is_same_play(&left, &right) {
-            comparison.first_in_play = common.compare(left, &right, headers.each_ref());
+    let headers = headers.each_ref();
+    let mut pair = Pair { logs, states: Default::default(), first_state: None };
+    let (mut first, mut first_in_play, mut common) = (None, None, Common::default());
+    let is_packet = |record: &Record| matches!(record, Record::Packet(..));
+    while first.is_none()
+        && let (Some(left), Some(right)) = (pair.next(0, false)?, pair.next(1, false)?)
+    {
+        first = common.compare(&left, &right, headers);
+        if first.is_some() && (is_packet(&left) || is_packet(&right)) {
+            let mut pending =
+                [left, right].map(|record| Some(record).filter(|record| !is_packet(record)));
+            first_in_play = first_unlike_play(&mut pair, &mut pending, headers)?;
         }
     }
-    // A log that is damaged further on must not pass for a whole one.
-    for (side, log) in logs.iter_mut().enumerate() {
-        log.try_for_each(|record| record.map(drop)).map_err(|error| (side, error))?;
+    pair.finish()?;
+    Ok(Comparison { first, first_in_play, first_state: pair.first_state })
+}
+
+fn first_unlike_play<R: Read>(
+    pair: &mut Pair<R>,
+    pending: &mut [Option<Record>; 2],
+    headers: [&Header; 2],
+) -> Sided<Option<Difference>> {
+    loop {
+        let mut next = |side: usize| {
+            pending[side].take().map_or_else(|| pair.next(side, true), |record| Ok(Some(record)))
+        };
+        let (Some(left), Some(right)) = (next(0)?, next(1)?) else { return Ok(None) };
+        if !is_same_play(&left, &right) {
+            return Ok(Some(Common::default().difference(&left, &right, headers)));
+        }
     }
-    if comparison.first.is_none() {
-        comparison.first = comparison.first_in_play.take();
-    }
-    Ok(comparison)
 }
 
 /// Once the packets differ so do all times, and what is left to ask is whether the same happened.
@@ -172,7 +245,7 @@ impl<R: Read> Sink for Follower<R> {
             && let Some(logged) = self.log.next()
         {
             self.result =
-                logged.map(|logged| self.common.compare(logged, record, [self.log.header(); 2]));
+                logged.map(|logged| self.common.compare(&logged, record, [self.log.header(); 2]));
         }
     }
 }

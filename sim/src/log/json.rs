@@ -64,6 +64,10 @@ impl Record {
                     "arrivals_s": Vec::from_iter(arrivals.into_iter().map(Time::as_secs_f64)),
                 })
             }
+            Record::State(at, tick, state) => {
+                let state = to_json(&Value::parse(state, Span::NOWHERE).unwrap_or_default());
+                json!({ "record": "state", "time_s": time, "peer": header.peer(at.peer), "tick": tick, "state": state })
+            }
             Record::End(outcome) => Map::from_iter(
                 [("record".to_owned(), "end".into())].into_iter().chain(outcome.to_json()),
             )
@@ -81,7 +85,7 @@ impl Outcome {
     /// The outcome as an object. The digest is text, since JSON's numbers are too short for it.
     pub fn to_json(&self) -> Map<String, Json> {
         let violations = self.violations.iter().map(|violation| {
-            json!({ "invariant": violation.invariant, "time_s": violation.time.as_secs_f64(), "message": violation.message })
+            json!({ "invariant": violation.invariant, "time_s": violation.time.as_secs_f64(), "message": violation.message, "tick": violation.ticks.as_ref().map(|ticks| ticks.end()), "details": violation.details })
         });
         let number = |value: f64| {
             if value.fract() == 0.0 && value.abs() < 1e15 {

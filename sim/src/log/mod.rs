@@ -10,7 +10,7 @@ mod record;
 mod story;
 mod text;
 
-pub use diff::{Comparison, Difference, Follower, compare};
+pub use diff::{Comparison, Difference, Follower, StateDifference, compare};
 pub use file::{FORMAT_VERSION, LogError, Reader, Writer};
 pub use record::{Header, LoggedEvent, Outcome, Record, SCRIPT_EVENT, Sink, Verdict, Violation};
 pub use story::{Detail, Story};

@@ -4,6 +4,7 @@
 //! they hold, is a new [`FORMAT_VERSION`](super::FORMAT_VERSION).
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,8 @@ pub enum Record {
     Tick(Moment, ConfirmedTick),
     /// A packet was put on a link. The number is a hash of its payload.
     Packet(Transit, [u8; 4]),
+    /// A peer's state after a tick, as RON: kept at intervals, or because peers disagreed.
+    State(Moment, Tick, String),
     /// How it came out.
     End(Box<Outcome>),
 }
@@ -125,6 +128,10 @@ pub struct Violation {
     pub time: Time,
     /// What was wrong.
     pub message: String,
+    /// The ticks among which it began, if that is known.
+    pub ticks: Option<RangeInclusive<Tick>>,
+    /// More about it, a line each.
+    pub details: Vec<String>,
 }
 
 /// Takes a run's records as they are made. `()` takes none, and costs nothing.

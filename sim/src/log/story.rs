@@ -104,9 +104,11 @@ impl Outcome {
                     false => format!("FAILED  {}: {}", verdict.expectation, verdict.found),
                 }
             });
-        let violations = self.violations.iter();
-        let violations = violations.map(|broken| {
-            format!("BROKEN  {} at {}: {}", broken.invariant, broken.time, broken.message)
+        let violations = self.violations.iter().flat_map(|broken| {
+            let headline =
+                format!("BROKEN  {} at {}: {}", broken.invariant, broken.time, broken.message);
+            std::iter::once(headline)
+                .chain(broken.details.iter().map(|detail| format!("        {detail}")))
         });
         remarks.chain(verdicts).chain(violations).map(|line| plain(&line).into_owned()).collect()
     }
@@ -135,7 +137,7 @@ impl Sink for Story {
                 }
             }
             Record::End(outcome) => self.outcome = Some(Outcome::clone(outcome)),
-            Record::Tick(..) | Record::Packet(..) => {}
+            Record::Tick(..) | Record::Packet(..) | Record::State(..) => {}
         }
     }
 

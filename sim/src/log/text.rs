@@ -38,7 +38,7 @@ impl Record {
         match self {
             Record::Header(_) => None,
             Record::Event(event) => Some(event.time),
-            Record::Tick(at, _) => Some(at.time),
+            Record::Tick(at, _) | Record::State(at, ..) => Some(at.time),
             Record::Packet(transit, _) => Some(transit.sent),
             Record::End(outcome) => Some(outcome.ended),
         }
@@ -58,6 +58,11 @@ impl Record {
                 transit.sent,
                 header.peer(transit.from),
                 &packet_text(transit, *hash, header),
+            ),
+            Record::State(at, tick, state) => header.line(
+                at.time,
+                header.peer(at.peer),
+                &format!("state after tick {tick}, {} bytes", state.len()),
             ),
             Record::End(outcome) => {
                 header.line(outcome.ended, "end", &format!("digest {:016x}", outcome.digest))

@@ -68,6 +68,15 @@ pub trait Rebuilder {
 
     /// The state, as a tree.
     fn state(&self) -> Result<Value, Problem>;
+
+    /// The state's checksum.
+    fn checksum(&self) -> u64;
+
+    /// The state in its saved form.
+    fn save(&self) -> Result<Vec<u8>, Failure>;
+
+    /// Takes over a state that was saved.
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure>;
 }
 
 impl<G: Game> Rebuilder for Replica<G> {
@@ -79,5 +88,17 @@ impl<G: Game> Rebuilder for Replica<G> {
 
     fn state(&self) -> Result<Value, Problem> {
         Value::of(Replica::state(self))
+    }
+
+    fn checksum(&self) -> u64 {
+        Replica::state(self).checksum()
+    }
+
+    fn save(&self) -> Result<Vec<u8>, Failure> {
+        Replica::state(self).save()
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
+        Replica::restore(self, saved)
     }
 }

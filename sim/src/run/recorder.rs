@@ -8,7 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::agenda::Agenda;
 use super::{Model, Scenario};
 use crate::checks::{Check, Expectation, Progress, Report};
-use crate::kernel::{ConfirmedTick, Digest, Event, Moment, Observer, Packet, Transit};
+use crate::kernel::{
+    ConfirmedTick, Digest, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Transit,
+};
 use crate::log::{LoggedEvent, Record, Sink};
 
 pub(super) struct Recorder<'a, M: Model> {
@@ -21,6 +23,8 @@ pub(super) struct Recorder<'a, M: Model> {
     pub digest: Digest,
     /// The first tick that no peer has confirmed.
     frontier: u32,
+    log_states_every: Option<u32>,
+    next_logged_state: Tick,
     logs_events: bool,
     logs_everything: bool,
     /// The indices of the checks that watch packets.
@@ -32,7 +36,11 @@ impl<'a, M: Model> Recorder<'a, M> {
     pub fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Recorder<'a, M> {
         let mut checks = scenario.model.checks(seed);
         checks.insert(0, Box::new(scenario.traffic.clone()));
+        let log_states_every =
+            scenario.settings.lockstep.log_states_every.filter(|_| sink.wants_everything());
         Recorder {
+            log_states_every,
+            next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
             agenda: Agenda::new(&scenario.script),
             report: Report::new(
                 scenario.vocabulary.metrics.clone(),
@@ -104,6 +112,30 @@ impl<M: Model> Observer for Recorder<'_, M> {
 
     fn witness(&mut self, at: Moment, fact: &dyn Any) {
         self.checks.iter_mut().for_each(|check| check.witness(at, fact, &mut self.report));
+    }
+
+    fn wants_state(&mut self, peer: PeerId, tick: Tick) -> bool {
+        tick >= self.next_logged_state || self.report.states_wanted.contains(&(peer, tick))
+    }
+
+    fn disclose(&mut self, at: Moment, disclosure: Disclosure) {
+        let tick = disclosure.tick;
+        if let Some(interval) = self.log_states_every.filter(|_| tick >= self.next_logged_state) {
+            self.next_logged_state = tick + interval;
+        }
+        if self.logs_everything {
+            self.sink.record(&Record::State(at, tick, disclosure.state.to_string()));
+        }
+        if self.report.states_wanted.extract_if(.., |wanted| *wanted == (at.peer, tick)).count() > 0
+        {
+            self.checks
+                .iter_mut()
+                .for_each(|check| check.disclosed(at, &disclosure, &mut self.report));
+        }
+    }
+
+    fn violate(&mut self, at: Moment, invariant: &str, message: &dyn std::fmt::Display) {
+        self.report.violate(invariant, at.time, message);
     }
 
     fn count(&mut self, metric: &str, amount: f64) {

@@ -97,6 +97,7 @@ pub fn replay_inputs<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, Rep
 }
 
 /// The strict state after `tick`, rebuilt from the log's inputs and held to its checksums.
+/// A state that the log has kept needs no model: see [`Record::State`].
 pub fn state_at<M: Model>(mut log: Reader<impl Read>, tick: Tick) -> Result<Value, ReplayError> {
     match rebuild::<M>(&mut log, tick)? {
         Rebuilt { parting: Some((tick, _)), .. } => Err(ReplayError::Unreachable(tick)),

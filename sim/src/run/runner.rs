@@ -59,29 +59,42 @@ impl<'a, M: Model> Run<'a, M> {
     /// whether there is more to run.
     pub fn advance_to(&mut self, time: Time) -> bool {
         let end = self.scenario.settings.duration;
-        if !self.is_halted
-            && let Err(halt) = self.advance(time.min(end))
-        {
-            self.is_halted = true;
-            let now = self.world.now();
-            match halt {
-                Halt::Failed(peer, failure) => self.recorder.report.violate(
-                    "node.failed",
-                    now,
-                    format_args!("{}: {failure}", self.world.roster().name(peer)),
-                ),
-                limit => self.recorder.report.violate("run.budget", now, limit),
-            }
-        }
+        self.attempt(|run| run.advance(time.min(end)));
         !self.is_halted && self.world.now() < end
+    }
+
+    /// Does now what a script could. Unlike a script's step it makes no event, and since it is
+    /// not in the scenario, a log of this run will not replay.
+    pub fn apply(&mut self, action: &Action<M::Action>) {
+        self.attempt(|run| run.do_due_jobs().and_then(|()| run.do_action(action)));
+    }
+
+    /// Does `job`, unless the run has halted, and halts the run if it fails.
+    fn attempt(&mut self, job: impl FnOnce(&mut Self) -> Result<(), Halt>) {
+        let Some(halt) = (!self.is_halted).then(|| job(self).err()).flatten() else { return };
+        self.is_halted = true;
+        let (now, report) = (self.world.now(), &mut self.recorder.report);
+        match halt {
+            Halt::Failed(peer, failure) => report.violate(
+                "node.failed",
+                now,
+                format_args!("{}: {failure}", self.world.roster().name(peer)),
+            ),
+            limit => report.violate("run.budget", now, limit),
+        }
+    }
+
+    fn do_due_jobs(&mut self) -> Result<(), Halt> {
+        while let Some(job) = self.recorder.agenda.pop_due(self.world.now()) {
+            self.jobs_left = self.jobs_left.checked_sub(1).ok_or(Halt::OutOfEvents)?;
+            self.perform(job)?;
+        }
+        Ok(())
     }
 
     fn advance(&mut self, end: Time) -> Result<(), Halt> {
         while self.world.now() < end && !self.recorder.sink.has_had_enough() {
-            while let Some(job) = self.recorder.agenda.pop_due(self.world.now()) {
-                self.jobs_left = self.jobs_left.checked_sub(1).ok_or(Halt::OutOfEvents)?;
-                self.perform(job)?;
-            }
+            self.do_due_jobs()?;
             self.recorder.agenda.has_news = false;
             self.world.run_until(self.recorder.agenda.next_time().min(end), &mut self.recorder)?;
         }
@@ -123,7 +136,7 @@ impl<'a, M: Model> Run<'a, M> {
     }
 
     fn do_step(&mut self, index: usize) -> Result<(), Halt> {
-        let (model, step) = (&self.scenario.model, &self.scenario.script.steps[index]);
+        let step = &self.scenario.script.steps[index];
         match step.action {
             Action::Act(peer, _) if self.world.node(peer).is_none() => return Ok(()),
             Action::Act(peer, _) if self.world.is_paused(peer) => {
@@ -137,7 +150,12 @@ impl<'a, M: Model> Run<'a, M> {
             vec![Field::new("action", step.written.clone())],
         ));
         self.recorder.event(Event { time: self.world.now(), peer: None, tick: None, what });
-        match step.action {
+        self.do_action(&step.action)
+    }
+
+    fn do_action(&mut self, action: &Action<M::Action>) -> Result<(), Halt> {
+        let model = &self.scenario.model;
+        match *action {
             Action::Act(peer, ref action) => {
                 return self
                     .world
@@ -156,7 +174,7 @@ impl<'a, M: Model> Run<'a, M> {
                 }
             }
         }
-        if !matches!(step.action, Action::Links(..)) {
+        if !matches!(action, Action::Links(..)) {
             self.recorder
                 .checks
                 .iter_mut()

@@ -32,7 +32,12 @@ impl<M: Model> Scenario<M> {
 
     /// Loads a scenario that names no file.
     pub fn parse(text: &str) -> Result<Scenario<M>, Problem> {
-        Scenario::load(&Draft::parse(text)?, &MemoryFiles::default())
+        Scenario::build(&Draft::parse(text)?)
+    }
+
+    /// Loads a draft that names no file, such as one that was built in code.
+    pub fn build(draft: &Draft) -> Result<Scenario<M>, Problem> {
+        Scenario::load(draft, &MemoryFiles::default())
     }
 
     /// Loads the scenario that a log holds.
@@ -51,7 +56,7 @@ impl<M: Model> Scenario<M> {
         let traffic = TrafficMetrics::declare(&mut vocabulary, settings.roster());
 
         let mut script =
-            Script::load(sections.script, &settings, &vocabulary, &mut loader, &|peer, action| {
+            Script::load(&sections, &settings, &vocabulary, &mut loader, &|peer, action| {
                 model.action(peer, action)
             })?;
         let actions: Vec<&Value> = script.steps.iter().map(|step| &step.written).collect();

@@ -2,6 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use serde::Serialize;
+
+use crate::kernel::Time;
 use crate::value::{DataFile, Field, Files, Kind, Override, Problem, Sources, Spanned, Value};
 
 /// The largest scenario file: 16 MiB.
@@ -54,6 +57,52 @@ impl Draft {
         change
             .and_then(|change| change.apply(&mut self.tree))
             .map_err(|problem| problem.locate(&self.sources))
+    }
+
+    /// A scenario of these peers, with everything else at its default, to be built up in code.
+    pub fn new(peers: &[&str]) -> Draft {
+        let peers = peers.iter().map(|&peer| Kind::Text(peer.to_owned()).into()).collect();
+        let tree =
+            Kind::Record("Scenario".into(), vec![Field::new("peers", Kind::List(peers).into())])
+                .into();
+        Draft { tree, sources: Sources::default() }
+    }
+
+    /// With the setting at `path`, such as `"network.latency"` or `"game"`, given this value.
+    pub fn with(mut self, path: &str, value: impl Serialize) -> Result<Draft, Problem> {
+        Override::new(path, Value::of(&value)?)?.apply(&mut self.tree).map(|()| self)
+    }
+
+    /// With one more step, in which `player` does `action` at `time`.
+    pub fn act(self, time: Time, player: &str, action: impl Serialize) -> Result<Draft, Problem> {
+        let act = Kind::Tuple("Act".into(), vec![Value::of(player)?, Value::of(&action)?]).into();
+        self.append("script", Kind::Tuple("At".into(), vec![Value::of(&time)?, act]).into())
+    }
+
+    /// With one more step of any kind, written as in a file.
+    pub fn step(self, step: &str) -> Result<Draft, Problem> {
+        self.append_text("script", step)
+    }
+
+    /// With one more expectation, written as in a file.
+    pub fn expect(self, expectation: &str) -> Result<Draft, Problem> {
+        self.append_text("expect", expectation)
+    }
+
+    fn append_text(mut self, list: &'static str, text: &str) -> Result<Draft, Problem> {
+        let span = self.sources.add(list, text, Path::new(""));
+        let item = Value::parse(text, span).map_err(|problem| problem.locate(&self.sources))?;
+        self.append(list, item)
+    }
+
+    fn append(mut self, list: &'static str, item: Value) -> Result<Draft, Problem> {
+        let mut items = match self.tree.take_field(list) {
+            Some(Value { kind: Kind::List(items), .. }) => items,
+            Some(other) => return Err(other.not_a("a list").locate(&self.sources)),
+            None => Vec::new(),
+        };
+        items.push(item);
+        Override::new(list, Kind::List(items).into())?.apply(&mut self.tree).map(|()| self)
     }
 
     fn put(&mut self, name: &'static str, kind: Kind) {

@@ -1,6 +1,7 @@
 //! The scenario file: putting it together, and reading all of it that no model owns.
 
 mod draft;
+mod inputs;
 mod script;
 mod settings;
 

@@ -1,6 +1,6 @@
 //! The script: what is done, and when.
 
-use super::Settings;
+use super::{Sections, Settings, inputs};
 use crate::checks::{Pattern, Vocabulary};
 use crate::kernel::{PeerId, PeerSet, Roster, Time};
 use crate::net::{LinkFault, LinkSet, PeerFault};
@@ -128,16 +128,16 @@ impl<A> Script<A> {
         joins.map(|line| starting_peer(line.action, roster)).collect()
     }
 
-    /// Reads the steps. `act` reads what a player does.
+    /// Reads the steps and the recorded inputs. `act` reads what a player does.
     pub fn load(
-        steps: &[Value],
+        sections: &Sections<'_>,
         settings: &Settings,
         vocabulary: &Vocabulary,
         loader: &mut Loader<'_>,
         act: &dyn Fn(PeerId, &Value) -> Result<A, Problem>,
     ) -> Result<Script<A>, Problem> {
         let roster = settings.roster();
-        let lines = lines(steps)?;
+        let lines = lines(sections.script)?;
         let actions: Vec<&Value> = lines.iter().map(|line| line.action).collect();
         let step = |&Line { step, cue, delay, action }: &Line<'_>| {
             let cue = match step.name() {
@@ -175,6 +175,10 @@ impl<A> Script<A> {
             };
             Ok(Step { cue, delay, action, written })
         };
-        Ok(Script { steps: lines.iter().map(step).collect::<Result<_, _>>()? })
+        let mut steps: Vec<Step<A>> = lines.iter().map(step).collect::<Result<_, _>>()?;
+        if let Some(name) = &sections.inputs {
+            steps.extend(inputs::load(name, settings, loader, act)?);
+        }
+        Ok(Script { steps })
     }
 }

@@ -34,6 +34,8 @@ pub struct Sections<'a> {
     pub game: Value,
     /// The script's steps.
     pub script: &'a [Value],
+    /// The file of recorded inputs.
+    pub inputs: Option<Spanned<String>>,
     /// The expectations.
     pub expect: &'a [Value],
 }
@@ -49,8 +51,12 @@ impl Settings {
             fields.value(name).cloned().unwrap_or(Value { span: tree.span, ..Value::default() })
         };
         let (network, lockstep, game) = (section("network"), section("lockstep"), section("game"));
-        let sections =
-            Sections { game, script: fields.list("script")?, expect: fields.list("expect")? };
+        let sections = Sections {
+            game,
+            script: fields.list("script")?,
+            inputs: fields.optional("inputs")?,
+            expect: fields.list("expect")?,
+        };
         let name = fields.optional("name")?.unwrap_or_else(|| "Unnamed".to_owned());
         let seed = fields.optional("seed")?.unwrap_or(0);
         let duration = fields.optional("duration")?.unwrap_or(Spanned::from(Time::from_secs(10)));

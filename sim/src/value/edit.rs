@@ -38,6 +38,11 @@ impl Override {
         Ok(Override { path: steps(path, span)?, value })
     }
 
+    /// Sets `path` to a value that was built in code.
+    pub fn new(path: &str, value: Value) -> Result<Override, Problem> {
+        Ok(Override { path: steps(path, Span::NOWHERE)?, value })
+    }
+
     /// Makes the change to `tree`. A field that is not there yet is added, and is judged when the
     /// tree is read.
     pub fn apply(&self, tree: &mut Value) -> Result<(), Problem> {

@@ -5,6 +5,7 @@
 //! every [`Problem`] can point at the text that caused it.
 
 mod capture;
+mod diff;
 mod edit;
 mod fields;
 mod files;
@@ -17,6 +18,7 @@ mod spanned;
 mod table;
 mod tree;
 
+pub use diff::Change;
 pub use edit::Override;
 pub use fields::Fields;
 pub use files::{DataFile, Files, Loader, MAX_FILE_BYTES, MemoryFiles};

@@ -149,7 +149,12 @@ impl Value {
         };
         items.ok_or_else(|| {
             let values = if N == 1 { "value" } else { "values" };
-            Problem::at(self.span, format!("`{}` takes {N} {values}, without names", self.name()))
+            let what = if self.name().is_empty() {
+                "this".to_owned()
+            } else {
+                format!("`{}`", self.name())
+            };
+            Problem::at(self.span, format!("{what} takes {N} {values}, without names"))
                 .hint(format!("write it like {usage}"))
         })
     }

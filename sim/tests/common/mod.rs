@@ -23,6 +23,8 @@ pub struct TallySetup {
     busy: f64,
     /// The bytes that make the state large.
     ballast: usize,
+    /// Whether a missing input is predicted to be the last one again.
+    repeats: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -63,6 +65,11 @@ impl Game for Tally {
                     let by = step.lobby.roster.name(*player).to_string();
                     step.emit(TallyEvent::Added { by, amount, total: self.total });
                     step.count("tally.additions", 1.0);
+                    step.require(
+                        self.total >= 0,
+                        "tally.solvent",
+                        format_args!("the total is {}", self.total),
+                    );
                 }
                 TallyCommand::Say(ref text) => {
                     step.emit(TallyEvent::Said { bytes: text.len() as u64 })
@@ -77,6 +84,10 @@ impl Game for Tally {
 
     fn play(&self, setup: &TallySetup, _: PeerId, _: Tick, luck: &mut Stream) -> Vec<TallyCommand> {
         Vec::from_iter(luck.chance(setup.busy).then(|| TallyCommand::Add(luck.below(100) as i32)))
+    }
+
+    fn predict(setup: &TallySetup, last: &[TallyCommand]) -> Vec<TallyCommand> {
+        if setup.repeats { last.to_vec() } else { Vec::new() }
     }
 
     fn checksum(&self) -> u64 {

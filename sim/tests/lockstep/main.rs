@@ -7,4 +7,5 @@ mod checksums;
 mod membership;
 mod planted_bugs;
 mod random_faults;
+mod rollback;
 mod steady_play;

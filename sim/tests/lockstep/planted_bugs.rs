@@ -92,6 +92,23 @@ fn state_left_out_of_the_saved_form_is_caught_when_it_first_matters() {
     );
 }
 
+#[test]
+fn state_left_out_of_the_saved_form_is_caught_under_rollback_too() {
+    let scenario = |script| {
+        format!(
+            r#"(peers: ["a", "b"], lockstep: (input_delay: 0, rollback: 8), script: [{script}])"#
+        )
+    };
+    assert!(broken::<GameModel<Sloppy>>(&scenario("")).0.is_empty());
+
+    let (broken, _) = broken::<GameModel<Sloppy>>(&scenario(r#"At("1s", Act("a", ()))"#));
+
+    assert!(
+        broken.len() == 1 && broken[0].starts_with("lockstep.rollback: on b, at tick 399,"),
+        "{broken:?}"
+    );
+}
+
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 enum Bug {
     Sound,

@@ -47,10 +47,11 @@ fn schedule(seed: u64) -> String {
             "loss: 0.3, mtu: 150",
         ],
     );
+    let rollback = pick(luck, &["0", "0", "8"]);
     let delay = pick(luck, &["0", "1", "4", "12", "Adaptive"]);
     format!(
         "(seed: {seed}, duration: \"38s\", tick_rate: {}, peers: [{}], network: ({link}, relay: {relay}), \
-         lockstep: (input_delay: {delay}, observers: [{observers}]), game: (busy: 0.3, ballast: {}), script: [{script}])",
+         lockstep: (input_delay: {delay}, rollback: {rollback}, observers: [{observers}]), game: (busy: 0.3, ballast: {}), script: [{script}])",
         pick(luck, &["10", "30", "60"]),
         peers.join(", "),
         pick(luck, &["0", "9000"]),

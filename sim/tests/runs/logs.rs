@@ -109,22 +109,20 @@ fn a_log_that_is_cut_short_gives_what_it_has_and_says_where_it_ends() {
 #[test]
 fn replay_finds_one_changed_record_of_any_kind() {
     let scenario = load::<TallyModel>(BUSY);
-    let changes: [fn(&mut Record) -> Option<()>; 4] = [
-        |record| if let Record::Packet(_, hash) = record { Some(hash[0] ^= 1) } else { None },
-        |record| {
-            if let Record::Tick(_, tick) = record { Some(tick.checksum = Some(0)) } else { None }
-        },
-        |record| if let Record::Event(event) = record { Some(event.text.push(' ')) } else { None },
-        |record| {
-            if let Record::End(outcome) = record {
-                outcome.metrics.remove("lockstep.ticks").map(drop)
-            } else {
-                None
-            }
-        },
-    ];
-    for change in changes {
-        let log = forged(&scenario, |records| records.iter_mut().rev().find_map(change).unwrap());
+    let change = |kind, record: &mut Record| {
+        match (kind, record) {
+            (0, Record::Packet(_, hash)) => hash[0] ^= 1,
+            (1, Record::Tick(_, tick)) => tick.checksum = Some(0),
+            (2, Record::Event(event)) => event.text.push(' '),
+            (3, Record::End(outcome)) => outcome.metrics.clear(),
+            _ => return false,
+        }
+        true
+    };
+    for kind in 0..4 {
+        let log = forged(&scenario, |records| {
+            assert!(records.iter_mut().rev().any(|record| change(kind, record)))
+        });
 
         let Ok(Replay::Diverged(difference)) = replay::<TallyModel>(open(&log)) else {
             panic!("it verifies")

@@ -5,6 +5,7 @@ mod common;
 #[path = "../../examples/rts/game.rs"]
 mod rts;
 
+mod by_hand;
 mod expectations;
 mod loading;
 mod logs;

@@ -1,5 +1,6 @@
 //! The value tree: parsing, reading, editing and printing, and tables.
 
+mod changes;
 mod edits;
 mod reading;
 mod tables;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use waylay::log::{Difference, Header, compare};
-use waylay::value::plain;
+use waylay::value::{Change, plain};
 
 use super::{Held, Shell};
 use crate::Error;
@@ -27,19 +27,23 @@ pub fn execute(Arguments { left, right }: Arguments, shell: Shell<'_>) -> Held {
     let logs = [shell.disk.open_log(&paths[0])?, shell.disk.open_log(&paths[1])?];
     let setup = changed_lines(&describe(logs[0].header()), &describe(logs[1].header()), 1);
     let found = compare(logs).map_err(|(side, error)| Error::file(&paths[side], error))?;
-    let is_same = found.first.is_none();
+    let is_same = found.first.is_none() && found.first_state.is_none();
+    let names = paths.each_ref().map(|path| path.to_string_lossy());
+    let names = names.each_ref().map(AsRef::as_ref);
+    let fields = found
+        .first_state
+        .as_ref()
+        .map(|state| (state.tick, Change::describe_all(&state.changes, names)));
     if shell.json {
         let [first, in_play] = [&found.first, &found.first_in_play]
             .map(|difference| difference.as_ref().map(difference_json));
         let setup: Vec<&str> = setup.lines().collect();
         print_json(
             shell.out,
-            &json!({ "same": is_same, "setup": setup, "first": first, "first_in_play": in_play }),
+            &json!({ "same": is_same, "setup": setup, "first": first, "first_in_play": in_play, "first_state": fields.map(|(tick, fields)| json!({ "tick": tick, "fields": fields })) }),
         )?;
         return Ok(is_same);
     }
-    let names = paths.each_ref().map(|path| path.to_string_lossy());
-    let names = names.each_ref().map(AsRef::as_ref);
     if !setup.is_empty() {
         writeln!(shell.out, "what was run differs\n{setup}")?;
     }
@@ -56,6 +60,10 @@ pub fn execute(Arguments { left, right }: Arguments, shell: Shell<'_>) -> Held {
             in_play,
             names,
         )?;
+    }
+    if let Some((tick, fields)) = fields {
+        writeln!(shell.out, "\nthe states that both logs kept first differ after tick {tick}")?;
+        fields.iter().try_for_each(|field| writeln!(shell.out, "  {}", plain(field)))?;
     }
     Ok(is_same)
 }

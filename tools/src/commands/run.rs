@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use serde_json::Map;
+use serde_json::json;
 use waylay::log::{Detail, Story, Writer};
 use waylay::run::Model;
+use waylay::value::plain;
 
 use super::{Held, Shell};
 use crate::arguments::Overrides;
+use crate::desync;
 use crate::disk::cannot_write;
-use crate::terminal::print_json;
+use crate::terminal::{print_json, program};
 
 /// Run a scenario once: its story, its metrics and its verdict
 #[derive(clap::Args)]
@@ -46,17 +48,19 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         }
         None => scenario.run(seed, &mut story),
     };
+    let (overrides, path) = (&arguments.overrides, &arguments.scenario);
+    let rerun = desync::rerun::<M>(shell.disk, overrides, path, seed, &outcome);
+    let reproduce =
+        (!outcome.violations.is_empty()).then(|| overrides.run_command(&[&program()], path, seed));
     if shell.json {
         let header = story.header();
-        let opening = [
-            ("name", header.name.clone().into()),
-            ("seed", seed.into()),
-            ("notes", header.notes.clone().into()),
-        ];
-        let opening = opening.map(|(key, value)| (key.to_owned(), value));
-        print_json(shell.out, &Map::from_iter(opening.into_iter().chain(outcome.to_json())))?;
+        let mut report = json!({ "name": header.name, "seed": seed, "notes": header.notes, "rerun": rerun, "reproduce": reproduce });
+        report.as_object_mut().into_iter().for_each(|report| report.extend(outcome.to_json()));
+        print_json(shell.out, &report)?;
     } else {
         write!(shell.out, "{story}")?;
+        rerun.iter().try_for_each(|rerun| writeln!(shell.out, "{}", plain(rerun)))?;
+        reproduce.iter().try_for_each(|command| writeln!(shell.out, "reproduce:  {command}"))?;
     }
     Ok(outcome.passed())
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use waylay::kernel::Tick;
 use waylay::log::{Detail, LogError, Reader, Record, Sink, Story};
 use waylay::run::{Model, state_at};
+use waylay::value::{Span, Value, plain};
 
 use super::replay::explain;
 use super::{Held, Shell};
@@ -15,7 +16,7 @@ use crate::terminal::print_json;
 /// Print a log as text or JSON Lines, or the state at a tick
 ///
 /// By default this is the story that snapshots hold. Any log can be shown, whatever game or rules
-/// recorded it; only --state needs them.
+/// recorded it; only --state needs them, unless the log kept that state.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  waylay show raid.waylog --packets\n  waylay show raid.waylog --state 120"
@@ -43,8 +44,11 @@ pub struct Arguments {
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let log = shell.disk.open_log(&arguments.log)?;
     if let Some(tick) = arguments.state {
-        let state =
-            state_at::<M>(log, Tick(tick)).map_err(|error| explain(&arguments.log, error))?;
+        let rebuilt = || {
+            state_at::<M>(shell.disk.open_log(&arguments.log)?, Tick(tick))
+                .map_err(|error| explain(&arguments.log, error))
+        };
+        let state = kept_state(log, Tick(tick)).map_or_else(rebuilt, Ok)?;
         if shell.json { print_json(shell.out, &state)? } else { writeln!(shell.out, "{state:#}")? }
     } else if arguments.scenario && shell.json {
         print_json(
@@ -55,11 +59,19 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         log.header()
             .scenario
             .lines()
-            .try_for_each(|line| writeln!(shell.out, "{}", waylay::value::plain(line)))?;
+            .try_for_each(|line| writeln!(shell.out, "{}", plain(line)))?;
     } else if let Some(error) = list(&arguments, log, shell)? {
         return Err(Error::file(&arguments.log, error));
     }
     Ok(true)
+}
+
+/// The state after `tick`, if the log has kept it. That needs no model.
+fn kept_state(log: Reader<impl Read>, tick: Tick) -> Option<Value> {
+    log.map_while(Result::ok).find_map(|record| match record {
+        Record::State(_, kept, state) if kept == tick => Value::parse(&state, Span::NOWHERE).ok(),
+        _ => None,
+    })
 }
 
 /// Prints all that can be read, and returns what stopped it short, if anything did.
@@ -74,7 +86,7 @@ fn list(
     let mut error = None;
     let records = log.map_while(|record| record.map_err(|stop| error = Some(stop)).ok());
     let is_wanted = |record: &Record| match record {
-        Record::Tick(..) => arguments.ticks,
+        Record::Tick(..) | Record::State(..) => arguments.ticks,
         Record::Packet(..) => arguments.packets,
         _ => true,
     };

@@ -12,10 +12,11 @@ use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::Error;
 use crate::arguments::{Overrides, seeds};
+use crate::audit::Audit;
 use crate::terminal::{self, print_json};
 use crate::testing::{Judged, Snapshot, Tester, find_scenarios};
+use crate::{Disk, Error};
 
 /// Run scenario files against their expectations and snapshots
 ///
@@ -43,6 +44,10 @@ pub struct Arguments {
     /// Write each snapshot that is missing or differs
     #[arg(long, conflicts_with_all = ["seeds", "set"])]
     update: bool,
+    /// Look for nondeterminism too, and name its likely cause: rerun here and in a fresh process,
+    /// and save, restore and step again at every tick
+    #[arg(long, conflicts_with = "seeds")]
+    audit: bool,
 }
 
 struct Tested {
@@ -81,7 +86,10 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         };
         Tested { path, result, took: start.elapsed() }
     };
-    let tested: Vec<Tested> = paths.into_par_iter().map(test).collect();
+    let mut tested: Vec<Tested> = paths.into_par_iter().map(test).collect();
+    if arguments.audit {
+        audit::<M>(&mut tested, shell.disk, &arguments.overrides);
+    }
     progress.finish_and_clear();
 
     if shell.json {
@@ -98,6 +106,20 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let last = errors.pop();
     errors.into_iter().for_each(terminal::say);
     last.map_or(Ok(held), Err)
+}
+
+fn audit<M: Model>(tested: &mut [Tested], disk: &Disk, overrides: &Overrides) {
+    let begin = |tested: &Tested| {
+        tested.result.is_ok().then(|| Audit::begin::<M>(disk, overrides, &tested.path))
+    };
+    let begun: Vec<_> = tested.par_iter().map(begin).collect();
+    tested.par_iter_mut().zip(begun).for_each(|(tested, begun)| {
+        match (begun.map(|audit| audit?.finish::<M>()), &mut tested.result) {
+            (Some(Ok(findings)), Ok(judged)) => judged.audit = findings,
+            (Some(Err(error)), result) => *result = Err(error),
+            _ => {}
+        }
+    });
 }
 
 fn print(out: &mut dyn Write, tested: &[Tested]) -> io::Result<()> {
@@ -128,6 +150,7 @@ fn to_json(tested: &[Tested]) -> serde_json::Value {
             "runs": judged.map(|judged| judged.runs),
             "failed_runs": judged.map(|judged| judged.failed_runs),
             "failures": judged.map(|judged| &judged.failures),
+            "audit": judged.map(|judged| &judged.audit),
             "updated": judged.is_some_and(|judged| judged.snapshot.was_written),
         })
     });

@@ -9,14 +9,14 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::Serialize;
 use tempfile::SpooledTempFile;
-use waylay::log::{Sink, Story, Writer};
-use waylay::run::{Model, Scenario};
+use waylay::log::{Outcome, Story, Writer};
+use waylay::run::Model;
 use waylay::value::plain;
 
 use super::snapshot::{Checked, Snapshot};
 use crate::arguments::Overrides;
 use crate::disk::cannot_write;
-use crate::{Disk, Error};
+use crate::{Disk, Error, desync};
 
 /// How many of a scenario's failed seeds are explained, and leave logs.
 const EXPLAINED: usize = 3;
@@ -43,6 +43,8 @@ pub struct Judged {
     /// The first few.
     pub failures: Vec<Failure>,
     pub snapshot: Checked,
+    /// What an audit found.
+    pub audit: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -61,8 +63,11 @@ impl Judged {
         let failures = self.failures.iter().map(|Failure { reasons, log, reproduce, .. }| {
             format!("{}\nlog:        {}\nreproduce:  {reproduce}", reasons.join("\n"), plain(log))
         });
-        (self.failed_runs > 0)
-            .then(|| count.into_iter().chain(failures).collect::<Vec<_>>().join("\n\n"))
+        let audit = (!self.audit.is_empty())
+            .then(|| self.audit.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n"));
+        (self.failed_runs > 0 || audit.is_some()).then(|| {
+            count.into_iter().chain(failures).chain(audit).collect::<Vec<_>>().join("\n\n")
+        })
     }
 }
 
@@ -73,7 +78,9 @@ impl Tester<'_> {
         let seed = scenario.settings.seed;
         // The log is of the very run that fails, since a bug that reads the clock may not recur.
         let (mut story, mut log) = (Story::default(), new_log());
-        let mut reasons = faults(&scenario, seed, &mut (&mut story, &mut log));
+        let ran = catching(|| scenario.run(seed, &mut (&mut story, &mut log)));
+        let mut reasons = faults(&ran);
+        reasons.extend(self.rerun::<M>(path, seed, &ran));
         self.progress.inc(1);
         let mut snapshot = if story.is_whole() {
             check(&Snapshot::of(path)?, &story.to_string())?
@@ -86,7 +93,13 @@ impl Tester<'_> {
         } else {
             vec![self.failure(path, seed, reasons, log)?]
         };
-        Ok(Judged { runs: 1, failed_runs: failures.len() as u64, failures, snapshot })
+        Ok(Judged {
+            runs: 1,
+            failed_runs: failures.len() as u64,
+            failures,
+            snapshot,
+            audit: Vec::new(),
+        })
     }
 
     /// Runs the scenario on each of `seeds`, on all cores. Only the runs that fail are logged.
@@ -95,7 +108,7 @@ impl Tester<'_> {
         let runs = seeds.end - seeds.start;
         let failed = seeds
             .into_par_iter()
-            .map(|seed| (seed, faults(&scenario, seed, &mut ())))
+            .map(|seed| (seed, faults(&catching(|| scenario.run(seed, &mut ())))))
             .inspect(|_| self.progress.inc(1));
         let failed =
             failed.filter(|(_, reasons)| !reasons.is_empty()).map(|failure| (1, vec![failure]));
@@ -105,13 +118,25 @@ impl Tester<'_> {
             });
         let explain = |(seed, mut reasons): (u64, Vec<String>)| {
             let mut log = new_log();
-            if faults(&scenario, seed, &mut log) != reasons {
+            let ran = catching(|| scenario.run(seed, &mut log));
+            if faults(&ran) != reasons {
                 reasons.push("a second run of this seed, the one in the log, came out otherwise: the game is not deterministic".to_owned());
             }
+            reasons.extend(self.rerun::<M>(path, seed, &ran));
             self.failure(path, seed, reasons, log)
         };
         let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
-        Ok(Judged { runs, failed_runs, failures, snapshot: Checked::default() })
+        Ok(Judged { runs, failed_runs, failures, snapshot: Checked::default(), audit: Vec::new() })
+    }
+
+    fn rerun<M: Model>(
+        &self,
+        path: &Path,
+        seed: u64,
+        ran: &Result<Outcome, String>,
+    ) -> Option<String> {
+        let found = desync::rerun::<M>(self.disk, self.overrides, path, seed, ran.as_ref().ok()?)?;
+        Some(format!("        {}", plain(&found)))
     }
 
     fn failure(
@@ -135,11 +160,11 @@ fn new_log() -> Writer<SpooledTempFile> {
 }
 
 /// What did not hold in one run, a line each.
-fn faults<M: Model>(scenario: &Scenario<M>, seed: u64, sink: &mut dyn Sink) -> Vec<String> {
-    match catching(|| scenario.run(seed, sink)) {
+fn faults(ran: &Result<Outcome, String>) -> Vec<String> {
+    match ran {
         Ok(outcome) if outcome.passed() => Vec::new(),
         Ok(outcome) => outcome.verdict_lines(false),
-        Err(message) => vec![format!("PANIC   {}", plain(&message))],
+        Err(message) => vec![format!("PANIC   {}", plain(message))],
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::Command;
 use crate::checks::{Check, Report};
 use crate::coop::Peer;
-use crate::kernel::{ConfirmedTick, Event, MAX_PEERS, Moment, PeerId, Tick, Time, wire};
+use crate::kernel::{ConfirmedTick, Event, MAX_PEERS, Moment, PeerId, Tick, Time};
 use crate::net::World;
 
 const NAME: &str = "moves.one_report";
@@ -32,14 +32,11 @@ impl Default for OneReport {
 }
 
 impl OneReport {
-    fn submit(&mut self, player: PeerId, mut input: &[u8]) -> Result<(), wire::Error> {
-        for _ in 0..wire::take::<u16>(&mut input)? {
-            wire::take::<Command>(&mut input)?.submissions(|_| {
-                self.submitted[player.index()] += 1;
-                self.fresh.push((player, self.submitted[player.index()]));
-            });
-        }
-        Ok(())
+    fn submit(&mut self, player: PeerId, command: &Command) {
+        command.submissions(|_| {
+            self.submitted[player.index()] += 1;
+            self.fresh.push((player, self.submitted[player.index()]));
+        });
     }
 
     fn take_fresh(&mut self, id: Id) -> bool {
@@ -76,10 +73,10 @@ impl Check<Peer> for OneReport {
         }
         self.end_tick(at.time, report);
         self.next_tick = tick.tick + 1;
-        for (player, input) in tick.inputs.iter() {
-            if let Err(error) = self.submit(player, input) {
-                report.violate(NAME, at.time, format_args!("an input is not commands: {error}"));
-            }
+        if let Err(error) =
+            tick.inputs.for_each_command(|player, command| self.submit(player, &command))
+        {
+            report.violate(NAME, at.time, format_args!("an input is not commands: {error}"));
         }
         self.fresh.reverse();
     }
@@ -138,8 +135,7 @@ mod tests {
     fn verdict(events: &[&str], pending: bool) -> Option<String> {
         let mut check = OneReport::default();
         let mut report = Report::new(Metrics::default(), Roster::new(["ana"]).unwrap());
-        let input = postcard::to_stdvec(&(1u16, Command::Submit(Order::Pass))).unwrap();
-        check.submit(PeerId(0), &input).unwrap();
+        check.submit(PeerId(0), &Command::Submit(Order::Pass));
         for name in events {
             let what = Value::parse(&format!("{name}(by: \"ana\", id: 1)"), Span::NOWHERE).unwrap();
             let event = Event { time: Time::ZERO, peer: None, tick: Some(Tick(0)), what };

@@ -1,16 +1,80 @@
 //! Confirmed states agree: every peer confirms each tick as the first to confirm it did.
+//!
+//! When two do not, both are asked for their states there and then. A bug that comes from a clock
+//! or from hash order will not come again in another run.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use crate::checks::{Check, Report};
-use crate::kernel::{ConfirmedTick, Moment, PeerId};
+use crate::kernel::{ConfirmedTick, Disclosure, MAX_PEERS, Moment, PeerId, Tick};
+use crate::lockstep::AGREEMENT;
+use crate::value::{Change, Value};
 
 /// How many ticks are remembered. A peer that is further behind than this is sent a state.
 const WINDOW: usize = 4096;
 
-#[derive(Default)]
 pub(in crate::lockstep) struct Agreement {
     recent: VecDeque<(PeerId, ConfirmedTick)>,
+    /// By peer: the last tick that it confirmed, and the first after its last good checksum.
+    progress: [(Tick, Tick); MAX_PEERS],
+    inquiry: Option<Inquiry>,
+}
+
+/// The first disagreement.
+struct Inquiry {
+    peers: [PeerId; 2],
+    tick: Tick,
+    /// The tick at which the states are compared: later, if the first peer had already moved on.
+    compared: Tick,
+    states: [Option<Value>; 2],
+}
+
+impl Default for Agreement {
+    fn default() -> Agreement {
+        Agreement {
+            recent: VecDeque::new(),
+            progress: [Default::default(); MAX_PEERS],
+            inquiry: None,
+        }
+    }
+}
+
+impl Agreement {
+    #[cold]
+    fn inquire(
+        &mut self,
+        at: Moment,
+        (other, first): (PeerId, ConfirmedTick),
+        second: &ConfirmedTick,
+        report: &mut Report,
+    ) {
+        let (peers, tick) = ([other, at.peer], second.tick);
+        let (what, suspects): (_, RangeInclusive<Tick>) =
+            if (first.joined, first.left) != (second.joined, second.left) {
+                ("who is playing", tick..=tick)
+            } else if first.inputs != second.inputs {
+                ("the inputs", tick..=tick)
+            } else {
+                (
+                    "the state, though their inputs are the same",
+                    self.progress[at.peer.index()].1.min(tick)..=tick,
+                )
+            };
+        let when = if *suspects.start() == tick {
+            format!("at tick {tick}")
+        } else {
+            format!("from some tick of {} to {tick}", suspects.start())
+        };
+        let [a, b] = peers.map(|peer| report.roster.name(peer).clone());
+        report.violate(AGREEMENT, at.time, format_args!("{when}, {a} and {b} disagree on {what}"));
+        report.elaborate(AGREEMENT, |violation| violation.ticks = Some(suspects));
+
+        let compared = self.progress[other.index()].0.max(tick);
+        report.ask_for_state(at.peer, tick);
+        peers.into_iter().for_each(|peer| report.ask_for_state(peer, compared));
+        self.inquiry = Some(Inquiry { peers, tick, compared, states: [None, None] });
+    }
 }
 
 impl<N> Check<N> for Agreement {
@@ -19,28 +83,50 @@ impl<N> Check<N> for Agreement {
             if self.recent.len() == WINDOW {
                 self.recent.pop_front();
             }
-            return self.recent.push_back((at.peer, tick.clone()));
+            self.recent.push_back((at.peer, tick.clone()));
+        } else if self.inquiry.is_none() {
+            let place =
+                self.recent.front().and_then(|(_, oldest)| tick.tick.0.checked_sub(oldest.tick.0));
+            if let Some(first) = place
+                .and_then(|place| self.recent.get(place as usize))
+                .filter(|(_, first)| first != tick)
+            {
+                self.inquire(at, first.clone(), tick, report);
+            }
         }
-        let place =
-            self.recent.front().and_then(|(_, oldest)| tick.tick.0.checked_sub(oldest.tick.0));
-        let Some((other, first)) = place
-            .and_then(|place| self.recent.get(place as usize))
-            .filter(|(_, first)| first != tick)
-        else {
-            return;
-        };
-        let what = if (first.joined, first.left) != (tick.joined, tick.left) {
-            "who is playing"
-        } else if first.inputs != tick.inputs {
-            "the inputs"
-        } else {
-            "the state, though their inputs are the same"
-        };
-        let [first, second] = [*other, at.peer].map(|peer| report.roster.name(peer).clone());
-        report.violate(
-            "lockstep.agreement",
-            at.time,
-            format_args!("at tick {}, {first} and {second} disagree on {what}", tick.tick),
-        );
+        let (last, unchecked) = &mut self.progress[at.peer.index()];
+        (*last, *unchecked) =
+            (tick.tick, if tick.checksum.is_some() { tick.tick + 1 } else { *unchecked });
+    }
+
+    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {
+        let Some(Inquiry { peers, tick, compared, states }) = &mut self.inquiry else { return };
+        let roster = report.roster.clone();
+        let mut lines = Vec::new();
+        if (at.peer, disclosure.tick) == (peers[1], *tick) {
+            let commands = disclosure
+                .commands
+                .iter()
+                .map(|(player, command)| format!("{command} from {}", roster.name(*player)));
+            let commands =
+                Some(commands.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
+            lines.push(format!("inputs of tick {tick}: {}", commands.as_deref().unwrap_or("none")));
+        }
+        if let Some(side) =
+            peers.iter().position(|&peer| peer == at.peer).filter(|_| disclosure.tick == *compared)
+        {
+            states[side] = Some(disclosure.state.clone());
+            if let [Some(left), Some(right)] = states {
+                let changes = left.changes_to(right);
+                lines.push(match changes.is_empty() {
+                    true if compared > tick => format!("by tick {compared}, the first that both could show, serde sees no difference"),
+                    true => "serde sees no difference: the checksum covers something that it does not".to_owned(),
+                    false => format!("the fields that differ after tick {compared}:"),
+                });
+                let fields = Change::describe_all(&changes, peers.map(|peer| &**roster.name(peer)));
+                lines.extend(fields.iter().map(|field| format!("  {field}")));
+            }
+        }
+        report.elaborate(AGREEMENT, |violation| violation.details.extend(lines));
     }
 }

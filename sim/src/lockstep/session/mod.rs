@@ -7,8 +7,10 @@
 //! - `election`: agreeing on a change of membership;
 //! - `catch_up`: following another peer's ledger, and state transfer;
 //! - `exchange`: packets in and out;
-//! - `checksums`: comparing states.
+//! - `checksums`: comparing states;
+//! - `ahead`: what rollback has to predict with.
 
+mod ahead;
 mod catch_up;
 mod checksums;
 mod election;

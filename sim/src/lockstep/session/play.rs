@@ -82,7 +82,8 @@ impl Session {
 
     /// Steps the tick that is due if its inputs are all here, and otherwise stalls.
     fn try_step(&mut self, now: Time, cx: &mut Context<'_>) -> bool {
-        let available = if self.has_quorum { self.holds } else { self.ledger.ticks };
+        let available =
+            if self.has_quorum { self.holds + self.config.rollback } else { self.ledger.ticks };
         if self.pace.stepped >= available {
             if self.pace.stalled_since.is_none() {
                 self.pace.stalled_since = Some(now);
@@ -117,13 +118,8 @@ impl Session {
                 .max(self.ledger.ticks);
             return;
         }
-        let held = |peer: PeerId| {
-            let (seat, queue) = (view.seat(peer), &self.inputs[peer.index()]);
-            let is_usable = queue.since == seat.since
-                && queue.first() <= seat.first_input.max(self.ledger.ticks);
-            if is_usable { queue.end().max(seat.first_input) } else { seat.first_input }
-        };
-        self.holds = view.members.into_iter().map(held).min().unwrap_or(0).max(self.ledger.ticks);
+        let held = view.members.into_iter().map(|player| self.held_from(player)).min();
+        self.holds = held.unwrap_or(0).max(self.ledger.ticks);
         while self.ledger.ticks < self.holds {
             let (view, tick) = (&self.ledger.view, self.ledger.ticks);
             let has_it = |peer: PeerId| {
@@ -136,14 +132,34 @@ impl Session {
         }
     }
 
+    /// The tick before which this peer has every input of a member that is not yet decided.
+    #[inline]
+    pub(super) fn held_from(&self, player: PeerId) -> u32 {
+        let (seat, queue) = (self.ledger.view.seat(player), &self.inputs[player.index()]);
+        let is_usable =
+            queue.since == seat.since && queue.first() <= seat.first_input.max(self.ledger.ticks);
+        if is_usable { queue.end().max(seat.first_input) } else { seat.first_input }
+    }
+
+    /// One of those inputs.
+    #[inline]
+    pub(super) fn input_of(&self, player: PeerId, tick: u32) -> &[u8] {
+        if tick < self.ledger.view.seat(player).first_input {
+            &[]
+        } else {
+            self.inputs[player.index()].get(tick)
+        }
+    }
+
     /// The inputs of a tick that this peer holds and has not decided.
     #[inline]
     pub(super) fn gather(&self, tick: u32) -> Inputs {
-        let view = &self.ledger.view;
         let mut inputs = Inputs::default();
-        for peer in view.members.into_iter().filter(|&peer| tick >= view.seat(peer).first_input) {
-            inputs.push(peer, self.inputs[peer.index()].get(tick));
-        }
+        self.ledger
+            .view
+            .members
+            .into_iter()
+            .for_each(|player| inputs.push(player, self.input_of(player, tick)));
         inputs
     }
 
@@ -230,10 +246,8 @@ impl Session {
                 Entry::Tick(_) if self.played.ticks >= self.pace.stepped => return None,
                 Entry::Tick(inputs) => {
                     let Played { ticks, view, last_view } = &mut self.played;
-                    let changes = last_view
-                        .take()
-                        .map(|last| (last.members_not_in(view), view.members_not_in(&last)));
-                    (tick.left, tick.joined) = changes.unwrap_or_default();
+                    (tick.left, tick.joined) =
+                        last_view.take().map(|last| view.changes_from(&last)).unwrap_or_default();
                     tick.inputs.clone_from(inputs);
                     tick.tick = Tick(*ticks);
                     *ticks += 1;

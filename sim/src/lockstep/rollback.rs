@@ -1,0 +1,164 @@
+//! Rollback: a second copy of the game, which runs ahead of the confirmed one on guessed inputs.
+//!
+//! When a guess turns out wrong, the copy is loaded from the confirmed state and stepped again.
+//! So nothing is saved while the guesses are right. Its events, and its checksums, go nowhere,
+//! except that a tick which was guessed right must come out as the confirmed one does.
+
+use std::collections::VecDeque;
+
+use super::session::Session;
+use super::{Game, Replica};
+use crate::kernel::{ConfirmedTick, Context, Failure, Inputs, PeerId, Tick, wire};
+
+pub(super) struct Rollback<G: Game> {
+    shown: Replica<G>,
+    /// What it was stepped with, from the first tick that is not confirmed.
+    guesses: VecDeque<ConfirmedTick>,
+    /// The first tick that is known to have been guessed wrong.
+    wrong_from: Option<Tick>,
+    /// Whether it has to be loaded afresh for a reason other than a wrong guess.
+    is_stale: bool,
+    /// The tick after its last.
+    next: Tick,
+    /// By player: its last confirmed input.
+    last_inputs: Vec<Vec<u8>>,
+    /// Room for the work of `catch_up`.
+    ahead: Vec<ConfirmedTick>,
+    latest: Vec<Vec<u8>>,
+}
+
+impl<G: Game> Rollback<G> {
+    pub fn new(shown: Replica<G>) -> Rollback<G> {
+        let last_inputs = vec![Vec::new(); shown.lobby().roster.count()];
+        let (guesses, ahead, latest) = (VecDeque::new(), Vec::new(), last_inputs.clone());
+        Rollback {
+            shown,
+            guesses,
+            wrong_from: None,
+            is_stale: false,
+            next: Tick(0),
+            last_inputs,
+            ahead,
+            latest,
+        }
+    }
+
+    pub fn state(&self) -> &G {
+        self.shown.state()
+    }
+
+    /// The confirmed state has been replaced.
+    pub fn forget(&mut self) {
+        self.guesses.clear();
+        (self.is_stale, self.wrong_from) = (true, None);
+    }
+
+    /// Holds the guess at a tick to what has been confirmed.
+    pub fn confirm(&mut self, confirmed: &ConfirmedTick, cx: &mut Context<'_>) {
+        self.last_inputs.iter_mut().for_each(Vec::clear);
+        confirmed
+            .inputs
+            .iter()
+            .for_each(|(player, input)| self.last_inputs[player.index()].extend_from_slice(input));
+        match self.guesses.pop_front() {
+            // A tick can be confirmed in the very moment that it is stepped.
+            None if self.wrong_from.is_none() && !self.is_stale && self.next == confirmed.tick => {
+                self.is_stale = self.shown.step(confirmed).is_err();
+                self.next = confirmed.tick + 1;
+            }
+            None => self.is_stale = true,
+            Some(guess) if !is_alike(&guess, confirmed) => self.note_miss(&guess, confirmed, cx),
+            Some(guess)
+                if guess.checksum != confirmed.checksum
+                    && self.wrong_from.is_none()
+                    && !self.is_stale =>
+            {
+                let message = "with the same inputs, the copy that predicts has another state than the confirmed one";
+                cx.violate(
+                    "lockstep.rollback",
+                    format_args!(
+                        "at tick {}, {message}: is something left out of the saved form?",
+                        guess.tick
+                    ),
+                );
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn note_miss(&mut self, guess: &ConfirmedTick, truth: &ConfirmedTick, cx: &mut Context<'_>) {
+        let players = self.shown.lobby().players;
+        let missed = players.filter(|player| guess.inputs.of(player) != truth.inputs.of(player));
+        cx.count("lockstep.mispredictions", missed.len() as f64);
+        self.wrong_from.get_or_insert(guess.tick);
+    }
+
+    /// Brings the copy to the tick that the peer has stepped, if that has changed.
+    pub fn catch_up(
+        &mut self,
+        session: &Session,
+        confirmed: &Replica<G>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        if session.stepped() == self.next && !self.is_stale {
+            return Ok(());
+        }
+        let mut ahead = std::mem::take(&mut self.ahead);
+        self.guess(session, &mut ahead)?;
+        let guesses = std::mem::take(&mut self.guesses);
+        for (old, new) in guesses.iter().zip(&ahead).filter(|(old, new)| !is_alike(old, new)) {
+            self.note_miss(old, new, cx);
+        }
+        self.guesses = guesses;
+        if let Some(wrong) = self.wrong_from {
+            cx.count("lockstep.rollbacks", 1.0);
+            cx.sample("lockstep.rollback_depth", f64::from(self.next.0 - wrong.0));
+        }
+        if self.wrong_from.take().is_some()
+            || std::mem::take(&mut self.is_stale)
+            || ahead.len() < self.guesses.len()
+        {
+            self.shown.restore(&confirmed.state().save()?)?;
+            self.guesses.clear();
+            self.is_stale = false;
+        }
+        for mut tick in ahead.drain(..).skip(self.guesses.len()) {
+            tick.checksum = self.shown.step(&tick)?;
+            self.guesses.push_back(tick);
+        }
+        (self.ahead, self.next) = (ahead, session.stepped());
+        Ok(())
+    }
+
+    /// Every tick that is stepped and not confirmed, with a guess for each input that is missing.
+    fn guess(&mut self, session: &Session, ahead: &mut Vec<ConfirmedTick>) -> Result<(), Failure> {
+        self.latest.clone_from(&self.last_inputs);
+        let mut result = Ok(());
+        let mut fill = |player: PeerId, known: Option<&[u8]>, inputs: &mut Inputs| {
+            let latest = &mut self.latest[player.index()];
+            match known {
+                Some([]) => latest.clear(),
+                Some(input) => input.clone_into(latest),
+                None if latest.is_empty() => {}
+                None => match predict::<G>(self.shown.setup(), latest) {
+                    Ok(guess) => *latest = guess,
+                    Err(failure) => result = Err(failure),
+                },
+            }
+            inputs.push(player, latest);
+        };
+        session.ticks_ahead(&mut fill, ahead);
+        result
+    }
+}
+
+fn is_alike(a: &ConfirmedTick, b: &ConfirmedTick) -> bool {
+    (a.joined, a.left) == (b.joined, b.left) && a.inputs == b.inputs
+}
+
+/// The game's guess at the input that follows `last`.
+fn predict<G: Game>(setup: &G::Setup, last: &[u8]) -> Result<Vec<u8>, Failure> {
+    let last: Vec<G::Command> = wire::take(&mut &*last)?;
+    let guess = G::predict(setup, &last);
+    Ok(if guess.is_empty() { Vec::new() } else { postcard::to_stdvec(&guess)? })
+}

@@ -1,0 +1,161 @@
+//! Telling the causes of nondeterminism apart, by how one step varies when it is repeated.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use waylay::kernel::Failure;
+use waylay::lockstep::checksum;
+use waylay::run::Rebuilder;
+use waylay::value::{Change, Value};
+
+use super::PAUSE;
+
+/// A step is repeated at least this often, and its state is kept from that many.
+const LEAST: usize = 16;
+
+/// It is repeated more, up to this often and for this long, to bring out what is rare.
+const MOST: usize = 2000;
+const PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("hash order. Iterate over a BTreeMap, a BTreeSet or a Vec instead")]
+    HashOrder,
+    #[error("the wall clock. Take the time from `step.tick`")]
+    Clock,
+    #[error(
+        "an unseeded generator, or else a hash table that is built within the step. Draw from `step.luck()`"
+    )]
+    Unseeded,
+    #[error("a field left out of serde, or of `save` and `load`")]
+    NotSaved,
+    #[error("state shared between peers, such as a static or a cell in the setup")]
+    Shared,
+    #[error(
+        "something that changes rarely or between processes: an unseeded generator, a coarse clock, or an address"
+    )]
+    Elusive,
+}
+
+/// One repeat: the game after the step, and its saved form before it.
+pub struct Try {
+    pub before: Vec<u8>,
+    pub game: Box<dyn Rebuilder>,
+}
+
+/// How a step came out: many times in quick succession, and a few more after a pause.
+pub struct Repeats {
+    /// A hash of the saved form before, which shows the order of its maps, and the checksum after.
+    quick: Vec<(u64, u64)>,
+    later: Vec<(u64, u64)>,
+    /// The states of the first few, and the first that differs from them, if any does.
+    first_states: Vec<Value>,
+    other_state: Option<Value>,
+}
+
+impl Repeats {
+    pub fn of(attempt: &dyn Fn() -> Result<Try, Failure>) -> Result<Repeats, Failure> {
+        let mut repeats = Repeats {
+            quick: Vec::new(),
+            later: Vec::new(),
+            first_states: Vec::new(),
+            other_state: None,
+        };
+        let start = Instant::now();
+        while repeats.quick.len() < LEAST
+            || repeats.quick.len() < MOST && start.elapsed() < PATIENCE
+        {
+            let outcome = repeats.note(attempt()?)?;
+            repeats.quick.push(outcome);
+        }
+        std::thread::sleep(PAUSE);
+        for _ in 0..LEAST {
+            let outcome = repeats.note(attempt()?)?;
+            repeats.later.push(outcome);
+        }
+        Ok(repeats)
+    }
+
+    fn note(&mut self, Try { before, game }: Try) -> Result<(u64, u64), Failure> {
+        let after = game.checksum();
+        if self.first_states.len() < LEAST {
+            self.first_states.push(game.state()?);
+        }
+        if self.other_state.is_none()
+            && self.quick.first().is_some_and(|&(_, first)| first != after)
+        {
+            self.other_state = Some(game.state()?);
+        }
+        Ok((checksum(&before), after))
+    }
+
+    /// The checksum of the first repeat.
+    pub fn checksum(&self) -> u64 {
+        self.quick[0].1
+    }
+
+    /// If the repeats differ: why, and in which fields.
+    pub fn variation(&self, processes_agree: bool) -> Option<(Cause, Vec<Change>)> {
+        let changes = self.first_states[0].changes_to(self.other_state.as_ref()?);
+        let cause = if processes_agree {
+            Cause::Shared
+        } else if self.follows_time() {
+            Cause::Clock
+        } else if self.follows_order() || is_rearrangement(&changes) {
+            Cause::HashOrder
+        } else {
+            Cause::Unseeded
+        };
+        Some((cause, changes))
+    }
+
+    /// A clock gives nothing after the pause that it gave before, and until then it either holds
+    /// still for long stretches or moves one way.
+    fn follows_time(&self) -> bool {
+        let seen: BTreeSet<u64> = self.quick.iter().map(|&(_, after)| after).collect();
+        let stretches = self.quick.chunk_by(|a, b| a.1 == b.1).count();
+        let steps: Vec<Vec<Change>> =
+            self.first_states.windows(2).map(|pair| pair[0].changes_to(&pair[1])).collect();
+        let moves = |change: &Change| {
+            change.values[0].as_ref()?.as_f64()?.partial_cmp(&change.values[1].as_ref()?.as_f64()?)
+        };
+        // The first field that moves may wrap once.
+        let keeps = |way| {
+            steps
+                .iter()
+                .filter_map(|changes| changes.first())
+                .filter(|change| moves(change) != Some(way))
+                .count()
+                <= 1
+        };
+        let is_steady = keeps(Ordering::Less) || keeps(Ordering::Greater);
+        self.later.iter().all(|(_, after)| !seen.contains(after))
+            && (stretches * 4 <= self.quick.len() || is_steady)
+    }
+
+    /// Each load gives a hash table another order, which its saved form shows. If that is the
+    /// cause, then loads with the same order have the same outcome.
+    fn follows_order(&self) -> bool {
+        let mut by_order = BTreeMap::new();
+        let is_function = self
+            .quick
+            .iter()
+            .all(|&(order, after)| *by_order.entry(order).or_insert(after) == after);
+        is_function && by_order.len() > 1
+    }
+}
+
+/// Whether the same values have only changed places.
+fn is_rearrangement(changes: &[Change]) -> bool {
+    let side = |side: usize| {
+        let mut values: Vec<_> = changes
+            .iter()
+            .filter(|change| !change.is_reordering)
+            .map(|change| change.values[side].as_ref().map(Value::to_string))
+            .collect();
+        values.sort();
+        values
+    };
+    !changes.is_empty() && side(0) == side(1)
+}

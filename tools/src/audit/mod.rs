@@ -1,0 +1,126 @@
+//! The determinism audit behind `waylay test --audit`.
+//!
+//! A scenario is run twice in this process and twice in fresh ones, with a pause between each
+//! pair so that even a clock of whole seconds shows. Then its game is saved, restored and stepped
+//! again at every tick, and the first tick that does not repeat is tried until it shows its cause.
+
+mod cause;
+mod restep;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+use waylay::log::{Difference, Writer, compare};
+use waylay::run::Model;
+
+use crate::arguments::Overrides;
+use crate::disk::cannot_write;
+use crate::testing::catching;
+use crate::{Disk, Error};
+
+/// Long enough for a clock of whole seconds to move.
+const PAUSE: Duration = Duration::from_millis(1100);
+
+/// An audit whose first runs have been made. Begin all of them before finishing any, so that
+/// they share the pause.
+pub struct Audit<'a> {
+    disk: &'a Disk,
+    overrides: &'a Overrides,
+    scenario: PathBuf,
+    logs: TempDir,
+    paused_at: Instant,
+}
+
+impl<'a> Audit<'a> {
+    pub fn begin<M: Model>(
+        disk: &'a Disk,
+        overrides: &'a Overrides,
+        scenario: &Path,
+    ) -> Result<Audit<'a>, Error> {
+        let logs = TempDir::new().map_err(|error| cannot_write(&std::env::temp_dir(), error))?;
+        let audit = Audit {
+            disk,
+            overrides,
+            scenario: scenario.to_owned(),
+            logs,
+            paused_at: Instant::now(),
+        };
+        audit.run_both::<M>("first")?;
+        Ok(Audit { paused_at: Instant::now(), ..audit })
+    }
+
+    /// What is not deterministic, a line each.
+    pub fn finish<M: Model>(self) -> Result<Vec<String>, Error> {
+        std::thread::sleep(PAUSE.saturating_sub(self.paused_at.elapsed()));
+        self.run_both::<M>("second")?;
+        let in_process = self.difference(["first-here", "second-here"])?;
+        let across = self.difference(["first-here", "first-fresh"])?;
+        let fresh = self.difference(["first-fresh", "second-fresh"])?;
+
+        let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
+        let log = self.disk.open_log(&self.log("first-here"))?;
+        let cause = catching(|| restep::find_cause(&scenario, log, fresh.is_none()))
+            .unwrap_or_else(|panic| vec![format!("stepping a restored state panics: {panic}")]);
+        let reruns = [
+            ("a second run in this process", in_process),
+            ("a run in a fresh process", across.or(fresh)),
+        ];
+        let reruns = reruns.into_iter().filter_map(|(rerun, difference)| {
+            Some(format!("{rerun} differs from {} on", difference?.time))
+        });
+        let mut findings: Vec<String> = reruns.map(|line| format!("AUDIT   {line}")).collect();
+        findings.extend(
+            cause
+                .iter()
+                .enumerate()
+                .map(|(place, line)| format!("{:8}{line}", if place == 0 { "AUDIT" } else { "" })),
+        );
+        Ok(findings)
+    }
+
+    fn log(&self, name: &str) -> PathBuf {
+        self.logs.path().join(name)
+    }
+
+    fn run_both<M: Model>(&self, round: &str) -> Result<(), Error> {
+        let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
+        let path = self.log(&format!("{round}-here"));
+        let mut log = Writer::new(File::create(&path).map_err(|error| cannot_write(&path, error))?);
+        catching(|| scenario.run(scenario.settings.seed, &mut log)).map_err(|panic| {
+            Error::file(
+                &self.scenario,
+                format_args!("it cannot be audited, since it panics: {panic}"),
+            )
+        })?;
+        log.finish().map_err(|error| cannot_write(&path, error))?;
+
+        let fresh = std::env::current_exe().and_then(|program| {
+            let mut command = Command::new(program);
+            command.arg("run").arg("--log").arg(self.log(&format!("{round}-fresh")));
+            command.args(self.overrides.set.iter().map(|setting| format!("--set={setting}")));
+            command.arg("--").arg(&self.scenario).stdin(Stdio::null()).output()
+        });
+        let fresh = fresh.map_err(|error| {
+            Error::file(&self.scenario, format_args!("cannot start a fresh process: {error}"))
+        })?;
+        match fresh.status.code() {
+            Some(0 | 1) => Ok(()),
+            _ => Err(Error::file(
+                &self.scenario,
+                format_args!(
+                    "a fresh process could not run it: {}",
+                    String::from_utf8_lossy(&fresh.stderr).trim()
+                ),
+            )),
+        }
+    }
+
+    fn difference(&self, names: [&str; 2]) -> Result<Option<Difference>, Error> {
+        let paths = names.map(|name| self.log(name));
+        let logs = [self.disk.open_log(&paths[0])?, self.disk.open_log(&paths[1])?];
+        Ok(compare(logs).map_err(|(side, error)| Error::file(&paths[side], error))?.first)
+    }
+}

@@ -1,0 +1,148 @@
+//! Saving, restoring and stepping again at every tick, to find the first that does not repeat.
+
+use std::io::Read;
+
+use waylay::kernel::{ConfirmedTick, Failure};
+use waylay::log::{Reader, Record};
+use waylay::run::{Model, Rebuilder, Scenario};
+use waylay::value::{Change, Value};
+
+use super::cause::{Cause, Repeats, Try};
+
+/// The likely cause and its evidence, a line each, or nothing if every tick repeats.
+/// `processes_agree` is whether two fresh processes gave the same run.
+pub fn find_cause<M: Model>(
+    scenario: &Scenario<M>,
+    log: Reader<impl Read>,
+    processes_agree: bool,
+) -> Vec<String> {
+    let seed = log.header().seed;
+    let ticks = log
+        .map_while(Result::ok)
+        .filter_map(|record| if let Record::Tick(_, tick) = record { Some(tick) } else { None });
+    let fresh =
+        || scenario.model.rebuilder(seed).ok_or_else(|| Failure::new("it is not a lockstep game"));
+    if fresh().is_err() {
+        return Vec::new();
+    }
+    let search = Search { fresh: &fresh, ticks: ticks.collect(), processes_agree };
+    search.run().unwrap_or_else(|failure| {
+        vec![format!("the state cannot be saved and restored: {failure}")]
+    })
+}
+
+struct Search<'a> {
+    fresh: &'a dyn Fn() -> Result<Box<dyn Rebuilder>, Failure>,
+    ticks: Vec<ConfirmedTick>,
+    processes_agree: bool,
+}
+
+impl Search<'_> {
+    fn run(&self) -> Result<Vec<String>, Failure> {
+        let (mut steady, mut restored) = ((self.fresh)()?, (self.fresh)()?);
+        if steady.checksum() != restored.checksum() {
+            let repeats = Repeats::of(&|| Ok(Try { before: Vec::new(), game: (self.fresh)()? }))?;
+            return self.explain("the first state", repeats, &*steady, &*restored, None);
+        }
+        for (index, tick) in self.ticks.iter().enumerate() {
+            let saved = steady.save()?;
+            restored.restore(&saved)?;
+            if restored.checksum() != steady.checksum() {
+                let changes = steady.state()?.changes_to(&restored.state()?);
+                let cause = if changes.iter().any(|change| change.is_reordering) {
+                    Cause::HashOrder
+                } else {
+                    Cause::NotSaved
+                };
+                return Ok(report(
+                    &format!(
+                        "the state before tick {} changes on being saved and loaded",
+                        tick.tick
+                    ),
+                    cause,
+                    &changes,
+                    ["the original", "the restored copy"],
+                ));
+            }
+            let checksum = steady.step(tick)?;
+            restored.step(tick)?;
+            if restored.checksum() != steady.checksum() || checksum != tick.checksum {
+                let repeats = Repeats::of(&|| {
+                    let mut game = (self.fresh)()?;
+                    game.restore(&saved)?;
+                    let before = game.save()?;
+                    game.step(tick).map(|_| Try { before, game })
+                })?;
+                return self.explain(
+                    &format!("tick {}", tick.tick),
+                    repeats,
+                    &*steady,
+                    &*restored,
+                    Some(index),
+                );
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Says why `what` came out as it did on `steady`, and otherwise on `restored` or in the log.
+    fn explain(
+        &self,
+        what: &str,
+        repeats: Repeats,
+        steady: &dyn Rebuilder,
+        restored: &dyn Rebuilder,
+        index: Option<usize>,
+    ) -> Result<Vec<String>, Failure> {
+        let states =
+            |other: &dyn Rebuilder| Ok::<[Value; 2], Failure>([steady.state()?, other.state()?]);
+        let [original, copy] = states(restored)?;
+        let changes = original.changes_to(&copy);
+        if let Some((cause, varied)) = repeats.variation(self.processes_agree) {
+            return Ok(report(
+                &format!("{what} comes out otherwise each time"),
+                cause,
+                &varied,
+                ["one try", "another"],
+            ));
+        }
+        let is_steady_right =
+            index.map(|index| self.replay_to(index)).transpose()? == Some(steady.checksum());
+        Ok(
+            if is_steady_right
+                && repeats.checksum() == restored.checksum()
+                && restored.checksum() != steady.checksum()
+            {
+                report(
+                    &format!("{what} comes out otherwise after a save and a load"),
+                    Cause::NotSaved,
+                    &changes,
+                    ["the original", "the restored copy"],
+                )
+            } else {
+                let cause = if self.processes_agree { Cause::Shared } else { Cause::Elusive };
+                report(
+                    &format!("{what} has come out in more than one way"),
+                    cause,
+                    &changes,
+                    ["one try", "another"],
+                )
+            },
+        )
+    }
+
+    /// The checksum after the tick at `index`, on a game that was never restored.
+    fn replay_to(&self, index: usize) -> Result<u64, Failure> {
+        let mut game = (self.fresh)()?;
+        self.ticks[..=index].iter().try_for_each(|tick| game.step(tick).map(drop))?;
+        Ok(game.checksum())
+    }
+}
+
+fn report(finding: &str, cause: Cause, changes: &[Change], names: [&str; 2]) -> Vec<String> {
+    let opening = [finding.to_owned(), format!("likely cause: {cause}")];
+    opening
+        .into_iter()
+        .chain(Change::describe_all(changes, names).iter().map(|field| format!("  {field}")))
+        .collect()
+}

@@ -1,0 +1,153 @@
+//! Desync reports and the audit, on a game with planted bugs.
+//!
+//! The audit starts a fresh process of the command, so this program is both: it is the flawed
+//! game's command when `FLAWED` is set, and its tests when not.
+
+#[path = "../../examples/flawed.rs"]
+mod flawed;
+
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+use tempfile::TempDir;
+
+/// A folder with `s.ron`, in which the knight is healed on the very tick that `bug` strikes.
+fn project(bug: &str) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let scenario = format!(
+        r#"(peers: ["ana", "ben"], duration: "3s", game: (bug: {bug}), script: [At("1480ms", Act("ben", Heal(unit: "knight")))])"#
+    );
+    std::fs::write(folder.path().join("s.ron"), scenario).unwrap();
+    folder
+}
+
+/// Runs the command, holds it to an exit status and to saying all of `texts`, and returns what it said.
+#[track_caller]
+fn says(project: &TempDir, arguments: &str, status: i32, texts: &[&str]) -> String {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command
+        .env("FLAWED", "1")
+        .args(arguments.split(' '))
+        .current_dir(project)
+        .output()
+        .unwrap();
+    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(
+        output.status.code() == Some(status) && texts.iter().all(|text| said.contains(text)),
+        "{said}"
+    );
+    said
+}
+
+fn a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command() {
+    // The first peer to strike takes 0 from the knight's 30, and the second 2. Both heal 1.
+    let report = [
+        "at tick 93, ana and ben disagree",
+        r#"inputs of tick 93: Heal(unit: "knight") from ben"#,
+        r#"units["knight"].hp: 31 on ana, 29 on ben"#,
+        "a rerun diverges at the same tick",
+        "run s.ron --seed 0",
+    ];
+    says(&project("Shared"), "run s.ron", 1, &report);
+    says(&project("Shared"), "test s.ron --set seed=0", 1, &report);
+}
+
+fn a_rerun_narrows_the_tick_when_checksums_are_far_apart() {
+    let report = [
+        "from some tick of 81 to 100",
+        "differ after tick 100",
+        "narrows it to tick 93; inputs of tick 93: Heal",
+    ];
+    says(&project("Shared"), "run s.ron --set lockstep.hash_every=20", 1, &report);
+}
+
+fn the_fields_are_those_of_the_failing_run_and_stay_in_its_log() {
+    let project = project("Unseeded");
+    let field = |said: String| {
+        said.lines().find(|line| line.contains("units[\"knight\"].hp: ")).unwrap().to_owned()
+    };
+
+    let reported = field(says(&project, "run s.ron --log a.waylog", 1, &[]));
+
+    assert_eq!(field(says(&project, "show a.waylog", 0, &[])), reported);
+    let on_ana = reported.split_whitespace().nth(1).unwrap();
+    says(&project, "show a.waylog --ticks --json", 0, &[&format!(r#""knight":{{"hp":{on_ana}}}"#)]);
+}
+
+fn a_hash_map_raises_no_alarm_and_a_hash_set_is_named() {
+    says(&project("Nothing"), "test s.ron --audit --set seed=0", 0, &["1 passed"]);
+    says(
+        &project("HashSet"),
+        "run s.ron",
+        1,
+        &["flags: the same items in another order, as from a HashSet"],
+    );
+}
+
+fn diff_names_the_fields_that_differ_between_two_machines() {
+    let project = project("Unseeded");
+    for log in ["a", "b"] {
+        says(
+            &project,
+            &format!("run s.ron --set peers=[ben] --set lockstep.log_states_every=60 --log {log}"),
+            0,
+            &[],
+        );
+    }
+
+    says(
+        &project,
+        "diff a b",
+        1,
+        &["tick 93", "first differ after tick 120", "units[\"knight\"].hp: "],
+    );
+    says(&project, "show a --state 120", 0, &["\"knight\": (hp: "]);
+}
+
+fn main() -> ExitCode {
+    if std::env::var_os("FLAWED").is_some() {
+        return flawed::main();
+    }
+    macro_rules! trials {
+        ($($test:ident),*) => { [$((stringify!($test), $test as fn())),*] };
+    }
+    let reports = trials![
+        a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command,
+        a_rerun_narrows_the_tick_when_checksums_are_far_apart,
+        the_fields_are_those_of_the_failing_run_and_stay_in_its_log,
+        a_hash_map_raises_no_alarm_and_a_hash_set_is_named,
+        diff_names_the_fields_that_differ_between_two_machines
+    ];
+    let reports = reports.map(|(name, test)| trial(name, test));
+    let causes = [
+        ("HashOrder", "hash order"),
+        ("HashSet", "hash order"),
+        ("FineClock", "the wall clock"),
+        ("CoarseClock", "the wall clock"),
+        ("Unseeded", "an unseeded generator"),
+        ("NotSaved", "a field left out of serde"),
+        ("Shared", "state shared between peers"),
+    ];
+    let audits = causes.map(|(bug, cause)| {
+        let audit = move || {
+            drop(says(
+                &project(bug),
+                "test s.ron --audit --set seed=0",
+                1,
+                &[&format!("likely cause: {cause}")],
+            ))
+        };
+        trial(&format!("the_audit_names_the_cause_of_{bug}"), audit)
+    });
+    // Most of their time is the audit's pauses, so they need no core each.
+    let arguments = Arguments::from_args();
+    let arguments = Arguments { test_threads: arguments.test_threads.or(Some(4)), ..arguments };
+    libtest_mimic::run(&arguments, reports.into_iter().chain(audits).collect()).exit_code()
+}
+
+fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        test();
+        Ok(())
+    })
+}
