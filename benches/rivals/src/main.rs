@@ -1,8 +1,10 @@
-//! The mesh workload on Waylay, simcore, turmoil and madsim, in packets per CPU-second.
+//! Waylay beside its rivals: the mesh workload on simcore, turmoil and madsim, in packets per
+//! CPU-second, and then [`lockstep`] beside ggrs.
 //!
 //! Every peer sends 32 bytes to every other, 60 times a second, over links of 20 to 80 ms that
 //! lose 1%. Each run includes its set-up. Only Waylay also hashes every delivery.
 
+mod lockstep;
 #[expect(dead_code, reason = "it is an example, with a main of its own")]
 #[path = "../../../sim/examples/mesh.rs"]
 mod mesh;
@@ -31,20 +33,27 @@ fn work(simulator: Simulator, peers: usize, seconds: u32, runs: u32) -> impl FnM
     // The packets of the last 50 ms are still on their way.
     let expected = sent_per_second * (f64::from(seconds) - 0.042) * (1.0 - LOSS) * f64::from(runs);
     move || {
-        let delivered: u64 = seeds.by_ref().take(runs as usize).map(|seed| simulator(peers, seconds, seed)).sum();
-        assert!((delivered as f64 / expected - 1.0).abs() < 0.03, "{delivered} packets, not about {expected}");
+        let delivered: u64 =
+            seeds.by_ref().take(runs as usize).map(|seed| simulator(peers, seconds, seed)).sum();
+        assert!(
+            (delivered as f64 / expected - 1.0).abs() < 0.03,
+            "{delivered} packets, not about {expected}"
+        );
         delivered
     }
 }
 
 fn main() {
     for (label, peers, seconds, runs) in [("4", 4, 120, 1), ("32", 32, 5, 1), ("short", 4, 1, 50)] {
-        let simulators: [Simulator; 4] = [on_waylay, on_simcore::run, on_turmoil::run, on_madsim::run];
+        let simulators: [Simulator; 4] =
+            [on_waylay, on_simcore::run, on_turmoil::run, on_madsim::run];
         let mut contenders = simulators.map(|simulator| work(simulator, peers, seconds, runs));
-        let [waylay, rivals @ ..] = rates(contenders.each_mut().map(|work| work as &mut dyn FnMut() -> u64));
+        let [waylay, rivals @ ..] =
+            rates(contenders.each_mut().map(|work| work as &mut dyn FnMut() -> u64));
         report(&format!("kernel.ns_per_packet.{label}"), 1e9 / waylay);
         for (name, rival) in ["simcore", "turmoil", "madsim"].into_iter().zip(rivals) {
             report(&format!("kernel.vs_{name}.{label}"), waylay / rival);
         }
     }
+    lockstep::compare();
 }

@@ -25,7 +25,8 @@ pub fn run(peers: usize, seconds: u32, seed: u64) -> u64 {
     for me in 0..peers {
         let delivered = delivered.clone();
         runtime.create_node().ip(address(me).ip()).build().spawn(async move {
-            let endpoint = Arc::new(Endpoint::bind(address(me)).await.expect("the address is free"));
+            let endpoint =
+                Arc::new(Endpoint::bind(address(me)).await.expect("the address is free"));
             for other in (0..peers).filter(|&other| other != me) {
                 madsim::task::spawn(send(endpoint.clone(), me, other));
                 madsim::task::spawn(receive(endpoint.clone(), other, delivered.clone()));
@@ -42,7 +43,10 @@ async fn send(endpoint: Arc<Endpoint>, me: usize, to: usize) {
         sleep_until(start + Duration::from_secs(tick.into()) / RATE).await;
         let mut payload = [0u8; 32];
         payload[..4].copy_from_slice(&tick.to_le_bytes());
-        endpoint.send_to_raw(address(to), me as u64, Box::new(payload)).await.expect("the peer exists");
+        endpoint
+            .send_to_raw(address(to), me as u64, Box::new(payload))
+            .await
+            .expect("the peer exists");
     }
 }
 

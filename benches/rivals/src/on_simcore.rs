@@ -49,7 +49,13 @@ pub fn run(peers: usize, seconds: u32, seed: u64) -> u64 {
         let name = format!("peer{peer}");
         let context = simulation.create_context(&name);
         context.emit_ordered_self(Tick, 0.0);
-        let peer = Rc::new(RefCell::new(Peer { context, peers: peers as u32, tick: 0, heard: 0, delivered: 0 }));
+        let peer = Rc::new(RefCell::new(Peer {
+            context,
+            peers: peers as u32,
+            tick: 0,
+            heard: 0,
+            delivered: 0,
+        }));
         simulation.add_handler(&name, peer.clone());
         peer
     };

@@ -27,10 +27,12 @@ pub fn run(peers: usize, seconds: u32, seed: u64) -> u64 {
         .max_message_latency(Duration::from_millis(80))
         .udp_capacity(16 * peers)
         .build();
-    let addresses: Vec<SocketAddr> = (0..peers).map(|peer| (simulation.lookup(format!("peer{peer}")), PORT).into()).collect();
+    let addresses: Vec<SocketAddr> =
+        (0..peers).map(|peer| (simulation.lookup(format!("peer{peer}")), PORT).into()).collect();
     let delivered = Rc::new(Cell::new(0));
     for (me, address) in addresses.iter().enumerate() {
-        let others: Vec<SocketAddr> = addresses.iter().copied().filter(|other| other != address).collect();
+        let others: Vec<SocketAddr> =
+            addresses.iter().copied().filter(|other| other != address).collect();
         let delivered = delivered.clone();
         simulation.client(address.ip(), async move {
             let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, PORT)).await?;
