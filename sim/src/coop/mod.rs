@@ -4,7 +4,7 @@
 //! `game`, and has its own lane, actions, events, metrics and checks.
 
 pub mod avatars;
-pub mod bots;
+mod fight;
 mod peer;
 pub mod plans;
 pub mod strict;
@@ -14,6 +14,7 @@ use std::sync::Arc;
 pub use peer::Peer;
 
 use self::strict::Strict;
+use crate::bots::{self, Bots};
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{Context, Failure, Identity, PeerId};
 use crate::lockstep::{self, Game};
@@ -26,7 +27,6 @@ pub struct Coop {
     game: GameModel<Strict>,
     plans: Arc<plans::Setup>,
     avatars: Arc<avatars::Setup>,
-    bots: Arc<bots::Setup>,
 }
 
 /// What a script can have a player do.
@@ -35,8 +35,6 @@ pub enum Action {
     Command(<Strict as Game>::Command),
     /// Work on the whiteboard.
     Plans(plans::Action),
-    /// Do something with an avatar.
-    Avatars(avatars::Action),
     /// Do something to a bot.
     Bots(bots::Action),
 }
@@ -54,16 +52,14 @@ impl Model for Coop {
         loader: &mut Loader<'_>,
     ) -> Result<Coop, Problem> {
         let mut fields = Fields::of(section)?;
-        let strict = Arc::new(strict::Setup::load(&mut fields, settings.lobby(), loader)?);
-        let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
         let avatars = Arc::new(avatars::Setup::load(&mut fields, settings, loader)?);
-        let bots = Arc::new(bots::Setup::load(&mut fields, settings, &strict, &avatars)?);
+        let strict = Arc::new(strict::Setup::load(&mut fields, settings.lobby(), &*avatars)?);
+        let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
         fields.finish()?;
         Ok(Coop {
             game: GameModel { setup: strict, config: settings.lockstep.clone() },
             plans,
             avatars,
-            bots,
         })
     }
 
@@ -72,7 +68,7 @@ impl Model for Coop {
             lockstep: self.game.lockstep(identity),
             plans: plans::Plans::new(&self.plans, identity),
             avatars: avatars::Avatars::new(&self.avatars, identity),
-            bots: bots::Bots::new(&self.bots, identity),
+            bots: Bots::new(&self.game.setup.bots, identity),
         }
     }
 
@@ -84,12 +80,11 @@ impl Model for Coop {
             verb if plans::VERBS.contains(&verb) => {
                 self.plans.action(peer, action).map(Action::Plans)
             }
-            verb if avatars::VERBS.contains(&verb) => {
-                self.avatars.action(peer, action).map(Action::Avatars)
+            verb if bots::Action::VERBS.contains(&verb) => {
+                bots::Action::load(&self.game.setup.bots, peer, action).map(Action::Bots)
             }
-            verb if bots::VERBS.contains(&verb) => self.bots.action(peer, action).map(Action::Bots),
             _ => {
-                let verbs = [strict::VERBS, plans::VERBS, avatars::VERBS, bots::VERBS].concat();
+                let verbs = [strict::VERBS, plans::VERBS, bots::Action::VERBS].concat();
                 Err(Problem::unknown("player's action", &action.spanned_name(), verbs))
             }
         }
@@ -103,7 +98,7 @@ impl Model for Coop {
         self.game.declare(vocabulary);
         self.plans.declare(vocabulary);
         self.avatars.declare(vocabulary);
-        self.bots.declare(vocabulary);
+        bots::declare(&self.game.setup.bots, vocabulary);
     }
 
     fn checks(&self, seed: u64) -> Vec<Box<dyn Check<Peer>>> {
@@ -111,7 +106,9 @@ impl Model for Coop {
         checks.extend(strict::checks(&self.game.setup, seed));
         checks.extend(plans::checks(&self.plans, seed));
         checks.extend(avatars::checks(&self.avatars, seed));
-        checks.extend(bots::checks(&self.bots, seed));
+        checks.extend(bots::check(&self.game.setup.bots, &self.game.config, |peer: &Peer| {
+            &peer.bots
+        }));
         checks
     }
 

@@ -1,10 +1,10 @@
 //! A peer of the built-in game: it routes packets by lane, and lets every part run.
 
-use super::Action;
 use super::avatars::{self, Avatars};
-use super::bots::{self, Bots};
 use super::plans::{self, Plans};
 use super::strict::Strict;
+use super::{Action, fight};
+use crate::bots::{self, Bots};
 use crate::kernel::{Context, Failure, Node, Packet};
 use crate::lockstep::{self, Lockstep};
 
@@ -25,8 +25,7 @@ impl Peer {
         match action {
             Action::Command(command) => self.lockstep.submit(command, cx)?,
             Action::Plans(action) => self.plans.act(action, &mut self.lockstep, cx)?,
-            Action::Avatars(action) => self.avatars.act(action, cx)?,
-            Action::Bots(action) => self.bots.act(action, &mut self.lockstep, cx)?,
+            Action::Bots(action) => self.bots.act(*action),
         }
         self.wake(cx)
     }
@@ -42,7 +41,7 @@ impl Node for Peer {
             lockstep::LANE => self.lockstep.receive(packet, cx)?,
             plans::LANE => self.plans.receive(packet, &self.lockstep, cx)?,
             avatars::LANE => self.avatars.receive(packet, cx)?,
-            bots::LANE => self.bots.receive(packet, &self.lockstep, cx)?,
+            bots::LANE | bots::POSITIONS_LANE => self.bots.receive(packet, cx)?,
             lane => {
                 return Err(Failure::new(format_args!(
                     "a packet came on lane {}, which no part uses",
@@ -57,11 +56,11 @@ impl Node for Peer {
     fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         while let Some(update) = self.lockstep.poll(cx)? {
             self.plans.update(update, &mut self.lockstep, cx)?;
-            self.bots.update(update, &mut self.lockstep, cx)?;
+            fight::follow(&mut self.bots, &self.lockstep, cx);
         }
         self.plans.poll(&mut self.lockstep, cx)?;
         self.avatars.poll(cx)?;
-        self.bots.poll(&mut self.lockstep, &self.avatars, cx)
+        fight::poll(&mut self.bots, &mut self.lockstep, &self.avatars, cx)
     }
 
     fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {

@@ -16,12 +16,6 @@ use crate::motion::{Layout, Motion, Pose, Receiver, Sender};
 
 pub(super) const LANE: Lane = Lane::new(2);
 
-/// The names of the actions that this part reads.
-pub(super) const VERBS: &[&str] = &[];
-
-/// What a script can ask of this part: nothing, since avatars follow their motion.
-pub enum Action {}
-
 /// The avatars on one peer.
 pub struct Avatars {
     setup: Arc<Setup>,
@@ -89,10 +83,6 @@ impl Avatars {
     /// [`pose`](Avatars::pose) for every avatar, in the order of the scenario.
     pub fn poses(&self) -> &[Option<Pose>] {
         &self.frame.poses
-    }
-
-    pub(super) fn act(&mut self, action: &Action, _: &mut Context<'_>) -> Result<(), Failure> {
-        match *action {}
     }
 
     pub(super) fn receive(

@@ -2,15 +2,15 @@
 
 use serde::Deserialize;
 
+use super::LANE;
 use super::measure::MetricNames;
-use super::{Action, LANE};
 use crate::checks::Vocabulary;
 use crate::kernel::{PeerId, Time};
 use crate::motion::{
     Layout, Motion, MotionSettings, Mover, Recordings, Sending, Smoothing, Strategy,
 };
 use crate::scenario::Settings;
-use crate::value::{Fields, Loader, Names, Problem, Spanned, Value};
+use crate::value::{Fields, Loader, Names, Problem, Spanned};
 
 /// The most pairs of an avatar and a peer that shows it.
 const MAX_VIEWS: usize = 10_000;
@@ -147,10 +147,6 @@ impl Setup {
             [only] => Some((*only, bytes)),
             groups => Some((*groups.get(usize::from(*bytes.first()?))?, &bytes[1..])),
         }
-    }
-
-    pub(in crate::coop) fn action(&self, _: PeerId, action: &Value) -> Result<Action, Problem> {
-        Err(action.not_a("an action"))
     }
 
     pub(in crate::coop) fn declare(&self, vocabulary: &mut Vocabulary) {

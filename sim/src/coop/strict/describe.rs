@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Order, Property, Refusal, Setup, Verb, Why};
+use crate::bots::{self, BotId};
 use crate::kernel::{PeerId, PeerSet};
 use crate::moves::{Edit, Reason, ReasonOf, SheetRefusal, SideId, TurnOrder};
 use crate::tactics::{self, Intent, UnitId};
@@ -20,6 +21,10 @@ impl Setup {
 
     pub(super) fn peer_name(&self, peer: PeerId) -> Arc<str> {
         self.lobby.roster.name(peer).clone()
+    }
+
+    fn bot_name(&self, bot: BotId) -> Arc<str> {
+        name(&self.bots.names, self.bots.row(bot).unwrap_or(usize::MAX))
     }
 
     /// The verb of an order that `by` gave, and what it is about.
@@ -49,6 +54,11 @@ impl Setup {
                 [edit @ Edit::Add(..)] => (Verb::Add, property(edit)),
                 _ => (Verb::Form, edits.first().map_or_else(|| self.peer_name(by), property)),
             },
+            Order::Bots(bots::Order::Kill(bot)) => (Verb::Kill, self.bot_name(bot)),
+            Order::Bots(bots::Order::HandOver { bot, .. }) => (Verb::HandOver, self.bot_name(bot)),
+            Order::Bots(bots::Order::Spawn(spawner)) => {
+                (Verb::Spawn, name(&self.bots.spawner_names, spawner.index()))
+            }
             _ => (Verb::Pass, self.peer_name(by)),
         }
     }

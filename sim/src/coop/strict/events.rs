@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
+use crate::bots::{self, TableEvent};
 use crate::checks::Vocabulary;
 use crate::kernel::Time;
 use crate::moves::{Cause, Literal, Otherwise};
@@ -77,6 +78,25 @@ pub enum Event {
     Recruited { unit: Name, kind: Name, at: Hex, gold: i64 },
     /// A unit has come from the recall list, which leaves its side this much gold.
     Recalled { unit: Name, at: Hex, gold: i64 },
+
+    /// A spawner has made a real-time bot.
+    BotSpawned { bot: Name, authority: Option<Name> },
+    /// A bot has a new authority, and a new epoch.
+    BotMigrated { bot: Name, from: Option<Name>, to: Option<Name>, epoch: u32, cause: bots::Cause },
+    /// A bot's death is final.
+    BotDied { bot: Name },
+}
+
+impl From<TableEvent> for Event {
+    fn from(event: TableEvent) -> Event {
+        match event {
+            TableEvent::BotSpawned { bot, authority } => Event::BotSpawned { bot, authority },
+            TableEvent::BotMigrated { bot, from, to, epoch, cause } => {
+                Event::BotMigrated { bot, from, to, epoch, cause }
+            }
+            TableEvent::BotDied { bot } => Event::BotDied { bot },
+        }
+    }
 }
 
 /// The kind of an order, by the action that gives it.
@@ -96,6 +116,9 @@ pub enum Verb {
     Unlock,
     EndTurn,
     Pass,
+    Kill,
+    HandOver,
+    Spawn,
 }
 
 /// The kind of a verdict.
@@ -162,7 +185,7 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     vocabulary.names_in(&["Fought.weapon"], &weapons(&field.kinds));
     let subjects = [
         &field.unit_names, &field.side_names, &field.kind_names, &setup.properties.names,
-        setup.lobby.roster.names(),
+        setup.lobby.roster.names(), &setup.bots.names, &setup.bots.spawner_names,
     ];
     for names in subjects {
         vocabulary.names_in(&["Queued.of", "Asked.of", "Made.of", "Refused.of"], names);

@@ -1,4 +1,4 @@
-//! The built-in game's strict state: a board, turns and named properties behind one pipeline.
+//! The built-in game's strict state: a board, turns, properties and bots behind one pipeline.
 
 mod action;
 mod board_events;
@@ -45,7 +45,7 @@ pub struct Strict {
 }
 
 impl Strict {
-    /// The board, the turns and the named properties.
+    /// The board, the turns, the named properties and the bots' table.
     #[inline]
     pub fn state(&self) -> &State {
         &self.state
@@ -111,9 +111,9 @@ impl Game for Strict {
     type Command = Command;
     type Event = Event;
 
-    fn setup(section: &Value, lobby: &Lobby, loader: &mut Loader<'_>) -> Result<Setup, Problem> {
+    fn setup(section: &Value, lobby: &Lobby, _: &mut Loader<'_>) -> Result<Setup, Problem> {
         let mut fields = Fields::of(section)?;
-        let setup = Setup::load(&mut fields, lobby, loader)?;
+        let setup = Setup::load(&mut fields, lobby, &())?;
         fields.finish().map(|()| setup)
     }
 
@@ -132,6 +132,9 @@ impl Game for Strict {
             let staying = self.state.turns.present() - step.left;
             self.attend(staying, now, step);
             self.attend(staying | step.joined, now, step);
+        }
+        for chore in self.state.bots.chores(&setup.bots, now, step.left, step.joined) {
+            self.enact(Order::Bots(chore), now, step);
         }
         if now >= self.state.turns.alarm() {
             self.enact(Order::Turn(TurnOrder::Clock), now, step);

@@ -126,6 +126,9 @@ impl Narrator<'_, '_> {
             Ok(Outcome::Turn(changes)) => {
                 changes.iter().for_each(|&change| self.turn_change(change))
             }
+            Ok(Outcome::Bots(events)) => {
+                events.iter().for_each(|event| self.step.emit(event.clone().into()))
+            }
             Ok(Outcome::Done) => moves.iter().for_each(|&change| self.property_change(change)),
             Err(_) => {}
         }

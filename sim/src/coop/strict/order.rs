@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bots::{self, TableEvent};
 use crate::kernel::PeerId;
 use crate::moves::{Edit, SheetRefusal, Submission, TurnChange, TurnOrder, TurnRefusal, Verdict};
 use crate::tactics::{self, Intent};
@@ -50,6 +51,8 @@ pub enum Order {
     Edits(Vec<Edit>),
     /// Nothing, from a player for whom the queue is waiting.
     Pass,
+    /// A real-time bot's death, spawn or change of authority. It waits for no queue and no turn.
+    Bots(bots::Order),
 }
 
 /// What came of an [`Order`].
@@ -59,6 +62,8 @@ pub enum Outcome {
     Board(tactics::Order, tactics::Outcome),
     /// Turns or locks changed.
     Turn(Vec<TurnChange>),
+    /// Bots died, spawned or changed hands.
+    Bots(Vec<TableEvent>),
     /// There is no more to tell than its moves.
     Done,
 }
@@ -75,4 +80,7 @@ pub enum Refusal {
     /// By what the scenario declares of a property.
     #[error(transparent)]
     Named(#[from] SheetRefusal),
+    /// By which bots live, and who decides for them.
+    #[error(transparent)]
+    Bots(#[from] bots::Refusal),
 }

@@ -37,6 +37,9 @@ impl Rules for Setup {
                 return Ok(Outcome::Done);
             }
             Order::Pass => return Ok(Outcome::Done),
+            Order::Bots(order) => {
+                return Ok(Outcome::Bots(state.bots.evaluate(&self.bots, by, *order, draft)?));
+            }
         };
         let outcome = state.board.execute(field, &order, draft)?;
         Ok(Outcome::Board(order, outcome))
@@ -47,17 +50,18 @@ impl Rules for Setup {
     }
 
     fn weight(&self, order: &Order) -> Option<u32> {
-        Some(match order {
-            Order::Edits(edits) => edits.len() as u32,
-            _ => 1,
-        })
+        match order {
+            Order::Edits(edits) => Some(edits.len() as u32),
+            Order::Bots(_) => None,
+            _ => Some(1),
+        }
     }
 
     fn panel(&self, order: &Order) -> Option<&Panel> {
         match order {
             Order::Board(_) | Order::Intent(_) | Order::Turn(_) => self.panel.as_ref(),
             Order::Edits(edits) => self.properties.panel(edits),
-            Order::Pass => None,
+            Order::Pass | Order::Bots(_) => None,
         }
     }
 

@@ -1,6 +1,9 @@
-//! The `board`, `turns`, `moves` and `properties` of a scenario's `game`.
+//! The `board`, `turns`, `moves`, `properties` and bots of a scenario's `game`.
+
+use std::sync::Arc;
 
 use super::{Order, Property, State};
+use crate::bots::{self, Cast, Table};
 use crate::kernel::PeerSet;
 use crate::lockstep::Lobby;
 use crate::moves::{
@@ -8,7 +11,7 @@ use crate::moves::{
     TurnRules, TurnSettings,
 };
 use crate::tactics::{Battlefield, BoardSettings, Router, TeamId};
-use crate::value::{Fields, Loader, Problem};
+use crate::value::{Fields, Problem};
 
 /// What does not change during play.
 #[derive(Debug)]
@@ -24,6 +27,8 @@ pub struct Setup {
     pub turns: TurnRules,
     /// The rules of the declared properties.
     pub properties: SheetRules,
+    /// The real-time bots, and their arena.
+    pub bots: Arc<bots::Setup>,
     pub(super) condition: Condition,
     /// Who evaluates orders on the board and on turns.
     pub(super) panel: Option<Panel>,
@@ -39,7 +44,7 @@ impl Setup {
     pub(in crate::coop) fn load(
         game: &mut Fields<'_>,
         lobby: &Lobby,
-        _: &mut Loader<'_>,
+        avatars: &dyn Cast,
     ) -> Result<Setup, Problem> {
         let company = Company { peers: lobby.roster.names(), players: lobby.players };
         let board = game.value("board").map(BoardSettings::read).transpose()?;
@@ -52,10 +57,12 @@ impl Setup {
         let (field, board) = board.unwrap_or_else(bare).load(company.peers, company.players)?;
         let turns = turns.load(field.sides.iter().map(|side| side.player).collect())?;
         let properties = moves.sheet(&properties, company)?;
+        let bots = Arc::new(bots::Setup::load(game, lobby, avatars)?);
         let state = State {
             board,
             turns: turns.start(lobby.players - lobby.late),
             properties: properties.start(),
+            bots: Table::new(&bots),
             router: Router::default(),
         };
         let pipeline = Pipeline::new(&state);
@@ -74,6 +81,7 @@ impl Setup {
             field,
             turns,
             properties,
+            bots,
         })
     }
 

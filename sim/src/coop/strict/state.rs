@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bots::{self, Table};
 use crate::moves::{Key, PropertyId, Sheet, Store, TurnProperty, Turns};
 use crate::tactics::{self, Board, Router};
 
@@ -14,6 +15,8 @@ pub struct State {
     pub turns: Turns,
     /// The properties that the scenario declares.
     pub properties: Sheet,
+    /// Which real-time bots live, and who decides for each.
+    pub bots: Table,
     #[serde(skip)]
     pub(super) router: Router,
 }
@@ -69,4 +72,5 @@ parts! {
     1: Board(tactics::Property) in board,
     2: Turn(TurnProperty) in turns,
     3: Named(PropertyId) in properties,
+    4: Bots(bots::Property) in bots,
 }

@@ -1,0 +1,44 @@
+//! Real-time bots in the built-in game: they fight its avatars, and their table is in its strict state.
+
+use super::avatars::{self, Avatars};
+use super::strict::{Command, Order, Strict};
+use crate::bots::{Bots, Cast};
+use crate::kernel::{Context, Failure, PeerId};
+use crate::lockstep::Lockstep;
+use crate::motion::Vec3;
+use crate::value::Names;
+
+impl Cast for avatars::Setup {
+    fn names(&self) -> Names {
+        self.names().clone()
+    }
+
+    fn owners(&self) -> Vec<PeerId> {
+        (0..self.names().len()).map(|avatar| self.owner(avatar)).collect()
+    }
+
+    /// No kind of motion starts anywhere else on another seed.
+    fn starts(&self) -> Vec<Vec3> {
+        (0..self.names().len()).map(|avatar| self.motion(avatar, 0).pose(0.0).position).collect()
+    }
+}
+
+/// Shows the bots the strict state, after an update of the lockstep.
+#[inline]
+pub(super) fn follow(bots: &mut Bots, lockstep: &Lockstep<Strict>, cx: &mut Context<'_>) {
+    if let Some(strict) = lockstep.state() {
+        bots.follow(&strict.state().bots, lockstep.is_member(), cx);
+    }
+}
+
+/// Runs the bots, and submits their orders as this player's moves.
+#[inline]
+pub(super) fn poll(
+    bots: &mut Bots,
+    lockstep: &mut Lockstep<Strict>,
+    avatars: &Avatars,
+    cx: &mut Context<'_>,
+) -> Result<(), Failure> {
+    bots.poll(avatars.poses(), cx)?;
+    bots.orders().try_for_each(|order| lockstep.submit(&Command::Submit(Order::Bots(order)), cx))
+}
