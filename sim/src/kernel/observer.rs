@@ -4,6 +4,7 @@ use std::any::Any;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::{Lane, Packet, PeerId, PeerSet, Tick, Time, wire};
 use crate::value::Value;
@@ -47,7 +48,7 @@ pub struct ConfirmedTick {
 
 /// The inputs of one tick, as opaque bytes. Empty ones are left out, so most ticks have none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Inputs(Vec<u8>);
+pub struct Inputs(SmallVec<[u8; 24]>);
 
 impl Inputs {
     /// Adds the input of `peer`. Peers are added in order.
@@ -63,7 +64,9 @@ impl Inputs {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (PeerId, &[u8])> {
         let mut rest = self.0.as_slice();
-        std::iter::from_fn(move || if rest.is_empty() { None } else { wire::take(&mut rest).ok() })
+        std::iter::from_fn(move || {
+            Some((PeerId(*rest.split_off_first()?), wire::take_bytes(&mut rest).ok()?))
+        })
     }
 
     /// The input of `peer`.

@@ -2,6 +2,7 @@
 
 use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 pub use postcard::Error;
 
@@ -9,21 +10,37 @@ pub use postcard::Error;
 ///
 /// It fails only for a type that `postcard` cannot write, such as one that uses serde's `flatten`.
 #[inline]
-pub fn append<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) -> Result<(), Error> {
+pub fn append<T: Serialize + ?Sized>(out: &mut impl Buffer, value: &T) -> Result<(), Error> {
     postcard::serialize_with_flavor(value, Appender(out))
 }
 
 /// Appends one of Waylay's own types, all of which can be written.
 #[inline]
-pub(crate) fn put<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) {
+pub(crate) fn put<T: Serialize + ?Sized>(out: &mut impl Buffer, value: &T) {
     append(out, value).expect("plain data can always be encoded");
 }
 
-/// Appends `bytes` after their length, so that [`take`] can read them as a `&[u8]`.
+/// Appends `bytes` after their length, as `postcard` writes a `&[u8]`.
 #[inline]
-pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
-    put(out, &(bytes.len() as u64));
-    out.extend_from_slice(bytes);
+pub(crate) fn put_bytes(out: &mut impl Buffer, bytes: &[u8]) {
+    match u8::try_from(bytes.len()) {
+        Ok(short @ ..0x80) => out.push_byte(short),
+        _ => put(out, &(bytes.len() as u64)),
+    }
+    out.push_bytes(bytes);
+}
+
+/// Reads what [`put_bytes`] wrote.
+#[inline]
+pub(crate) fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8], Error> {
+    match **bytes {
+        [short @ ..0x80, ref rest @ ..] if rest.len() >= short.into() => {
+            let (taken, rest) = rest.split_at(short.into());
+            *bytes = rest;
+            Ok(taken)
+        }
+        _ => take(bytes),
+    }
 }
 
 /// Reads a `T` from the front of `bytes`, and moves `bytes` past it.
@@ -34,24 +51,61 @@ pub fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
     Ok(value)
 }
 
-struct Appender<'a>(&'a mut Vec<u8>);
+/// Somewhere to put bytes: a `Vec`, or a `SmallVec`.
+pub trait Buffer {
+    /// Appends one byte.
+    fn push_byte(&mut self, byte: u8);
 
-impl Flavor for Appender<'_> {
-    type Output = ();
+    /// Appends many.
+    fn push_bytes(&mut self, bytes: &[u8]);
+}
 
+impl Buffer for Vec<u8> {
     #[inline]
-    fn try_push(&mut self, byte: u8) -> Result<(), Error> {
-        self.0.push(byte);
-        Ok(())
+    fn push_byte(&mut self, byte: u8) {
+        self.push(byte);
     }
 
     #[inline]
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+}
+
+impl<const N: usize> Buffer for SmallVec<[u8; N]> {
+    #[inline]
+    fn push_byte(&mut self, byte: u8) {
+        self.push(byte);
+    }
+
+    #[inline]
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        match bytes.len() {
+            ..=4 => bytes.iter().for_each(|&byte| self.push(byte)),
+            _ => self.extend_from_slice(bytes),
+        }
+    }
+}
+
+struct Appender<'a, B>(&'a mut B);
+
+impl<B: Buffer> Flavor for Appender<'_, B> {
+    type Output = ();
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> Result<(), Error> {
+        self.0.push_byte(byte);
+        Ok(())
+    }
+
+    #[inline(always)]
     fn try_extend(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        // Most of these are numbers of a byte or two, for which a call to `memcpy` is dear.
+        // Most of these are numbers of a few bytes, for which a call to `memcpy` is dear.
         match *bytes {
-            [byte] => self.0.push(byte),
-            [first, second] => self.0.extend_from_slice(&[first, second]),
-            _ => self.0.extend_from_slice(bytes),
+            [first] => self.0.push_byte(first),
+            [first, second] => self.0.push_bytes(&[first, second]),
+            [first, second, third] => self.0.push_bytes(&[first, second, third]),
+            _ => self.0.push_bytes(bytes),
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::view::View;
 use crate::kernel::Tick;
@@ -59,10 +60,13 @@ pub enum LockstepEvent {
     },
 }
 
+/// One player's input for one tick: the number of its commands, and then each in turn.
+pub(super) type Input = SmallVec<[u8; 16]>;
+
 /// What a peer tells the checks.
 pub(super) enum Fact {
     /// It has given this input, in the seat that it has held `since` that epoch.
-    Sealed { since: u32, tick: u32, input: Vec<u8> },
+    Sealed { since: u32, tick: u32, input: Input },
     /// This is the latest membership that it knows of.
     Learnt(View),
     /// It has started, or taken over a state, and will confirm this tick next.

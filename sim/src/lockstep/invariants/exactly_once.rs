@@ -7,14 +7,14 @@ use std::any::Any;
 use std::collections::BTreeMap;
 
 use crate::checks::{Check, Report};
-use crate::kernel::{ConfirmedTick, Moment, PeerId, PeerSet};
-use crate::lockstep::events::Fact;
+use crate::kernel::{ConfirmedTick, Inputs, Moment, PeerId, PeerSet};
+use crate::lockstep::events::{Fact, Input};
 
 const NAME: &str = "lockstep.exactly_once";
 
 pub(in crate::lockstep) struct ExactlyOnce {
     /// The inputs that are given and not yet confirmed, by tick, player and seat.
-    given: BTreeMap<(u32, PeerId, u32), Vec<u8>>,
+    given: BTreeMap<(u32, PeerId, u32), Input>,
     /// The players, by the confirmed ticks alone.
     members: PeerSet,
     /// By peer: the epoch of each seat that it has been given, by that seat's first tick.
@@ -36,7 +36,7 @@ impl ExactlyOnce {
     /// The first way in which a tick's inputs are not the ones that its members gave.
     fn find_fault(&mut self, confirmed: &ConfirmedTick) -> Option<(PeerId, &'static str)> {
         let tick = confirmed.tick.0;
-        let mut expected = Vec::new();
+        let mut expected = Inputs::default();
         while let Some(given) = self.given.first_entry().filter(|given| given.key().0 <= tick) {
             let ((given_for, player, since), input) = given.remove_entry();
             let seat = self.seats[player.index()]
@@ -44,32 +44,26 @@ impl ExactlyOnce {
                 .next_back()
                 .map_or(0, |(_, &since)| since);
             if given_for == tick && self.members.contains(player) && since == seat {
-                expected.push((player, input));
+                expected.push(player, &input);
             }
         }
-        let applied = |player| {
-            confirmed.inputs.iter().find(|&(peer, _)| peer == player).map(|(_, input)| input)
-        };
-        let lost = expected.iter().find_map(|(player, input)| match applied(*player) {
-            None => Some((*player, "was given and not applied")),
-            Some(applied) => {
-                (applied != input).then_some((*player, "is not the one that was given"))
-            }
-        });
-        let unasked = confirmed
-            .inputs
-            .iter()
-            .find(|(peer, _)| expected.iter().all(|(player, _)| player != peer));
-        lost.or(unasked.map(|(peer, _)| {
-            (
-                peer,
-                if self.members.contains(peer) {
-                    "was never given"
-                } else {
-                    "came after its departure"
-                },
-            )
-        }))
+        if expected == confirmed.inputs {
+            return None;
+        }
+        let players = expected.iter().chain(confirmed.inputs.iter()).map(|(player, _)| player);
+        players
+            .map(|player| (player, expected.of(player), confirmed.inputs.of(player)))
+            .find_map(|(player, given, applied)| {
+                let fault = match (given, applied) {
+                    _ if given == applied => return None,
+                    (_, []) => "was given and not applied",
+                    ([], _) if self.members.contains(player) => "was never given",
+                    ([], _) => "came after its departure",
+                    _ => "is not the one that was given",
+                };
+                Some((player, fault))
+            })
+            .or(confirmed.inputs.iter().next().map(|(player, _)| (player, "was applied twice")))
     }
 }
 

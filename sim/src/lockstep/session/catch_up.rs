@@ -141,6 +141,7 @@ impl Session {
         let incoming = &mut self.remotes[from.index()].incoming;
         let position = std::mem::replace(incoming, incoming.saturating_add(1));
         if self.has_state && position == self.ledger.end() {
+            self.has_news = true;
             match entry {
                 Entry::Tick(inputs) => self.decide_tick(inputs),
                 Entry::View(view) => self.decide_view(view, cx),
@@ -174,6 +175,7 @@ impl Session {
         let before = std::mem::replace(&mut self.ledger, Ledger::starting_at(ticks, view)).view;
         self.pace.follow_to(ticks, cx.uptime());
         self.checksums.clear();
+        self.has_news = true;
         // Within one epoch a voter's promises still bind it.
         if !std::mem::replace(&mut self.has_state, true) || before.epoch != self.ledger.view.epoch {
             self.enter_view(&before, cx);

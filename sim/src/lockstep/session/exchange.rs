@@ -55,7 +55,7 @@ impl Session {
                 Message::Vote(epoch, vote) => self.receive_vote(from, epoch, *vote, cx),
             }
         }
-        self.has_news = true;
+        self.has_news |= self.is_moved_by(from);
         Ok(())
     }
 

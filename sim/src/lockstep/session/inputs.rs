@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use serde::Serialize;
-use smallvec::SmallVec;
 
 use crate::kernel::{Failure, Time, wire};
+use crate::lockstep::events::Input;
 
 /// The most bytes of commands in one input: 16 MiB.
 const MAX_INPUT_BYTES: usize = 16 << 20;
@@ -15,7 +15,7 @@ pub(super) struct InputQueue {
     /// The epoch in which that seat was taken.
     pub since: u32,
     first: u32,
-    inputs: VecDeque<SmallVec<[u8; 16]>>,
+    inputs: VecDeque<Input>,
 }
 
 impl InputQueue {
@@ -37,16 +37,16 @@ impl InputQueue {
     #[inline]
     pub fn push(&mut self, input: &[u8]) {
         self.inputs.push_back(if input.is_empty() {
-            SmallVec::new()
+            Input::new()
         } else {
-            SmallVec::from_slice(input)
+            Input::from_slice(input)
         });
     }
 
     /// The input for `tick`. It is empty outside the run.
     #[inline]
     pub fn get(&self, tick: u32) -> &[u8] {
-        self.inputs.get(tick.wrapping_sub(self.first) as usize).map_or(&[], SmallVec::as_slice)
+        self.inputs.get(tick.wrapping_sub(self.first) as usize).map_or(&[], Input::as_slice)
     }
 
     #[inline]
@@ -80,14 +80,14 @@ impl Pending {
         Ok(())
     }
 
-    /// Takes the waiting commands as the input for `tick`: their number, then each in turn.
+    /// Takes the waiting commands as the input for `tick`.
     #[inline]
-    pub fn seal(&mut self, tick: u32) -> Vec<u8> {
-        let mut input = Vec::new();
+    pub fn seal(&mut self, tick: u32) -> Input {
+        let mut input = Input::new();
         if !self.given.is_empty() {
-            input.reserve(self.bytes.len() + 3);
             wire::put(&mut input, &(self.given.len() as u16));
-            input.append(&mut self.bytes);
+            input.extend_from_slice(&self.bytes);
+            self.bytes.clear();
             self.sealed.extend(self.given.drain(..).map(|given| (tick, given)));
         }
         input

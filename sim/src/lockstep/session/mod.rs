@@ -68,6 +68,10 @@ pub(super) struct Session {
     is_voter: bool,
     /// It holds every input of every tick before this.
     holds: u32,
+    /// The members whose inputs end there, and the voters known to hold the next tick to decide.
+    /// They spare looking at every peer on every packet.
+    lacking: PeerSet,
+    vouching: PeerSet,
     pace: Pace,
     delay: Delay,
     checksums: VecDeque<(u32, [u8; 4])>,
@@ -126,6 +130,8 @@ impl Session {
             is_voter: has_state && view.voters.contains(me),
             ledger: Ledger::starting_at(0, view),
             holds: 0,
+            lacking: PeerSet::EMPTY,
+            vouching: PeerSet::EMPTY,
             pace: Pace::new(&config),
             delay: Delay::new(&config),
             checksums: VecDeque::new(),
@@ -168,7 +174,7 @@ impl Session {
         if now >= self.next_review {
             self.review(now, cx);
         }
-        if self.has_state && (std::mem::take(&mut self.has_news) || now >= self.next_step()) {
+        if self.has_state && (self.has_news || now >= self.next_step()) {
             self.advance(now, cx);
         }
         self.play_next(tick, now, cx)

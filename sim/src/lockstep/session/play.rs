@@ -40,7 +40,9 @@ impl Session {
     }
 
     pub(super) fn advance(&mut self, now: Time, cx: &mut Context<'_>) {
-        self.confirm();
+        if std::mem::take(&mut self.has_news) {
+            self.confirm();
+        }
         while self.is_member && now >= self.pace.due {
             self.seal(cx);
             if !self.try_step(now, cx) {
@@ -77,7 +79,9 @@ impl Session {
                 cx.witness(&Fact::Sealed { since: self.inputs[me].since, tick, input });
             }
         }
-        self.confirm();
+        if self.is_moved_by(self.me) {
+            self.confirm();
+        }
     }
 
     /// Steps the tick that is due if its inputs are all here, and otherwise stalls.
@@ -120,16 +124,40 @@ impl Session {
         }
         let held = view.members.into_iter().map(|player| self.held_from(player)).min();
         self.holds = held.unwrap_or(0).max(self.ledger.ticks);
-        while self.ledger.ticks < self.holds {
-            let (view, tick) = (&self.ledger.view, self.ledger.ticks);
-            let has_it = |peer: PeerId| {
-                peer == self.me || self.remotes[peer.index()].holds_in(view.epoch) > Some(tick)
-            };
-            if !view.is_quorum(view.voters.filter(has_it)) {
+        self.lacking = view.members.filter(|player| self.held_from(player) <= self.holds);
+        loop {
+            self.vouching =
+                self.ledger.view.voters.filter(|voter| voter == self.me || self.vouches(voter));
+            if !self.can_decide() {
                 break;
             }
-            self.decide_tick(self.gather(tick));
+            self.decide_tick(self.gather(self.ledger.ticks));
         }
+    }
+
+    #[inline]
+    fn vouches(&self, voter: PeerId) -> bool {
+        self.remotes[voter.index()].holds_in(self.ledger.view.epoch) > Some(self.ledger.ticks)
+    }
+
+    #[inline]
+    fn can_decide(&self) -> bool {
+        self.ledger.ticks < self.holds && self.ledger.view.is_quorum(self.vouching)
+    }
+
+    /// Whether the inputs and the status that have just come from `peer` let the game move on.
+    #[inline]
+    pub(super) fn is_moved_by(&mut self, peer: PeerId) -> bool {
+        if !(self.is_member && self.is_voter) {
+            return true;
+        }
+        if self.held_from(peer) > self.holds {
+            self.lacking.remove(peer);
+        }
+        if self.vouches(peer) {
+            self.vouching.insert(peer);
+        }
+        self.lacking.is_empty() || self.can_decide()
     }
 
     /// The tick before which this peer has every input of a member that is not yet decided.

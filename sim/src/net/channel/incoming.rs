@@ -63,7 +63,7 @@ impl Incoming {
     #[inline]
     pub fn next_message(&mut self) -> Option<&[u8]> {
         let mut rest = self.ready.get(self.taken..).filter(|rest| !rest.is_empty())?;
-        let message = wire::take(&mut rest).ok()?;
+        let message = wire::take_bytes(&mut rest).ok()?;
         self.taken = self.ready.len() - rest.len();
         Some(message)
     }

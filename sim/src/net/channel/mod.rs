@@ -169,7 +169,7 @@ impl Channel {
             last = start.saturating_add(length);
             self.outgoing.acknowledge(start..last, is_queueing);
         }
-        let piece: &[u8] = wire::take(&mut packet)?;
+        let piece = wire::take_bytes(&mut packet)?;
         if !piece.is_empty() {
             self.incoming.accept(wire::take(&mut packet)?, piece);
             self.ack_due = self.ack_due.min(now + ACK_DELAY);
