@@ -40,8 +40,9 @@ enum Comma {
 impl Table {
     /// Reads `file`, which must have a row of numbers.
     pub fn parse(file: &DataFile) -> Result<Table, Problem> {
-        let lines = || file.text.lines().filter(|line| line.contains(char::is_alphanumeric));
-        let is_comment = |line: &str| line.trim_start().starts_with('#');
+        let is_content =
+            |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with("sep=");
+        let lines = || file.text.lines().filter(is_content);
         let sample: Vec<&str> = lines().filter(|line| !is_comment(line)).take(SAMPLE).collect();
         let layout = Layout::of(&sample).ok_or_else(|| file.problem("found no rows of numbers"))?;
         let mut splitter = Splitter::new(layout.separator);
@@ -55,16 +56,11 @@ impl Table {
             ends: vec![0],
             rows: Vec::new(),
         };
-        for line in lines() {
-            let cells = splitter.split(line.trim_start_matches('#'));
-            if table.rows.is_empty() && (is_comment(line) || !layout.is_data(cells)) {
-                // The header is the last line above the data that has a name for each column.
-                if layout.is_header(cells) && !(is_comment(line) && table.header.is_some()) {
-                    table.header = Some(cells.iter().map(str::to_owned).collect());
-                }
-            } else if !is_comment(line)
-                && !table.header.as_ref().is_some_and(|header| cells == header)
-            {
+        let mut lines = lines();
+        let first_rows = table.read_head(&mut lines, &layout, &mut splitter);
+        for line in first_rows.into_iter().chain(lines).filter(|line| !is_comment(line)) {
+            let cells = splitter.split(line);
+            if !table.header.as_ref().is_some_and(|header| cells == header) {
                 table.rows.push((file.range_of(line).start as u32, table.ends.len() as u32 - 1));
                 for cell in cells {
                     table.text.push_str(cell);
@@ -77,6 +73,31 @@ impl Table {
         }
         table.comma = table.meaning_of_comma();
         Ok(table)
+    }
+
+    /// Reads up to the first sound row, and returns it after any flawed ones just above it.
+    /// The header is the last line above them that has a name for each column.
+    fn read_head<'a>(
+        &mut self,
+        lines: impl Iterator<Item = &'a str>,
+        layout: &Layout,
+        splitter: &mut Splitter,
+    ) -> Vec<&'a str> {
+        let mut rows = Vec::new();
+        for line in lines {
+            let cells = splitter.split(line.trim_start_matches('#'));
+            if !is_comment(line) && layout.is_data(cells) {
+                rows.push(line);
+                break;
+            } else if layout.is_header(cells) && !(is_comment(line) && self.header.is_some()) {
+                self.columns = layout.numeric.len().max(width(cells));
+                self.header = Some(cells.iter().map(str::to_owned).collect());
+                rows.clear();
+            } else if cells.len() >= layout.numeric.len() && layout.numbers(cells).any(is_numeric) {
+                rows.push(line);
+            }
+        }
+        rows
     }
 
     /// The file that it came from.
@@ -181,6 +202,21 @@ impl<'a> Row<'a> {
     }
 }
 
+/// How many cells there are, less the empty ones that a trailing separator makes.
+fn width(cells: &csv::StringRecord) -> usize {
+    cells.len() - cells.iter().rev().take_while(|cell| cell.is_empty()).count()
+}
+
+fn is_comment(line: &str) -> bool {
+    // A spreadsheet's errors start the same way: #N/A, #REF!, #DIV/0!
+    let is_error = |rest: &str| {
+        ["N/A", "DIV/", "REF!", "NUM!", "VALUE!", "NAME?", "NULL!"]
+            .iter()
+            .any(|error| rest.starts_with(error))
+    };
+    line.trim_start().strip_prefix('#').is_some_and(|rest| !is_error(rest))
+}
+
 fn is_blank(cell: &str) -> bool {
     BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell))
 }
@@ -192,6 +228,9 @@ fn is_numeric(cell: &str) -> bool {
         && cell.contains(|c: char| c.is_ascii_digit())
         && !cell.starts_with(['e', 'E', ','])
         && !cell.ends_with(',')
+        && (!(cell.contains(',') && cell.contains('.'))
+            || is_grouped(cell, ',', '.')
+            || is_grouped(cell, '.', ','))
 }
 
 /// Whether `group` parts the whole number in threes, as in `12,345.6`.
@@ -242,7 +281,12 @@ impl Layout {
 
     fn with(separator: u8, lines: &[&str]) -> Option<Layout> {
         let mut splitter = Splitter::new(separator);
-        let rows = lines.iter().map(|line| splitter.split(line).iter().map(is_numeric).collect());
+        let mut widest = 0;
+        let rows = lines.iter().map(|line| {
+            let cells = splitter.split(line);
+            widest = widest.max(width(cells));
+            cells.iter().map(is_numeric).collect()
+        });
         let mut rows: Vec<Vec<bool>> = rows.filter(|row: &Vec<bool>| row.contains(&true)).collect();
         let worded =
             lines.iter().filter(|line| line.contains(|c: char| c.is_ascii_digit())).count();
@@ -255,7 +299,7 @@ impl Layout {
         };
         Some(Layout {
             separator,
-            numeric: (0..rows[rows.len() / 2].len()).map(is_numeric).collect(),
+            numeric: (0..rows[rows.len() / 2].len().min(widest)).map(is_numeric).collect(),
         })
     }
 
@@ -274,7 +318,9 @@ impl Layout {
     fn is_header(&self, cells: &csv::StringRecord) -> bool {
         let named = cells.iter().filter(|cell| !cell.is_empty()).count();
         let fits = cells.len() >= self.numeric.len() && named * 2 > self.numeric.len();
-        fits && !self.numbers(cells).any(is_numeric)
+        // A sentence is a title, though it would fit a table of one column.
+        let is_sentence = cells.len() == 1 && cells[0].split_whitespace().count() > 3;
+        fits && !is_sentence && !self.numbers(cells).any(is_numeric)
     }
 }
 

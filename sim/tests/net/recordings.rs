@@ -160,6 +160,8 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
             100.0,
             "by the clock",
         ),
+        ("t,ping\n0,30 ms\n1,0.02s\n2,40", 1000.0, "round-trip milliseconds"),
+        ("Pings from the train on 3 May\n0,30.0,\n1,20.0,\n2,40.0,", 1000.0, "in column 2"),
         ("seq,time\n1,30\n2,20\n3,40", 1000.0, "column \"time\""),
     ] {
         let summary = read(text);

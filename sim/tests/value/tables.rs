@@ -26,6 +26,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "t   rtt \n 0.5 1200.25 \n 1 - \n 1.5 30 \n",
         "\"t\",\"rtt\"\n\"0.5\",\"1,200.25\"\n\"1\",\"\"\n\"1.5\",\"30\"\n",
         "Ping of 3 May 2026,\n,\nt,rtt\n\n0.5,1200.25\n# a note\n1,\nt,rtt\n1.5,30\n,\n",
+        "Rate,60\nt,rtt\n0.5,1200.25,\n1,,\n1.5,30,\n",
         "# t,rtt\n0.5,1200.25\n1,\n1.5,30\n",
     ] {
         assert_eq!(read(text), Ok((header.clone(), rows.clone())), "{text}");
@@ -51,6 +52,8 @@ fn what_cannot_be_read_for_sure_is_refused_at_its_line() {
         ("t\tx\n1\t1,234\n2\t2,345", "t.csv:2:1"),
         ("t,x\n1,2\n2,3O\n3,4", "t.csv:3:1"),
         ("t;x\n1;2,5\n2;2.5\n3;4", "t.csv:3:1"),
+        ("t,x\n#DIV/0!,1\n1,2\n2,3", "t.csv:2:1"),
+        ("t,x\nabout 0,1\n1,2\n2,3", "t.csv:2:1"),
         ("only words", "no rows of numbers"),
     ] {
         let error = read(text).unwrap_err();

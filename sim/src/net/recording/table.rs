@@ -124,7 +124,15 @@ pub(super) fn read(file: &DataFile, options: &RecordingOptions) -> Result<Readin
         let is_marked = lost.is_some_and(|lost| {
             row.text(lost) == "1" || row.text(lost).to_lowercase().starts_with("true")
         });
-        let delay = row.number(column)?.filter(|&delay| delay != -1.0 && !is_marked);
+        // A cell may carry its own unit: `23 ms`.
+        let with_unit = |problem| {
+            row.text(column)
+                .parse::<Time>()
+                .map(|time| Some(time.as_secs_f64() / unit.seconds()))
+                .map_err(|_| problem)
+        };
+        let delay =
+            row.number(column).or_else(with_unit)?.filter(|&delay| delay != -1.0 && !is_marked);
         if delay.is_some_and(|delay| delay < 0.0) {
             return Err(row.problem("a delay cannot be negative"));
         }

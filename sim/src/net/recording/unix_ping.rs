@@ -117,8 +117,7 @@ fn invocations(file: &DataFile) -> Vec<Invocation> {
             all[last].add(number, round_trip(rest), printed_at(line));
         } else if line.trim_start().starts_with("PING") {
             // Linux counts from 1, and shows the size as `56(84)` or the address in brackets.
-            let is_linux =
-                line.contains(") ") && !line.contains("): ") && !line.starts_with("PING6");
+            let is_linux = line.contains(')') && !line.contains("):") && !line.starts_with("PING6");
             all.push(Invocation { first: Some(is_linux.into()), ..Invocation::default() });
         } else if line.contains('%')
             && line.trim_start().starts_with(|c: char| c.is_ascii_digit())
