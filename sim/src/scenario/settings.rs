@@ -8,6 +8,9 @@ use crate::lockstep::{Config, Lobby};
 use crate::net::Network;
 use crate::value::{Fields, Loader, Problem, Spanned, Value};
 
+/// The newest version of the scenario format.
+const FORMAT: u32 = 1;
+
 const MAX_TICK_RATE: u32 = 10_000;
 const MAX_TICKS: u32 = 2_000_000_000;
 
@@ -47,6 +50,16 @@ impl Settings {
         loader: &mut Loader<'_>,
     ) -> Result<(Settings, Sections<'a>), Problem> {
         let mut fields = Fields::of(tree)?;
+        if let Some(format) =
+            fields.optional::<Spanned<u32>>("format")?.filter(|format| **format > FORMAT)
+        {
+            let message = format!(
+                "this scenario has format version {format}, and this waylay reads up to version {FORMAT}"
+            );
+            return Err(
+                Problem::at(format.span, message).hint("a later release of Waylay is needed")
+            );
+        }
         let mut section = |name| {
             fields.value(name).cloned().unwrap_or(Value { span: tree.span, ..Value::default() })
         };

@@ -1,6 +1,7 @@
 //! The commands, one to a file.
 
 mod compare;
+mod completions;
 mod diff;
 mod replay;
 mod run;
@@ -11,7 +12,7 @@ mod trace;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use waylay::run::Model;
 
 use crate::{Disk, Error, terminal};
@@ -39,6 +40,7 @@ enum Command {
     Diff(diff::Arguments),
     Trace(trace::Arguments),
     Compare(compare::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// What every command works with.
@@ -64,6 +66,7 @@ pub fn main<M: Model>() -> ExitCode {
         Command::Diff(arguments) => diff::execute(arguments, shell),
         Command::Trace(arguments) => trace::execute(arguments, shell),
         Command::Compare(arguments) => compare::execute(arguments, shell),
+        Command::Completions(arguments) => completions::execute(arguments, Cli::command(), shell),
     };
     let flushed = out.flush();
     match held.and_then(|held| Ok(flushed.map(|()| held)?)) {
