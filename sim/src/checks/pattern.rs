@@ -5,7 +5,7 @@ use std::fmt;
 use super::Vocabulary;
 use crate::kernel::{Event, PeerId, Roster};
 use crate::log::SCRIPT_EVENT;
-use crate::value::{Field, Kind, Names, Problem, Value, same_word};
+use crate::value::{Field, Kind, Name, Names, Problem, Value, same_word};
 
 /// The field that any pattern may have, to say on which peer the event must happen.
 const ON: &str = "on";
@@ -13,7 +13,7 @@ const ON: &str = "on";
 /// An event to look out for: `Ambushed(unit: "knight")`, or `QuorumLost(on: "cy")`.
 #[derive(Clone, Debug)]
 pub struct Pattern {
-    name: &'static str,
+    name: Name,
     fields: Vec<Field>,
     on: Option<PeerId>,
     written: Value,
@@ -45,17 +45,18 @@ impl Pattern {
         // Two parts of a model may each have an event of one name.
         let declared: Vec<_> =
             vocabulary.events.iter().filter(|(event, _)| *event == *name).collect();
-        let known = vocabulary.events.iter().map(|(event, _)| *event).chain([SCRIPT_EVENT]);
-        let &&(event, _) =
-            declared.first().ok_or_else(|| Problem::unknown("event", &name, known))?;
+        let known = vocabulary.events.iter().map(|(event, _)| &**event).chain([SCRIPT_EVENT]);
+        let (event, _) = declared.first().ok_or_else(|| Problem::unknown("event", &name, known))?;
         let mut pattern =
-            Pattern { name: event, fields: Vec::new(), on: None, written: written.clone() };
+            Pattern { name: event.clone(), fields: Vec::new(), on: None, written: written.clone() };
         for field in fields {
-            let alone =
-                Value { kind: Kind::Record(event.into(), vec![field.clone()]), span: written.span };
+            let alone = Value {
+                kind: Kind::Record(event.clone(), vec![field.clone()]),
+                span: written.span,
+            };
             let problems: Vec<Problem> = declared
                 .iter()
-                .filter_map(|(_, read)| read(&alone).err())
+                .filter_map(|(_, shape)| shape.fault_in(&alone))
                 .filter(|problem| !problem.is_missing_field())
                 .collect();
             if problems.len() < declared.len() {
@@ -86,7 +87,7 @@ impl Pattern {
             }
         }
         Ok(Pattern {
-            name: SCRIPT_EVENT,
+            name: SCRIPT_EVENT.into(),
             fields: fields.to_vec(),
             on: None,
             written: written.clone(),

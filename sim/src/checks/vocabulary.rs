@@ -1,13 +1,35 @@
 //! What a model declares, so that a scenario's patterns and expectations can be checked at load.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 
 use super::Metrics;
 use crate::kernel::Lane;
-use crate::value::{Names, Problem, Value, variants_of};
+use crate::value::{Name, Names, Problem, Value, variants_of};
 
-/// Reads a value as one of a model's events, only to see what is wrong with it.
-pub(super) type EventReader = fn(&Value) -> Result<(), Problem>;
+/// What one of a model's events may hold.
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    /// What this reads without complaint.
+    Typed(fn(&Value) -> Result<(), Problem>),
+    /// Anything, in these fields.
+    Fields(Vec<String>),
+}
+
+impl Shape {
+    /// What is wrong with `event`, if anything is.
+    pub fn fault_in(&self, event: &Value) -> Option<Problem> {
+        match self {
+            Shape::Typed(read) => read(event).err(),
+            Shape::Fields(known) => {
+                let mut names = event.as_fields()?.iter().map(|field| &field.name);
+                let unknown = names.find(|name| known.iter().all(|known| *known != name.value))?;
+                Some(Problem::unknown("field of this event", unknown, known))
+            }
+        }
+    }
+}
 
 /// The events, names, metrics and lanes of a run.
 #[derive(Clone, Debug, Default)]
@@ -16,15 +38,20 @@ pub struct Vocabulary {
     pub metrics: Metrics,
     pub(crate) headlines: Vec<String>,
     pub(crate) lanes: Vec<String>,
-    pub(super) events: Vec<(&'static str, EventReader)>,
+    pub(super) events: Vec<(Name, Shape)>,
     pub(super) names: Vec<(&'static str, Names)>,
 }
 
 impl Vocabulary {
     /// Declares each variant of the enum `E` as an event.
     pub fn events<E: DeserializeOwned>(&mut self) {
-        let read: EventReader = |value| value.read::<E>().map(drop);
-        self.events.extend(variants_of::<E>().iter().map(|&name| (name, read)));
+        let shape = Shape::Typed(|value| value.read::<E>().map(drop));
+        self.events.extend(variants_of::<E>().iter().map(|&name| (name.into(), shape.clone())));
+    }
+
+    /// Declares an event that has no type, by its name and those of its fields.
+    pub fn event(&mut self, name: &str, fields: &[String]) {
+        self.events.push((Cow::Owned(name.to_owned()), Shape::Fields(fields.to_vec())));
     }
 
     /// Declares that text in these fields of events is one of `names`, so that a pattern with a

@@ -162,6 +162,11 @@ impl Context<'_> {
         self.emit_at(None, event);
     }
 
+    /// Reports an event that has no type, and is already a tree: a name with named fields.
+    pub fn emit_value(&mut self, event: Value) {
+        self.emit_value_at(None, event);
+    }
+
     /// Reports that this peer has confirmed a tick. Strict things count once, so `tell` is asked
     /// what happened in it only on the first peer to do so. Being `Fn`, it cannot pass that on.
     #[inline]
@@ -206,14 +211,13 @@ impl Context<'_> {
 
     fn emit_at(&mut self, tick: Option<Tick>, event: &impl Serialize) {
         match Value::of(event) {
-            Ok(what) => self.observer.event(Event {
-                time: self.true_time,
-                peer: Some(self.me()),
-                tick,
-                what,
-            }),
+            Ok(what) => self.emit_value_at(tick, what),
             Err(problem) => self.fail(problem.message()),
         }
+    }
+
+    fn emit_value_at(&mut self, tick: Option<Tick>, what: Value) {
+        self.observer.event(Event { time: self.true_time, peer: Some(self.me()), tick, what });
     }
 
     #[cold]

@@ -66,12 +66,17 @@ pub fn replay<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayErro
         return Ok(other_rules::<M>(&header));
     }
     let scenario = Scenario::<M>::of_log(&header)?;
+    let notes = scenario.header(header.seed).notes;
     let mut follower = Follower::new(log);
     scenario.run(header.seed, &mut follower);
     Ok(match follower.finish()? {
         (compared, None) => Replay::Verified { compared },
         // Another release's netcode may send other packets, and be right to.
         _ if header.engine != env!("CARGO_PKG_VERSION") => other_rules::<M>(&header),
+        // A program's rules are only known once it has loaded, and it states them in a note.
+        _ if header.notes != notes => {
+            Replay::OtherRules { recorded: header.notes.join("; "), current: notes.join("; ") }
+        }
         (_, Some(difference)) => Replay::Diverged(difference),
     })
 }
