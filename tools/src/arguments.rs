@@ -38,9 +38,9 @@ impl Overrides {
         let (path, seed) = (path.to_string_lossy(), seed.to_string());
         let path = if path.starts_with('-') { format!("./{path}").into() } else { path };
         let settings = self.set.iter().flat_map(|setting| ["--set", setting]);
-        crate::terminal::command_line(
-            program.iter().copied().chain(["run", &path, "--seed", &seed]).chain(settings),
-        )
+        let children = crate::child::arguments();
+        let words = program.iter().copied().chain(["run", &path, "--seed", &seed]).chain(settings);
+        crate::terminal::command_line(words.chain(children.iter().map(String::as_str)))
     }
 }
 

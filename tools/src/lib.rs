@@ -12,6 +12,7 @@
 
 mod arguments;
 mod audit;
+pub mod child;
 mod commands;
 pub mod compare;
 mod desync;

@@ -101,6 +101,7 @@ impl<'a> Audit<'a> {
             let mut command = Command::new(program);
             command.arg("run").arg("--log").arg(self.log(&format!("{round}-fresh")));
             command.args(self.overrides.set.iter().map(|setting| format!("--set={setting}")));
+            command.args(crate::child::arguments());
             command.arg("--").arg(&self.scenario).stdin(Stdio::null()).output()
         });
         let fresh = fresh.map_err(|error| {

@@ -3,6 +3,7 @@
 mod compare;
 mod completions;
 mod diff;
+mod new;
 mod replay;
 mod run;
 mod show;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use waylay::run::Model;
 
-use crate::{Disk, Error, terminal};
+use crate::{Disk, Error, child, terminal};
 
 /// Test and tune multiplayer netcode without a network.
 #[derive(Parser)]
@@ -26,6 +27,8 @@ struct Cli {
     /// Report as JSON
     #[arg(long, global = true)]
     json: bool,
+    #[command(flatten)]
+    programs: child::Options,
 }
 
 const AFTER_HELP: &str =
@@ -41,6 +44,7 @@ enum Command {
     Trace(trace::Arguments),
     Compare(compare::Arguments),
     Completions(completions::Arguments),
+    New(new::Arguments),
 }
 
 /// What every command works with.
@@ -55,7 +59,20 @@ pub(crate) type Held = Result<bool, Error>;
 
 /// Runs the command on the process's command line, for the model `M`.
 pub fn main<M: Model>() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let Cli { command, json, programs } = Cli::parse();
+    if programs.is_empty() {
+        execute::<M>(command, json)
+    } else {
+        execute_with(programs, command, json)
+    }
+}
+
+/// Not being generic, this is compiled once, and not again with each game.
+fn execute_with(programs: child::Options, command: Command, json: bool) -> ExitCode {
+    programs.during(|| execute::<child::Children>(command, json))
+}
+
+fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
     let mut out = terminal::stdout();
     let shell = Shell { disk: &Disk::default(), out: &mut out, json };
     let held = match command {
@@ -67,6 +84,7 @@ pub fn main<M: Model>() -> ExitCode {
         Command::Trace(arguments) => trace::execute(arguments, shell),
         Command::Compare(arguments) => compare::execute(arguments, shell),
         Command::Completions(arguments) => completions::execute(arguments, Cli::command(), shell),
+        Command::New(arguments) => new::execute(arguments, shell),
     };
     let flushed = out.flush();
     match held.and_then(|held| Ok(flushed.map(|()| held)?)) {

@@ -9,6 +9,7 @@ use waylay::value::plain;
 use super::diff::{difference_json, print_difference};
 use super::{Held, Shell};
 use crate::Error;
+use crate::child::Children;
 use crate::terminal::print_json;
 
 /// Run a log's scenario again, and verify every packet, tick, event and metric
@@ -27,6 +28,9 @@ pub fn execute<M: Model>(
     shell: Shell<'_>,
 ) -> Held {
     let log = shell.disk.open_log(&path)?;
+    if log.header().model == Children::NAME && M::NAME != Children::NAME {
+        return Err(Error::file(&path, "its peers were programs; name them again with --program"));
+    }
     let found = if inputs_only { replay_inputs::<M>(log) } else { replay::<M>(log) };
     let found = found.map_err(|error| explain(&path, error));
     if shell.json {

@@ -74,14 +74,15 @@ impl Snapshot {
             _ => format!("there is no snapshot at {}; --update writes it", path.display()),
         };
         if update {
-            let source = serde_json::Value::from(self.source.as_str());
-            disk.write(
-                &path,
-                format!("---\nsource: {source}\n---\n{}\n", story.trim_end()).as_bytes(),
-            )?;
+            disk.write(&path, snapshot_text(&self.source, story).as_bytes())?;
         }
         Ok(Checked { was_written: update, complaint: (!update).then_some(complaint) })
     }
+}
+
+/// The file that keeps the `story` of the scenario at `source`.
+pub fn snapshot_text(source: &str, story: &str) -> String {
+    format!("---\nsource: {}\n---\n{}\n", serde_json::Value::from(source), story.trim_end())
 }
 
 /// The lines that differ, each after `-` or `+`, with some `context` around them.

@@ -1,0 +1,68 @@
+//! A process together with those that it starts, which all end when Waylay says so, or ends.
+
+use std::io;
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+
+pub struct Family {
+    head: Child,
+    guard: Option<Child>,
+}
+
+impl Family {
+    /// Starts `command` with pipes for its input and output. Its standard error is Waylay's.
+    pub fn start(mut command: Command) -> io::Result<(Family, ChildStdin, ChildStdout)> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut head = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (input, output) = head.stdin.take().zip(head.stdout.take()).expect("both are piped");
+        let mut family = Family { head, guard: None };
+        match guard(&family.head) {
+            Ok(guard) => family.guard = guard,
+            // Some systems let nothing join the group of a process that has already exited.
+            Err(_) if family.status().is_some() => {}
+            Err(error) => return Err(io::Error::other(format!("/bin/sh: {error}"))),
+        }
+        Ok((family, input, output))
+    }
+
+    /// How the first process ended, if it has.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        self.head.try_wait().ok().flatten()
+    }
+
+    /// Ends every process, and waits until that is done.
+    pub fn kill(&mut self) {
+        // Each of these fails only if the process is gone already.
+        let _ = self.head.kill();
+        let _ = self.guard.take().map(|mut guard| guard.wait());
+        let _ = self.head.wait();
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// Starts a shell in the process group of `head`, which kills that group when its own input
+/// closes. Waiting for it closes that, and so does any end of Waylay, even by a signal that
+/// cannot be caught.
+#[cfg(unix)]
+fn guard(head: &Child) -> io::Result<Option<Child>> {
+    use std::os::unix::process::CommandExt;
+
+    Command::new("/bin/sh")
+        .args(["-c", "trap '' HUP INT TERM TSTP TTIN TTOU; read -r line; kill -s KILL 0"])
+        .process_group(head.id().cast_signed())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .map(Some)
+}
+
+#[cfg(not(unix))]
+fn guard(_: &Child) -> io::Result<Option<Child>> {
+    Ok(None)
+}

@@ -1,0 +1,23 @@
+//! Peers in any language: child processes that speak JSON Lines on virtual time.
+//!
+//! `--program COMMAND` gives any command the model [`Children`], whose every peer is such a
+//! process. A model of your own can mix them with peers written in Rust: start a [`Program`], and
+//! make [`Child`] nodes from its [`Role`] in the scenario.
+//!
+//! `docs/any-language.md` describes the protocol.
+
+mod family;
+mod manifest;
+mod model;
+mod node;
+mod options;
+mod process;
+mod program;
+mod protocol;
+
+pub use manifest::Action;
+pub use model::Children;
+pub use node::{Child, Role};
+pub use program::Program;
+
+pub(crate) use options::{Options, arguments};

@@ -1,0 +1,217 @@
+//! `waylay new`
+
+#[path = "../../templates/game/src/lib.rs"]
+mod starter_game;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use waylay::coop::Coop;
+use waylay::log::Story;
+use waylay::run::{GameModel, Model, Scenario};
+use waylay::value::plain;
+
+use super::{Held, Shell};
+use crate::Error;
+use crate::disk::cannot_write;
+use crate::terminal::{command_line, print_json};
+use crate::testing::snapshot_text;
+
+/// Write a starter folder of scenarios, or with --game a starter Rust crate
+///
+/// No file is ever overwritten. With neither --waylay-path nor --waylay-git, a crate depends on
+/// the source that this command was built from if that is still there, and else on the release
+/// of the same version.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  waylay new demo && waylay run demo/scenarios/ambush.ron\n  waylay new my-game --game && cd my-game && cargo test"
+)]
+pub struct Arguments {
+    /// The folder to write, which need not be new
+    dir: PathBuf,
+    /// Write a crate with a game of its own, its scenarios and their tests
+    #[arg(long)]
+    game: bool,
+    /// The crate depends on this checkout of Waylay
+    #[arg(long, value_name = "PATH", requires = "game")]
+    waylay_path: Option<PathBuf>,
+    /// The crate depends on this git repository of Waylay
+    #[arg(long, value_name = "URL", requires = "game", conflicts_with = "waylay_path")]
+    waylay_git: Option<String>,
+}
+
+/// A path in the new folder, and what to write there.
+type Entry = (String, String);
+
+/// The files of one template, under the names that they have in it.
+macro_rules! template {
+    ($folder:literal: $($path:literal),+) => {
+        vec![$(($path.to_owned(), include_str!(concat!("../../templates/", $folder, "/", $path)).to_owned())),+]
+    };
+}
+
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let dir = &arguments.dir;
+    let library = arguments.game.then(|| Library::of(&arguments)).transpose()?;
+    let mut files = match &library {
+        Some(library) => game(&package_name(dir), library)?,
+        None => with_snapshots::<Coop>(template!("starter": "scenarios/ambush.ron"))?,
+    };
+    if !is_taken(&dir.join(".gitignore")) {
+        files.push((".gitignore".into(), include_str!("../../templates/gitignore").into()));
+    }
+    write_all(dir, &files)?;
+
+    let paths = files.iter().map(|(path, _)| dir.join(path).to_string_lossy().into_owned());
+    let next = next_steps(dir, arguments.game);
+    if shell.json {
+        print_json(shell.out, &json!({ "files": Vec::from_iter(paths), "next": next }))?;
+        return Ok(true);
+    }
+    for path in paths {
+        writeln!(shell.out, "wrote  {}", plain(&path))?;
+    }
+    if let Some(library) = library {
+        writeln!(shell.out, "\n{}", plain(&library.describe()))?;
+    }
+    writeln!(shell.out, "\nNext:\n  {}", next.join("\n  "))?;
+    Ok(true)
+}
+
+fn game(name: &str, library: &Library) -> Result<Vec<Entry>, Error> {
+    // Under its own name, cargo would take the template for a crate, and leave it out of a package.
+    let manifest = include_str!("../../templates/game/Cargo.toml.in")
+        .replace("{name}", name)
+        .replace("{waylay}", &library.dependency("sim"))
+        .replace("{waylay-cli}", &library.dependency("tools"));
+    let mut files = template!("game": "src/lib.rs", "src/main.rs", "tests/scenarios.rs",
+        "scenarios/harvest.ron", "scenarios/last_apple.ron");
+    files.insert(0, ("Cargo.toml".into(), manifest));
+    with_snapshots::<GameModel<starter_game::Orchard>>(files)
+}
+
+/// Runs each scenario for its snapshot, which therefore suits this very version.
+fn with_snapshots<M: Model>(mut files: Vec<Entry>) -> Result<Vec<Entry>, Error> {
+    for (path, text) in files.clone() {
+        let name = path.strip_prefix("scenarios/").and_then(|name| name.strip_suffix(".ron"));
+        let Some(name) = name else { continue };
+        let (scenario, mut story) = (Scenario::<M>::parse(&text)?, Story::default());
+        scenario.run(scenario.settings.seed, &mut story);
+        files.push((format!("snapshots/{name}.snap"), snapshot_text(&path, &story.to_string())));
+    }
+    Ok(files)
+}
+
+/// A link to nowhere is in the way too.
+fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Writes every file or, if one is in the way or cannot be written, none.
+fn write_all(dir: &Path, files: &[Entry]) -> Result<(), Error> {
+    let paths = Vec::from_iter(files.iter().map(|(path, _)| dir.join(path)));
+    if let Some(taken) = paths.iter().find(|path| is_taken(path)) {
+        return Err(Error::file(
+            taken,
+            "it exists already, so nothing was written; choose another folder",
+        ));
+    }
+    let mut written = Vec::new();
+    for (path, (_, text)) in paths.iter().zip(files) {
+        let result = fs::create_dir_all(path.parent().unwrap_or(dir))
+            .and_then(|()| File::create_new(path))
+            .inspect(|_| written.push(path))
+            .and_then(|mut file| file.write_all(text.as_bytes()));
+        if let Err(error) = result {
+            written.iter().for_each(|path| drop(fs::remove_file(path)));
+            return Err(cannot_write(path, error));
+        }
+    }
+    Ok(())
+}
+
+fn next_steps(dir: &Path, is_game: bool) -> Vec<String> {
+    let dir = dir.to_string_lossy();
+    let dir = if dir.starts_with('-') { format!("./{dir}").into() } else { dir };
+    let steps = if is_game {
+        ["cargo test", "cargo run -- run scenarios/last_apple.ron"]
+    } else {
+        ["waylay run scenarios/ambush.ron", "waylay test scenarios"]
+    };
+    [command_line(["cd", &dir])].into_iter().chain(steps.map(str::to_owned)).collect()
+}
+
+/// The folder's name, as one that cargo takes for a package and its program.
+fn package_name(dir: &Path) -> String {
+    const TAKEN: [&str; 7] =
+        ["build", "deps", "examples", "incremental", "serde", "waylay", "waylay-cli"];
+
+    let dir = fs::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
+    let name = dir.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    match name.chars().next() {
+        None => "my-game".to_owned(),
+        Some(first) if first.is_ascii_digit() || TAKEN.contains(&&*name) => format!("game-{name}"),
+        Some(_) => name,
+    }
+}
+
+/// Where a new crate finds Waylay.
+enum Library {
+    Checkout(PathBuf),
+    Git(String),
+    Release,
+}
+
+impl Library {
+    fn of(arguments: &Arguments) -> Result<Library, Error> {
+        let built_from = Path::new(env!("CARGO_MANIFEST_DIR"));
+        match (&arguments.waylay_path, &arguments.waylay_git) {
+            (Some(path), _) => Library::checkout(path),
+            (_, Some(url)) if url.contains("://") => Ok(Library::Git(url.clone())),
+            (_, Some(url)) => Err(Error::file(
+                Path::new(url),
+                "cargo needs a whole URL, starting with https://, ssh:// or file://",
+            )),
+            (None, None) => Ok(Library::checkout(built_from).unwrap_or(Library::Release)),
+        }
+    }
+
+    /// `path` is a checkout, or either of the crates in one.
+    fn checkout(path: &Path) -> Result<Library, Error> {
+        let found = dunce::canonicalize(path).map_err(|error| Error::file(path, error))?;
+        let has_crates = |root: &&Path| {
+            ["sim", "tools"].iter().all(|folder| root.join(folder).join("Cargo.toml").is_file())
+        };
+        let root = found.ancestors().take(2).find(has_crates).ok_or_else(|| {
+            Error::file(path, "this is not a checkout of Waylay, which has sim/ and tools/ in it")
+        })?;
+        Ok(Library::Checkout(root.to_owned()))
+    }
+
+    /// The inside of the dependency's table, for the crate in a checkout's `folder`.
+    fn dependency(&self, folder: &str) -> String {
+        let (key, value) = match self {
+            Library::Checkout(root) => ("path", root.join(folder).to_string_lossy().into_owned()),
+            Library::Git(url) => ("git", url.clone()),
+            Library::Release => ("version", env!("CARGO_PKG_VERSION").to_owned()),
+        };
+        // JSON's strings are also TOML's.
+        format!("{key} = {}", json!(value))
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Library::Checkout(root) => format!("It depends on Waylay at {}", root.display()),
+            Library::Git(url) => format!("It depends on Waylay at {url}"),
+            Library::Release => format!(
+                "It depends on Waylay {} from the registry. If cargo finds none there, make the \
+                 crate again with --waylay-path or --waylay-git.",
+                env!("CARGO_PKG_VERSION")
+            ),
+        }
+    }
+}

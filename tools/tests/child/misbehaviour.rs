@@ -1,0 +1,122 @@
+//! Programs that crash, hang, flood or print nonsense.
+
+use crate::project;
+
+const RUN: &str = "run scenarios/call.ron";
+
+/// Holds a program that does `deed` with its packet to failing with `complaint`, and to ending.
+#[track_caller]
+fn fails(deed: &str, flags: &str, complaint: &str) {
+    let project = project(deed);
+    project
+        .play(&format!("{RUN} {flags}"))
+        .expect(1, "BROKEN  node.failed at 1.04s: ben: on a packet from ana, the program ")
+        .expect(1, complaint);
+    assert_eq!(project.survivors(), [""; 0]);
+}
+
+#[test]
+fn a_crash_gives_the_peer_the_time_and_the_status() {
+    fails("exit 3", "", "ended (exit status: 3)");
+    fails("kill -s KILL $$", "", "ended (signal: 9 (SIGKILL))");
+    fails("printf '{\"id\":'; exit 0", "", "ended (exit status: 0)");
+}
+
+#[test]
+fn a_crash_is_seen_though_a_helper_keeps_the_pipe_open() {
+    fails("sleep 100 & echo $! >> pids; exit 3", "", "ended (exit status: 3)");
+}
+
+#[test]
+fn a_program_that_closes_its_output_is_not_waited_for() {
+    fails("exec sleep 100 >&-", "", "closed its standard input or output");
+}
+
+#[test]
+fn a_hang_is_ended_along_with_all_that_the_program_started() {
+    let hang = "trap '' TERM; sleep 100 & echo $! >> pids; wait";
+    fails(hang, "--program-timeout 2s", "printed no whole line for 2s; flush after each reply");
+}
+
+#[test]
+fn a_trickle_does_not_put_off_the_timeout() {
+    fails("while :; do printf x; sleep 0.1; done", "--program-timeout 2s", "no whole line for 2s");
+}
+
+#[test]
+fn a_flood_is_cut_short() {
+    fails("yes | tr -d '\\n'", "", "printed a line of more than 1 MiB");
+    fails("yes", "", "printed `y`");
+    let packets = r#"$(yes '{"to":"ana","data":""},' | head -n 4096 | tr -d '\n')"#;
+    fails(
+        &format!(r#"reply '"send":['"{packets}"'{{"to":"ana","data":""}}]'"#),
+        "",
+        "more than 4096",
+    );
+}
+
+#[test]
+fn waking_at_once_for_ever_is_stopped() {
+    let project = project("reply");
+    let program = r#"read -r line; echo '{"id":0,"name":"eager"}'; id=0
+        while :; do id=$((id + 1)); echo "{\"id\":$id,\"wake_at\":[0]}"; done & exec cat >/dev/null"#;
+    project.write("peer.sh", program);
+
+    project
+        .play(&format!("{RUN} --set script=[] --set 'peers=[\"ana\"]'"))
+        .expect(1, "at 0s: ana: on `wake`, the program had been called 50000 times");
+}
+
+#[test]
+fn nonsense_is_quoted_with_what_is_wrong_with_it() {
+    for (deed, complaint) in [
+        ("echo got here", "printed `got here`: a reply is a JSON object; print anything else to"),
+        ("printf '\\033[2J\\377\\n'", "printed `\\u{1b}[2J\u{fffd}`"),
+        ("echo '{\"id\":2,'", "EOF while parsing"),
+        ("echo '{}'", "missing field `id`"),
+        ("echo '{\"id\":1}'", "the request's id was 2"),
+        (r#"reply '"sned":[]'"#, "unknown field `sned`"),
+        (r#"reply '"wake_at":[NaN]'"#, "expected value"),
+        (r#"reply '"send":[{"to":"anna","data":""}]'"#, r#"did you mean "ana"?"#),
+        (r#"reply '"send":[{"to":"ana","data":"hi!"}]'"#, "is not base64"),
+        (r#"reply '"send":[{"to":"ana","lane":9,"data":""}]'"#, "lane 9 is not declared"),
+        (r#"reply '"emit":[{"event":"Rung"}]'"#, r#"did you mean "Rang"?"#),
+        (r#"reply '"emit":[{"event":"Rang","fields":{"tome":1}}]'"#, r#"did you mean "tone"?"#),
+        (r#"reply '"count":{"loudness":1}'"#, "no declared counter is called"),
+    ] {
+        fails(deed, "", complaint);
+    }
+}
+
+#[test]
+fn wake_ups_beyond_all_time_do_no_harm() {
+    project(r#"reply '"wake_at":[1e300,-1e300,2e18]'"#).play(RUN).expect(0, "passed");
+}
+
+#[test]
+fn a_program_that_cannot_say_hello_is_a_usage_error() {
+    let project = project("reply");
+    for (program, complaint) in [
+        ("./missing", "ana, before the run: the program cannot be started"),
+        ("true", "ana, before the run: on `hello`, the program ended (exit status: 0)"),
+        ("cat", "unknown field `type`"),
+    ] {
+        project.waylay(&format!("{RUN} --program {program}")).expect(2, complaint);
+    }
+}
+
+#[test]
+fn declarations_that_no_scenario_could_use_are_refused() {
+    let project = project("reply");
+    for (declaration, complaint) in [
+        (r#""events":{"Two words":[]}"#, "must be letters"),
+        (r#""events":{"Script":[]}"#, "the script's own"),
+        (r#""actions":{"Go":["to","to"]}"#, "twice"),
+        (r#""counters":["net.packets_lost"]"#, "not start with `net.`"),
+        (r#""counters":["a"],"distributions":["a"]"#, "both"),
+        (r#""lanes":["a","b","c","d","e","f","g","h","i"]"#, "at most 8"),
+    ] {
+        project.write("peer.sh", format!(r#"echo '{{"id":0,"name":"x",{declaration}}}'"#));
+        project.play(RUN).expect(2, complaint);
+    }
+}
