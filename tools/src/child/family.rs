@@ -30,6 +30,11 @@ impl Family {
         self.head.try_wait().ok().flatten()
     }
 
+    /// The id of the first process, while it runs.
+    pub fn id(&mut self) -> Option<u32> {
+        self.status().is_none().then(|| self.head.id())
+    }
+
     /// Ends every process, and waits until that is done.
     pub fn kill(&mut self) {
         // Each of these fails only if the process is gone already.

@@ -14,6 +14,20 @@ mod options;
 mod process;
 mod program;
 mod protocol;
+#[cfg(target_os = "linux")]
+mod seat;
+
+/// Other systems place processes as they see fit.
+#[cfg(not(target_os = "linux"))]
+mod seat {
+    pub fn take() -> usize {
+        0
+    }
+
+    pub fn leave() {}
+
+    pub fn invite(_process: u32, _processor: usize) {}
+}
 
 pub use manifest::Action;
 pub use model::Children;

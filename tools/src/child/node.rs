@@ -13,6 +13,7 @@ use super::manifest::{Action, Manifest};
 use super::process::Process;
 use super::program::Program;
 use super::protocol::{Call, Clocks, Incoming, Lines, Outgoing, Reply, Request, Start};
+use super::seat;
 
 /// The most packets and wake-ups in one reply.
 const MAX_IN_REPLY: usize = 4096;
@@ -131,6 +132,7 @@ impl Node for Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
+        seat::leave();
         if let Some(process) = self.conversation.process.take() {
             self.role.program.retire(process);
         }
@@ -169,6 +171,7 @@ impl Conversation {
         let clocks = Clocks { now: cx.now().as_micros(), uptime: uptime.as_micros() };
         let request = Request { id: self.requests, call, clocks: Some(clocks) };
         let process = self.process.as_mut().ok_or_else(|| Failure::new("it has not started"))?;
+        process.bring_near();
         let mut reply: Reply<'_> = self.lines.ask(process, &request)?;
 
         let (complaint, exits) = (reply.fail.take(), reply.exit);

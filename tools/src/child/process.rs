@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use waylay::kernel::Time;
 
 use super::family::Family;
+use super::seat;
 
 /// The longest line that a process may print.
 const MAX_LINE: usize = 1 << 20;
@@ -51,6 +52,7 @@ pub struct Process {
     input: Option<ChildStdin>,
     output: BufReader<ChildStdout>,
     timeout: Time,
+    processor: Option<usize>,
     watched: Arc<Watched>,
     /// The watchdog stops when this is dropped.
     _leash: Sender<()>,
@@ -65,6 +67,7 @@ struct Watched {
 
 impl Process {
     pub fn start(command: Command, timeout: Time) -> io::Result<Process> {
+        seat::leave();
         let (family, input, output) = Family::start(command)?;
         let watched = Arc::new(Watched {
             family: Mutex::new(family),
@@ -75,7 +78,17 @@ impl Process {
         let shared = watched.clone();
         thread::Builder::new().spawn(move || shared.patrol(&held, timeout))?;
         let output = BufReader::with_capacity(64 << 10, output);
-        Ok(Process { input: Some(input), output, timeout, watched, _leash: leash })
+        Ok(Process { input: Some(input), output, timeout, processor: None, watched, _leash: leash })
+    }
+
+    /// Brings the process to this thread's processor, until [`seat::leave`].
+    pub fn bring_near(&mut self) {
+        let processor = seat::take();
+        if self.processor.replace(processor) != Some(processor)
+            && let Some(id) = self.watched.family().id()
+        {
+            seat::invite(id, processor);
+        }
     }
 
     /// Writes `request`, which is a whole line, and puts the next line of output in `reply`.
