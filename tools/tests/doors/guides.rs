@@ -1,0 +1,51 @@
+//! The guides' Rust is the code that is compiled here. `.ci/guides` follows them step by step.
+
+use std::fs;
+use std::path::Path;
+
+use walkdir::WalkDir;
+use waylay::prelude::*;
+
+use crate::ping::Ping;
+
+const TOOLS: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The blocks of a guide whose opening fences start with `info`.
+fn blocks(guide: &str, info: &str) -> Vec<String> {
+    let text = fs::read_to_string(Path::new(TOOLS).join("../docs").join(guide)).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2).filter(|block| block.starts_with(info));
+    blocks.map(|block| block.split_once('\n').unwrap().1.to_owned()).collect()
+}
+
+fn squeezed(code: &str) -> String {
+    code.split_whitespace().collect()
+}
+
+#[test]
+fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
+    let folders = ["templates/game", "examples/renet", "tests/doors"];
+    let files = folders.into_iter().flat_map(|folder| WalkDir::new(Path::new(TOOLS).join(folder)));
+    let files = files.map(|file| file.unwrap().into_path());
+    let rust = files.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
+    let compiled = Vec::from_iter(rust.map(|path| squeezed(&fs::read_to_string(path).unwrap())));
+
+    for guide in ["your-game.md", "your-netcode.md"] {
+        let excerpts = blocks(guide, "rust");
+        assert!(excerpts.len() > 3);
+        for excerpt in excerpts.iter().filter(|excerpt| !excerpt.contains("fn main()")) {
+            let is_compiled = compiled.iter().any(|code| code.contains(&squeezed(excerpt)));
+            assert!(is_compiled, "{guide} has code that nothing compiles:\n{excerpt}");
+        }
+    }
+}
+
+#[test]
+fn the_netcode_guide_measures_a_round_trip_of_twice_the_latency() {
+    let mut draft = Draft::parse(&blocks("your-netcode.md", "ron")[0]).unwrap();
+    draft.set("network.jitter=0ms").unwrap();
+
+    let outcome = Scenario::<Ping>::build(&draft).unwrap().run(0, &mut ());
+
+    assert!(outcome.passed());
+    assert_eq!(outcome.metrics["ping.rtt_ms.mean"], Some(80.0));
+}

@@ -1,0 +1,12 @@
+//! What users build on Waylay, from outside the library: it can use only the public API.
+
+mod by_hand;
+#[path = "../../examples/renet/chat/mod.rs"]
+mod chat;
+#[path = "../../templates/game/src/lib.rs"]
+mod game;
+mod guides;
+mod parts;
+mod ping;
+mod real_netcode;
+mod siege;
