@@ -2,13 +2,16 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test lint snapshots bench ratios faults conformance recordings accuracy
+.PHONY: help test test-cross lint snapshots bench ratios faults conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 test: ## Run the tests, with each scenario against its snapshot
 	$(CARGO) test
+
+test-cross: ## Compare every scenario's log with aarch64's, and check that it compiles for Windows
+	tools/test-cross
 
 lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) fmt --all --check
@@ -20,6 +23,8 @@ lint: ## Check the format, the types, clippy and the docs, with warnings denied
 
 snapshots: ## Rewrite the snapshots that have changed; read them before you commit
 	$(CARGO) run -- test scenarios --update
+	$(CARGO) run --example renet -- test tools/examples/renet/scenarios --update
+	$(CARGO) run -- test tools/examples/python/scenarios --update --program "python3 -B tools/examples/python/chat.py"
 
 bench: ## Run the criterion benchmarks
 	$(CARGO) bench -p waylay-benches
