@@ -51,7 +51,7 @@ impl Model for Coop {
         settings: &Settings,
         loader: &mut Loader<'_>,
     ) -> Result<Coop, Problem> {
-        let mut fields = Fields::of(section)?;
+        let mut fields = Fields::of_section(section)?;
         let avatars = Arc::new(avatars::Setup::load(&mut fields, settings, loader)?);
         let strict = Arc::new(strict::Setup::load(&mut fields, settings.lobby(), &*avatars)?);
         let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);

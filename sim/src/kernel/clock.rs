@@ -56,7 +56,7 @@ impl Clock {
 
     /// Moves the wall clock.
     pub fn jump(&mut self, by: Time) {
-        self.offset += by;
+        self.offset = (self.offset + by).clamp(-Time::LONGEST, Time::LONGEST);
     }
 
     fn rate(&self) -> i128 {

@@ -171,7 +171,7 @@ fn secs_per(unit: &str) -> Option<f64> {
 /// Exact, and in the form that is read: `250us`, `16.667ms`, `1.5s`.
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&match self.0.abs() {
+        f.pad(&match self.0.unsigned_abs() {
             1..1000 => format!("{}us", self.0),
             1000..1_000_000 => format!("{}ms", self.as_millis_f64()),
             _ => format!("{}s", self.as_secs_f64()),

@@ -77,7 +77,7 @@ enum Adaptive {
 impl Config {
     /// Reads the `lockstep` section. Its observers are taken out of the lobby's players.
     pub fn load(section: &Value, mut lobby: Lobby) -> Result<Config, Problem> {
-        let mut fields = Fields::of(section)?;
+        let mut fields = Fields::of_section(section)?;
         let input_delay =
             fields.value("input_delay").map_or(Ok(InputDelay { min: 4, max: 4 }), input_delay)?;
         let timeout: Spanned<Time> =

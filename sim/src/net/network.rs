@@ -1,8 +1,8 @@
 //! The `network` section of a scenario: every link's settings, and the shape of the whole.
 
-use super::{Bandwidth, LinkChanges, LinkSpec};
+use super::{Bandwidth, LinkChanges, LinkSpec, Preset};
 use crate::kernel::{PeerId, PeerSet, Roster};
-use crate::value::{Fields, Loader, Problem, Spanned, Value};
+use crate::value::{Fields, Kind, Loader, Problem, Spanned, Value};
 
 /// The most bytes of header on a packet.
 const MAX_HEADER: u16 = 64;
@@ -34,12 +34,19 @@ impl Network {
         roster: &Roster,
         loader: &mut Loader<'_>,
     ) -> Result<Network, Problem> {
-        if section.as_str().is_some() {
-            let link = section.read::<super::Preset>()?.into();
-            return Ok(Network::mesh(link));
+        // The section may go by a preset's name: `wifi`, or `wifi(loss: 0.1)`.
+        let name = section.spanned_name();
+        let preset = Value { kind: Kind::Text(name.to_string()), span: name.span };
+        let link = if matches!(*name, "" | "Network") {
+            LinkSpec::default()
+        } else {
+            preset.read::<Preset>()?.into()
+        };
+        let mut network = Network::mesh(link);
+        if matches!(section.kind, Kind::Text(_)) {
+            return Ok(network);
         }
         let mut fields = Fields::of(section)?;
-        let mut network = Network::mesh(LinkSpec::default());
         network.relay = fields
             .optional::<Spanned<String>>("relay")?
             .map(|name| roster.find(&name))

@@ -198,9 +198,7 @@ impl Transport {
                 LinkFault::Heal => link.faults().cut = false,
                 LinkFault::Hold => link.faults().held = true,
                 LinkFault::Drop(packets) => link.faults().packets_to_drop = packets,
-                LinkFault::Spike { extra, lasts } => {
-                    link.faults().spikes.push((now + lasts, extra))
-                }
+                LinkFault::Spike { extra, lasts } => link.faults().spike(now, extra, lasts),
                 LinkFault::Release => self.release(hop, observer),
             }
         }

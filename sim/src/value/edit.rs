@@ -75,15 +75,7 @@ fn steps(path: &str, span: Span) -> Result<Vec<Spanned<String>>, Problem> {
 
 fn child<'a>(parent: &'a mut Value, step: &Spanned<String>) -> Result<&'a mut Value, Problem> {
     let blank = || Value { span: step.span, ..Value::default() };
-    match &mut parent.kind {
-        Kind::None => {
-            *parent = Value { kind: Kind::Record(Name::default(), Vec::new()), span: step.span }
-        }
-        Kind::Tuple(name, items) if items.is_empty() => {
-            parent.kind = Kind::Record(std::mem::take(name), Vec::new())
-        }
-        _ => {}
-    }
+    parent.open();
     let index = step.parse::<usize>().ok();
     match &mut parent.kind {
         Kind::Record(_, fields) => {
@@ -139,9 +131,28 @@ fn item<'a>(
 }
 
 impl Value {
+    /// Makes `None` or a bare name ready to take fields: `Hermite` is `Hermite()`.
+    fn open(&mut self) {
+        let is_word = |text: &str| {
+            text.starts_with(char::is_alphabetic) && text.chars().all(char::is_alphanumeric)
+        };
+        let name = match &mut self.kind {
+            Kind::None => Name::default(),
+            Kind::Tuple(name, items) if items.is_empty() => std::mem::take(name),
+            Kind::Text(text) if is_word(&text.replace('-', "")) => text.replace('-', "_").into(),
+            _ => return,
+        };
+        self.kind = Kind::Record(name, Vec::new());
+    }
+
     /// Lays `changes` over this value. Records of one kind merge field by field, and anything
     /// else, a list included, is replaced whole.
     pub fn extend(&mut self, changes: Value) {
+        if matches!(&changes.kind, Kind::Record(name, _) if name.is_empty())
+            && !self.name().is_empty()
+        {
+            self.open();
+        }
         match (&mut self.kind, changes.kind) {
             (Kind::Record(name, fields), Kind::Record(other, changed))
                 if other.is_empty() || *name == other =>

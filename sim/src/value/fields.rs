@@ -21,6 +21,14 @@ impl<'a> Fields<'a> {
         Ok(Fields { fields, span: record.span, asked: Vec::new() })
     }
 
+    /// Starts on a section of a scenario, which unlike an action cannot be a bare word.
+    pub fn of_section(section: &'a Value) -> Result<Fields<'a>, Problem> {
+        match section.as_str() {
+            Some(word) => Err(section.not_a("named fields").hint(format!("write ({word}: ...)"))),
+            None => Fields::of(section),
+        }
+    }
+
     /// The field called `name`, as a tree. `None` counts as left out.
     pub fn value(&mut self, name: &'static str) -> Option<&'a Value> {
         self.asked.push(name);

@@ -15,6 +15,7 @@ mod print;
 mod problem;
 mod read;
 mod spanned;
+mod syntax;
 mod table;
 mod tree;
 

@@ -8,18 +8,19 @@ use super::{Problem, Spanned};
 /// The most characters in a name.
 const MAX_NAME: usize = 100;
 
-/// The distinct names of one kind of thing, numbered in the order that they were added.
+/// The distinct names of one kind of thing, numbered in the order that they were added. It is
+/// cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Names {
     what: &'static str,
-    names: Vec<Arc<str>>,
-    indices: BTreeMap<Arc<str>, usize>,
+    names: Arc<Vec<Arc<str>>>,
+    indices: Arc<BTreeMap<Arc<str>, usize>>,
 }
 
 impl Names {
     /// No names yet. `what` is the word for one of the things, such as `"unit"`.
     pub fn new(what: &'static str) -> Names {
-        Names { what, names: Vec::new(), indices: BTreeMap::new() }
+        Names { what, names: Arc::default(), indices: Arc::default() }
     }
 
     /// All of `names`, which must differ.
@@ -49,8 +50,8 @@ impl Names {
             return Err(Problem::at(name.span, message).hint("give each a name of its own"));
         }
         let name: Arc<str> = name.as_str().into();
-        self.indices.insert(name.clone(), self.names.len());
-        self.names.push(name);
+        Arc::make_mut(&mut self.indices).insert(name.clone(), self.names.len());
+        Arc::make_mut(&mut self.names).push(name);
         Ok(self.names.len() - 1)
     }
 

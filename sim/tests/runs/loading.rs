@@ -40,6 +40,7 @@ fn each_mistake_is_pointed_at_with_its_mend() {
         ),
         (r#"lockstep: (input_delay: "50ms")"#, r#""50ms""#, "number of ticks"),
         (r#"lockstep: (observers: ["ana", "ben"])"#, r#"["ana", "ben"]"#, "no player"),
+        ("lockstep: rollback", "rollback", "write (rollback: ...)"),
         ("game: (bussy: 1)", "bussy", r#""busy""#),
         (r#"script: [At("1s", Crsh("ana"))]"#, "Crsh", r#""Crash""#),
         (
@@ -114,6 +115,24 @@ fn a_scenario_extends_another_whose_files_stay_relative_to_it() {
         ("heir", 4, Time::from_secs(3), 10)
     );
     assert_eq!(scenario.run(0, &mut ()).metric("net.delay_ms"), Some(100.0));
+}
+
+#[test]
+fn a_preset_named_alone_survives_an_override_and_an_heir() {
+    let files = MemoryFiles::from_iter([
+        ("bare.ron", r#"(peers: ["a", "b"], network: satellite)"#),
+        ("quoted.ron", r#"(peers: ["a", "b"], network: "satellite")"#),
+        ("heir.ron", r#"(extends: "bare.ron", network: (header: 10))"#),
+    ]);
+    for path in ["bare.ron", "quoted.ron", "heir.ron"] {
+        let outcome = load(&files, path, &["network.loss=0"]).unwrap().run(0, &mut ());
+
+        assert!(
+            outcome.metric("net.delay_ms") > Some(280.0)
+                && outcome.metric("net.packets_lost") == Some(0.0),
+            "{path}"
+        );
+    }
 }
 
 #[test]

@@ -18,7 +18,14 @@ pub(in crate::net) struct Faults {
     pub held: bool,
     pub packets_to_drop: u32,
     /// Each latency spike's end and extra delay.
-    pub spikes: Vec<(Time, Time)>,
+    spikes: Vec<(Time, Time)>,
+}
+
+impl Faults {
+    pub fn spike(&mut self, now: Time, extra: Time, lasts: Time) {
+        self.spikes.retain(|&(end, _)| end > now);
+        self.spikes.push((now + lasts, extra));
+    }
 }
 
 pub(super) struct Rich {
@@ -131,8 +138,8 @@ impl Rich {
             }
             _ => departure + delay,
         };
-        self.faults.spikes.retain(|&(end, _)| end > departure);
-        Some(self.faults.spikes.iter().fold(arrival, |arrival, &(_, extra)| arrival + extra))
+        let spikes = self.faults.spikes.iter().filter(|&&(end, _)| end > departure);
+        Some(spikes.fold(arrival, |arrival, &(_, extra)| (arrival + extra).min(Time::NEVER)))
     }
 
     fn in_order(&mut self, arrival: Time) -> Time {
