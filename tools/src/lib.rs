@@ -19,6 +19,7 @@ mod desync;
 mod disk;
 mod error;
 pub mod search;
+mod sweep;
 mod terminal;
 pub mod testing;
 

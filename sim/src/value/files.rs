@@ -1,10 +1,12 @@
 //! The files that a scenario reads, from a folder or from a log.
 
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Kind, Problem, Sources, Span, Spanned, Value};
 
@@ -15,6 +17,54 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub trait Files {
     /// The bytes at `path`. More than [`MAX_FILE_BYTES`] should be an error.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// Where to keep what has been read and parsed, if many scenarios are to share it.
+    fn cache(&self) -> Option<&Cache> {
+        None
+    }
+}
+
+/// What has been made of each file, by its path, the way it was read, and the type made.
+#[derive(Default)]
+pub struct Cache(Mutex<BTreeMap<(PathBuf, String, TypeId), Made>>);
+
+type Made = Arc<dyn Any + Send + Sync>;
+
+/// `make()`, or what it gave the last time. The lock is held meanwhile, so it is made only once.
+fn cached<T: Send + Sync + 'static>(
+    files: &dyn Files,
+    (path, how): (&Path, &dyn Debug),
+    make: impl FnOnce() -> Result<T, Problem>,
+) -> Result<Arc<T>, Problem> {
+    let Some(Cache(cache)) = files.cache() else { return make().map(Arc::new) };
+    let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (path.to_owned(), format!("{how:?}"), TypeId::of::<T>());
+    if let Some(known) = cache.get(&key).and_then(|known| known.clone().downcast().ok()) {
+        return Ok(known);
+    }
+    let made = Arc::new(make()?);
+    cache.insert(key, made.clone());
+    Ok(made)
+}
+
+/// Files that are each read and parsed once, however many scenarios are loaded from them.
+pub struct CachedFiles<'a>(&'a (dyn Files + Sync), Cache);
+
+impl<'a> CachedFiles<'a> {
+    /// A cache in front of `files`.
+    pub fn new(files: &'a (dyn Files + Sync)) -> CachedFiles<'a> {
+        CachedFiles(files, Cache::default())
+    }
+}
+
+impl Files for CachedFiles<'_> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.0.read(path)
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        Some(&self.1)
+    }
 }
 
 /// Files held in memory, by path.
@@ -46,10 +96,13 @@ impl DataFile {
     /// Reads `path` as UTF-8, or as UTF-16 if it starts with that byte-order mark. Bytes that are
     /// neither become U+FFFD.
     pub fn read(files: &dyn Files, path: &Path) -> Result<DataFile, Problem> {
-        let bytes = files
-            .read(path)
-            .map_err(|error| Problem::new(format!("cannot read {}: {error}", path.display())))?;
-        Ok(DataFile::new(&path.to_string_lossy(), &encoding_rs::UTF_8.decode(&bytes).0))
+        let read = || {
+            let bytes = files.read(path).map_err(|error| {
+                Problem::new(format!("cannot read {}: {error}", path.display()))
+            })?;
+            Ok(DataFile::new(&path.to_string_lossy(), &encoding_rs::UTF_8.decode(&bytes).0))
+        };
+        cached(files, (path, &()), read).map(Arc::unwrap_or_clone)
     }
 
     /// A file with the given text.
@@ -115,6 +168,17 @@ impl<'a> Loader<'a> {
             self.mentions.insert(name.span, index);
         }
         Ok(self.read[index].1.clone())
+    }
+
+    /// What `parse` makes of `file`. `how` is all else that this depends on: a sweep parses each
+    /// file once for each `how`, and its settings share the result.
+    pub fn parsed<T: Send + Sync + 'static>(
+        &mut self,
+        file: &DataFile,
+        how: &dyn Debug,
+        parse: impl FnOnce() -> Result<T, Problem>,
+    ) -> Result<Arc<T>, Problem> {
+        cached(self.files, (Path::new(&file.path), how), parse)
     }
 
     /// Says how the file called `name` was understood. The note is printed with the run.

@@ -22,7 +22,7 @@ mod tree;
 pub use diff::Change;
 pub use edit::Override;
 pub use fields::Fields;
-pub use files::{DataFile, Files, Loader, MAX_FILE_BYTES, MemoryFiles};
+pub use files::{Cache, CachedFiles, DataFile, Files, Loader, MAX_FILE_BYTES, MemoryFiles};
 pub use names::Names;
 pub use print::{plain, rounded};
 pub use problem::{Problem, Sources};

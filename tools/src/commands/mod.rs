@@ -4,9 +4,12 @@ mod compare;
 mod completions;
 mod diff;
 mod new;
+mod merge;
 mod replay;
+mod report;
 mod run;
 mod show;
+mod sweep;
 mod test;
 mod trace;
 
@@ -45,6 +48,9 @@ enum Command {
     Compare(compare::Arguments),
     Completions(completions::Arguments),
     New(new::Arguments),
+    Sweep(sweep::Arguments),
+    Merge(merge::Arguments),
+    Report(report::Arguments),
 }
 
 /// What every command works with.
@@ -85,6 +91,9 @@ fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
         Command::Compare(arguments) => compare::execute(arguments, shell),
         Command::Completions(arguments) => completions::execute(arguments, Cli::command(), shell),
         Command::New(arguments) => new::execute(arguments, shell),
+        Command::Sweep(arguments) => sweep::execute::<M>(arguments, shell),
+        Command::Merge(arguments) => merge::execute(arguments, shell),
+        Command::Report(arguments) => report::execute(arguments, shell),
     };
     let flushed = out.flush();
     match held.and_then(|held| Ok(flushed.map(|()| held)?)) {

@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use walkdir::{DirEntry, WalkDir};
+use waylay::value::DataFile;
 
-use crate::Error;
+use crate::sweep::is_experiment;
+use crate::{Disk, Error};
 
 /// The files in `paths` and the `.ron` files under its folders, each once, and in an order that
 /// does not depend on the file system. A folder with none is an error: nothing would be tested.
+/// Experiment files are passed over.
 pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let is_wanted = |entry: &DirEntry| {
         entry.depth() == 0
@@ -21,6 +24,8 @@ pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
                 .path()
                 .extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
+                && !DataFile::read(&Disk::default(), entry.path())
+                    .is_ok_and(|file| is_experiment(&file))
     };
     let mut found = Vec::new();
     for path in paths {

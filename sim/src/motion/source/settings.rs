@@ -202,7 +202,7 @@ pub struct Recordings(Vec<Dealt>);
 
 struct Dealt {
     key: (String, ReadOptions),
-    recording: Recording,
+    recording: Arc<Recording>,
     /// Each entity's track, made to repeat, once something follows it.
     looped: Vec<Option<Motion>>,
     followers: usize,
@@ -221,13 +221,14 @@ impl Recordings {
         let key = (file.path.clone(), options);
         let place = self.0.iter().position(|dealt| dealt.key == key).unwrap_or(self.0.len());
         if place == self.0.len() {
-            let recording =
-                Recording::read(&file, &key.1).map_err(|problem| problem.or_at(path.span))?;
+            let recording = loader
+                .parsed(&file, &key.1, || Recording::read(&file, &key.1))
+                .map_err(|problem| problem.or_at(path.span))?;
             loader.note(path, recording.summary());
             let looped = vec![None; recording.tracks.len()];
             self.0.push(Dealt { key, recording, looped, followers: 0 });
         }
-        let Dealt { recording, looped, followers, .. } = &mut self.0[place];
+        let Dealt { key, recording, looped, followers } = &mut self.0[place];
         let index = match entity {
             Some(entity) => recording.names.find(entity)?,
             None => recording.names.get(name).unwrap_or(*followers % looped.len()),
@@ -237,8 +238,13 @@ impl Recordings {
             loader
                 .note(path, format_args!("{} follows {}", name.value, recording.names.name(index)));
         }
-        let motion =
-            looped[index].get_or_insert_with(|| Motion::Track(Arc::new(recording.looped(index))));
-        Ok(Mover { layout: recording.layout.clone(), kind: Kind::Fixed(motion.clone()) })
+        let motion = match &looped[index] {
+            Some(motion) => motion.clone(),
+            None => Motion::Track(
+                loader.parsed(&file, &(&key.1, index), || Ok(recording.looped(index)))?,
+            ),
+        };
+        looped[index] = Some(motion.clone());
+        Ok(Mover { layout: recording.layout.clone(), kind: Kind::Fixed(motion) })
     }
 }

@@ -89,7 +89,7 @@ impl LinkChanges {
         let trace = fields.value("trace");
         let settings = fields.rest()?;
         let recording = trace.map(|trace| recording::load(trace, loader)).transpose()?;
-        LinkChanges::new(settings, recording.as_ref())
+        LinkChanges::new(settings, recording.as_deref())
     }
 
     pub(super) fn apply(&self, basics: &mut Basics, extras: &mut Extras) {

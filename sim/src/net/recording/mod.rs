@@ -166,7 +166,7 @@ fn detect(file: &DataFile, options: &RecordingOptions) -> Format {
 }
 
 /// Reads a scenario's `trace`: a file's name, or `(file: ..., ...)` with [`RecordingOptions`].
-pub(super) fn load(setting: &Value, loader: &mut Loader<'_>) -> Result<Recording, Problem> {
+pub(super) fn load(setting: &Value, loader: &mut Loader<'_>) -> Result<Arc<Recording>, Problem> {
     let (name, options): (Spanned<String>, RecordingOptions) = match setting.as_str() {
         Some(_) => (setting.read()?, RecordingOptions::default()),
         None => {
@@ -174,7 +174,9 @@ pub(super) fn load(setting: &Value, loader: &mut Loader<'_>) -> Result<Recording
             (fields.required("file")?, fields.rest()?)
         }
     };
-    let recording = Recording::read(&loader.read(&name)?, &options)
+    let file = loader.read(&name)?;
+    let recording = loader
+        .parsed(&file, &options, || Recording::read(&file, &options))
         .map_err(|problem| problem.or_at(name.span))?;
     let Summary { read_as, replayed_as, .. } = recording.summary();
     loader.note(&name, format_args!("{read_as}; {replayed_as}"));

@@ -1,0 +1,176 @@
+//! A study with its scenarios loaded: all that it takes to turn a seed and a setting into a row.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use waylay::kernel::Time;
+use waylay::run::{Model, Scenario};
+use waylay::scenario::Draft;
+use waylay::value::{CachedFiles, DataFile, Problem};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::row::{Columns, Origin, Row};
+use super::runs::Key;
+use super::{Failure, Runs, Setting, Shard, Study, attempt, patterns};
+use crate::Error;
+
+/// How many settings stay loaded. The rest are made for each run, from files that are parsed.
+const KEPT: usize = 2048;
+
+/// A sweep that is ready to run.
+pub struct Plan<'a, M: Model> {
+    pub runs: Runs,
+    pub columns: Columns,
+    pub origin: Origin,
+    /// The longest simulated time of any setting.
+    pub longest: Time,
+    study: &'a Study,
+    files: &'a CachedFiles<'a>,
+    drafts: Vec<Draft>,
+    settings: Vec<Arc<Setting>>,
+    loaded: Vec<Scenario<M>>,
+    /// The places of the metrics' columns, in the order of their names.
+    by_name: Vec<usize>,
+}
+
+impl<'a, M: Model> Plan<'a, M> {
+    /// Loads every setting, so that a bad one is found before anything runs.
+    pub fn load(
+        study: &'a Study,
+        shard: Option<Shard>,
+        files: &'a CachedFiles<'a>,
+    ) -> Result<Plan<'a, M>, Error> {
+        let seeds = study.seeds.clone().ok_or_else(|| {
+            Problem::new("a sweep needs its seeds").hint("add --seeds A..B, such as --seeds 0..100")
+        })?;
+        let settings: Vec<Arc<Setting>> = study.settings()?.into_iter().map(Arc::new).collect();
+        let drafts = study.scenarios.iter().map(|path| study.draft(path, files));
+        let mut plan = Plan {
+            runs: Runs::new(seeds, settings.len(), shard)?,
+            columns: Columns {
+                paths: study.paths(),
+                metrics: Vec::new(),
+                has_shard: shard.is_some(),
+            },
+            origin: Origin([0; 3]),
+            longest: Time::ZERO,
+            study,
+            files,
+            drafts: drafts.collect::<Result<_, _>>()?,
+            settings,
+            loaded: Vec::new(),
+            by_name: Vec::new(),
+        };
+        let (surveyed, build) = rayon::join(|| plan.survey(), hash_of_program);
+        let (names, [scenarios, data]) = surveyed?;
+        let build = build.map_err(|error| Error::file(Path::new("this program"), error))?;
+        plan.origin = Origin([scenarios, data, build].map(|hash| hash as u32));
+
+        let wanted = if study.metrics.is_empty() { &["*".to_owned()][..] } else { &study.metrics };
+        let metrics =
+            Vec::from_iter(patterns::pick(wanted, &names)?.iter().map(|&at| names[at].clone()));
+        plan.by_name = (0..metrics.len()).collect();
+        plan.by_name.sort_by_key(|&at| &metrics[at]);
+        plan.columns.metrics = metrics;
+        Ok(plan)
+    }
+
+    /// Loads the settings. Returns their metrics, and hashes of the scenarios and of the data.
+    fn survey(&mut self) -> Result<(Vec<String>, [u64; 2]), Problem> {
+        let (mut names, mut notes) = (BTreeSet::new(), BTreeSet::new());
+        let mut data: BTreeMap<String, DataFile> = BTreeMap::new();
+        let mut hash = Xxh3::new();
+        for first in (0..self.settings.len()).step_by(256) {
+            let load = |index| {
+                self.scenario(index).map(|scenario| {
+                    let Setting { scenario: path, set, values, .. } = &*self.settings[index];
+                    let header = scenario.header(0);
+                    let identity = serde_json::json!([path, set, values, header.scenario]);
+                    (xxh3_64(identity.to_string().as_bytes()), header.notes, scenario)
+                })
+            };
+            let batch: Vec<_> =
+                (first..self.settings.len().min(first + 256)).into_par_iter().map(load).collect();
+            for loaded in batch {
+                let (identity, noted, scenario) = loaded?;
+                notes.extend(noted);
+                hash.update(&identity.to_le_bytes());
+                names.extend(scenario.metric_names());
+                data.extend(scenario.files().map(|file| (file.path.clone(), file.clone())));
+                self.longest = self.longest.max(scenario.settings.duration);
+                if self.loaded.len() < KEPT {
+                    self.loaded.push(scenario);
+                }
+            }
+        }
+        let texts = data.values().map(|file| &*file.text).chain(notes.iter().map(String::as_str));
+        let data = texts.flat_map(|text| xxh3_64(text.as_bytes()).to_le_bytes());
+        Ok((names.into_iter().collect(), [hash.digest(), xxh3_64(&Vec::from_iter(data))]))
+    }
+
+    fn scenario(&self, index: usize) -> Result<Scenario<M>, Problem> {
+        let draft = &self.drafts[index / (self.settings.len() / self.drafts.len())];
+        Scenario::load(&self.study.varied(draft, &self.settings[index].values)?, self.files)
+    }
+
+    /// Makes the run.
+    pub fn run(&self, key @ (seed, index): Key) -> Row {
+        let (outcome, failure) = match self.loaded.get(index) {
+            Some(scenario) => attempt(scenario, seed, &mut ()),
+            None => match self.scenario(index) {
+                Ok(scenario) => attempt(&scenario, seed, &mut ()),
+                Err(problem) => (None, Some(Failure::new("did not load", &problem.to_line()))),
+            },
+        };
+        let mut row = self.blank_row(key, failure);
+        if let Some(outcome) = outcome {
+            row.digest = format!("{:016x}", outcome.digest);
+            let mut figures = outcome.metrics.iter().peekable();
+            for &at in &self.by_name {
+                let wanted = &self.columns.metrics[at];
+                while let Some((name, value)) = figures.next_if(|&(name, _)| name <= wanted) {
+                    if name == wanted {
+                        // A file does not keep the sign of a zero.
+                        row.metrics[at] = value.map(|value| value + 0.0);
+                        break;
+                    }
+                }
+            }
+        }
+        row
+    }
+
+    /// The row of a run that gave no figures.
+    pub fn blank_row(&self, (seed, index): Key, failure: Option<Failure>) -> Row {
+        Row {
+            seed,
+            setting: self.settings[index].clone(),
+            digest: String::new(),
+            metrics: vec![None; self.columns.metrics.len()],
+            failure,
+            shard: self.runs.shard.map(|_| self.runs.clone()),
+            origin: self.origin,
+        }
+    }
+
+    /// The command that makes this run alone.
+    pub fn command(&self, (seed, index): Key) -> String {
+        self.settings[index].command(&self.columns.paths, seed)
+    }
+}
+
+/// A version number would miss the edit that a developer has just made to their game.
+fn hash_of_program() -> io::Result<u64> {
+    let (mut program, mut hash) = (File::open(std::env::current_exe()?)?, Xxh3::new());
+    let mut chunk = vec![0; 128 << 10];
+    loop {
+        match program.read(&mut chunk)? {
+            0 => return Ok(hash.digest()),
+            length => hash.update(&chunk[..length]),
+        }
+    }
+}

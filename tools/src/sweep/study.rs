@@ -1,0 +1,151 @@
+//! What to vary, from flags or an experiment file, and the settings that this comes to.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use waylay::kernel::Stream;
+use waylay::scenario::Draft;
+use waylay::value::{DataFile, Files, Problem};
+
+use super::{Axis, Setting, experiment, is_experiment};
+use crate::arguments::{Overrides, seeds};
+
+/// The most settings in one sweep.
+const MAX_SETTINGS: usize = 50_000;
+
+/// The arguments that `sweep` and `tune` share.
+#[derive(clap::Args)]
+pub struct StudyArguments {
+    /// A scenario, or an experiment file
+    pub scenario: PathBuf,
+    /// Run each setting on these seeds. B is left out
+    #[arg(long, value_name = "A..B", value_parser = seeds)]
+    pub seeds: Option<Range<u64>>,
+    /// Give a path several values: 20ms,80ms or 0..=8 or 0ms..=100ms:20ms
+    #[arg(long, value_name = "PATH=VALUES")]
+    pub vary: Vec<String>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+/// Scenarios, and what to vary in them.
+#[derive(Default)]
+pub struct Study {
+    pub scenarios: Vec<PathBuf>,
+    pub seeds: Option<Range<u64>>,
+    /// Each `PATH=VALUE` that holds for every run.
+    pub set: Vec<String>,
+    pub axes: Vec<Axis>,
+    /// How many settings to draw at random, in place of every combination.
+    pub samples: Option<usize>,
+    /// Patterns for the metrics that are wanted.
+    pub metrics: Vec<String>,
+}
+
+impl Study {
+    /// The study that the arguments describe. They add to an experiment file, and overrule it.
+    pub fn read(arguments: &StudyArguments, files: &dyn Files) -> Result<Study, Problem> {
+        let file = DataFile::read(files, &arguments.scenario)?;
+        let mut study = if is_experiment(&file) {
+            experiment::read(&file)?
+        } else {
+            Study { scenarios: vec![arguments.scenario.clone()], ..Study::default() }
+        };
+        let axes: Vec<Axis> =
+            arguments.vary.iter().map(|text| Axis::parse(text)).collect::<Result<_, _>>()?;
+        let mut paths = BTreeSet::new();
+        if let Some(twice) = axes.iter().find(|axis| !paths.insert(axis.path.as_str())) {
+            return Err(Problem::new(format!("{} is varied twice", twice.path))
+                .hint("give all of its values in one --vary"));
+        }
+        let set = &arguments.overrides.set;
+        paths.extend(set.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim())));
+        study.axes.retain(|axis| !paths.contains(axis.path.as_str()));
+        study.axes.extend(axes);
+        study.set.extend_from_slice(set);
+        study.seeds = arguments.seeds.clone().or(study.seeds);
+        Ok(study)
+    }
+
+    /// The varied paths.
+    pub fn paths(&self) -> Vec<String> {
+        self.axes.iter().map(|axis| axis.path.clone()).collect()
+    }
+
+    /// The scenario at `path`, with what holds for every run.
+    pub fn draft(&self, path: &Path, files: &dyn Files) -> Result<Draft, Problem> {
+        let mut draft = Draft::read(files, path)?;
+        self.set.iter().try_for_each(|setting| draft.set(setting))?;
+        Ok(draft)
+    }
+
+    /// `draft` with a value for each varied path.
+    pub fn varied(&self, draft: &Draft, values: &[String]) -> Result<Draft, Problem> {
+        let mut draft = draft.clone();
+        for (axis, value) in self.axes.iter().zip(values) {
+            draft.set_from("--vary", &format!("{}={value}", axis.path))?;
+        }
+        Ok(draft)
+    }
+
+    /// The setting numbered `index`, which gives `scenario` these values.
+    pub fn setting(&self, index: usize, scenario: &Path, values: Vec<String>) -> Setting {
+        let scenario = scenario.strip_prefix(".").unwrap_or(scenario).to_string_lossy();
+        Setting { index, scenario: scenario.into_owned(), set: self.set.clone(), values }
+    }
+
+    /// Every setting: by scenario, and then with the last path changing fastest.
+    pub fn settings(&self) -> Result<Vec<Setting>, Problem> {
+        let combinations = match self.samples {
+            Some(count) => self.sampled(count)?,
+            None => self.grid()?,
+        };
+        let pairs = self
+            .scenarios
+            .iter()
+            .flat_map(|scenario| combinations.iter().map(move |values| (scenario, values.clone())));
+        Ok(pairs
+            .zip(0..)
+            .map(|((path, values), index)| self.setting(index, path, values))
+            .collect())
+    }
+
+    fn grid(&self) -> Result<Vec<Vec<String>>, Problem> {
+        self.axes.iter().try_fold(vec![Vec::new()], |grid: Vec<Vec<String>>, axis| {
+            let values = axis.values()?;
+            self.check_size(grid.len().saturating_mul(values.len()))?;
+            let longer = grid.iter().flat_map(|start| {
+                values.iter().map(|value| start.iter().chain([value]).cloned().collect())
+            });
+            Ok(longer.collect())
+        })
+    }
+
+    /// `count` different combinations, or fewer if there are hardly any more. The draws depend on
+    /// the paths alone, so every shard makes the same ones.
+    fn sampled(&self, count: usize) -> Result<Vec<Vec<String>>, Problem> {
+        if count == 0 || self.axes.is_empty() {
+            return Err(Problem::new("there is nothing to sample")
+                .hint("give --samples a number above zero, and something to --vary"));
+        }
+        self.check_size(count)?;
+        let mut streams: Vec<Stream> =
+            self.axes.iter().map(|axis| Stream::named(0, "samples", &axis.path)).collect();
+        let draw = |_| -> Vec<String> {
+            self.axes.iter().zip(&mut streams).map(|(axis, luck)| axis.draw(luck)).collect()
+        };
+        let mut seen = BTreeSet::new();
+        let draws = (0..count * 20).map(draw).filter(|values| seen.insert(values.clone()));
+        Ok(draws.take(count).collect())
+    }
+
+    fn check_size(&self, combinations: usize) -> Result<(), Problem> {
+        if combinations.saturating_mul(self.scenarios.len()) > MAX_SETTINGS {
+            return Err(Problem::new(format!("a sweep has at most {MAX_SETTINGS} settings")).hint(
+                "take fewer values, draw some with --samples N, or search them with `tune`",
+            ));
+        }
+        Ok(())
+    }
+}

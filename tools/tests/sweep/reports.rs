@@ -1,0 +1,90 @@
+//! Summaries, and the gate.
+
+use crate::rig::folder;
+
+tests![
+    a_summary_has_means_intervals_percentiles_and_paired_differences,
+    a_report_is_the_summary_that_the_sweep_gave_in_either_format,
+    a_partial_file_is_summarised_as_far_as_it_goes,
+    a_file_that_a_spreadsheet_has_sorted_and_saved_gives_the_same_report,
+    the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else,
+];
+
+const SWEEP: &str = "waylay sweep rig.ron --vary game.x=0,1.5 --metrics rig.*";
+
+fn a_summary_has_means_intervals_percentiles_and_paired_differences() {
+    let folder = folder();
+    let summary = folder.run(0, &format!("{SWEEP} --seeds 1..101 -o a.csv --json")).json();
+    let error = &summary["settings"][1]["metrics"]["rig.error"];
+
+    // The errors are 2.25 more than 1 to 100, whose deviation is 29.0115. Student's t is 1.9842.
+    assert_eq!(
+        [&error["mean"], &error["p5"], &error["p95"], &error["max"]],
+        [52.75, 7.25, 97.25, 102.25]
+    );
+    assert!((error["ci95"].as_f64().unwrap() - 1.9842 * 2.90115).abs() < 1e-3);
+    assert_eq!([&error["difference"]["mean"], &error["difference"]["ci95"]], [2.25, 0.0]);
+    folder.run(0, "waylay report a.csv --against 1").says("-2.25 ± 0");
+}
+
+fn a_report_is_the_summary_that_the_sweep_gave_in_either_format() {
+    let folder = folder();
+    for (name, json) in [("a.csv", ""), ("b.csv", "--json"), ("c.jsonl", "--json")] {
+        let settings = "--seeds 0..20 --set game.panics=[3] --set game.wobble=0.1";
+        let swept = folder.run(1, &format!("{SWEEP} {settings} -o {name} {json}"));
+
+        assert_eq!(folder.run(1, &format!("waylay report {name} {json}")).out, swept.out);
+    }
+}
+
+fn a_partial_file_is_summarised_as_far_as_it_goes() {
+    let folder = folder();
+    let fewer = folder.run(0, &format!("{SWEEP} --seeds 0..5 -o fewer.csv"));
+    folder.run(0, &format!("{SWEEP} --seeds 0..9 -o a.csv"));
+    folder.write("a.csv", &folder.read("a.csv")[..folder.read("fewer.csv").len() + 30]);
+
+    assert_eq!(folder.run(0, "waylay report a.csv").out, fewer.out);
+}
+
+fn a_file_that_a_spreadsheet_has_sorted_and_saved_gives_the_same_report() {
+    let folder = folder();
+    let summary = folder.run(0, &format!("{SWEEP} --seeds 0..9 -o a.csv")).out;
+    let file = folder.read("a.csv").replace(',', ";").replace(".25", ",25").replace("true", "TRUE");
+    let mut lines: Vec<&str> = file.lines().collect();
+    lines[1..].reverse();
+    let saved = format!("\u{feff}My results;;\r\n\r\n{}", lines.join("\r\n"));
+    folder.write("saved.csv", Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)));
+    folder.write("twice.csv", format!("{file}{}\n", lines[5]));
+
+    assert_eq!(folder.run(0, "waylay report saved.csv").out, summary);
+    folder.run(2, "waylay report twice.csv").says("is there twice");
+}
+
+fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
+    let folder = folder();
+    for (name, settings) in [
+        ("base", "--seeds 0..14"),
+        ("worse", "--seeds 0..14 --set game.y=1"),
+        ("noisy", "--seeds 0..10 --set game.wobble=4"),
+        ("later", "--seeds 100..114"),
+        ("failing", "--seeds 0..14 --set game.panics=[3]"),
+    ] {
+        folder.run(i32::from(name == "failing"), &format!("{SWEEP} {settings} -o {name}.csv"));
+    }
+    let gate = |status, arguments| folder.run(status, &format!("waylay report {arguments}"));
+
+    gate(0, "base.csv --baseline base.csv").says("nothing is worse");
+    // The errors spread over 14, so only pairing can show that each has risen by 1.
+    gate(1, "worse.csv --baseline base.csv").says("WORSE    rig.error");
+    gate(0, "worse.csv --baseline base.csv --tolerance 20%");
+    gate(0, "base.csv --baseline worse.csv").says("better   rig.error").says("changed  rig.score");
+    gate(1, "base.csv --baseline worse.csv --higher rig.score");
+    gate(0, "noisy.csv --baseline base.csv --tolerance 0");
+    assert_eq!(
+        gate(1, "later.csv --baseline base.csv --json").json()["baseline"]["changes"][0]["paired"],
+        false
+    );
+    gate(1, "failing.csv --baseline base.csv").says("failed runs");
+    folder.run(0, "waylay sweep rig.ron --seeds 0..9 --vary game.y=1,2 -o unlike.csv");
+    gate(2, "unlike.csv --baseline base.csv").says("nothing to compare");
+}

@@ -1,0 +1,91 @@
+//! A game whose figures can be worked out by hand, and that fails on the seeds that it is told to.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use waylay::checks::Vocabulary;
+use waylay::lockstep::{Game, Lobby, Step};
+use waylay::value::{Loader, Problem, Spanned, Value};
+
+use crate::harness::Folder;
+
+/// A folder with `rig.ron`.
+pub fn folder() -> Folder {
+    Folder::with(&[("rig.ron", r#"(peers: ["ana"], duration: "100ms")"#)])
+}
+
+/// The cells of one column.
+pub fn column(folder: &Folder, file: &str, name: &str) -> Vec<String> {
+    let mut reader = csv::Reader::from_path(folder.path(file)).unwrap();
+    let at = reader.headers().unwrap().iter().position(|other| other == name).unwrap();
+    reader.records().map(|row| row.unwrap()[at].to_owned()).collect()
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Rig {
+    seed: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    x: f64,
+    y: f64,
+    /// How much of the seed's square goes into the error.
+    wobble: f64,
+    /// A file that holds a number to add to the score.
+    data: Option<Spanned<String>>,
+    #[serde(skip)]
+    bonus: f64,
+    #[serde(rename = "label")]
+    _label: Option<String>,
+    sleeps_ms: u64,
+    panics: Vec<u64>,
+    hangs: Vec<u64>,
+    aborts: Vec<u64>,
+    exits: Vec<u64>,
+}
+
+impl Game for Rig {
+    const NAME: &'static str = "rig";
+
+    type Setup = Setup;
+    type Command = ();
+    type Event = ();
+
+    fn setup(section: &Value, _: &Lobby, loader: &mut Loader<'_>) -> Result<Setup, Problem> {
+        let mut setup: Setup = section.read()?;
+        if let Some(name) = &setup.data {
+            let file = loader.read(name)?;
+            setup.bonus = *loader.parsed(&file, &(), || {
+                eprintln!("parsing {}", file.path);
+                file.text.trim().parse().map_err(|error| file.problem(error))
+            })?;
+        }
+        Ok(setup)
+    }
+
+    fn declare(_: &Setup, vocabulary: &mut Vocabulary) {
+        ["rig.error", "rig.score"].into_iter().for_each(|name| vocabulary.metrics.gauge(name));
+    }
+
+    fn new(setup: &Setup, _: &Lobby, seed: u64) -> Rig {
+        assert!(!setup.panics.contains(&seed), "=seed {seed} is unlucky");
+        if setup.aborts.contains(&seed) {
+            std::process::abort();
+        } else if setup.exits.contains(&seed) {
+            std::process::exit(0);
+        }
+        let sleep = if setup.hangs.contains(&seed) { 60_000 } else { setup.sleeps_ms };
+        std::thread::sleep(Duration::from_millis(sleep));
+        Rig { seed }
+    }
+
+    fn step(&mut self, step: &mut Step<'_, Rig>) {
+        let (Setup { x, y, wobble, bonus, .. }, seed) = (step.setup, self.seed as f64);
+        if step.tick.0 == 0 {
+            step.count("rig.error", seed + x * x + y * y + wobble * (seed * seed % 7.0 - 2.0));
+            step.count("rig.score", x + y + bonus - wobble * seed);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Shards, and merging them.
+
+use crate::harness::{Folder, Ran};
+use crate::rig::folder;
+
+tests![
+    merged_shards_are_the_file_of_one_machine,
+    a_missing_repeated_unfinished_or_foreign_shard_is_named,
+    slurm_is_given_an_array_and_a_merge_that_make_the_same_file,
+];
+
+const SWEEP: &str =
+    "waylay sweep rig.ron --vary 'game.label=a b,-c' --vary game.x=0.1,2 --set game.y=0.7";
+
+fn shards(folder: &Folder, seeds: &str, count: u32, extension: &str) {
+    for index in 0..count {
+        folder.run(
+            0,
+            &format!("{SWEEP} --seeds {seeds} --shard {index}/{count} -o {index}.{extension}"),
+        );
+    }
+}
+
+fn merged_shards_are_the_file_of_one_machine() {
+    // One sweep leaves a shard empty, and another is then widened.
+    for (all_seeds, count, extension) in
+        [(&["0..1"][..], 5, "jsonl"), (&["4..6", "2..9"], 3, "csv")]
+    {
+        let folder = folder();
+        for seeds in all_seeds {
+            shards(&folder, seeds, count, extension);
+            folder.run(0, &format!("{SWEEP} --seeds {seeds} -o whole.{extension}"));
+            let files =
+                Vec::from_iter((0..count).rev().map(|index| format!("{index}.{extension}")));
+            folder.run(0, &format!("waylay merge {} -o merged.{extension}", files.join(" ")));
+
+            assert_eq!(
+                folder.read(&format!("merged.{extension}")),
+                folder.read(&format!("whole.{extension}"))
+            );
+        }
+    }
+}
+
+fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {
+    let folder = folder();
+    shards(&folder, "0..6", 3, "csv");
+    folder.write("copy.csv", folder.read("1.csv"));
+    folder.write("cut.csv", &folder.read("2.csv")[..folder.read("2.csv").len() - 30]);
+    folder.run(0, &format!("{SWEEP} --seeds 0..6 --set game.y=2 --shard 2/3 -o other.csv"));
+    folder.run(0, &format!("{SWEEP} --seeds 0..6 --shard 2/4 -o four.csv"));
+    folder.run(0, &format!("{SWEEP} --seeds 0..3 --shard 2/3 -o fewer.csv"));
+    for (files, complaint) in [
+        ("0.csv 2.csv", "shard 1/3 is missing"),
+        ("0.csv 1.csv lost.csv", "shard 2/3 is missing"),
+        ("0.csv 1.csv 2.csv copy.csv", "shard 1/3 is repeated: 1.csv, copy.csv"),
+        ("0.csv 1.csv cut.csv", "cut.csv: shard 2/3 is unfinished, with 7 of 8 runs"),
+        ("other.csv 0.csv 1.csv", "other.csv: shard 2/3 is foreign"),
+        ("0.csv 1.csv four.csv", "four.csv: shard 2/4 is foreign"),
+        ("0.csv 1.csv fewer.csv", "fewer.csv: shard 2/3 is of seeds 0..3"),
+    ] {
+        folder.run(2, &format!("waylay merge {files} -o merged.csv")).says(complaint);
+        assert!(!folder.path("merged.csv").exists());
+    }
+    folder.run(2, "waylay merge 0.csv 1.csv 2.csv -o other.csv").says("left as it is");
+}
+
+/// It runs each task at once. `make test-slurm` has a real one.
+const SBATCH: &str = r#"
+for word; do case $word in --array=0-*) last=${word#*0-};; --wrap=*) line=${word#*=};; esac; done
+echo "$*" >> calls
+for task in $(seq 0 "${last:-0}"); do SLURM_ARRAY_TASK_ID=$task sh -c "$line" >&2; done
+echo "41;cluster"
+"#;
+
+fn slurm_is_given_an_array_and_a_merge_that_make_the_same_file() {
+    if cfg!(not(unix)) {
+        return;
+    }
+    let folder = folder();
+    folder.write("script", format!("#!/bin/sh{SBATCH}"));
+    folder.run(0, "install -m 755 script sbatch");
+    folder.run(0, &format!("{SWEEP} --seeds 0..5 -o whole.csv"));
+    let path = format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap());
+    let mut submit =
+        folder.command(&format!("{SWEEP} --seeds 0..5 --slurm 3 --sbatch=--time=5 -o 'my $x.csv'"));
+    Ran::of(submit.env("PATH", path)).says("job 41 runs 3 shards");
+    let calls = folder.read("calls");
+    let calls: Vec<&str> = calls.lines().collect();
+
+    assert_eq!(folder.read("my $x.csv"), folder.read("whole.csv"));
+    assert!(
+        calls.len() == 2
+            && calls[0].contains("--time=5")
+            && calls[1].contains("--dependency=afterany:41 ")
+    );
+}
