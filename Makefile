@@ -2,7 +2,7 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test test-cross lint snapshots bench ratios faults conformance recordings accuracy
+.PHONY: help test test-cross test-slurm lint snapshots bench ratios faults conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -12,6 +12,11 @@ test: ## Run the tests, with each scenario against its snapshot
 
 test-cross: ## Compare every scenario's log with aarch64's, and check that it compiles for Windows
 	tools/test-cross
+
+test-slurm: ## Run a sweep on a one-node Slurm, and kill a task; it needs root
+	shellcheck tools/test-slurm.sh
+	$(CARGO) build
+	tools/test-slurm.sh "$(or $(CARGO_TARGET_DIR),target)/debug/waylay"
 
 lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) fmt --all --check

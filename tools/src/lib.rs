@@ -18,10 +18,12 @@ pub mod compare;
 mod desync;
 mod disk;
 mod error;
+mod explore;
 pub mod search;
 mod sweep;
 mod terminal;
 pub mod testing;
+mod tune;
 
 pub use commands::main;
 pub use disk::{Disk, Output};

@@ -7,6 +7,7 @@ pub mod avatars;
 mod fight;
 mod peer;
 pub mod plans;
+mod random;
 pub mod strict;
 
 use std::sync::Arc;
@@ -16,7 +17,7 @@ pub use peer::Peer;
 use self::strict::Strict;
 use crate::bots::{self, Bots};
 use crate::checks::{Check, Vocabulary};
-use crate::kernel::{Context, Failure, Identity, PeerId};
+use crate::kernel::{Context, Failure, Identity, PeerId, Stream};
 use crate::lockstep::{self, Game};
 use crate::run::{GameModel, Model, Rebuilder};
 use crate::scenario::Settings;
@@ -92,6 +93,10 @@ impl Model for Coop {
 
     fn act(&self, peer: &mut Peer, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
         peer.act(action, cx)
+    }
+
+    fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value> {
+        random::action(&self.game.setup, player, luck)
     }
 
     fn declare(&self, vocabulary: &mut Vocabulary) {

@@ -55,6 +55,12 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
         action.read()
     }
 
+    /// Something that `player` might do at any moment, for `explore` to add to a script. With the
+    /// default [`command`](Game::command), this is `Value::of(&command).ok()`.
+    fn random_action(setup: &Self::Setup, player: PeerId, luck: &mut Stream) -> Option<Value> {
+        None
+    }
+
     /// Declares the game's metrics, and the names that its events use.
     fn declare(setup: &Self::Setup, vocabulary: &mut Vocabulary) {}
 

@@ -67,6 +67,10 @@ impl<G: Game> Model for GameModel<G> {
         node.lockstep.submit(command, cx)
     }
 
+    fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value> {
+        G::random_action(&self.setup, player, luck)
+    }
+
     fn declare(&self, vocabulary: &mut Vocabulary) {
         lockstep::declare::<G>(&self.setup, &self.config, vocabulary);
     }

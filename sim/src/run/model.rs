@@ -1,7 +1,7 @@
 //! The one trait that the runner and every command are generic over.
 
 use crate::checks::{Check, Vocabulary};
-use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId};
+use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
 use crate::lockstep::{Game, Replica};
 use crate::scenario::Settings;
 use crate::value::{Loader, Problem, Value};
@@ -45,6 +45,12 @@ pub trait Model: Sized + Send + Sync + 'static {
         cx: &mut Context<'_>,
     ) -> Result<(), Failure> {
         Ok(())
+    }
+
+    /// Something that `player` might do at any moment, as a script's `Act` would write it.
+    /// `explore` adds such actions, and leaves out any that [`action`](Model::action) refuses.
+    fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value> {
+        None
     }
 
     /// Declares the events, metrics and lanes that its peers and checks use.

@@ -3,8 +3,9 @@
 mod compare;
 mod completions;
 mod diff;
-mod new;
+mod explore;
 mod merge;
+mod new;
 mod replay;
 mod report;
 mod run;
@@ -12,6 +13,7 @@ mod show;
 mod sweep;
 mod test;
 mod trace;
+mod tune;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -51,6 +53,8 @@ enum Command {
     Sweep(sweep::Arguments),
     Merge(merge::Arguments),
     Report(report::Arguments),
+    Tune(tune::Arguments),
+    Explore(explore::Arguments),
 }
 
 /// What every command works with.
@@ -94,6 +98,8 @@ fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
         Command::Sweep(arguments) => sweep::execute::<M>(arguments, shell),
         Command::Merge(arguments) => merge::execute(arguments, shell),
         Command::Report(arguments) => report::execute(arguments, shell),
+        Command::Tune(arguments) => tune::execute::<M>(arguments, shell),
+        Command::Explore(arguments) => explore::execute::<M>(arguments, shell),
     };
     let flushed = out.flush();
     match held.and_then(|held| Ok(flushed.map(|()| held)?)) {

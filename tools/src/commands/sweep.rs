@@ -167,6 +167,7 @@ impl Arguments {
         words.extend(self.samples.map(|samples| format!("--samples={samples}")));
         words.extend(self.metrics.iter().map(|metric| format!("--metrics={metric}")));
         words.extend(self.timeout.map(|timeout| format!("--timeout={timeout}")));
+        words.extend(crate::child::arguments());
         words
     }
 }

@@ -163,13 +163,29 @@ impl<'a, M: Model> Plan<'a, M> {
     }
 }
 
-/// A version number would miss the edit that a developer has just made to their game.
+/// A hash of this program, and of the peers' own with each file that their commands name. A version
+/// number would miss the edit that a developer has just made to their game.
 fn hash_of_program() -> io::Result<u64> {
-    let (mut program, mut hash) = (File::open(std::env::current_exe()?)?, Xxh3::new());
-    let mut chunk = vec![0; 128 << 10];
+    let mut hash = Xxh3::new();
+    add_file(&mut hash, &std::env::current_exe()?)?;
+    for argument in crate::child::arguments() {
+        hash.update(argument.as_bytes());
+        for word in shlex::split(&argument).unwrap_or_default() {
+            // The first word may follow `PEER=`.
+            let path = Path::new(word.split_once('=').map_or(&*word, |(_, path)| path));
+            if path.is_file() {
+                add_file(&mut hash, path)?;
+            }
+        }
+    }
+    Ok(hash.digest())
+}
+
+fn add_file(hash: &mut Xxh3, path: &Path) -> io::Result<()> {
+    let (mut file, mut chunk) = (File::open(path)?, vec![0; 128 << 10]);
     loop {
-        match program.read(&mut chunk)? {
-            0 => return Ok(hash.digest()),
+        match file.read(&mut chunk)? {
+            0 => return Ok(()),
             length => hash.update(&chunk[..length]),
         }
     }

@@ -163,6 +163,8 @@ fn text(cell: &str) -> String {
 }
 
 fn columns_of(header: &[&str]) -> Option<Columns> {
+    // Someone may have added columns of their own at the end.
+    let header = &header[..=header.iter().position(|&name| name == "origin")?];
     let has_shard = header.ends_with(&TRAILING);
     let trailing =
         Vec::from_iter(TRAILING.into_iter().filter(|&name| has_shard || name != "shard"));
@@ -179,16 +181,19 @@ fn read<T: FromStr>(column: &str, cell: &str) -> Result<T, String> {
 fn csv_row(columns: &Columns, separator: u8, cells: &[&str]) -> Result<Row, String> {
     let Columns { paths, metrics, has_shard } = columns;
     let expected = 2 + paths.len() + metrics.len() + TRAILING.len() + usize::from(*has_shard);
-    if cells.len() != expected {
+    if cells.len() < expected {
         return Err(format!("it has {} cells, and the header has {expected}", cells.len()));
     }
+    let with_point = |cell: &str| {
+        let number = (separator == b';').then(|| cell.replace(',', "."));
+        number.filter(|number| number.parse::<f64>().is_ok())
+    };
     let (values, rest) = cells[1..].split_at(paths.len());
     let (figures, last) = rest[2..].split_at(metrics.len());
     let figure = |(name, cell): (&String, &&str)| {
         let number: f64 = match *cell {
             "" => return Ok(None),
-            cell if separator == b';' => read(name, &cell.replace(',', "."))?,
-            cell => read(name, cell)?,
+            cell => read(name, with_point(cell).as_deref().unwrap_or(cell))?,
         };
         if number.is_finite() { Ok(Some(number)) } else { Err(format!("`{name}` is {cell}")) }
     };
@@ -200,7 +205,7 @@ fn csv_row(columns: &Columns, separator: u8, cells: &[&str]) -> Result<Row, Stri
             "" => Vec::new(),
             set => serde_json::from_str(set).map_err(|error| format!("in `set`: {error}"))?,
         },
-        values: values.iter().map(|cell| text(cell)).collect(),
+        values: values.iter().map(|cell| with_point(cell).unwrap_or_else(|| text(cell))).collect(),
     };
     Ok(Row {
         seed: read("seed", cells[0])?,

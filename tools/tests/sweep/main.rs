@@ -9,6 +9,7 @@ mod resuming;
 mod rig;
 mod rows;
 mod shards;
+mod tuning;
 
 fn main() -> std::process::ExitCode {
     harness::main::<waylay::run::GameModel<rig::Rig>>(&[
@@ -17,5 +18,6 @@ fn main() -> std::process::ExitCode {
         resuming::TESTS,
         rows::TESTS,
         shards::TESTS,
+        tuning::TESTS,
     ])
 }

@@ -49,10 +49,15 @@ fn a_partial_file_is_summarised_as_far_as_it_goes() {
 fn a_file_that_a_spreadsheet_has_sorted_and_saved_gives_the_same_report() {
     let folder = folder();
     let summary = folder.run(0, &format!("{SWEEP} --seeds 0..9 -o a.csv")).out;
-    let file = folder.read("a.csv").replace(',', ";").replace(".25", ",25").replace("true", "TRUE");
+    let file = folder
+        .read("a.csv")
+        .replace(',', ";")
+        .replace(".25", ",25")
+        .replace("1.5", "1,5")
+        .replace("true", "TRUE");
     let mut lines: Vec<&str> = file.lines().collect();
     lines[1..].reverse();
-    let saved = format!("\u{feff}My results;;\r\n\r\n{}", lines.join("\r\n"));
+    let saved = format!("\u{feff}My results;;\r\n\r\n{}", lines.join(";my note\r\n"));
     folder.write("saved.csv", Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)));
     folder.write("twice.csv", format!("{file}{}\n", lines[5]));
 

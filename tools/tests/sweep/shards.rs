@@ -5,6 +5,7 @@ use crate::rig::folder;
 
 tests![
     merged_shards_are_the_file_of_one_machine,
+    more_shards_than_are_kept_open_are_merged_all_the_same,
     a_missing_repeated_unfinished_or_foreign_shard_is_named,
     slurm_is_given_an_array_and_a_merge_that_make_the_same_file,
 ];
@@ -40,6 +41,22 @@ fn merged_shards_are_the_file_of_one_machine() {
             );
         }
     }
+}
+
+fn more_shards_than_are_kept_open_are_merged_all_the_same() {
+    let folder = folder();
+    folder.run(0, "waylay sweep rig.ron --seeds 0..450 -o whole.csv");
+    folder.run(0, "waylay sweep rig.ron --seeds 0..450 --shard 0/1 -o one.csv");
+    let one = folder.read("one.csv");
+    let (header, rows) = one.split_once('\n').unwrap();
+    for (seed, row) in rows.lines().enumerate() {
+        let row = row.replace("0/1 of", &format!("{seed}/450 of"));
+        folder.write(&format!("{seed}.csv"), format!("{header}\n{row}\n"));
+    }
+    let files = Vec::from_iter((0..450).map(|seed| format!("{seed}.csv")));
+    folder.run(0, &format!("waylay merge {} -o merged.csv", files.join(" ")));
+
+    assert_eq!(folder.read("merged.csv"), folder.read("whole.csv"));
 }
 
 fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {

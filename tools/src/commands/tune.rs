@@ -1,0 +1,67 @@
+//! `waylay tune`
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use waylay::run::Model;
+use waylay::value::{CachedFiles, Problem};
+
+use super::{Held, Shell};
+use crate::arguments::seeds;
+use crate::sweep::{Jobs, Study, StudyArguments, export};
+use crate::terminal::print_json;
+use crate::tune::{GoalArguments, Tuner};
+
+/// Search ranges of settings for the best, within limits on other metrics
+///
+/// Each setting is tried on the same seeds, 0..8 unless --seeds says otherwise. The winner is then
+/// confirmed on fresh ones. A range needs no step here.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  waylay tune runner.ron --vary game.avatars.hero.send.rate=2..=60 --vary game.avatars.hero.smoothing.delay=0ms..=300ms \\\n    --minimize motion.error_rms --at-most net.bytes_per_s.avatars=600 --at-most motion.visual_delay_ms=120"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    study: StudyArguments,
+    #[command(flatten)]
+    goal: GoalArguments,
+    /// How many settings to try [default: a tenth of the grid, from 24 to 240]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    trials: Option<u16>,
+    /// The fresh seeds [default: twice as many as --seeds, following them]
+    #[arg(long, value_name = "A..B", value_parser = seeds)]
+    confirm: Option<Range<u64>>,
+    /// The seed of the search's own choices
+    #[arg(long, value_name = "N", default_value = "0")]
+    search_seed: u64,
+    /// Write the scenario with the winner's settings here
+    #[arg(short, long, value_name = "FILE.ron")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+    arguments.jobs.start()?;
+    let files = CachedFiles::new(shell.disk);
+    let study = Study::read(&arguments.study, &files)?;
+    let mut tuner = Tuner::new::<M>(&study, (&arguments.goal, arguments.confirm), &files)?;
+    if let Some(path) = &arguments.output {
+        shell.disk.check_output(path)?;
+        if tuner.seeks_a_front() {
+            return Err(Problem::new("a Pareto front has no one winner to write")
+                .hint("leave out -o, or turn all but one objective into limits")
+                .into());
+        }
+    }
+    let tuned = tuner.run::<M>(arguments.trials.map(usize::from), arguments.search_seed);
+    match shell.json {
+        true => print_json(shell.out, &tuned)?,
+        false => tuned.print(shell.out)?,
+    }
+    if let Some((path, best)) = arguments.output.zip(tuned.best).filter(|_| tuned.passed) {
+        let comment = format!("Tuned for the {}.", tuned.goal);
+        export::<M>(&tuner.draft_of(&best)?, &files, &[comment], (shell.disk, &path))?;
+    }
+    Ok(tuned.passed)
+}
