@@ -49,3 +49,19 @@ fn the_audit_finds_a_program_that_is_not_deterministic() {
         .play("test scenarios/call.ron --audit")
         .expect(1, "a fresh process differs from 1.04s on");
 }
+
+#[test]
+fn a_sweep_has_a_row_for_each_run() {
+    let project = project(RING);
+
+    project
+        .play("sweep scenarios/call.ron --seeds 0..3 --vary network.loss=0,1 -o rows.csv")
+        .expect(0, "");
+
+    let rows = project.read("rows.csv");
+    let mut rows = csv::Reader::from_reader(&rows[..]);
+    let column = rows.headers().unwrap().iter().position(|name| name == "calls").unwrap();
+    let calls = Vec::from_iter(rows.records().map(|row| row.unwrap()[column].to_owned()));
+    assert_eq!(calls, ["1", "0", "1", "0", "1", "0"]);
+    assert_eq!(project.survivors(), [""; 0]);
+}
