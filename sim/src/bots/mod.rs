@@ -41,7 +41,7 @@ pub use decide::{Brain, Fighter, Mind};
 pub use decision::{Aim, Decision, Goal, Worded};
 pub use events::{BotEvent, Dropped, Held, Means};
 pub use identity::{ActionId, AvatarId, BotId, CoverId, Handle, PathId, SpawnerId};
-pub use part::{Bots, LANE, LANES, POSITIONS_LANE};
+pub use part::{Bots, LANE, LANES, POSITIONS_LANE, Shot};
 pub use script::{Action, Mark};
 pub use setup::{Attack, Cast, Entry, Fight, Gun, Habits, Kind, MAX_BOTS, Policy, Setup, Sync};
 pub use strict::{Cause, Life, Order, Property, Refusal, Seat, Table, TableEvent};

@@ -74,3 +74,26 @@ pub(super) enum Fact {
     /// It has begun, or ceased, to wait with a tick due.
     Stalled(bool),
 }
+
+/// What an outside [`Check`](crate::checks::Check) can tell from the facts that a lockstep states.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    /// The peer has put commands into its input for this tick.
+    Submitted(Tick),
+    /// It has begun, or ceased, to wait with a tick due.
+    Stalled(bool),
+}
+
+impl Sign {
+    /// The sign that `fact` is, if it is one.
+    pub fn of(fact: &dyn std::any::Any) -> Option<Sign> {
+        match *fact.downcast_ref()? {
+            Fact::Sealed { tick, ref input, .. } if !input.is_empty() => {
+                Some(Sign::Submitted(Tick(tick)))
+            }
+            Fact::Stalled(is_stalled) => Some(Sign::Stalled(is_stalled)),
+            Fact::Resumes(0) => Some(Sign::Stalled(false)),
+            _ => None,
+        }
+    }
+}

@@ -21,7 +21,7 @@ mod view;
 
 pub use checksum::checksum;
 pub use config::{Config, InputDelay, Lobby};
-pub use events::LockstepEvent;
+pub use events::{LockstepEvent, Sign};
 pub use game::{Game, Step};
 pub use measures::{checks, declare};
 pub use part::{LANE, Lockstep, Update};

@@ -226,6 +226,11 @@ impl<R: Read> Follower<R> {
         Follower { log, common: Common::default(), result: Ok(None) }
     }
 
+    /// The first difference so far, with the log on the left.
+    pub fn difference(&self) -> Option<&Difference> {
+        self.result.as_ref().ok()?.as_ref()
+    }
+
     /// How many records matched, and the first difference, with the log on the left.
     pub fn finish(mut self) -> Result<(u64, Option<Difference>), LogError> {
         let difference = self.result?;

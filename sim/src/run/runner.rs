@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::agenda::Job;
 use super::recorder::Recorder;
 use super::{Model, Scenario};
+use crate::checks::Check;
 use crate::kernel::{Event, Observer, PeerId, PeerSet, Time};
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{Halt, LinkFault, LinkSet, World};
@@ -48,6 +49,11 @@ impl<'a, M: Model> Run<'a, M> {
         };
         (0..run.recorder.checks.len()).for_each(|check| run.schedule_inspection(check));
         run
+    }
+
+    /// Adds a check of the caller's own, which is told of events, ticks and facts from now on.
+    pub fn watch(&mut self, check: Box<dyn Check<M::Node>>) {
+        self.recorder.checks.push(check);
     }
 
     /// The peers and the network, as they are now.

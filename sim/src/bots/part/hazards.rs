@@ -12,6 +12,24 @@ pub(super) struct Hazards {
     own: Vec<AvatarId>,
     crowd: Crowd,
     flying: Vec<Flight>,
+    /// The attacks that were over at once, and until when each is shown.
+    flashes: Vec<(Time, Shot)>,
+}
+
+/// How long an attack that takes no time is shown.
+const FLASH: Time = Time::from_millis(150);
+
+/// An attack as one peer shows it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shot {
+    /// Its kind.
+    pub with: Means,
+    /// Where it began.
+    pub from: Vec3,
+    /// Where it ends, unless it hits someone.
+    pub to: Vec3,
+    /// The radius of its blast, or 0.
+    pub radius: f64,
 }
 
 /// Whose attack it is.
@@ -37,7 +55,18 @@ impl Hazards {
     pub fn new(setup: &Setup, me: PeerId) -> Hazards {
         let own = (0..setup.owners.len()).filter(|&avatar| setup.owners[avatar] == me);
         let own = own.map(|avatar| AvatarId(avatar as u16)).collect();
-        Hazards { own, crowd: Crowd::default(), flying: Vec::new() }
+        Hazards { own, crowd: Crowd::default(), flying: Vec::new(), flashes: Vec::new() }
+    }
+
+    pub fn shots(&self) -> impl Iterator<Item = Shot> {
+        let flying = self.flying.iter();
+        let flying = flying.map(|&Flight { blame, from, to, radius, .. }| Shot {
+            with: blame.with,
+            from,
+            to,
+            radius,
+        });
+        flying.chain(self.flashes.iter().map(|&(_, shot)| shot))
     }
 
     pub fn begin_frame(&mut self) {
@@ -81,6 +110,8 @@ impl Hazards {
         match decision {
             Decision::Fire(aim) => {
                 let (angle, to) = line(aim, kind.weapon.range);
+                self.flashes
+                    .push((start + FLASH, Shot { with: Means::Weapon, from, to, radius: 0.0 }));
                 self.pierce(setup, (from, to), blame(Means::Weapon, &kind.weapon), frame, cx);
                 Some(angle)
             }
@@ -99,6 +130,8 @@ impl Hazards {
             }
             Decision::Action(action) => {
                 let (_, action) = &kind.actions[action.index()];
+                let shot = Shot { with: Means::Action, from, to: from, radius: action.radius };
+                self.flashes.push((start + FLASH, shot));
                 self.blast(setup, (from, action.radius), blame(Means::Action, action), frame, cx);
                 None
             }
@@ -108,6 +141,7 @@ impl Hazards {
 
     /// Moves all that flies.
     pub fn advance(&mut self, setup: &Setup, frame: &Frame<'_>, cx: &mut Context<'_>) {
+        self.flashes.retain(|&(until, _)| frame.now < until);
         let mut flying = std::mem::take(&mut self.flying);
         flying.retain(|&Flight { blame, from, to, start, end, radius }| {
             let is_over = frame.now >= end;

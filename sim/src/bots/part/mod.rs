@@ -18,6 +18,7 @@ mod streaming;
 use std::sync::Arc;
 
 use self::hazards::Hazards;
+pub use self::hazards::Shot;
 use self::incoming::Inbox;
 use self::outgoing::Outbox;
 use self::slots::{Role, Slots};
@@ -129,6 +130,11 @@ impl Bots {
     /// The bots that this peer shows.
     pub fn iter(&self) -> impl Iterator<Item = &Bot> {
         self.slots.iter().map(|slot| &slot.bot).filter(|bot| bot.is_known)
+    }
+
+    /// The attacks that this peer is showing.
+    pub fn shots(&self) -> impl Iterator<Item = Shot> {
+        self.hazards.shots()
     }
 
     /// Whether this peer is now the authority of the bot with `handle`.

@@ -85,6 +85,17 @@ impl Avatars {
         &self.frame.poses
     }
 
+    /// How many updates of `avatar` this peer has received.
+    pub fn updates(&self, avatar: usize) -> u32 {
+        let mut groups = self.setup.groups.iter().zip(&self.ends);
+        let count = groups.find_map(|(group, end)| {
+            let End::Observer(receiver) = end else { return None };
+            let id = group.avatars.iter().position(|&member| member == avatar)?;
+            Some(receiver.updates(id as u32))
+        });
+        count.unwrap_or(0)
+    }
+
     pub(super) fn receive(
         &mut self,
         packet: Packet<'_>,

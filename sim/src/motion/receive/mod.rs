@@ -101,6 +101,7 @@ struct Entity {
     smoother: Box<dyn Smoother>,
     newest: Option<Update>,
     pieces: PieceReader,
+    updates: u32,
     /// What to go on showing between a restart of the owner's clock and the next update.
     held: Option<Pose>,
 }
@@ -159,7 +160,8 @@ impl Receiver {
             let id = u32::try_from(next_id + bits.unsigned(0)?).map_err(|_| Malformed)?;
             next_id = u64::from(id) + 1;
             let place = self.admit(id)?;
-            let Entity { smoother, newest, pieces, .. } = &mut self.entities[place];
+            let Entity { smoother, newest, pieces, updates, .. } = &mut self.entities[place];
+            *updates = updates.wrapping_add(1);
             match &self.format {
                 Format::Updates(format) => {
                     let update = format.read(sent, newest.as_ref(), &mut bits)?;
@@ -189,6 +191,11 @@ impl Receiver {
         let place = self.find(id).ok()?;
         let entity = &mut self.entities[place];
         entity.smoother.show(time).or(entity.held)
+    }
+
+    /// How many packets have told of entity `id`.
+    pub fn updates(&self, id: u32) -> u32 {
+        self.find(id).map_or(0, |place| self.entities[place].updates)
     }
 
     /// The entities heard of, in order.
@@ -242,6 +249,6 @@ impl Receiver {
 
 impl Entity {
     fn new(id: u32, smoother: Box<dyn Smoother>, held: Option<Pose>) -> Entity {
-        Entity { id, smoother, newest: None, pieces: PieceReader::default(), held }
+        Entity { id, smoother, newest: None, pieces: PieceReader::default(), updates: 0, held }
     }
 }
