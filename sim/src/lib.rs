@@ -121,6 +121,7 @@ pub mod log;
 pub mod motion;
 pub mod moves;
 pub mod net;
+pub mod picture;
 pub mod prelude;
 pub mod run;
 pub mod scenario;

@@ -18,6 +18,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use waylay::kernel::Tick;
 use waylay::lockstep::{Game, Lobby, Step};
+use waylay::picture::{Ink, Picture, Shape, Viewpoint};
 use waylay::run::GameModel;
 use waylay::value::{Loader, Problem, Value};
 
@@ -115,6 +116,16 @@ impl Game for Skirmish {
             if let Some(unit) = self.units.get_mut(name) {
                 unit.hp += change;
             }
+        }
+    }
+
+    fn picture(&self, _: &Setup, _: Viewpoint<'_>, picture: &mut Picture) {
+        let scene = picture.scene("Hit points");
+        let units = std::collections::BTreeMap::from_iter(&self.units);
+        for (row, (name, Unit { hp })) in (0..).zip(units) {
+            let (y, length) = (f64::from(row) * 3.0, *hp.clamp(&0, &30) as f64);
+            scene.add(Shape::rectangle((0.0, y), (length, y + 2.4)).fill(Ink::Good).opacity(0.3));
+            scene.add(Shape::label((15.0, y + 1.2), format!("{name}: {hp}")));
         }
     }
 }

@@ -6,6 +6,7 @@
 pub mod avatars;
 mod fight;
 mod peer;
+mod picture;
 pub mod plans;
 mod random;
 pub mod strict;
@@ -19,6 +20,7 @@ use crate::bots::{self, Bots};
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{Context, Failure, Identity, PeerId, Stream};
 use crate::lockstep::{self, Game};
+use crate::picture::{Picture, Viewpoint};
 use crate::run::{GameModel, Model, Rebuilder};
 use crate::scenario::Settings;
 use crate::value::{Fields, Loader, Problem, Value};
@@ -115,6 +117,10 @@ impl Model for Coop {
             &peer.bots
         }));
         checks
+    }
+
+    fn picture(&self, peer: &Peer, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        picture::draw(self, peer, viewpoint, picture);
     }
 
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {

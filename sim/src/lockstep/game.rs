@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use super::{Lobby, checksum};
 use crate::checks::Vocabulary;
 use crate::kernel::{Failure, PeerId, PeerSet, Stream, Tick, wire};
+use crate::picture::{Picture, Viewpoint};
 use crate::value::{Loader, Problem, Value};
 
 /// A game's strict state: the same on every peer, bit for bit, at each confirmed tick.
@@ -80,6 +81,9 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     fn predict(setup: &Self::Setup, last: &[Self::Command]) -> Vec<Self::Command> {
         Vec::new()
     }
+
+    /// Draws what a player would see, for `waylay view`. Under rollback this is the predicted state.
+    fn picture(&self, setup: &Self::Setup, viewpoint: Viewpoint<'_>, picture: &mut Picture) {}
 
     /// The state as bytes, for a peer that joins.
     fn save(&self) -> Result<Vec<u8>, Failure> {

@@ -6,6 +6,8 @@ use super::rollback::Rollback;
 use super::session::{Next, Session};
 use super::{Config, Game, LockstepEvent, Replica};
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Lane, Packet, PeerSet, Tick};
+use crate::picture::{Picture, Viewpoint};
+use crate::value::Value;
 
 /// The lane that the lockstep uses.
 pub const LANE: Lane = Lane::new(0);
@@ -119,6 +121,15 @@ impl<G: Game> Lockstep<G> {
             .filter(|_| self.is_member())
             .map(|rollback| rollback.state())
             .or(self.state())
+    }
+
+    /// Offers the confirmed state to the inspector, and has the game draw the one that is shown.
+    pub fn picture(&self, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        let (Some(confirmed), Some(shown)) = (self.state(), self.shown()) else { return };
+        let next_tick = self.next_tick();
+        picture.tick = next_tick.0.checked_sub(1).map(Tick);
+        picture.inspect(confirmed.checksum(), || Value::of(confirmed).ok());
+        shown.picture(self.setup(), Viewpoint { next_tick, ..viewpoint }, picture);
     }
 
     /// What does not change during play.

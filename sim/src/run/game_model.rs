@@ -6,6 +6,7 @@ use super::{Model, Rebuilder};
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Stream};
 use crate::lockstep::{self, Config, Game, Lockstep, Replica, Update};
+use crate::picture::{Picture, Viewpoint};
 use crate::scenario::Settings;
 use crate::value::{Loader, Problem, Value};
 
@@ -77,6 +78,10 @@ impl<G: Game> Model for GameModel<G> {
 
     fn checks(&self, _: u64) -> Vec<Box<dyn Check<GamePeer<G>>>> {
         lockstep::checks(&self.config)
+    }
+
+    fn picture(&self, node: &GamePeer<G>, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        node.lockstep.picture(viewpoint, picture);
     }
 
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {

@@ -3,6 +3,7 @@
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
 use crate::lockstep::{Game, Replica};
+use crate::picture::{Picture, Viewpoint};
 use crate::scenario::Settings;
 use crate::value::{Loader, Problem, Value};
 
@@ -60,6 +61,9 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn checks(&self, seed: u64) -> Vec<Box<dyn Check<Self::Node>>> {
         Vec::new()
     }
+
+    /// Draws what one peer would show its player, for `waylay view`.
+    fn picture(&self, node: &Self::Node, viewpoint: Viewpoint<'_>, picture: &mut Picture) {}
 
     /// Its strict state before the first tick, if confirmed inputs alone can rebuild it.
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
