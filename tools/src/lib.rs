@@ -24,6 +24,7 @@ mod sweep;
 mod terminal;
 pub mod testing;
 mod tune;
+mod view;
 
 pub use commands::main;
 pub use disk::{Disk, Output};

@@ -11,7 +11,7 @@ use super::{Held, Shell};
 use crate::arguments::{TraceOptions, word};
 use crate::compare::{self, Limits, Report, Setting, Stage, TradeOff};
 use crate::terminal::{print_json, progress, say};
-use crate::{Disk, Error};
+use crate::{Disk, Error, view};
 
 /// Rank smoothing strategies on your motion and your link
 ///
@@ -42,6 +42,9 @@ pub struct Arguments {
     /// Write what each strategy showed in the scored half, as t,entity,strategy,x,y[,z]
     #[arg(long, value_name = "FILE")]
     frames: Option<PathBuf>,
+    /// Write a page with the strategies animated side by side, the ranking and the trade-offs
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Rank only these strategies
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     only: Vec<String>,
@@ -116,6 +119,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let recording = arguments.recording(shell.disk)?;
     let (link, about_link) = arguments.link(shell.disk)?;
     let frames = arguments.frames.as_deref().map(|path| shell.disk.create(path)).transpose()?;
+    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path))?;
     let mut understood = recording.understood();
     understood.push(("link", about_link));
     let lines = compare::labelled(&understood);
@@ -151,6 +155,9 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
             Error::file(arguments.frames.as_deref().unwrap_or(&arguments.motion), error)
         })?;
         frames.finish()?;
+    }
+    if let Some(path) = &arguments.html {
+        view::report::of_comparison(&report, render_rate).write(path, shell.disk)?;
     }
     match shell.json {
         true => print_json(shell.out, &report.to_json())?,

@@ -14,6 +14,7 @@ mod sweep;
 mod test;
 mod trace;
 mod tune;
+mod view;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -46,6 +47,7 @@ enum Command {
     Show(show::Arguments),
     Replay(replay::Arguments),
     Diff(diff::Arguments),
+    View(view::Arguments),
     Trace(trace::Arguments),
     Compare(compare::Arguments),
     Completions(completions::Arguments),
@@ -91,6 +93,7 @@ fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
         Command::Show(arguments) => show::execute::<M>(arguments, shell),
         Command::Replay(arguments) => replay::execute::<M>(arguments, shell),
         Command::Diff(arguments) => diff::execute(arguments, shell),
+        Command::View(arguments) => view::execute::<M>(arguments, shell),
         Command::Trace(arguments) => trace::execute(arguments, shell),
         Command::Compare(arguments) => compare::execute(arguments, shell),
         Command::Completions(arguments) => completions::execute(arguments, Cli::command(), shell),

@@ -38,7 +38,7 @@ pub struct Arguments {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Where the logs of failed runs go
+    /// Where the logs of failed runs go, each with its page
     #[arg(long, value_name = "DIR", default_value = "waylay-artifacts")]
     artifacts: PathBuf,
     /// Write each snapshot that is missing or differs

@@ -16,7 +16,7 @@ use waylay::value::plain;
 use super::snapshot::{Checked, Snapshot};
 use crate::arguments::Overrides;
 use crate::disk::cannot_write;
-use crate::{Disk, Error, desync};
+use crate::{Disk, Error, desync, view};
 
 /// How many of a scenario's failed seeds are explained, and leave logs.
 const EXPLAINED: usize = 3;
@@ -52,6 +52,8 @@ pub struct Failure {
     seed: u64,
     reasons: Vec<String>,
     log: String,
+    /// The page beside the log, if one could be made.
+    page: Option<String>,
     reproduce: String,
 }
 
@@ -60,9 +62,17 @@ impl Judged {
     pub fn complaint(&self) -> Option<String> {
         let count =
             (self.runs > 1).then(|| format!("{} of {} seeds failed", self.failed_runs, self.runs));
-        let failures = self.failures.iter().map(|Failure { reasons, log, reproduce, .. }| {
-            format!("{}\nlog:        {}\nreproduce:  {reproduce}", reasons.join("\n"), plain(log))
-        });
+        let failures =
+            self.failures.iter().map(|Failure { reasons, log, page, reproduce, .. }| {
+                let page = page
+                    .as_ref()
+                    .map_or(String::new(), |page| format!("\npage:       {}", plain(page)));
+                format!(
+                    "{}\nlog:        {}{page}\nreproduce:  {reproduce}",
+                    reasons.join("\n"),
+                    plain(log)
+                )
+            });
         let audit = (!self.audit.is_empty())
             .then(|| self.audit.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n"));
         (self.failed_runs > 0 || audit.is_some()).then(|| {
@@ -91,7 +101,7 @@ impl Tester<'_> {
         let failures = if reasons.is_empty() {
             Vec::new()
         } else {
-            vec![self.failure(path, seed, reasons, log)?]
+            vec![self.failure::<M>(path, seed, reasons, log)?]
         };
         Ok(Judged {
             runs: 1,
@@ -123,7 +133,7 @@ impl Tester<'_> {
                 reasons.push("a second run of this seed, the one in the log, came out otherwise: the game is not deterministic".to_owned());
             }
             reasons.extend(self.rerun::<M>(path, seed, &ran));
-            self.failure(path, seed, reasons, log)
+            self.failure::<M>(path, seed, reasons, log)
         };
         let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
         Ok(Judged { runs, failed_runs, failures, snapshot: Checked::default(), audit: Vec::new() })
@@ -139,11 +149,11 @@ impl Tester<'_> {
         Some(format!("        {}", plain(&found)))
     }
 
-    fn failure(
+    fn failure<M: Model>(
         &self,
         scenario: &Path,
         seed: u64,
-        reasons: Vec<String>,
+        mut reasons: Vec<String>,
         log: Writer<SpooledTempFile>,
     ) -> Result<Failure, Error> {
         let path =
@@ -151,7 +161,16 @@ impl Tester<'_> {
         let bytes = log.finish().and_then(|mut bytes| bytes.rewind().map(|()| bytes));
         self.disk.write(&path, bytes.map_err(|error| cannot_write(&path, error))?)?;
         let reproduce = self.overrides.run_command(self.program, scenario, seed);
-        Ok(Failure { seed, reasons, log: path.to_string_lossy().into_owned(), reproduce })
+        let page = view::page_of_failure::<M>(&path, self.disk)
+            .inspect_err(|error| reasons.push(format!("no page was made: {error}")));
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        Ok(Failure {
+            seed,
+            reasons,
+            log: text(&path),
+            page: page.ok().as_deref().map(text),
+            reproduce,
+        })
     }
 }
 

@@ -1,0 +1,236 @@
+//! Pictures over time, stored as what changes from frame to frame.
+//!
+//! A film has a panel for each peer or, in a comparison, for each strategy.
+
+mod errors;
+mod states;
+mod track;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+use waylay::picture::{Form, Picture, Point, Scene, Shape};
+
+use self::errors::Errors;
+pub use self::states::States;
+use self::track::Track;
+use super::chart::Chart;
+use super::pack::{Catalogue, Pack, Steady};
+use super::timeline::Span;
+
+/// How a panel's peer is doing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presence {
+    Running,
+    Paused,
+    Down,
+}
+
+pub struct Film {
+    span: Span,
+    rate: u32,
+    frames: usize,
+    panels: Vec<Panel>,
+    sets: Vec<Set>,
+    /// Shapes, lists of them, and bodies' looks.
+    props: Catalogue,
+    states: States,
+    positions: usize,
+}
+
+/// What all panels' scenes of one name share.
+struct Set {
+    name: &'static str,
+    is_measured: bool,
+    /// The least and the greatest coordinates that are ever drawn.
+    bounds: Option<[Point; 2]>,
+    has_notes: bool,
+    /// Each layer, and whether it is on at first.
+    layers: Vec<(&'static str, bool)>,
+    modes: Vec<&'static str>,
+    owners: Vec<String>,
+    errors: Errors,
+}
+
+#[derive(Default)]
+struct Panel {
+    ticks: Steady,
+    presence: Steady,
+    sheets: Vec<Reel>,
+    tracks: BTreeMap<(usize, Arc<str>), Track>,
+}
+
+/// The drawings of one sheet, and the frames on which they begin.
+struct Reel {
+    set: usize,
+    name: &'static str,
+    shown: Vec<Shape>,
+    frames: Steady,
+    drawings: Steady,
+}
+
+impl Film {
+    pub fn new(span: Span, rate: u32, panels: usize) -> Film {
+        Film {
+            span,
+            rate,
+            frames: 0,
+            panels: (0..panels).map(|_| Panel::default()).collect(),
+            sets: Vec::new(),
+            props: Catalogue::default(),
+            states: States::new(panels),
+            positions: 0,
+        }
+    }
+
+    /// Whether there is room for states on the next frame.
+    pub fn wants_states(&self) -> bool {
+        self.states.have_room(self.frames as f64 / f64::from(self.rate) / self.span.seconds())
+    }
+
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        self.props.size() + 5 * self.positions
+    }
+
+    /// Adds a frame: a picture for each panel.
+    pub fn shoot(&mut self, pictures: &[(Picture, Presence)]) {
+        for (panel, (picture, presence)) in pictures.iter().enumerate() {
+            self.panels[panel].ticks.push(picture.tick.map_or(-1, |tick| tick.0 as i32));
+            self.panels[panel].presence.push(*presence as i32);
+            if let Some(state) = picture.state() {
+                self.states.add(panel, self.frames as i32, picture.tick, state);
+            }
+            picture.scenes().iter().for_each(|scene| self.take(panel, scene));
+        }
+        let time = self.frames as f64 / f64::from(self.rate) / self.span.seconds();
+        for set in &mut self.sets {
+            let scenes = pictures.iter().map(|(picture, _)| {
+                picture
+                    .scenes()
+                    .iter()
+                    .find(|scene| scene.name == set.name)
+                    .map_or(&[][..], Scene::bodies)
+            });
+            set.errors.measure(time, &scenes.collect::<Vec<_>>());
+        }
+        self.frames += 1;
+    }
+
+    fn take(&mut self, panel: usize, scene: &Scene) {
+        let index = self.sets.iter().position(|set| set.name == scene.name).unwrap_or_else(|| {
+            self.sets.push(Set::new(scene.name, Errors::new(self.span, self.panels.len())));
+            self.sets.len() - 1
+        });
+        let (set, panel) = (&mut self.sets[index], &mut self.panels[panel]);
+        set.is_measured |= scene.is_measured;
+        for sheet in scene.sheets().filter(|sheet| !sheet.is_unchanged()) {
+            let reel = panel.reel(index, sheet.name);
+            if reel.shown != sheet.shapes() {
+                reel.shown = sheet.shapes().to_vec();
+                reel.shown.iter().for_each(|shape| set.admit(shape));
+                let shapes: Vec<i32> =
+                    reel.shown.iter().map(|shape| self.props.number(shape)).collect();
+                reel.frames.push(self.frames as i32);
+                reel.drawings.push(self.props.number(&shapes));
+            }
+        }
+        for body in scene.bodies() {
+            set.cover(body.at, body.look.radius);
+            let track = panel.tracks.entry((index, body.name.clone()));
+            let track = track.or_insert_with(|| Track::new(self.frames));
+            self.positions += track.add(self.frames, body, &mut self.props);
+        }
+    }
+
+    /// For each scene with bodies, how far off each panel shows them, and how often it hears of them.
+    pub fn charts(&self, names: &[String]) -> Vec<Chart> {
+        self.sets.iter().flat_map(|set| set.errors.charts(set.name, names)).collect()
+    }
+
+    pub fn pack(&self, pack: &mut Pack) -> Json {
+        let sets = self.sets.iter().map(|set| {
+            let Set { name, is_measured, bounds, has_notes, layers, modes, owners, .. } = set;
+            json!({
+                "name": name, "is_measured": is_measured, "bounds": bounds, "has_notes": has_notes,
+                "layers": layers, "modes": modes, "owners": owners,
+            })
+        });
+        json!({
+            "rate": self.rate,
+            "frames": self.frames,
+            "sets": Vec::from_iter(sets),
+            "panels": Vec::from_iter(self.panels.iter().map(|panel| panel.pack(pack))),
+            "props": self.props.pack(pack),
+            "states": self.states.pack(pack),
+        })
+    }
+}
+
+impl Set {
+    fn new(name: &'static str, errors: Errors) -> Set {
+        let (layers, modes, owners) = Default::default();
+        Set {
+            name,
+            is_measured: false,
+            bounds: None,
+            has_notes: false,
+            layers,
+            modes,
+            owners,
+            errors,
+        }
+    }
+
+    fn admit(&mut self, shape: &Shape) {
+        for &(right, down) in shape.copies.as_deref().unwrap_or(&[(0.0, 0.0)]) {
+            shape.points.iter().for_each(|&(x, y)| self.cover((x + right, y + down), shape.radius));
+        }
+        self.has_notes |= shape.form == Form::Note;
+        if !shape.layer.is_empty() && self.layers.iter().all(|&(layer, _)| layer != shape.layer) {
+            self.layers.push((shape.layer, !shape.is_optional));
+        }
+        if !shape.mode.is_empty() && !self.modes.contains(&shape.mode) {
+            self.modes.push(shape.mode);
+        }
+        if !shape.owner.is_empty() && !self.owners.contains(&shape.owner) {
+            self.owners.push(shape.owner.clone());
+        }
+    }
+
+    fn cover(&mut self, (x, y): Point, radius: f64) {
+        if (x + y + radius).is_finite() {
+            let [low, high] = self.bounds.get_or_insert([(x, y); 2]);
+            *low = (low.0.min(x - radius), low.1.min(y - radius));
+            *high = (high.0.max(x + radius), high.1.max(y + radius));
+        }
+    }
+}
+
+impl Panel {
+    fn reel(&mut self, set: usize, name: &'static str) -> &mut Reel {
+        let found = self.sheets.iter().position(|reel| (reel.set, reel.name) == (set, name));
+        let index = found.unwrap_or_else(|| {
+            let (shown, frames, drawings) = Default::default();
+            self.sheets.push(Reel { set, name, shown, frames, drawings });
+            self.sheets.len() - 1
+        });
+        &mut self.sheets[index]
+    }
+
+    fn pack(&self, pack: &mut Pack) -> Json {
+        let mut sheets: Vec<&Reel> = self.sheets.iter().collect();
+        sheets.sort_by_key(|reel| reel.name.is_empty());
+        let sheets = Vec::from_iter(sheets.into_iter().map(|reel| {
+            json!({ "set": reel.set, "frames": pack.add(&reel.frames), "drawings": pack.add(&reel.drawings) })
+        }));
+        let tracks = self.tracks.iter().map(|((set, name), track)| track.pack(*set, name, pack));
+        json!({
+            "sheets": sheets,
+            "tracks": Vec::from_iter(tracks),
+            "ticks": pack.add(&self.ticks),
+            "presence": pack.add(&self.presence),
+        })
+    }
+}

@@ -1,0 +1,239 @@
+//! The page that plays a log back.
+
+mod events;
+mod network;
+mod shoot;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+use waylay::kernel::Time;
+use waylay::log::{Header, LoggedEvent, Outcome, Reader, Record};
+use waylay::run::Model;
+use waylay::value::{Span as Place, Value};
+
+use self::network::Network;
+use self::shoot::{Notes, shoot};
+use super::film::{Film, States};
+use super::pack::{Pack, Steady};
+use super::page;
+use super::timeline::Span;
+use crate::{Disk, Error};
+
+/// The limits of a page. Past any of them, a range is asked for.
+const MAX_BYTES: usize = 20_000_000;
+const MAX_SPAN: Time = Time::from_secs(3600);
+const MAX_UNPACKED_BYTES: usize = 200_000_000;
+const MAX_PACKETS: usize = 12_000_000;
+
+/// The default rate is the highest of these that gives no more frames than `MAX_FRAMES`.
+const RATES: [u32; 9] = [60, 30, 20, 15, 12, 10, 6, 4, 2];
+const MAX_FRAMES: f64 = 7200.0;
+
+/// How much of a failed run is shown before its failure and after, if not all of it fits.
+const AROUND_FAILURE: [Time; 2] = [Time::from_secs(50), Time::from_secs(10)];
+
+/// Which part of a log to show, and how finely.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub from: Option<Time>,
+    pub to: Option<Time>,
+    pub rate: Option<u32>,
+}
+
+/// A finished page.
+pub struct Replay {
+    html: String,
+    notices: Vec<String>,
+}
+
+/// How a log ends, which must be known before anything in it can be put on a timeline.
+struct Ending {
+    header: Header,
+    time: Time,
+    outcome: Option<Outcome>,
+    damage: Option<String>,
+}
+
+/// What a log holds within a span.
+struct Contents {
+    network: Network,
+    events: Vec<LoggedEvent>,
+    kept_states: States,
+    size: usize,
+}
+
+/// Writes the page of a failed run beside its log. A long run is shown around its failure.
+pub fn page_of_failure<M: Model>(log: &Path, disk: &Disk) -> Result<PathBuf, Error> {
+    // A log that is tested again may be written again, so it must not count as an input.
+    let reader = Disk::default();
+    let replay = Replay::of::<M>(log, &reader, Options::default()).or_else(|_| {
+        let ending = Ending::of(reader.open_log(log)?);
+        let (failure, [before, after]) = (ending.failure().unwrap_or(ending.time), AROUND_FAILURE);
+        let from = Some((failure - before).max(Time::ZERO));
+        Replay::of::<M>(log, &reader, Options { from, to: Some(failure + after), rate: None })
+    })?;
+    let path = log.with_extension("html");
+    replay.write(&path, disk).map(|_| path)
+}
+
+impl Replay {
+    pub fn of<M: Model>(log: &Path, disk: &Disk, options: Options) -> Result<Replay, Error> {
+        let ending = Ending::of(disk.open_log(log)?);
+        let header = &ending.header;
+        let span = ending.span(options).map_err(|reason| Error::file(log, reason))?;
+        let too_large = || Error::file(log, too_large(span, "20 MB"));
+        let contents = Contents::of(disk.open_log(log)?, span).ok_or_else(too_large)?;
+
+        let fits = |&rate: &u32| span.seconds() * f64::from(rate) <= MAX_FRAMES;
+        let rate = options.rate.or(RATES.into_iter().find(fits)).unwrap_or(1);
+        let (mut film, mut notes) = (Film::new(span, rate, header.peers.len()), Notes::default());
+        let shot = shoot::<M>(disk.open_log(log)?, (span, rate), &mut film, &mut notes);
+        if film.size() + contents.size > MAX_UNPACKED_BYTES {
+            return Err(too_large());
+        }
+
+        let notices = Vec::from_iter(ending.damage.clone().into_iter().chain(shot.err()));
+        let charts = film.charts(&header.peers).into_iter().chain(contents.network.charts(header));
+        let pack = &mut Pack::default();
+        let data = json!({
+            "kind": "replay",
+            "title": header.name,
+            "facts": facts(header, span, ending.time),
+            "notices": notices,
+            "peers": header.peers,
+            "lanes": header.lanes,
+            "scenario": header.scenario,
+            "span": [span.from.as_secs_f64(), span.to.as_secs_f64()],
+            "failure": ending.failure().map(Time::as_secs_f64),
+            "outcome": ending.outcome.as_ref().map(Outcome::to_json),
+            "charts": Vec::from_iter(charts.map(|chart| chart.draw())),
+            "events": events::pack(contents.events, &notes.submissions, (header, span), pack),
+            "links": contents.network.pack(pack),
+            "stalls": pack_stalls(&notes.stalls, span, pack),
+            "film": film.pack(pack),
+            "kept_states": contents.kept_states.pack(pack),
+        });
+        let html = page::html(&data, pack);
+        if html.len() > MAX_BYTES { Err(too_large()) } else { Ok(Replay { html, notices }) }
+    }
+
+    /// What the page lacks, and why.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// Returns the size of the file.
+    pub fn write(&self, path: &Path, disk: &Disk) -> Result<usize, Error> {
+        disk.write(path, self.html.as_bytes()).map(|()| self.html.len())
+    }
+}
+
+fn too_large(span: Span, limit: &str) -> String {
+    let length = Time::from_secs((span.seconds() / 4.0).clamp(1.0, 120.0) as i64);
+    let (from, to) = (span.from, span.from + length);
+    format!(
+        "a page holds at most {limit}, and this would be more; give a time range, such as --from {from} --to {to}"
+    )
+}
+
+fn facts(header: &Header, span: Span, end: Time) -> Vec<String> {
+    let length = match span.from > Time::ZERO || span.to < end {
+        true => format!("{} to {} of {end}", span.from, span.to),
+        false => end.to_string(),
+    };
+    let peers = header.peers.len();
+    let peers = format!("{peers} {}", if peers == 1 { "peer" } else { "peers" });
+    vec![
+        format!("seed {}", header.seed),
+        peers,
+        length,
+        format!("{} rules {}", header.model, header.rules),
+    ]
+}
+
+/// The edges of each peer's stalls, in tenths of a millisecond from the start of the span.
+fn pack_stalls(stalls: &[Vec<Time>], span: Span, pack: &mut Pack) -> Json {
+    let columns = stalls.iter().map(|edges| {
+        let mut column = Steady::default();
+        for stall in edges.chunks(2) {
+            let ends =
+                [stall[0].max(span.from), stall.get(1).map_or(span.to, |&end| end.min(span.to))];
+            if ends[0] < ends[1] {
+                ends.into_iter()
+                    .for_each(|end| column.push(((end - span.from).as_micros() / 100) as i32));
+            }
+        }
+        pack.add(&column)
+    });
+    json!(Vec::from_iter(columns))
+}
+
+impl Ending {
+    fn of(log: Reader<impl Read>) -> Ending {
+        let header = log.header().clone();
+        let mut ending = Ending { header, time: Time::ZERO, outcome: None, damage: None };
+        for record in log {
+            match record {
+                Ok(Record::End(outcome)) => {
+                    (ending.time, ending.outcome) = (outcome.ended, Some(*outcome));
+                }
+                Ok(record) => ending.time = ending.time.max(record.time().unwrap_or_default()),
+                Err(error) => ending.damage = Some(format!("The log is not whole: {error}.")),
+            }
+        }
+        ending
+    }
+
+    /// When the run failed: at its first broken invariant or, failing that, as it ended.
+    fn failure(&self) -> Option<Time> {
+        let Some(outcome) = &self.outcome else { return Some(self.time) };
+        let first = outcome.violations.iter().map(|violation| violation.time).min();
+        (!outcome.passed()).then(|| first.unwrap_or(self.time))
+    }
+
+    fn span(&self, Options { from, to, .. }: Options) -> Result<Span, String> {
+        let end = self.time.max(Time::from_millis(1));
+        let span = Span { from: from.unwrap_or_default(), to: to.map_or(end, |to| to.min(end)) };
+        if span.from >= end {
+            Err(format!("--from is {}, and the log ends at {end}", span.from))
+        } else if span.from >= span.to || span.from < Time::ZERO {
+            Err("--from must be at least 0s, and before --to".to_owned())
+        } else if span.to - span.from > MAX_SPAN {
+            Err(too_large(span, "an hour"))
+        } else {
+            Ok(span)
+        }
+    }
+}
+
+impl Contents {
+    /// It is `None` as soon as that is too much for a page.
+    fn of(log: Reader<impl Read>, span: Span) -> Option<Contents> {
+        let peers = log.header().peers.len();
+        let (mut network, mut kept_states) = (Network::new(span, peers), States::new(peers));
+        let (mut events, mut size) = (Vec::new(), 0);
+        let is_inside = |record: &Record| record.time().is_some_and(|time| span.contains(time));
+        for record in log.map_while(Result::ok).filter(is_inside) {
+            match record {
+                Record::Packet(transit, _) => network.add(&transit),
+                Record::Tick(at, _) => network.add_tick(at.time),
+                Record::Event(event) => {
+                    size += event.text.len();
+                    events.push(event);
+                }
+                Record::State(at, tick, state) if at.peer.index() < peers => {
+                    let state = Value::parse(&state, Place::NOWHERE).unwrap_or_default();
+                    let millis = (at.time - span.from).as_millis_f64() as i32;
+                    kept_states.add(at.peer.index(), millis, Some(tick), &state);
+                }
+                _ => {}
+            }
+            if size > MAX_UNPACKED_BYTES || network.packets > MAX_PACKETS {
+                return None;
+            }
+        }
+        Some(Contents { network, events, kept_states, size })
+    }
+}
