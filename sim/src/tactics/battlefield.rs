@@ -157,6 +157,7 @@ pub struct Combatant {
 
 impl Battlefield {
     /// How many units there are, the recruits to come included.
+    #[inline]
     pub fn unit_count(&self) -> usize {
         self.allegiance.len()
     }

@@ -134,6 +134,12 @@ impl<R: PlanRules> Desk<R> {
         self.notices.pop_front()
     }
 
+    /// Takes the edits made since the last call, for a game that sends them to allies in its own
+    /// way. [`Whiteboards::publish`](super::Whiteboards::publish) does this itself.
+    pub fn take_news(&mut self) -> impl Iterator<Item = Edit<R>> {
+        self.news.drain(..)
+    }
+
     /// The suggestions that wait for an answer, oldest first.
     pub fn suggestions(&self) -> &[Suggestion<R>] {
         &self.suggestions

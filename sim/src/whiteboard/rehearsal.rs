@@ -52,8 +52,8 @@ impl<R: PlanRules> Rehearsal<R> {
         self.undo.drain(..).rev().for_each(|(id, fact)| self.facts[id.index()] = Some(fact));
     }
 
-    /// The order for this turn's part of `action`, if it came next.
-    pub(super) fn order(
+    /// The order for this turn's part of `action`, if it came next and were valid.
+    pub fn order(
         &mut self,
         world: World<'_, R>,
         action: &R::Action,

@@ -187,7 +187,7 @@ impl<R: PlanRules> Whiteboards<R> {
                 let followers = (allies - *behind).filter(follows);
                 *behind = allies - followers;
                 let edits = (side, Message::<R>::Edits);
-                send(post, followers, &mut self.message, &edits, desk.news.drain(..));
+                send(post, followers, &mut self.message, &edits, desk.take_news());
             }
             if std::mem::take(&mut desk.has_planned) {
                 planned(side, *version);

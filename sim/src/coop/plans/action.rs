@@ -128,7 +128,10 @@ impl<'a> Reader<'a> {
         Ok(match self.action.name() {
             "Commit" => Task::Commit(self.plan()?),
             "CommitAll" => Task::CommitAll,
-            "Suggest" => Task::Suggest(self.sketches()?),
+            "Suggest" => {
+                let sketches = self.sketches()?;
+                self.refuse_turn(&sketches).map(|()| Task::Suggest(sketches))?
+            }
             verb @ ("Accept" | "Dismiss") => {
                 Task::Answer { suggestion: self.suggestion()?, accept: verb == "Accept" }
             }
@@ -275,6 +278,10 @@ impl<'a> Reader<'a> {
     fn sketch(&mut self, written: &Value) -> Result<Sketch, Problem> {
         if !PLANS.contains(&written.name()) {
             return Err(Problem::unknown("kind of plan", &written.spanned_name(), PLANS));
+        }
+        let mut names = written.as_fields().unwrap_or_default().iter().map(|field| &field.name);
+        if let Some(slip) = names.find(|name| strsim::damerau_levenshtein(name, "turn") == 1) {
+            return Err(Problem::unknown("field of a plan", slip, ["turn"]));
         }
         let mut order = written.clone();
         let turn = order.take_field("turn").as_ref().map(turn_number).transpose()?;

@@ -260,7 +260,7 @@ impl Plans {
         let Some(state) = lockstep.state().map(Strict::state) else { return Ok(()) };
         (self.has_changed, self.has_mail) = (false, true);
         let (setup, now, is_playing) = (&*self.setup, cx.uptime(), lockstep.is_playing());
-        let mut judgements = 0;
+        let (mut judgements, mut counts) = (0, Counts::default());
         for desk in self.whiteboards.desks() {
             let mut world = setup.world(state, desk.side());
             world.turn.may_move &= is_playing;
@@ -280,16 +280,18 @@ impl Plans {
                 advance(desk, &mut self.outbox);
             }
             while let Some(notice) = desk.next_notice() {
-                tell(setup, desk, notice, cx);
+                tell(setup, desk, notice, &mut counts, cx);
             }
             judgements += desk.whiteboard().judgements();
         }
-        if judgements > self.judgements {
-            cx.count(
-                "plans.judged",
-                (judgements - std::mem::replace(&mut self.judgements, judgements)) as f64,
-            );
-        }
+        let judged = judgements - std::mem::replace(&mut self.judgements, judgements);
+        let counts = [
+            ("plans.judged", judged as f64),
+            ("plans.made", counts.made),
+            ("commit.count", counts.committed),
+            ("commit.saved_ms", counts.saved_ms),
+        ];
+        counts.iter().filter(|(_, sum)| *sum > 0.0).for_each(|&(name, sum)| cx.count(name, sum));
         if self.setup.warn_of_clashes {
             self.warn(state, cx);
         }
@@ -321,8 +323,22 @@ impl Seat {
     }
 }
 
+/// Sums for the counters, since finding a metric by its name costs more than adding to it.
+#[derive(Default)]
+struct Counts {
+    made: f64,
+    committed: f64,
+    saved_ms: f64,
+}
+
 /// Turns a notice into its event and its metrics.
-fn tell(setup: &Setup, desk: &Desk<HexRules>, notice: Notice<HexRules>, cx: &mut Context<'_>) {
+fn tell(
+    setup: &Setup,
+    desk: &Desk<HexRules>,
+    notice: Notice<HexRules>,
+    counts: &mut Counts,
+    cx: &mut Context<'_>,
+) {
     let side = || setup.side_name(desk.side());
     let event = match notice {
         Notice::Judged(change) => {
@@ -334,7 +350,7 @@ fn tell(setup: &Setup, desk: &Desk<HexRules>, notice: Notice<HexRules>, cx: &mut
             }
             let Line { action, unit, to, turn, status } = line;
             if is_new {
-                cx.count("plans.made", 1.0);
+                counts.made += 1.0;
                 Event::Planned { action, unit, to, turn, status }
             } else {
                 Event::Rejudged { action, unit, to, turn, status }
@@ -342,10 +358,10 @@ fn tell(setup: &Setup, desk: &Desk<HexRules>, notice: Notice<HexRules>, cx: &mut
         }
         Notice::Committed { action, fate, latency, chained } => {
             if !matches!(fate, Fate::Refused | Fate::Void) {
-                cx.count("commit.count", 1.0);
+                counts.committed += 1.0;
                 cx.sample("commit.latency_ms", latency.as_millis_f64());
                 if chained {
-                    cx.count("commit.saved_ms", latency.as_millis_f64());
+                    counts.saved_ms += latency.as_millis_f64();
                 }
             }
             Event::Committed {

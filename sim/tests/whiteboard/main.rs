@@ -1,0 +1,13 @@
+//! The whiteboard: alone, on the hex rules, on a second rule set, and in the built-in game.
+
+mod committing;
+mod game;
+mod hidden;
+mod invariants;
+mod oracle;
+mod orchard;
+mod planning;
+mod random;
+mod script;
+mod sharing;
+mod table;
