@@ -1,5 +1,6 @@
 //! What the benchmarks share.
 
+pub mod commit;
 pub mod rules;
 mod stopwatch;
 
