@@ -96,7 +96,7 @@ impl<'a> Table<'a> {
         }
         if self.field.fog {
             let fogged = self.field.map.grid().hexes().filter(|&hex| self.is_fogged(hex));
-            let fog = tiles(fogged, 1.0).fill(Ink::Rgb(70, 76, 92)).opacity(0.42);
+            let fog = tiles(fogged, 1.0).fill(Ink::Rgb(4, 6, 14)).opacity(0.38);
             shapes.push(fog.layer("Fog").hint("in fog"));
         }
     }

@@ -87,6 +87,7 @@ impl Table<'_> {
         let ink = if is_invalid { Ink::Faint } else { self.ink(Some(side)) };
         let is_certain = matches!(plan.status, Status::Valid { .. });
         let mut shapes = self.action(&plan.action, ink, !is_certain);
+        shapes.extend(self.ghost(&plan.action, ink).filter(|_| !is_invalid).into_iter().flatten());
 
         let text = format!(
             "{} {number}: {}, {}",
@@ -102,7 +103,10 @@ impl Table<'_> {
                 Status::Valid { ends, .. } if ends > now => format!("{number} · turn {ends}"),
                 _ => number.to_string(),
             };
-            let badge = Shape::badge(beside(at, (0.55, 0.62)), label).hint(&text);
+            // Plans that end on one hex are mostly of different kinds, so each kind has its corner.
+            let right = if plan.action.target().is_some() { -0.55 } else { 0.55 };
+            let corner = (right, if is_invalid { -0.62 } else { 0.62 });
+            let badge = Shape::badge(beside(at, corner), label).hint(&text);
             shapes.push(badge.stroke(if is_invalid { Ink::Bad } else { ink }));
         }
         if !is_certain {
@@ -111,7 +115,7 @@ impl Table<'_> {
         shapes
     }
 
-    /// An action in both modes.
+    /// The route of an action in both modes, and its marks.
     fn action(&self, action: &Action, ink: Ink, is_dashed: bool) -> Vec<Shape> {
         let (unit, path) = (action.unit(), action.path());
         let mut shapes = Vec::new();
@@ -128,13 +132,10 @@ impl Table<'_> {
         }
         if let Some(to) = action.destination().filter(|_| path.len() != 1) {
             shapes.push(tiles([to], 0.86).stroke(ink).width(2.0).dashed(is_dashed).mode(FOOTSTEPS));
-            shapes.push(self.token(unit, to).fill(ink).opacity(0.35).mode(GHOSTS));
-            shapes.push(self.token(unit, to).stroke(ink).dashed(true).mode(GHOSTS));
-            shapes.push(Shape::label(center(to), self.initials(unit)).mode(GHOSTS));
         }
         let target = action.target().and_then(|target| self.unit(target).at());
         if let Some((from, to)) = action.destination().zip(target) {
-            let blow = Shape::arrow([between(from, to, 0.25), between(from, to, 0.75)]);
+            let blow = Shape::arrow([between(from, to, 0.3), between(from, to, 0.62)]);
             shapes.push(blow.stroke(Ink::Bad).width(3.5));
         }
         if let (Action::SupposeDead { .. }, Some(at)) = (action, self.unit(unit).at()) {
@@ -142,6 +143,18 @@ impl Table<'_> {
             shapes.extend([0.6, -0.6].map(|x| stroke(x).stroke(ink).width(3.0)));
         }
         shapes
+    }
+
+    /// The unit where an action would leave it, if that is somewhere new.
+    fn ghost(&self, action: &Action, ink: Ink) -> Option<[Shape; 3]> {
+        let (unit, to) =
+            (action.unit(), action.destination().filter(|_| action.path().len() != 1)?);
+        let parts = [
+            self.token(unit, to).fill(ink).opacity(0.35),
+            self.token(unit, to).stroke(ink).dashed(true),
+            Shape::label(center(to), self.initials(unit)),
+        ];
+        Some(parts.map(|part| part.mode(GHOSTS)))
     }
 
     fn describe(&self, action: &Action) -> String {
@@ -193,9 +206,10 @@ impl Table<'_> {
         });
         let left = format!("{:.1} hp left on average", assault.target.mean_hp());
         let hint = attacks.chain([left]).collect::<Vec<_>>().join("\n");
-        let at = beside(self.unit(target).at()?, (0.0, 1.2));
+        let (from, at) = (assault.attacks.first()?.attacker.at, self.unit(target).at()?);
+        let at = beside(at, (if from.x > at.x { -1.0 } else { 1.0 }, 1.05));
         let badge = Shape::badge(at, format!("{} kill", percent(assault.target.death())));
-        (!assault.attacks.is_empty()).then(|| badge.stroke(Ink::Bad).hint(hint).layer("Forecasts"))
+        Some(badge.stroke(Ink::Bad).hint(hint).layer("Forecasts"))
     }
 
     fn draw_suggestions(&self, side: SideId, shapes: &mut Vec<Shape>) {
@@ -211,7 +225,8 @@ impl Table<'_> {
                         .stroke(ink)
                         .hint(&text)
                 });
-                let parts = self.action(action, ink, true).into_iter().chain(badge);
+                let ghost = self.ghost(action, ink).into_iter().flatten();
+                let parts = self.action(action, ink, true).into_iter().chain(ghost).chain(badge);
                 let parts = parts.chain([Shape::note(text).stroke(ink)]);
                 shapes.extend(parts.map(|shape| shape.layer("Suggestions").owner(owner)));
             }
