@@ -1,6 +1,7 @@
 // From a scene's units to pixels. All panels share a scene's camera, so that they can be compared.
 
-/** @import { Point, SetData } from "./types.js" */
+/** @import { Film } from "./film.js" */
+/** @import { Box, Point } from "./types.js" */
 import { clamp, figure, roundStep } from "./format.js";
 import { colour, font } from "./theme.js";
 
@@ -8,26 +9,48 @@ import { colour, font } from "./theme.js";
 
 export class Camera {
   zoom = 1;
+  /** @type {Point} */
+  center = [0, 0];
+  size = [1, 1];
+  /** The boxes of a close-up, by the second. @type {Map<number, Box>} */
+  #boxes = new Map();
 
-  /** @param {SetData} set @param {() => void} redraw */
-  constructor(set, redraw) {
-    const [[left, top], [right, bottom]] = set.bounds ?? [
-      [0, 0],
-      [1, 1],
-    ];
-    const least = Math.max(right - left, bottom - top) * 0.05 || 1;
-    this.size = [Math.max(right - left, least), Math.max(bottom - top, least)];
-    /** @type {Point} */
-    this.home = [(left + right) / 2, (top + bottom) / 2];
-    /** @type {Point} */
-    this.center = this.home;
-    this.isMeasured = set.is_measured;
+  /** @param {Film} film @param {number} set @param {() => void} redraw */
+  constructor(film, set, redraw) {
+    this.film = film;
+    this.set = set;
     this.redraw = redraw;
+    this.isMeasured = film.sets[set].is_measured;
+    this.whole = film.sets[set].bounds?.flat() ?? [0, 0, 1, 1];
+    this.#frame(this.whole);
+  }
+
+  /** @param {Box} box */
+  #frame([left, top, right, bottom]) {
+    const least = Math.max(this.whole[2] - this.whole[0], this.whole[3] - this.whole[1]) / 20 || 1;
+    this.size = [Math.max(right - left, least), Math.max(bottom - top, least)];
+    this.center = [(left + right) / 2, (top + bottom) / 2];
+  }
+
+  /**
+   * Shows the whole scene, or glides along with its bodies. A reader who has zoomed is left alone.
+   * @param {number} elapsed @param {boolean} isCloseUp
+   */
+  aim(elapsed, isCloseUp) {
+    if (this.zoom > 1) return;
+    if (!isCloseUp || !this.isMeasured) return this.#frame(this.whole);
+    const [before, after] = [0, 1].map((later) => {
+      const second = Math.floor(elapsed) + later;
+      const box = this.#boxes.get(second) ?? this.film.boxAround(this.set, second) ?? this.whole;
+      this.#boxes.set(second, box);
+      return box;
+    });
+    this.#frame(before.map((edge, side) => edge + (after[side] - edge) * (elapsed % 1)));
   }
 
   /** @param {number} width @param {number} height @returns {Lens} */
   lens(width, height) {
-    const margin = this.isMeasured ? 52 : 22;
+    const margin = this.isMeasured ? 64 : 22;
     const fit = Math.min((width - margin) / this.size[0], (height - margin) / this.size[1]);
     const scale =
       Math.max(Math.min(fit, this.isMeasured ? Infinity : Math.max(width, height) / 7), 1e-9) *
@@ -65,7 +88,7 @@ export class Camera {
       drag(under(event.offsetX - event.movementX, event.offsetY - event.movementY), event);
     });
     canvas.addEventListener("dblclick", () => {
-      [this.zoom, this.center] = [1, this.home];
+      this.zoom = 1;
       this.redraw();
     });
   }

@@ -10,6 +10,9 @@ import { swatch } from "./theme.js";
 /** How many rows are in the page at a time. */
 const ROWS = 60;
 
+/** Laying rows out is slow, so while the clock races the list rests for this many milliseconds. */
+const REST = 200;
+
 /** An event's time is counted in these parts of a second. */
 const EVENT_PARTS = 100_000;
 
@@ -21,6 +24,7 @@ export class EventList {
   /** Which of them is the first in the page, and how many have happened. */
   #first = -1;
   #happened = -1;
+  #isResting = false;
 
   /** @param {Replay} data @param {Pack} pack @param {Clock} clock */
   constructor({ events, peers }, pack, clock) {
@@ -99,10 +103,13 @@ export class EventList {
 
   #keepUp() {
     const happened = this.#rank(0);
-    if (happened === this.#happened) return;
+    if (happened === this.#happened || (this.#isResting && this.#first >= 0)) return;
     this.#happened = happened;
     const wanted = this.#bounded(happened - ROWS / 2);
-    if (this.#first < 0 || Math.abs(wanted - this.#first) > ROWS / 4) this.#list(wanted);
+    if (this.#first < 0 || Math.abs(wanted - this.#first) > ROWS / 4) {
+      this.#list(wanted);
+      this.#rest();
+    }
     this.#markPast();
     const rows = this.list.querySelectorAll("li");
     const latest = rows[clamp(happened - 1 - this.#first, 0, rows.length - 1)];
@@ -110,6 +117,14 @@ export class EventList {
     if (offset < 0 || offset > this.list.clientHeight - 80) {
       this.list.scrollTop += offset - this.list.clientHeight / 2;
     }
+  }
+
+  #rest() {
+    this.#isResting = true;
+    setTimeout(() => {
+      this.#isResting = false;
+      this.clock.redraw();
+    }, REST);
   }
 
   /** @param {number} first */

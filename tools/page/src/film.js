@@ -1,7 +1,7 @@
 // Looking things up in a film: what a panel shows on a frame, and where its bodies are.
 
 /** @import { Pack } from "./pack.js" */
-/** @import { FilmData, Look, PanelData, Point, Shape } from "./types.js" */
+/** @import { Box, FilmData, Look, PanelData, Point, Shape } from "./types.js" */
 import { clamp, rankIn } from "./format.js";
 
 export const PRESENCE = ["", "paused", "down"];
@@ -94,6 +94,29 @@ export class Film {
   /** @param {number} drawing @returns {Shape[]} */
   shapes(drawing) {
     return this.props(drawing).map(this.props);
+  }
+
+  /**
+   * The least box around where any panel has any body of a set, within two seconds of `second`.
+   * @param {number} set @param {number} second @returns {Box | null}
+   */
+  boxAround(set, second) {
+    const box = [Infinity, Infinity, -Infinity, -Infinity];
+    const stride = Math.ceil(this.rate / 5);
+    for (const track of [...this.namesakes[set].values()].flat()) {
+      for (
+        let frame = (second - 2) * this.rate;
+        frame <= (second + 2) * this.rate;
+        frame += stride
+      ) {
+        if (!track.look(frame)) continue;
+        track.at(frame).forEach((value, axis) => {
+          box[axis] = Math.min(box[axis], value);
+          box[axis + 2] = Math.max(box[axis + 2], value);
+        });
+      }
+    }
+    return box[0] <= box[2] ? box : null;
   }
 
   /** The track of the panel that owns this body on a frame. @param {Track} track @param {number} frame */

@@ -5,8 +5,13 @@
 /** @import { Shape } from "./types.js" */
 import { button, el, menu } from "./dom.js";
 
-/** The layers that the page itself draws for bodies. */
-export const BODY_LAYERS = { paths: "Paths", truth: "True path", aims: "Goals" };
+/** The switches that the page itself has for bodies. */
+export const BODY_LAYERS = {
+  paths: "Paths",
+  truth: "True path",
+  aims: "Goals",
+  closeUp: "Close up",
+};
 
 export class Filters {
   owner = "";
@@ -21,10 +26,13 @@ export class Filters {
     this.mode = this.modes[0] ?? "";
     this.defaults = new Map(film.sets.flatMap((set) => set.layers));
     if (film.namesakes.some((named) => named.size > 0)) {
-      const { paths, truth, aims } = BODY_LAYERS;
+      const { paths, truth, aims, closeUp } = BODY_LAYERS;
       const tracks = film.panels.flatMap((panel) => panel.tracks);
       const hasAims = tracks.some((track) => track.look(track.first)?.is_hostile);
-      [paths, truth, ...(hasAims ? [aims] : [])].forEach((name) => this.defaults.set(name, true));
+      const isMeasured = film.sets.some((set) => set.is_measured);
+      [paths, truth, ...(hasAims ? [aims] : []), ...(isMeasured ? [closeUp] : [])].forEach((name) =>
+        this.defaults.set(name, true),
+      );
     }
     this.layers = new Map(this.defaults);
   }

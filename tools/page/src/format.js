@@ -1,5 +1,8 @@
 // Numbers: writing them, and finding them.
 
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const FINE = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+
 /** @param {number} time */
 export function seconds(time) {
   return `${time.toFixed(3)} s`;
@@ -7,9 +10,7 @@ export function seconds(time) {
 
 /** At most four significant digits, but all of a whole number's. @param {number} value */
 export function figure(value) {
-  const options =
-    Math.abs(value) >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 };
-  return value.toLocaleString("en", options);
+  return (Math.abs(value) >= 1000 ? WHOLE : FINE).format(value);
 }
 
 /** The least of 1, 2, 5, 10, 20 and so on that is at least `length`. @param {number} length */

@@ -120,7 +120,8 @@ class Lanes {
       pen.fillStyle = colour("grid");
       pen.fillRect(Math.round(x(ms - start)), 0, 1, height - RULER);
       pen.fillStyle = colour("faint");
-      pen.fillText(`${ms / 1000} s`, x(ms - start), height - RULER / 2);
+      const fits = x(ms - start) > x(from) + 18 && x(ms - start) < x(to) - 18;
+      if (fits) pen.fillText(`${ms / 1000} s`, x(ms - start), height - RULER / 2);
     }
   }
 
@@ -167,8 +168,8 @@ class Lanes {
         }
         if (start <= now && now < start + delay) {
           const y = top + ((bottom - top) * (now - start)) / delay;
-          flying.moveTo(x(now) + 3, y);
-          flying.arc(x(now), y, 3, 0, 2 * Math.PI);
+          flying.moveTo(x(now) + 2.5, y);
+          flying.arc(x(now), y, 2.5, 0, 2 * Math.PI);
         }
       }
       pen.strokeStyle = pen.fillStyle = colour({ Series: ends.from });

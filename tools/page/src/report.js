@@ -30,6 +30,8 @@ export function reportPage({ title, facts, sections, race }, pack) {
 function raceOf({ film: data, span, names, captions }, pack) {
   const film = new Film(data, pack);
   const clock = new Clock(span, film.rate);
+  // A little way in, there are paths to see even if it is not playing.
+  clock.seek(clock.from + 1.5);
   const filters = new Filters(film, clock);
   const panels = stage({ film, clock, filters }, names, () => "", captions);
   const note = "The grey ring and the dotted path are the truth.";
@@ -55,12 +57,23 @@ function sectionOf({ title, note, text, charts, table }, clock) {
 /** @param {NonNullable<Section["table"]>} table */
 function tableOf({ head, rows }) {
   const command = commandBox();
+  const styles = head.map((_, column) => ({
+    class: rows.some(([cells]) => /^[-\d]/.test(cells[column])) ? "" : "words",
+  }));
   const lines = rows.map(([cells, line]) => {
-    const row = el("tr", line ? { tabindex: "0" } : {}, ...cells.map((cell) => el("td", {}, cell)));
+    const row = el(
+      "tr",
+      line ? { tabindex: "0" } : {},
+      ...cells.map((cell, column) => el("td", styles[column], cell)),
+    );
     row.addEventListener("focus", () => command.show(cells[0], line));
     return row;
   });
-  const heading = el("thead", {}, el("tr", {}, ...head.map((name) => el("th", {}, name))));
+  const heading = el(
+    "thead",
+    {},
+    el("tr", {}, ...head.map((name, column) => el("th", styles[column], name))),
+  );
   const table = el("table", {}, heading, el("tbody", {}, ...lines));
   return el("div", { class: "card" }, el("div", { class: "table" }, table), command.element);
 }

@@ -8,6 +8,7 @@ import { Crowd } from "./bodies.js";
 import { Camera, drawGrid } from "./camera.js";
 import { blank, el, isInSight, setText, tip } from "./dom.js";
 import { PRESENCE } from "./film.js";
+import { BODY_LAYERS } from "./filters.js";
 import { clamp } from "./format.js";
 import { drawShape, isUnder } from "./shapes.js";
 import { colour, swatch } from "./theme.js";
@@ -21,8 +22,11 @@ import { colour, swatch } from "./theme.js";
  * @param {string[]} captions
  */
 export function stage(show, names, trouble, captions = []) {
-  const { film, clock } = show;
-  const cameras = film.sets.map((set) => new Camera(set, () => clock.redraw()));
+  const { film, clock, filters } = show;
+  const cameras = film.sets.map((_, set) => new Camera(film, set, () => clock.redraw()));
+  clock.onDraw(() => {
+    cameras.forEach((camera) => camera.aim(clock.elapsed, filters.shows(BODY_LAYERS.closeUp)));
+  });
   const panels = names.map((name, panel) => {
     const [status, tick] = [el("span", { class: "status" }), el("span", { class: "faint" })];
     const scenes = cameras.flatMap((camera, set) => sceneOf(show, panel, set, camera));
@@ -45,7 +49,7 @@ export function stage(show, names, trouble, captions = []) {
 
 /** A canvas, and the notes under it. @param {Show} show @param {number} panel @param {number} set @param {Camera} camera */
 function sceneOf({ film, clock, filters }, panel, set, camera) {
-  const aspect = clamp(camera.size[0] / camera.size[1], camera.isMeasured ? 1.5 : 1.1, 2.4);
+  const aspect = camera.isMeasured ? 1.6 : clamp(camera.size[0] / camera.size[1], 1.1, 2.4);
   const label = film.sets[set].name;
   const canvas = el("canvas", {
     role: "img",
@@ -64,7 +68,7 @@ function sceneOf({ film, clock, filters }, panel, set, camera) {
     const moment = film.frameAt(clock.elapsed);
     const drawings = film.drawings(panel, set, moment.frame);
     const contents = `${drawings} ${filters.version} ${colour("paper")}`;
-    const view = `${camera.zoom} ${camera.center} ${canvas.clientWidth} ${devicePixelRatio}`;
+    const view = `${camera.zoom} ${camera.center} ${camera.size} ${canvas.clientWidth} ${devicePixelRatio}`;
     const wanted = `${contents} ${view} ${tracks.length && moment.frame - moment.lag}`;
     if (wanted === drawn) return;
     drawn = wanted;

@@ -3,6 +3,7 @@
 /** @typedef {[start: number, count: number, order: number]} Packed A column of whole numbers. */
 /** @typedef {[start: number, count: number]} Listed A catalogue: lines of JSON. */
 /** @typedef {[x: number, y: number]} Point */
+/** @typedef {number[]} Box The least x and y, and the greatest. */
 /** @typedef {string | {Series: number} | {Rgb: number[]}} Ink */
 
 /**

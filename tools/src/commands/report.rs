@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Held, Shell};
-use crate::Error;
 use crate::sweep::{Comparison, Gate, Summary};
 use crate::terminal::print_json;
+use crate::{Error, view};
 
 /// Summarise a sweep's file, finished or not, and hold it to a baseline
 ///
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// An earlier sweep of the same settings
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Write a page with curves, heat maps and Pareto fronts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     gate: Gate,
 }
@@ -41,7 +44,7 @@ struct Report {
 }
 
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
-    let Arguments { file, metrics, against, baseline, gate } = arguments;
+    let Arguments { file, metrics, against, baseline, html, gate } = arguments;
     let mut summary = Summary::read(shell.disk, &file, against)?;
     if summary.runs == 0 {
         return Err(Error::file(&file, "it has no rows"));
@@ -52,6 +55,11 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
         |baseline: PathBuf| gate.compare(shell.disk, [&file, &baseline], &summary.metrics);
     let baseline = baseline.map(compare).transpose()?;
     let passed = baseline.as_ref().map_or(summary.passed, |comparison| comparison.passed);
+    if let Some(path) = html {
+        let title = format!("Sweep {}", file.file_name().unwrap_or_default().display());
+        view::report::of_sweep(title, (&summary, !metrics.is_empty()), &gate, baseline.as_ref())
+            .write(&path, shell.disk)?;
+    }
     if shell.json {
         print_json(shell.out, &Report { summary: Summary { passed, ..summary }, baseline })?;
     } else {

@@ -11,6 +11,7 @@ use crate::arguments::seeds;
 use crate::sweep::{Jobs, Study, StudyArguments, export};
 use crate::terminal::print_json;
 use crate::tune::{GoalArguments, Tuner};
+use crate::view;
 
 /// Search ranges of settings for the best, within limits on other metrics
 ///
@@ -37,6 +38,9 @@ pub struct Arguments {
     /// Write the scenario with the winner's settings here
     #[arg(short, long, value_name = "FILE.ron")]
     output: Option<PathBuf>,
+    /// Write a page with every trial, and the Pareto front
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     jobs: Jobs,
 }
@@ -54,10 +58,14 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
                 .into());
         }
     }
+    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path))?;
     let tuned = tuner.run::<M>(arguments.trials.map(usize::from), arguments.search_seed);
     match shell.json {
         true => print_json(shell.out, &tuned)?,
         false => tuned.print(shell.out)?,
+    }
+    if let Some(path) = &arguments.html {
+        view::report::of_search(&tuned).write(path, shell.disk)?;
     }
     if let Some((path, best)) = arguments.output.zip(tuned.best).filter(|_| tuned.passed) {
         let comment = format!("Tuned for the {}.", tuned.goal);

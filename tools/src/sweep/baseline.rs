@@ -155,7 +155,7 @@ impl Gate {
     }
 
     /// 1 if more is worse, and -1 if less is.
-    fn direction(&self, name: &str) -> Option<f64> {
+    pub fn direction(&self, name: &str) -> Option<f64> {
         let is_in =
             |patterns: &[String]| patterns.iter().any(|pattern| patterns::matches(pattern, name));
         let stem = name.split('[').next().unwrap_or(name);

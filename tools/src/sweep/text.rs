@@ -99,7 +99,8 @@ impl Summary {
         Ok(())
     }
 
-    fn is_main(&self, at: usize) -> bool {
+    /// Whether the metric at this place is one to show unasked.
+    pub fn is_main(&self, at: usize) -> bool {
         let name = self.metrics[at].as_str();
         let is_built_in = name.split_once('.').is_some_and(|(part, _)| BUILT_IN.contains(&part));
         let mut figures = self.settings.iter().filter_map(|setting| setting.metrics[at].1.as_ref());

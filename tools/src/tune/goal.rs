@@ -84,10 +84,14 @@ impl Goal {
 
     /// The metrics that it is about, each once.
     pub fn metrics(&self) -> Vec<&str> {
-        let objectives = self.objectives.iter().map(|objective| objective.metric.as_str());
         let mut seen = std::collections::BTreeSet::new();
-        let all = objectives.chain(self.limits.iter().map(|limit| limit.metric.as_str()));
-        all.filter(|&name| seen.insert(name)).collect()
+        self.directions().map(|(name, _)| name).filter(|&name| seen.insert(name)).collect()
+    }
+
+    /// The metric of each objective and then of each limit, with whether more of it is better.
+    pub fn directions(&self) -> impl Iterator<Item = (&str, bool)> {
+        let objectives = self.objectives.iter().map(|one| (one.metric.as_str(), one.maximize));
+        objectives.chain(self.limits.iter().map(|limit| (limit.metric.as_str(), limit.at_least)))
     }
 
     /// A setting with a run that failed is not allowed, whatever its figures.

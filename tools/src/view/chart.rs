@@ -63,6 +63,8 @@ pub struct Point {
     pub y: f64,
     /// The ends of a confidence interval.
     pub band: Option<(f64, f64)>,
+    /// A name to write beside it, if there is room.
+    pub label: String,
     /// What it stands for. A point with none is not marked.
     pub hint: String,
     /// The command that reproduces it.
@@ -170,11 +172,12 @@ impl Chart {
             let (low, high) = point.band.unwrap_or((point.y, point.y));
             [low, point.y, high]
         });
+        let heights = heights.chain(self.is_timeline.then_some(0.0));
         let mut plot = ChartBuilder::on(&area)
             .margin_top(8)
             .margin_right(18)
             .x_label_area_size(40)
-            .y_label_area_size(if self.y.steps.is_empty() { 62 } else { 120 })
+            .y_label_area_size(if self.y.steps.is_empty() { 68 } else { 120 })
             .build_cartesian_2d(
                 self.x.extent(self.points().map(|point| point.x)),
                 self.y.extent(heights),
@@ -184,6 +187,7 @@ impl Chart {
         self.series
             .iter()
             .try_for_each(|series| series.draw(&mut plot, !self.x.steps.is_empty()))?;
+        self.draw_labels(&mut plot)?;
 
         spots.extend(self.points().filter(|point| !point.hint.is_empty()).map(|point| {
             let (x, y) = plot.backend_coord(&(point.x, point.y));
@@ -210,6 +214,23 @@ impl Chart {
             .label_style(font.clone())
             .axis_desc_style(font)
             .draw()
+    }
+
+    fn draw_labels(&self, plot: &mut Plot<'_, '_>) -> Fallible<()> {
+        let mut taken: Vec<(i32, i32)> = Vec::new();
+        for point in self.points().filter(|point| !point.label.is_empty()) {
+            let (x, y) = plot.backend_coord(&(point.x, point.y));
+            if taken.iter().all(|other| (other.0 - x).abs() > 80 || (other.1 - y).abs() > 11) {
+                taken.push((x, y));
+                let (side, gap) =
+                    if x > WIDTH as i32 / 2 { (HPos::Right, -8) } else { (HPos::Left, 8) };
+                let font =
+                    ("sans-serif", 14).into_font().color(&TEXT).pos(Pos::new(side, VPos::Center));
+                let text = Text::new(plain(&point.label).into_owned(), (gap, 0), font);
+                plot.draw_series([EmptyElement::at((point.x, point.y)) + text])?;
+            }
+        }
+        Ok(())
     }
 
     /// A cell is the darker the larger its value, which it also states if there is room.
@@ -251,7 +272,7 @@ impl Series {
                 plot.draw_series([PathElement::new(line, ink.stroke_width(2))])?;
             }
             let marked = run.iter().filter(|point| !point.hint.is_empty() || run.len() == 1);
-            let size = if self.ink.is_some() { 4 } else { 3 };
+            let size = if self.ink.is_some() && self.points.len() < 16 { 4 } else { 3 };
             plot.draw_series(marked.map(|at| Circle::new((at.x, at.y), size, ink.filled())))?;
         }
         Ok(())

@@ -186,11 +186,14 @@ impl Ending {
         ending
     }
 
-    /// When the run failed: at its first broken invariant or, failing that, as it ended.
+    /// When the run failed: at its first broken invariant, or else when something happened that
+    /// was not expected to, or else as it ended.
     fn failure(&self) -> Option<Time> {
         let Some(outcome) = &self.outcome else { return Some(self.time) };
         let first = outcome.violations.iter().map(|violation| violation.time).min();
-        (!outcome.passed()).then(|| first.unwrap_or(self.time))
+        let unmet = outcome.verdicts.iter().filter(|verdict| !verdict.held);
+        let seen = unmet.filter_map(|verdict| verdict.found.rsplit_once(" at ")?.1.parse().ok());
+        (!outcome.passed()).then(|| first.or(seen.min()).unwrap_or(self.time))
     }
 
     fn span(&self, Options { from, to, .. }: Options) -> Result<Span, String> {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use waylay::checks::{Check, Report};
 use waylay::kernel::{Event, Moment, PeerId, Time};
 use waylay::lockstep::Sign;
-use waylay::log::{Follower, Reader};
+use waylay::log::{Follower, Reader, Record, Sink};
 use waylay::picture::{Picture, RECENT, Viewpoint};
 use waylay::run::{Model, Run, Scenario};
 
@@ -25,6 +25,8 @@ pub(super) struct Notes {
     /// For each peer, when its stalls begin and end, by turns.
     pub stalls: Vec<Vec<Time>>,
     recent: Vec<Event>,
+    /// Whether the run has ceased to be the one in the log, so that no more may be filmed.
+    has_strayed: bool,
 }
 
 impl Notes {
@@ -54,6 +56,19 @@ impl<N> Check<N> for Watcher {
     }
 }
 
+struct Leash<R: Read>(Follower<R>, Rc<RefCell<Notes>>);
+
+impl<R: Read> Sink for Leash<R> {
+    fn record(&mut self, record: &Record) {
+        self.0.record(record);
+        self.1.borrow_mut().has_strayed = self.has_had_enough();
+    }
+
+    fn has_had_enough(&self) -> bool {
+        self.0.has_had_enough()
+    }
+}
+
 /// Fills `film`, or says why it is not whole. It stops early if the film grows too large.
 pub(super) fn shoot<M: Model>(
     log: Reader<impl Read>,
@@ -76,15 +91,15 @@ pub(super) fn shoot<M: Model>(
     )?;
     let stalls = vec![Vec::new(); scenario.settings.roster().count()];
     let shared = Rc::new(RefCell::new(Notes { stalls, ..Notes::default() }));
-    let mut follower = Follower::new(log);
+    let mut leash = Leash(Follower::new(log), shared.clone());
     let ran = catching(|| {
-        let mut run = scenario.start(header.seed, &mut follower);
+        let mut run = scenario.start(header.seed, &mut leash);
         run.watch(Box::new(Watcher(shared.clone())));
         roll(&scenario, run, (span, rate), film, &shared);
     });
     *notes = shared.take();
     ran.map_err(|panic| format!("The pictures end where the game panics: {panic}"))?;
-    match follower.difference() {
+    match leash.0.difference() {
         None => Ok(()),
         Some(difference) => Err(format!(
             "The pictures end at {}, where a second run parts from the log: the game is not deterministic, or has changed.",
@@ -106,8 +121,8 @@ fn roll<M: Model>(
     // On the way to a late start, old events must not pile up.
     let lead_in = (0..span.from.as_micros()).step_by(1_000_000).map(Time::from_micros);
     for time in lead_in.chain(span.frames(rate)) {
-        let goes_on = run.advance_to(time + Time::from_micros(1));
-        if goes_on && run.world().now() <= time || film.size() > MAX_UNPACKED_BYTES {
+        run.advance_to(time + Time::from_micros(1));
+        if notes.borrow().has_strayed || film.size() > MAX_UNPACKED_BYTES {
             return;
         }
         let (world, mut notes) = (run.world(), notes.borrow_mut());

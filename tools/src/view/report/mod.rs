@@ -2,12 +2,16 @@
 
 mod compare;
 mod settings;
+mod sweep;
+mod tune;
 
 use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
 pub use compare::of_comparison;
+pub use sweep::of_sweep;
+pub use tune::of_search;
 
 use super::chart::Chart;
 use super::pack::Pack;

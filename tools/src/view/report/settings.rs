@@ -3,6 +3,7 @@
 use waylay::kernel::Time;
 use waylay::value::rounded;
 
+use crate::sweep::Estimated;
 use crate::view::chart::{Axis, Chart, Point, Series};
 
 /// The most curves in a chart, since there are as many colours.
@@ -108,13 +109,8 @@ impl Setting {
 
     /// `3.2 ± 0.41`.
     pub fn figure(&self, metric: usize) -> String {
-        match self.figures[metric] {
-            Some((mean, Some(half))) if half > mean.abs() * 1e-12 => {
-                format!("{} ± {}", rounded(mean), rounded(half))
-            }
-            Some((mean, _)) => rounded(mean),
-            None => "no samples".to_owned(),
-        }
+        let text = |(mean, ci95)| Estimated { count: 0, mean, ci95 }.to_string();
+        self.figures[metric].map_or("no samples".to_owned(), text)
     }
 }
 
@@ -151,6 +147,19 @@ impl Grid {
         Vec::from_iter(rulers.iter().map(|ruler| &*setting.values[ruler.path])).join(", ")
     }
 
+    /// The [`name`](Grid::name)s that the settings have.
+    fn combinations(&self, rulers: &[Ruler<'_>]) -> Vec<String> {
+        match rulers {
+            [only] => only.values.iter().map(ToString::to_string).collect(),
+            _ => distinct(self.settings.iter().map(|setting| Grid::name(setting, rulers))),
+        }
+    }
+
+    /// Whether the mean of `metric` differs between any two settings.
+    pub fn varies(&self, metric: usize) -> bool {
+        self.settings.windows(2).any(|two| two[0].mean(metric) != two[1].mean(metric))
+    }
+
     fn names_of(&self, rulers: &[Ruler<'_>]) -> String {
         Vec::from_iter(rulers.iter().map(|ruler| &*self.paths[ruler.path])).join(", ")
     }
@@ -160,7 +169,7 @@ impl Grid {
     pub fn curves(&self, metric: usize) -> Vec<Chart> {
         let rulers = self.rulers();
         let Some((along, others)) = rulers.split_first() else { return Vec::new() };
-        let names = distinct(self.settings.iter().map(|setting| Grid::name(setting, others)));
+        let names = self.combinations(others);
         if names.len() > MAX_CURVES {
             return self.scatters(metric);
         }
@@ -214,10 +223,7 @@ impl Grid {
     pub fn heat_map(&self, metric: usize) -> Option<Chart> {
         let rulers = self.rulers();
         let (along, others) = rulers.split_first().filter(|(_, others)| !others.is_empty())?;
-        let rows = match others {
-            [only] => only.values.iter().map(ToString::to_string).collect(),
-            _ => distinct(self.settings.iter().map(|setting| Grid::name(setting, others))),
-        };
+        let rows = self.combinations(others);
         let (across, up) = (along.values.len(), rows.len());
         if across.max(up) > MAX_PLACES || across * up > 8 * self.settings.len() {
             return None;
@@ -265,7 +271,11 @@ impl Grid {
     /// One metric against another, with their Pareto front.
     pub fn trade_off(&self, goals: [(usize, bool); 2]) -> Chart {
         let [(x, _), (y, _)] = goals;
-        let point = |setting: &Setting| self.point(setting, setting.mean(x)?, &[x, y]);
+        let point = |setting: &Setting| {
+            let is_named = self.paths.len() == 1 && self.settings.len() <= MAX_PLACES;
+            let label = if is_named { setting.values[0].clone() } else { String::new() };
+            Some(Point { label, ..self.point(setting, setting.mean(x)?, &[x, y])? })
+        };
         let front = self.front(goals).into_iter().filter_map(point);
         let points = front.map(|point| Point { band: None, ..point }).collect();
         let mut series = self.clouds(point);
@@ -275,12 +285,13 @@ impl Grid {
             is_joined: true,
             points,
         });
-        let [across, up] = goals.map(|(metric, is_more)| {
-            format!("{} {}", if is_more { "more" } else { "less" }, self.metrics[metric])
-        });
+        let across = if goals[0].1 { "right" } else { "left" };
+        let up = if goals[1].1 { "Higher" } else { "Lower" };
         Chart {
             title: format!("{} against {}", self.metrics[y], self.metrics[x]),
-            note: format!("On the front, {up} is had only by giving up {across}."),
+            note: format!(
+                "{up} and further {across} is better. Nothing that held beats the front on both."
+            ),
             series,
             ..self.chart(Axis::new(with_unit(&self.metrics[x])), y)
         }
