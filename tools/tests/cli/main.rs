@@ -4,5 +4,6 @@ mod logs;
 mod project;
 mod running;
 mod testing;
+mod viewing;
 
 use project::{DUEL, Project};
