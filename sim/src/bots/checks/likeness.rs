@@ -5,7 +5,11 @@ use super::mean::Mean;
 use super::scene::Scene;
 use crate::bots::{Bot, Setup};
 use crate::checks::Metrics;
+use crate::kernel::Time;
 use crate::motion::turn;
+
+/// Peers are still finding each other's clocks until then, so no one lag fits.
+const WARM_UP: Time = Time::from_secs(2);
 
 pub(super) struct Likeness {
     /// Squared errors: of all bots, of each, and of rotation.
@@ -47,7 +51,10 @@ impl Likeness {
                 self.compare(first, rest.iter().map(|&(_, bot)| bot));
             }
             let original = scene.original(row);
-            self.lags.record(row, original.map(|(_, bot)| bot.position()));
+            self.lags.record(
+                row,
+                original.filter(|_| scene.now >= WARM_UP).map(|(_, bot)| bot.position()),
+            );
             let Some((authority, truth)) = original else { continue };
             for &(peer, shown) in views.iter().filter(|&&(peer, _)| peer != authority) {
                 let (error, angle) =

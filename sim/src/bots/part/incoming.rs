@@ -8,7 +8,7 @@ use super::{Bots, STALE, witness};
 use crate::bots::bot::Frame;
 use crate::bots::events::Deed;
 use crate::bots::wire::{self, Body, Message};
-use crate::bots::{BotEvent, Decision, Dropped, Held, Life, Sync, Worded};
+use crate::bots::{BotEvent, Decision, Dropped, Held, Life, Share, Sync, Worded};
 use crate::kernel::{Context, Failure, Packet, PeerId, Tick, Time};
 
 /// A message, and where and when it is from.
@@ -184,7 +184,9 @@ impl Bots {
             Body::Struck(victim) if frame.now - delivery.at < STALE => {
                 self.hazards.strike(setup, bot, victim, frame, cx);
             }
-            Body::Total(share) => self.count(delivery.row, Some(share)),
+            Body::Total { life, total } => {
+                self.count(delivery.row, Some(Share { player: delivery.from, life, total }))
+            }
             Body::Forced(decision) => self.outbox.forced.push((delivery.row, decision)),
             _ => {}
         }

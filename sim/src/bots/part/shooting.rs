@@ -117,7 +117,7 @@ impl Bots {
             expected.merge(share);
             let kills = expected.damage() >= bot.kind.health.into();
             let haste = if kills { Haste::Now } else { Haste::Within(self.interval()) };
-            self.petition(row, Body::Total(share), haste, frame);
+            self.petition(row, Body::Total { life: share.life, total: share.total }, haste, frame);
         }
     }
 }

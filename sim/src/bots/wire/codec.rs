@@ -76,7 +76,7 @@ impl Batch {
                 tally.0.iter().for_each(|&share| self.share(share));
             }
             Body::Struck(victim) => self.tag(5).index(victim.0),
-            Body::Total(share) => self.tag(6).share(share),
+            Body::Total { life, total } => self.tag(6).total(life, total),
             Body::Forced(decision) => self.tag(7).decision(decision),
         }
     }
@@ -141,6 +141,10 @@ impl Batch {
 
     fn share(&mut self, Share { player, life, total }: Share) {
         self.index(player.0.into());
+        self.total(life, total);
+    }
+
+    fn total(&mut self, life: u16, total: u32) {
         self.out.unsigned(life.into(), 0);
         self.out.unsigned(total.into(), AMOUNT);
     }
@@ -195,7 +199,7 @@ impl Reader<'_> {
                 Body::Health { tally: Tally(shares.collect::<Result<_, _>>()?), is_whole }
             }
             5 => Body::Struck(AvatarId(self.index()?)),
-            6 => Body::Total(self.share()?),
+            6 => Body::Total { life: self.number(0)?, total: self.number(AMOUNT)? },
             _ => Body::Forced(self.decision()?),
         })
     }

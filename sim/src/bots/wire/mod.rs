@@ -9,7 +9,7 @@ pub(super) use post::{Haste, Post};
 
 use super::course::Errand;
 use super::tally::Tally;
-use super::{AvatarId, Bot, BotId, Decision, Share};
+use super::{AvatarId, Bot, BotId, Decision};
 use crate::kernel::Time;
 
 /// One message. It holds only in the epoch that it names.
@@ -34,8 +34,8 @@ pub(super) enum Body {
     Health { tally: Tally, is_whole: bool },
     /// From an authority that streams positions: the blow of a melee falls now.
     Struck(AvatarId),
-    /// To the authority: a player's running total.
-    Total(Share),
+    /// To the authority: the sender's running total, in this life of its machine.
+    Total { life: u16, total: u32 },
     /// To the authority: a script wants this decided.
     Forced(Decision),
 }
@@ -54,7 +54,7 @@ impl Body {
             Body::Did(decision) | Body::Forced(decision) => Some(decision),
             Body::Targets(target) => Some(Decision::Target(target)),
             Body::Struck(victim) => Some(Decision::Target(Some(victim))),
-            Body::Health { .. } | Body::Total(_) => None,
+            Body::Health { .. } | Body::Total { .. } => None,
         }
     }
 }

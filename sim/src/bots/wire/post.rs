@@ -2,9 +2,9 @@
 //!
 //! A lost goal is the main source of error, so a batch that is in a hurry asks to be acknowledged
 //! at once, and is repeated as soon as that is overdue. One that is not waits for a packet to ride
-//! on, and so does its acknowledgement.
+//! on, and so does its acknowledgement. A packet asks by having a rider, which is its postmark.
 
-use super::clock::Clock;
+use super::clock::{Clock, postmark};
 use crate::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, PeerSet, Time};
 use crate::net::{Channel, Room};
 
@@ -20,8 +20,8 @@ const PATIENCE: (Time, Time) = (Time::from_millis(250), Time::from_secs(1));
 /// Nothing more is queued for a peer that has acknowledged nothing for this long.
 const SILENCE: Time = Time::from_secs(5);
 
-/// The rider that asks for an acknowledgement now.
-const ANSWER: u8 = 1;
+/// The round trip that is assumed until one is measured.
+const FIRST_GUESS: Time = Time::from_millis(120);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::bots) enum Haste {
@@ -47,6 +47,8 @@ pub(in crate::bots) struct Post {
 struct Line {
     channel: Channel,
     clock: Clock,
+    /// The postmark of the last packet, until the first batch that it brought has been timed.
+    mark: Option<u8>,
     /// When what is queued must go, and how long its acknowledgement may then wait for a ride.
     send_by: Time,
     grace: Time,
@@ -59,7 +61,8 @@ struct Line {
 impl Line {
     fn patience(&self) -> Time {
         let measured = self.channel.round_trip().map(|(mean, deviation)| mean + deviation * 2);
-        let first = measured.map_or(PATIENCE.0, |time| time + Time::from_millis(4)).min(PATIENCE.0);
+        let first =
+            measured.map_or(FIRST_GUESS, |time| time + Time::from_millis(4)).min(PATIENCE.0);
         (first * i64::from(1 + self.repeats / 4)).min(PATIENCE.1)
     }
 }
@@ -70,6 +73,7 @@ impl Post {
         let line = |_| Line {
             channel: Channel::new(identity.life),
             clock: Clock::UNSET,
+            mark: None,
             send_by: Time::NEVER,
             grace: Time::NEVER,
             resend_at: Time::NEVER,
@@ -153,11 +157,13 @@ impl Post {
         }
         let batches = std::iter::from_fn(|| line.channel.next_message().map(<[u8]>::to_vec));
         let mut batches: Vec<Vec<u8>> = batches.collect();
+        line.mark = arrival.rider.and_then(|rider| rider.first().copied());
         if batches.extract_if(.., |batch| batch.is_empty()).count() > 0 {
+            line.mark = None;
             self.unbriefed.insert(from);
         }
         // A packet whose rider was withheld may have asked too.
-        if arrival.rider.is_none_or(|rider| rider == [ANSWER]) {
+        if arrival.rider.is_none_or(|rider| !rider.is_empty()) {
             self.transmit(from, 0, false, cx);
         }
         Ok(batches)
@@ -165,7 +171,8 @@ impl Post {
 
     /// When a batch that `from` stamped `sent` would have arrived, had nothing held it up.
     pub fn arrival(&mut self, from: PeerId, sent: Time, now: Time) -> Time {
-        self.lines[from.index()].clock.arrival(sent, now)
+        let line = &mut self.lines[from.index()];
+        line.clock.arrival(sent, line.mark.take(), now)
     }
 
     /// Sends what is due.
@@ -200,7 +207,7 @@ impl Post {
         self.packet.clear();
         let room = Room { bytes: cx.max_payload(to).saturating_sub(1), redundancy };
         line.channel.transmit(now, room, &mut self.packet);
-        self.packet.extend(asks.then_some(ANSWER));
+        self.packet.extend(asks.then(|| postmark(now)));
         cx.send_on(self.lane, to, &self.packet);
         if asks {
             line.resend_at = now + line.patience();
