@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::course::{Course, Errand};
+use super::setup::on_ground;
 use super::tally::Tally;
 use super::{Arena, AvatarId, BotId, CoverId, Entry, Goal, Handle, Kind, Seat, Setup, Share};
 use crate::kernel::{PeerId, Time};
-use crate::motion::{Pose, Vec3, turn};
+use crate::motion::{Pose, Up, Vec3, turn};
 
 /// What one peer knows and shows of a living bot. It can decide nothing.
 #[derive(Clone, Debug)]
@@ -47,6 +48,7 @@ pub(super) struct Frame<'a> {
     pub easing: f64,
     /// The avatars, as this peer shows them.
     pub avatars: &'a [Option<Pose>],
+    pub up: Up,
 }
 
 impl Frame<'_> {
@@ -54,7 +56,7 @@ impl Frame<'_> {
     #[inline]
     pub fn avatar(&self, avatar: AvatarId) -> Option<Vec3> {
         let Pose { position, .. } = (*self.avatars.get(avatar.index())?)?;
-        Some(Vec3::flat(position.x, position.y))
+        Some(on_ground(position, self.up))
     }
 }
 

@@ -43,6 +43,14 @@ fn a_player_who_keeps_running_escapes_a_projectile_and_not_a_bullet() {
 }
 
 #[test]
+fn the_ground_is_x_and_z_when_y_is_up() {
+    let text = range(4, "Still((10, 2, 20))", "", &force("Grenade(at: (10, 20))"), "");
+    let damage = |text: &str| play(text).metric("bots.damage_taken");
+    assert_eq!(damage(&text), Some(0.0));
+    assert_eq!(damage(&text.replace("arena:", "fight: (up: Y), arena:")), Some(20.0));
+}
+
+#[test]
 fn shots_that_were_held_up_for_long_hurt_nobody() {
     let script = |release: &str| {
         let fire = force(r#"Fire(target: "hero")"#);

@@ -19,6 +19,7 @@ const MUCH_NEARER: f64 = 0.75;
 
 /// The least time that an authority keeps a bot, and between two of its attempts to hand it over.
 const TENURE: Time = Time::from_secs(1);
+const RETRY: Time = Time::from_secs(5);
 
 /// What all of a peer's authorities see on one frame.
 pub(in crate::bots) struct Surroundings<'a> {
@@ -146,7 +147,7 @@ impl Authority {
         if avatars.nearest(bot.position, distance / MUCH_NEARER, is_mine).is_some() {
             return None;
         }
-        self.keeps_until = now + TENURE;
+        self.keeps_until = now + RETRY;
         Some(Order::HandOver { bot: bot.id, epoch: bot.seat.epoch, to: setup.owners[nearest] })
     }
 }

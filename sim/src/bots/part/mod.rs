@@ -184,7 +184,8 @@ impl Bots {
         let (now, before) = (Tick(number).time(rate), Tick(last.unwrap_or(number)).time(rate));
         let seconds = (now - before).as_secs_f64();
         let easing = libm::exp(-seconds / self.setup.fight.blend.as_secs_f64().max(1e-9));
-        let frame = Frame { number, now, before, seconds, easing, avatars };
+        let frame =
+            Frame { number, now, before, seconds, easing, avatars, up: self.setup.fight.up };
         let thought = |frame: u32| frame / self.setup.frames_per_thought();
         let is_thinking = last.is_some_and(|last| thought(last) != thought(number));
         if self.table.is_none() {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::reader::Reader;
 use crate::bots::AvatarId;
 use crate::kernel::Time;
-use crate::motion::Strategy;
+use crate::motion::{Strategy, Up, Vec3};
 use crate::value::{Names, Problem, Spanned};
 
 /// Which player is given a bot.
@@ -51,6 +51,8 @@ pub struct Fight {
     pub precision: f64,
     /// How near to an avatar's middle a shot hits it. Default 0.5.
     pub avatar_radius: f64,
+    /// The axis of the avatars' motion that is not along the ground. Default `Z`.
+    pub up: Up,
     /// The delay that `bots.error_within` allows. Default 150 ms.
     pub within: Time,
     /// The avatars that shoot by themselves.
@@ -82,6 +84,7 @@ impl Fight {
             correct_every: millis(2000),
             precision: 0.01,
             avatar_radius: 0.5,
+            up: fields.optional("up")?.unwrap_or(Up::Z),
             within: millis(150),
             guns: fields.each("guns", u16::MAX.into(), |fields| Gun::load(fields, avatars))?,
         };
@@ -94,6 +97,12 @@ impl Fight {
         fields.amount("avatar_radius", &mut fight.avatar_radius)?;
         Ok(fight)
     }
+}
+
+/// Where a point of an avatar's motion is on the ground.
+#[inline]
+pub(in crate::bots) fn on_ground(point: Vec3, up: Up) -> Vec3 {
+    Vec3::flat(point.x, if up == Up::Y { point.z } else { point.y })
 }
 
 impl Gun {

@@ -7,6 +7,7 @@ mod reader;
 
 use std::sync::Arc;
 
+pub(super) use fight::on_ground;
 pub use fight::{Fight, Gun, Policy, Sync};
 pub use kind::{Attack, Habits, Kind};
 pub(super) use reader::{Reader, point};
@@ -129,7 +130,11 @@ impl Setup {
                 placed: placed.len(),
                 spawners: Vec::new(),
                 owners: cast.owners(),
-                starts: if fight.authority == Policy::Nearest { cast.starts() } else { Vec::new() },
+                starts: if fight.authority == Policy::Nearest {
+                    cast.starts().into_iter().map(|at| on_ground(at, fight.up)).collect()
+                } else {
+                    Vec::new()
+                },
                 fight,
             };
             for bot in placed {

@@ -193,6 +193,11 @@ impl Post {
                 while self.lines[peer.index()].channel.due() <= now {
                     self.transmit(peer, 0, true, cx);
                 }
+                // The channel times its own repeats, and an answer keeps its measure fresh.
+                if now >= self.lines[peer.index()].resend_at {
+                    self.lines[peer.index()].repeats += 1;
+                    self.transmit(peer, 0, true, cx);
+                }
             } else if now >= line.send_by.min(line.resend_at) {
                 let is_overdue = now >= line.resend_at;
                 let asks = is_overdue || line.grace == Time::ZERO;
