@@ -8,6 +8,9 @@ use crate::kernel::Time;
 /// The wait before resending, until a round trip has been measured.
 const FIRST_TIMEOUT: Time = Time::from_millis(300);
 
+/// A timeout this far beyond a fresh round trip comes of an outage that is over, and is forgotten.
+const OUTAGE: Time = Time::from_secs(1);
+
 /// The part of a packet's header that is about time, in milliseconds.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Stamps {
@@ -68,6 +71,8 @@ impl RoundTrip {
     fn measure(&mut self, sample: Time) {
         if self.last_contact.is_none() {
             (self.smoothed, self.deviation, self.least) = (sample, sample / 4, sample);
+        } else if self.timeout() > sample * 4 + OUTAGE {
+            (self.smoothed, self.deviation) = (sample, sample / 4);
         }
         self.deviation += ((sample - self.smoothed).abs() - self.deviation) / 4;
         self.smoothed += (sample - self.smoothed) / 8;
