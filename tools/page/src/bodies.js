@@ -11,9 +11,11 @@ import { colour, font } from "./theme.js";
 /** How long a path is, in seconds. */
 const PATH = 1.5;
 
-/** With more bodies than these, their captions and then their names are left to the pointer. */
-const MAX_CAPTIONED = 6;
-const MAX_NAMED = 14;
+/** With more bodies than this, their names are left to the pointer. */
+const MAX_NAMED = 40;
+
+/** Captions are shown if a canvas has this many pixels of width for each body. */
+const CAPTION_ROOM = 55;
 
 /** @typedef {{track: Track, look: Look, at: Point, truth?: Track}} Sighting */
 
@@ -64,6 +66,30 @@ export class Crowd {
       if (filters.shows(aims)) this.#drawAims(pen, lens, sighting);
     }
     this.sightings.forEach((sighting) => this.#drawBody(pen, lens, sighting));
+    this.#drawNames(pen, lens);
+  }
+
+  /**
+   * A name or a caption that would run into another is left to the pointer.
+   * @param {CanvasRenderingContext2D} pen @param {Lens} lens
+   */
+  #drawNames(pen, lens) {
+    /** @type {{x: number, y: number, half: number}[]} */
+    const taken = [];
+    const lines = this.sightings.length > MAX_NAMED ? [] : [0, 1];
+    for (const line of lines) {
+      for (const { track, look, at } of this.sightings) {
+        const [[x, top], text] = [lens.at(at), line ? look.caption : track.name];
+        const [y, half] = [top + radiusOf(look, lens) + 9 + 11 * line, text.length * 2.7];
+        const isClear = taken.every(
+          (other) => Math.abs(other.y - y) > 10 || Math.abs(other.x - x) > other.half + half,
+        );
+        const isCrowded = line > 0 && this.sightings.length * CAPTION_ROOM > pen.canvas.clientWidth;
+        if (!text || !isClear || isCrowded) continue;
+        taken.push({ x, y, half });
+        writeOver(pen, text, [x, y], line ? "faint" : "text");
+      }
+    }
   }
 
   /** The latest frames on which a track is shown, from now backwards. @param {Track} track */
@@ -150,15 +176,17 @@ export class Crowd {
       pen.fillStyle = colour("good");
       pen.fillRect(x - 10, y - radius - 7, 20 * clamp(look.gauge, 0, 1), 3);
     }
-    const { length } = this.sightings;
-    if (length <= MAX_NAMED) writeOver(pen, track.name, [x, y + radius + 9], "text");
-    if (length <= MAX_CAPTIONED) writeOver(pen, look.caption, [x, y + radius + 20], "faint");
   }
+}
+
+/** In pixels. @param {Look} look @param {Lens} lens */
+function radiusOf(look, lens) {
+  return Math.max(look.radius * lens.scale, look.is_hostile ? 6.5 : 5);
 }
 
 /** Returns the radius. @param {CanvasRenderingContext2D} pen @param {Point} center @param {Look} look @param {Lens} lens */
 function traceBody(pen, [x, y], look, lens) {
-  const radius = Math.max(look.radius * lens.scale, look.is_hostile ? 6.5 : 5);
+  const radius = radiusOf(look, lens);
   pen.beginPath();
   if (look.is_hostile) {
     [

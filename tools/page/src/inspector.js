@@ -73,7 +73,7 @@ export function inspector(data, pack, { clock, film }) {
     setText(
       caption,
       own
-        ? `${source}${own.tick < 0 ? "" : ` after tick ${own.tick}`}.${note}`
+        ? `${source}${own.tick < 0 ? " when it last changed" : ` after tick ${own.tick}`}.${note}`
         : "There is no state of this peer at this moment.",
     );
     if (wanted === drawn) return;
@@ -102,12 +102,10 @@ function branch(states, folds, key, path, number, against) {
   /** @param {[string, number][]} list @returns {[string, number][]} */
   const keyed = (list) => list.map(([key, child], index) => [key || `${index}`, child]);
   const others = new Map(typeof other === "string" ? [] : keyed(other[1]));
-  const summary = el(
-    "summary",
-    mark,
-    key,
-    el("span", { class: "faint" }, ` ${name} (${children.length})`),
-  );
+  const first = states.node(children[0][1]);
+  const preview =
+    typeof first === "string" && first.startsWith('"') ? first : `(${children.length})`;
+  const summary = el("summary", mark, key, el("span", { class: "faint" }, ` ${name} ${preview}`));
   const details = el("details", {}, summary);
   const fill = () => {
     const listed = keyed(children).filter(

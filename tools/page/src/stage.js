@@ -6,12 +6,14 @@
 /** @import { Point, Shape } from "./types.js" */
 import { Crowd } from "./bodies.js";
 import { Camera, drawGrid } from "./camera.js";
-import { blank, el, isInSight, setText, tip } from "./dom.js";
+import { blank, button, el, icon, isInSight, setText, tip } from "./dom.js";
 import { PRESENCE } from "./film.js";
 import { BODY_LAYERS } from "./filters.js";
 import { clamp } from "./format.js";
 import { drawShape, isUnder } from "./shapes.js";
 import { colour, swatch } from "./theme.js";
+
+const CORNERS = "M9 2h5v5h-1.5V3.5H9zM2 9h1.5v3.5H7V14H2z";
 
 /** @typedef {{film: Film, clock: Clock, filters: Filters}} Show */
 
@@ -30,7 +32,19 @@ export function stage(show, names, trouble, captions = []) {
   const panels = names.map((name, panel) => {
     const [status, tick] = [el("span", { class: "status" }), el("span", { class: "faint" })];
     const scenes = cameras.flatMap((camera, set) => sceneOf(show, panel, set, camera));
-    const head = el("div", { class: "head" }, swatch(panel), el("h3", {}, name), status, tick);
+    const enlarge = button(icon(CORNERS), "Enlarge", () => {
+      enlarge.ariaPressed = `${enlarge.ariaPressed !== "true"}`;
+      clock.redraw();
+    });
+    const head = el(
+      "div",
+      { class: "head" },
+      swatch(panel),
+      el("h3", {}, name),
+      status,
+      tick,
+      enlarge,
+    );
     const caption = captions[panel] && el("p", { class: "caption" }, captions[panel]);
     clock.onDraw(() => {
       const { frame, isPastEnd } = film.frameAt(clock.elapsed);
@@ -49,7 +63,11 @@ export function stage(show, names, trouble, captions = []) {
 
 /** A canvas, and the notes under it. @param {Show} show @param {number} panel @param {number} set @param {Camera} camera */
 function sceneOf({ film, clock, filters }, panel, set, camera) {
-  const aspect = camera.isMeasured ? 1.6 : clamp(camera.size[0] / camera.size[1], 1.1, 2.4);
+  const aspect = camera.isMeasured
+    ? film.sets.length > 1
+      ? 1.6
+      : 1.25
+    : clamp(camera.size[0] / camera.size[1], 1.1, 2.4);
   const label = film.sets[set].name;
   const canvas = el("canvas", {
     role: "img",

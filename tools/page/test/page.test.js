@@ -86,6 +86,9 @@ test("it plays, pauses, steps and scrubs", () =>
     await drawn(page);
     assert.equal(await page.getByLabel("Speed").inputValue(), "2");
     await pressToChange(page, "t", "Board");
+    const small = await pixels(page, "Board");
+    await page.getByLabel("Enlarge").first().click();
+    assert.ok((await pixels(page, "Board")).length > small.length);
   }));
 
 test("it switches between footsteps and ghosts, and a link keeps the moment and the mode", () =>
