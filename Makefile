@@ -2,7 +2,7 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test test-cross test-slurm lint snapshots bench ratios faults conformance recordings accuracy
+.PHONY: help test test-cross test-slurm lint snapshots bench ratios faults fuzz conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,6 +23,7 @@ lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) check --workspace
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps
+	cd tools/fuzz && $(CARGO) fmt --check && $(CARGO) clippy --target-dir ../../target -- -D warnings
 	$(RIVALS) fmt --check
 	$(RIVALS) clippy --all-targets -- -D warnings
 
@@ -41,6 +42,11 @@ ratios: ## Print each side-by-side figure as `name value`
 
 faults: ## Run 10,000 random fault schedules against the lockstep's invariants
 	WAYLAY_SCHEDULES=10000 $(CARGO) test --release -p waylay --test lockstep random_faults
+
+fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child [SECONDS=60]
+	mkdir -p tools/fuzz/corpus/$(or $(READER),$(error give READER=NAME))
+	cd tools && WAYLAY_READER=$(READER) $(CARGO) fuzz run --sanitizer none --debug-assertions readers \
+		fuzz/corpus/$(READER) $(if $(filter scenario,$(READER)),../scenarios,fuzz/seeds/$(READER)) -- -max_total_time=$(or $(SECONDS),60) -timeout=10
 
 conformance: ## Check the hex rules against an engine's answers: CASES=DIR
 	@$(CARGO) run --quiet --release -p waylay --example conformance -- "$(or $(CASES),$(error give CASES=DIR))"

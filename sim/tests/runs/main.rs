@@ -10,3 +10,4 @@ mod expectations;
 mod loading;
 mod logs;
 mod scripts;
+mod stored;

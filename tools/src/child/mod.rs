@@ -14,6 +14,7 @@ mod options;
 mod process;
 mod program;
 mod protocol;
+mod rehearsal;
 #[cfg(target_os = "linux")]
 mod seat;
 
@@ -33,5 +34,7 @@ pub use manifest::Action;
 pub use model::Children;
 pub use node::{Child, Role};
 pub use program::Program;
+#[doc(hidden)]
+pub use rehearsal::rehearse;
 
 pub(crate) use options::{Options, arguments};

@@ -186,7 +186,7 @@ impl Conversation {
     }
 }
 
-fn carry_out(
+pub(super) fn carry_out(
     reply: Reply<'_>,
     manifest: &Manifest,
     payload: &mut Vec<u8>,

@@ -157,7 +157,7 @@ impl Lines {
     }
 }
 
-fn read<'a, A: Answer<'a>>(line: &'a [u8], id: u64) -> Result<A, String> {
+pub fn read<'a, A: Answer<'a>>(line: &'a [u8], id: u64) -> Result<A, String> {
     if !line.starts_with(b"{") {
         return Err("a reply is a JSON object; print anything else to standard error".to_owned());
     }

@@ -1,0 +1,55 @@
+//! What users stored with one release opens whole in every later one. The files in `stored/` are
+//! never rewritten: a new format version adds its own.
+
+use waylay::coop::Coop;
+use waylay::log::{Header, LogError, Reader, Record};
+use waylay::run::Scenario;
+use xxhash_rust::xxh3::xxh3_64;
+
+const LOG: &[u8] = include_bytes!("stored/version1.waylog");
+
+#[test]
+fn a_log_of_version_1_opens_whole() {
+    let log = Reader::new(LOG).unwrap();
+    let header = log.header().clone();
+    let records =
+        std::iter::once(Record::Header(Box::new(header.clone()))).chain(log.map(Result::unwrap));
+
+    let expected = include_str!("stored/version1.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap());
+    let (found, expected): (Vec<_>, Vec<serde_json::Value>) =
+        (records.map(|record| record.to_json(&header)).collect(), expected.collect());
+
+    assert_eq!(found, expected);
+    for kind in ["header", "event", "tick", "packet", "state", "end"] {
+        assert!(found.iter().any(|record| record["record"] == kind), "the fixture has no {kind}");
+    }
+}
+
+#[test]
+fn a_scenario_of_version_1_loads_and_holds() {
+    let scenario = include_str!("stored/version1.ron");
+    let files = Reader::new(LOG).unwrap().header().files.clone();
+
+    let scenario = Scenario::<Coop>::of_log(&Header {
+        scenario: scenario.to_owned(),
+        files,
+        ..Header::default()
+    })
+    .unwrap();
+
+    assert!(scenario.run(scenario.settings.seed, &mut ()).passed());
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name() {
+    let mut log = LOG.to_vec();
+    log[10] = 2;
+    let check = xxh3_64(&log[..12]) as u32;
+    log[12..16].copy_from_slice(&check.to_le_bytes());
+
+    assert!(matches!(Reader::new(log.as_slice()), Err(LogError::Newer(2))));
+    let error = Scenario::<Coop>::parse("(format: 2, from_the_future: true)").err().unwrap();
+    assert!(error.message().contains("format version 2"), "{error}");
+}

@@ -1,0 +1,89 @@
+//! What the fuzzer does with some bytes. None of these may panic, whatever the bytes are.
+
+use std::path::Path;
+
+use waylay::coop::Coop;
+use waylay::kernel::{Tick, Time, wire};
+use waylay::log::{Detail, Reader, Record, Sink, Story, Writer, compare};
+use waylay::net::{Link, Recording, RecordingOptions};
+use waylay::run::{Scenario, replay_inputs, state_at};
+use waylay::scenario::Draft;
+use waylay::value::{DataFile, MemoryFiles};
+
+type Read = fn(&[u8]);
+
+pub const READERS: [(&str, Read); 5] =
+    [("scenario", scenario), ("log", log), ("trace", trace), ("motion", motion), ("child", child)];
+
+/// Loads a scenario, and runs the start of it.
+fn scenario(bytes: &[u8]) {
+    let files = MemoryFiles::from_iter([("s.ron", bytes)]);
+    let loaded = Draft::read(&files, Path::new("s.ron")).and_then(|mut draft| {
+        draft.set("max_events=3000")?;
+        Scenario::<Coop>::load(&draft, &files)
+    });
+    match loaded {
+        Ok(scenario) => {
+            let mut story = Story::new(Detail::Everything);
+            scenario.run(0, &mut story);
+            // What a log holds of a scenario must load again.
+            assert!(Scenario::<Coop>::of_log(story.header()).is_ok(), "{story}");
+        }
+        Err(problem) => drop(problem.to_string()),
+    }
+}
+
+/// Reads a log. Since chance never gets past a checksum, the bytes are also taken as records, and
+/// given checksums that are right.
+fn log(bytes: &[u8]) {
+    let mut writer = Writer::new(Vec::new());
+    let mut rest = bytes;
+    while let Ok(record) = wire::take::<Record>(&mut rest) {
+        writer.record(&record);
+    }
+    for log in [bytes, &writer.finish().expect("memory can be written")] {
+        let open = || Reader::new(log);
+        let Ok(reader) = open() else { continue };
+        let header = reader.header().clone();
+        let mut story = Story::new(Detail::Everything);
+        for record in std::iter::once(Record::Header(header.clone().into())).chain(reader.flatten())
+        {
+            story.record(&record);
+            drop((record.to_line(&header), record.to_json(&header)));
+        }
+        drop(story.to_string());
+        drop(open().map(replay_inputs::<Coop>));
+        drop(open().map(|log| state_at::<Coop>(log, Tick(1))));
+        drop(open().and_then(|left| Ok(compare([left, open()?]))));
+    }
+}
+
+fn text(bytes: &[u8]) -> DataFile {
+    DataFile::read(&MemoryFiles::from_iter([("f", bytes)]), Path::new("f")).expect("it is there")
+}
+
+/// Reads a network recording, and sends some packets over it.
+fn trace(bytes: &[u8]) {
+    match Recording::read(&text(bytes), &RecordingOptions::default()) {
+        Ok(recording) => {
+            let mut link = Link::new(&(&recording).into(), 0, "a", "b");
+            for now in [0, 1, 999, 86_400_000].map(Time::from_millis) {
+                link.send(now, 1000);
+            }
+        }
+        Err(problem) => drop(problem.to_string()),
+    }
+}
+
+/// Reads a recording of motion.
+fn motion(bytes: &[u8]) {
+    match waylay::motion::Recording::read(&text(bytes), &Default::default()) {
+        Ok(recording) => drop((recording.understood(), recording.looped(0))),
+        Err(problem) => drop(problem.to_string()),
+    }
+}
+
+/// Reads what a child process prints.
+fn child(bytes: &[u8]) {
+    drop(waylay_cli::child::rehearse(bytes));
+}
