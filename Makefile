@@ -14,7 +14,6 @@ test-cross: ## Compare every scenario's log with aarch64's, and check that it co
 	tools/test-cross
 
 test-slurm: ## Run a sweep on a one-node Slurm, and kill a task; it needs root
-	shellcheck tools/test-slurm.sh
 	$(CARGO) build
 	tools/test-slurm.sh "$(or $(CARGO_TARGET_DIR),target)/debug/waylay"
 
@@ -23,9 +22,10 @@ lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) check --workspace
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps
-	cd tools/fuzz && $(CARGO) fmt --check && $(CARGO) clippy --target-dir ../../target -- -D warnings
-	$(RIVALS) fmt --check
-	$(RIVALS) clippy --all-targets -- -D warnings
+	shellcheck .ci/* tools/test-cross tools/test-slurm.sh
+	for apart in tools/fuzz benches/rivals; do \
+		(cd $$apart && $(CARGO) fmt --check && $(CARGO) clippy --target-dir ../../target -- -D warnings) || exit; \
+	done
 
 snapshots: ## Rewrite the snapshots that have changed; read them before you commit
 	$(CARGO) run -- test scenarios --update
@@ -49,10 +49,10 @@ fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child
 		fuzz/corpus/$(READER) $(if $(filter scenario,$(READER)),../scenarios,fuzz/seeds/$(READER)) -- -max_total_time=$(or $(SECONDS),60) -timeout=10
 
 conformance: ## Check the hex rules against an engine's answers: CASES=DIR
-	@$(CARGO) run --quiet --release -p waylay --example conformance -- "$(or $(CASES),$(error give CASES=DIR))"
+	@$(CARGO) run --quiet --release --example conformance -- "$(or $(CASES),$(error give CASES=DIR))"
 
 recordings: ## Check the readers against the figures in a folder's README: TRACES=DIR
-	@$(CARGO) run --quiet -p waylay-cli --example recordings -- "$(or $(TRACES),$(error give TRACES=DIR))"
+	@$(CARGO) run --quiet --example recordings -- "$(or $(TRACES),$(error give TRACES=DIR))"
 
 accuracy: ## Print how `trail` compares with the other strategies: TRACES=DIR
 	@$(CARGO) run --quiet --release -p waylay-cli --example accuracy -- "$(or $(TRACES),$(error give TRACES=DIR))"
