@@ -93,7 +93,9 @@ impl Clock {
             self.blocks.push_back(Block { opened: now, ..fastest });
         }
         self.record(packet);
+        // After the local clock has leapt, every block may be too old to count.
         let least = self.least_transit(now);
+        let least = if least.is_finite() { least } else { packet.transit };
         if now - self.started < SETTLING {
             (self.offset, self.goal) = (least, least);
         } else {
