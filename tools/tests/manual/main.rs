@@ -170,18 +170,22 @@ fn every_link_leads_to_a_page_and_its_heading() {
 
 #[test]
 fn every_metric_of_the_showcase_is_documented() {
-    let manual: String = pages().into_iter().map(|(_, page)| page).collect();
+    let pages = pages();
     let report =
         waylay(&root(), &shlex::split("run scenarios/coop_raid.ron --json").unwrap()).unwrap();
     let report: serde_json::Value = serde_json::from_str(&report).unwrap();
     let metrics = report["metrics"].as_object().unwrap();
 
-    // A metric may be documented without its entity, its lane, or its figure of a distribution.
+    // A metric may be documented without its entity, its lane, or its figure of a distribution,
+    // and without its first word on a page that gives that word once for all.
     let is_documented = |name: &str| {
         let name = name.split('[').next().unwrap();
         let stem = name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| stem.contains('.'));
-        manual.contains(&format!("`{name}"))
-            || stem.is_some_and(|stem| manual.contains(&format!("`{stem}")))
+        let (part, rest) = stem.unwrap_or(name).split_once('.').unwrap_or(("", name));
+        pages.iter().any(|(_, page)| {
+            page.contains(&format!("`{}", stem.unwrap_or(name)))
+                || page.contains(&format!("`{part}.`")) && page.contains(&format!("`{rest}"))
+        })
     };
     assert_none(
         &Vec::from_iter(metrics.keys().filter(|name| !is_documented(name)).cloned()),
