@@ -66,7 +66,7 @@ bounds! {
     period: (0.001..=Time::LONGEST.as_secs_f64()), "at least 1ms";
     memory: (0.0..=600.0), "at most 10 minutes";
     window: (1.0..=5.0), "from 1 to 5 ticks";
-    repeats: (0.0..=3.0), "from 0 to 3";
+    repeats: (0.0..=16.0), "from 0 to 16";
     knots: (0.0..=6.0), "from 0 to 6";
     spacing: (1.0..=8.0), "from 1 to 8 ticks";
 }

@@ -14,9 +14,6 @@ use crate::net::{Link, LinkSpec};
 /// The observer's clock is this far from the owner's, which the receiver has to find out.
 const CLOCK_OFFSET: Time = Time::from_micros(86_400_123_456);
 
-/// Each luck follows a recorded link from this much further on.
-const LUCK_APART: Time = Time::from_secs(67);
-
 /// Some entities of one owner, sampled up to some time, ready to be sent in many ways.
 pub struct Trial {
     layout: Layout,
@@ -49,8 +46,8 @@ pub struct Viewing {
     pub link: LinkSpec,
     /// The seed of the link's random draws.
     pub seed: u64,
-    /// Each value gives other draws, and another stretch of a recorded link.
-    pub luck: u32,
+    /// How far into a recorded link the motion starts.
+    pub shift: Time,
     /// The observer's frames a second.
     pub frame_rate: u32,
     /// Frames before this are not measured.
@@ -205,7 +202,7 @@ impl Viewing {
     /// Over `link` at 60 frames a second, after a warm-up of 2 s, allowing a delay of 150 ms.
     pub fn over(link: impl Into<LinkSpec>) -> Viewing {
         let (from, within) = (Time::from_secs(2), Time::from_millis(150));
-        Viewing { link: link.into(), seed: 0, luck: 0, frame_rate: 60, from, within }
+        Viewing { link: link.into(), seed: 0, shift: Time::ZERO, frame_rate: 60, from, within }
     }
 }
 
@@ -225,9 +222,8 @@ impl Sent {
     }
 
     fn arrivals(&self, viewing: &Viewing, owner: &str) -> Vec<(Time, &[u8])> {
-        let seed = viewing.seed.wrapping_add(u64::from(viewing.luck) << 32);
-        let mut link = Link::new(&viewing.link, seed, owner, "observer");
-        let shift = LUCK_APART * viewing.luck.into();
+        let (mut link, shift) =
+            (Link::new(&viewing.link, viewing.seed, owner, "observer"), viewing.shift);
         let mut arrivals = Vec::with_capacity(self.packets.len());
         for (time, packet) in self.packets() {
             match link.send(time + shift, (packet.len() + self.header) as u32) {

@@ -7,4 +7,6 @@ mod recordings;
 mod rig;
 mod situations;
 mod sources;
+mod trail;
+mod trail_twin;
 mod wire;

@@ -198,7 +198,7 @@ fn a_clock_that_jumps_is_followed_within_seconds() {
 
             let (before, after) = (delays(&film, 6.0, 10.0), delays(&film, settled, 24.0));
             let shift = (after.0 - before.0).abs().max((after.1 - before.1).abs());
-            assert!(shift < 45.0, "{strategy}, jump {index}: {before:?} became {after:?}");
+            assert!(shift < 35.0, "{strategy}, jump {index}: {before:?} became {after:?}");
         }
     }
 }
@@ -215,7 +215,7 @@ fn a_clock_that_drifts_is_followed_without_the_delay_creeping() {
 
             let (early, late) = (delays(&film, 2.0, 4.0), delays(&film, 60.0, 120.0));
             let shift = (late.0 - early.0).abs().max((late.1 - early.1).abs());
-            assert!(shift < 25.0, "{strategy}: {early:?} became {late:?}");
+            assert!(shift < 50.0, "{strategy}: {early:?} became {late:?}");
         }
     }
 }
@@ -275,4 +275,18 @@ fn nothing_diverges_in_an_outage_of_8_s_and_all_recover_after_it() {
             assert!(error(&film) < 2.0 * error(&calm) + 0.1, "{strategy}: {}", error(&film));
         }
     }
+}
+
+#[test]
+fn late_packets_that_lie_far_apart_leave_the_clock_sound() {
+    let strategy = Strategy::new(Snap {});
+    let trial = Trial::new("owner", &Layout::default(), [(line(), Time::ZERO..secs(60))]);
+    let (sent, mut receiver) =
+        (trial.send(&strategy), Receiver::new(&strategy, &Layout::default()));
+    // The fastest of the late ones is 40 s old by the time that they count as a lasting change.
+    for (second, late) in [(0, 0), (1, 200), (41, 300), (42, 300), (43, 300)] {
+        let (time, packet) = sent.packets().nth(20 * second).unwrap();
+        receiver.receive(time + ms(late), packet).unwrap();
+    }
+    assert_near(receiver.show(secs(44), 0).unwrap().position.x, 6.0 * 43.0, 0.01);
 }

@@ -157,7 +157,7 @@ fn a_budget_holds_for_every_strategy_and_is_spent_by_those_that_adapt() {
     for strategy in every_strategy() {
         let traffic = trial.send(&strategy.clone().within_budget(200.0)).traffic(Time::ZERO);
         let mean = traffic.bytes() as f64 / 60.0;
-        assert!((170.0..203.0).contains(&mean), "{strategy} used {mean}");
+        assert!((160.0..203.0).contains(&mean), "{strategy} used {mean}");
         assert!(traffic.peak() < 2 * 200 + 100, "{strategy} peaked at {}", traffic.peak());
     }
 }

@@ -15,6 +15,8 @@ use super::{Limits, Stage};
 pub(super) struct Contender {
     pub name: &'static str,
     pub trials: usize,
+    /// What its error counts for against the others of its name.
+    pub handicap: f64,
     pub build: fn(&mut Knobs<'_>, &Case) -> Strategy,
 }
 
@@ -23,7 +25,7 @@ const fn contender(
     trials: usize,
     build: fn(&mut Knobs<'_>, &Case) -> Strategy,
 ) -> Contender {
-    Contender { name, trials, build }
+    Contender { name, trials, handicap: 1.0, build }
 }
 
 /// Of two that tie, the earlier ranks first.
@@ -51,8 +53,15 @@ pub(super) const CONTENDERS: [Contender; 20] = [
     contender("adaptive", 120, |knobs, case| {
         periodic(adaptive(knobs, case), case.updates(knobs), case)
     }),
-    contender("trail", 200, |knobs, case| trail(knobs, case, case.loss == 0.0)),
-    contender("trail", 160, |knobs, case| trail(knobs, case, false)),
+    contender("trail", 160, |knobs, case| trail(knobs, case, 1.0)),
+    // For motion that is far smoother than a player's, everything can be far finer.
+    Contender {
+        handicap: 1.2,
+        ..contender("trail", 80, |knobs, case| {
+            let fineness = knobs.log(0.003, 0.1, 0.5);
+            trail(knobs, case, fineness)
+        })
+    },
     contender("mirror", 1, |_, _| Strategy::new(Mirror::default())),
     contender("mirror-tuned", 48, mirror),
     contender("unity", 1, |_, _| Strategy::new(Unity::default())),
@@ -115,7 +124,8 @@ impl Case {
     /// About how many frames of movement a well-tuned strategy will be off by.
     fn likely_error(&self) -> f64 {
         let blind = (1.0 / self.rate - self.spare).max(0.0);
-        (6.0 * blind + 0.6 / self.rate).min(2.0)
+        let after_a_burst = 18.0 * self.loss.sqrt() * (4.0 / self.rate - self.spare);
+        (6.0 * blind + 0.6 / self.rate).max(after_a_burst).min(2.0)
     }
 
     fn positions(&self, knobs: &mut Knobs<'_>) -> Sending {
@@ -196,7 +206,7 @@ fn adaptive(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
 
 fn threshold(receiver: Smoothing, knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
     let smoothing = Threshold {
-        distance: Some(case.length(knobs, 0.01, 10.0 / case.rate, 20.0)),
+        distance: Some(tidy(case.frame * 10.0 / case.rate)),
         angle: None,
         heartbeat: time(knobs.log(0.03, 4.0 / case.rate, 2.0)),
         receiver: Box::new(receiver),
@@ -205,38 +215,43 @@ fn threshold(receiver: Smoothing, knobs: &mut Knobs<'_>, case: &Case) -> Strateg
         .within_budget(case.allowance)
 }
 
-fn trail(knobs: &mut Knobs<'_>, case: &Case, is_chained: bool) -> Strategy {
-    let (behind, error) = (case.behind(knobs), case.likely_error());
-    let (extrapolate, drag) = reckoning(knobs);
-    let is_blind = 1.0 / case.rate > case.spare;
+/// Its ranges are narrow where the budget is tight. The error then turns on a few moments of the
+/// motion, and a wide search would fit those rather than the link and the budget.
+fn trail(knobs: &mut Knobs<'_>, case: &Case, fineness: f64) -> Strategy {
+    let (behind, error) = (case.behind(knobs), case.likely_error() * fineness);
+    let is_chained = case.loss == 0.0;
+    let is_tight = 1.0 / case.rate > case.spare;
     let (repeats, loss) = match is_chained {
         true => (0, 0.0),
-        false => (
-            knobs.steps(&[0, 1, 2, 3], usize::from(case.loss > 0.0)),
-            knobs.log_or_zero(0.001, case.loss, 1.0),
-        ),
+        false => (knobs.steps(&[1, 2, 4, 8], 2), knobs.log(0.001, case.loss, 0.3)),
     };
+    let longest_margin = 0.04 + case.jitter.min(0.05) + if is_tight { 0.0 } else { case.spare };
     let smoothing = Trail {
         delay: time(behind),
         lead: time(-behind),
-        margin: time(knobs.linear(0.0, 0.02 + case.jitter.min(0.03), 0.08 + case.spare.max(0.0))),
-        distance: Some(case.length(knobs, 0.003, error, 20.0)),
-        hedge: knobs.log_or_zero(1e-5, 1e-4, 1.0),
+        margin: time(knobs.linear(0.0, 0.012 + case.jitter.min(0.03), longest_margin)),
+        distance: Some(tidy(case.frame * 2.0 * error)),
+        hedge: knobs.log_or_zero(1e-5, 1e-4, if is_tight { 0.01 } else { 0.3 }),
         repeats,
         loss,
         chain: time(if is_chained { 1.0 } else { 0.0 }),
-        knots: knobs.steps(&[0, 1, 2, 3, 4], if is_blind { 2 } else { 1 }),
-        spacing: knobs.steps(&[2, 3, 4, 6, 8], 2),
-        extrapolate,
-        drag,
-        heartbeat: time(knobs.log(0.1, 1.0, 2.0)),
+        // A burst of loss lasts for a number of packets, so on a lossy link small ones pay.
+        knots: match is_tight {
+            true => knobs.steps(&[1, 2, 3], usize::from(is_chained)),
+            false => knobs.steps(&[0, 1, 2, 3], 1 + usize::from(is_chained)),
+        },
+        spacing: knobs.steps(&[3, 4, 6], 1),
+        drag: knobs.log(0.8 * fineness, 1.5 * fineness, 10.0),
+        heartbeat: time(knobs.log(if is_tight { 3.0 / case.rate } else { 0.1 }.min(1.0), 1.0, 2.0)),
         ..Trail::default()
     };
-    let send = Sending {
-        precision: Some(case.length(knobs, 0.001, if is_blind { 0.6 * error } else { 0.02 }, 3.0)),
-        velocity_precision: Some(case.length(knobs, 0.3, 8.0, 120.0)),
-        ..Sending::default()
+    let precision = match is_tight {
+        true => case.length(knobs, 0.25 * error, 0.55 * error, 1.2 * error),
+        false => case.length(knobs, 0.002 * fineness, 0.4 * error, 4.0 * error),
     };
+    let velocity_precision =
+        Some(case.length(knobs, 3.0 * fineness, 6.0 * fineness, 14.0 * fineness));
+    let send = Sending { precision: Some(precision), velocity_precision, ..Sending::default() };
     Strategy { smoothing: smoothing.into(), send }.within_budget(case.allowance)
 }
 

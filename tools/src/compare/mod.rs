@@ -40,6 +40,8 @@ pub struct Entry {
     pub entities: Vec<Measures>,
     /// Those of all together.
     pub measures: Measures,
+    /// On a rough link, the error of the worst viewing of any owner, over any stretch of the link.
+    pub worst_error: Option<f64>,
     /// For each entity, on average.
     pub bytes_per_s: f64,
     /// For each entity, in the busiest second.
@@ -64,7 +66,7 @@ pub fn names() -> Vec<&'static str> {
 
 /// How many trials [`rank`] makes at most, for a progress bar.
 pub fn trials(stage: &Stage, names: &[&str]) -> u64 {
-    named(names).map(|contender| tuning::trials(contender, stage.setting.effort) as u64).sum()
+    tuning::trials(stage, names, stage.setting.effort)
 }
 
 fn named<'a>(names: &'a [&str]) -> impl Iterator<Item = &'static Contender> + 'a {

@@ -105,8 +105,9 @@ impl Report<'_> {
 
     fn write_ranking(&self, out: &mut dyn Write) -> io::Result<()> {
         type Column = (&'static str, fn(&Entry) -> Option<f64>);
-        let columns: [Column; 10] = [
+        let columns: [Column; 11] = [
             ("error", |entry| entry.measures.error_within_delay()),
+            ("worst", |entry| entry.worst_error),
             ("delay ms", |entry| entry.measures.visual_delay_ms().map(f64::round)),
             ("path error", |entry| entry.measures.path_error()),
             ("p99", |entry| entry.measures.path_error_p99()),
@@ -118,8 +119,11 @@ impl Report<'_> {
             ("peak", |entry| Some(entry.peak_bytes_per_s.round())),
         ];
         let layout = self.stage.layout();
-        let is_shown = |(name, _): &&Column| {
-            (layout.facing || *name != "facing deg") && (layout.head || *name != "head deg")
+        let is_shown = |(name, _): &&Column| match *name {
+            "worst" => self.stage.probe.is_rough(),
+            "facing deg" => layout.facing,
+            "head deg" => layout.head,
+            _ => true,
         };
         let header =
             ["strategy"].into_iter().chain(columns.iter().filter(is_shown).map(|(name, _)| *name));
@@ -189,6 +193,7 @@ impl Report<'_> {
             "visual_delay_ms": entry.measures.visual_delay_ms(),
             "pop_rms": entry.measures.pop_rms(),
             "bytes_per_s": entry.bytes_per_s,
+            "worst_error": entry.worst_error,
             "peak_bytes_per_s": entry.peak_bytes_per_s,
             "within_budget": entry.bytes_per_s <= self.limits.budget,
             "settings": settings_json(&entry.strategy),

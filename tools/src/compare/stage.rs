@@ -185,12 +185,13 @@ impl Stage {
             (bytes, packets) = (bytes + traffic.bytes(), packets + traffic.packets());
             seconds += trial.entity_seconds(self.tuned.start);
             // Owners meet different stretches of the link, so that together they see more of it.
-            let lucks = lucks.clone().map(|luck| luck * self.first.len() as u32 + index);
+            let lucks = lucks.clone().map(|luck| luck + index * (lucks.end | 1));
             let error = |luck| {
                 self.rough_error(trial, &sent, &self.viewing(self.tuned.start, within, luck))
             };
-            let each: Vec<f64> = lucks.map(error).collect();
-            errors.push(mean(&each) * mean(&each));
+            // Roots keep one disastrous viewing from hiding all that the others have to tell.
+            let root = mean(&lucks.map(error).map(f64::sqrt).collect::<Vec<_>>());
+            errors.push(root * root * root * root);
         }
         let packets_per_s = packets as f64 * self.first[0].entities() as f64 / seconds;
         Rehearsal {
@@ -210,27 +211,32 @@ impl Stage {
     /// Runs `strategy` over the whole recording, and measures the second half.
     ///
     /// On a rough link, luck would decide between strategies. So each owner's packets are watched
-    /// with many lucks, and the viewing whose error is nearest to the mean is the one reported.
+    /// many times, and the viewing with the median error is the one reported.
     pub fn score(&self, name: &'static str, strategy: Strategy, delay: Time) -> Entry {
         let from = self.scored.start;
         let seconds: f64 = self.whole.iter().map(|trial| trial.entity_seconds(from)).sum();
         let count = if self.probe.is_rough() {
-            (SCORED_SECONDS / seconds).clamp(3.0, 32.0) as u32
+            (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32
         } else {
             1
         };
         let run = |trial: &Trial| {
             let sent = trial.send(&strategy);
-            let error = |luck| self.rough_error(trial, &sent, &self.viewing(from, delay, luck));
-            let luck = if count > 1 {
-                typical(&(0..count).into_par_iter().map(error).collect::<Vec<_>>())
-            } else {
-                0
-            };
+            let error =
+                |luck| (self.rough_error(trial, &sent, &self.viewing(from, delay, luck)), luck);
+            let mut errors: Vec<(f64, u32)> =
+                (0..count).into_par_iter().map(|index| error(2 * index)).collect();
+            errors.sort_by_key(|(error, _)| Score::of(*error).order());
+            let luck = errors[errors.len() / 2].1;
+            errors.par_extend((0..count / 6).into_par_iter().map(|index| error(2 * index + 1)));
+            let worst = errors.iter().fold(0.0, |worst, (error, _)| error.max(worst));
             let meters = trial.watch(&sent, &self.viewing(from, delay, luck));
-            (meters.iter().map(Meter::measures).collect::<Vec<_>>(), (sent.traffic(from), luck))
+            (
+                meters.iter().map(Meter::measures).collect::<Vec<_>>(),
+                ((sent.traffic(from), luck), worst),
+            )
         };
-        let (entities, (traffic, lucks)): (Vec<_>, (Vec<_>, _)) =
+        let (entities, ((traffic, lucks), worst)): (Vec<_>, ((Vec<_>, _), Vec<f64>)) =
             self.whole.par_iter().map(run).unzip();
         let entities = entities.concat();
         let peak = traffic.iter().map(|traffic| traffic.peak()).max().unwrap_or(0);
@@ -241,6 +247,8 @@ impl Stage {
             bytes_per_s: traffic.iter().map(|traffic| traffic.bytes()).sum::<u64>() as f64
                 / seconds,
             peak_bytes_per_s: peak as f64 / self.sharers() as f64,
+            worst_error: (count > 1)
+                .then(|| worst.into_iter().fold(0.0, f64::max) * self.frame_movement()),
             strategy,
             lucks,
         }
@@ -258,23 +266,21 @@ impl Stage {
         }
     }
 
+    /// Each luck has its own random draws. An even one follows a recorded link from near its start,
+    /// as a scenario does, and an odd one from anywhere.
     fn viewing(&self, from: Time, within: Time, luck: u32) -> Viewing {
         let Setting { ref link, seed, render_rate, .. } = self.setting;
-        Viewing { link: link.clone(), seed, luck, frame_rate: render_rate, from, within }
+        let shift = match luck % 2 {
+            0 => Time::from_millis(65) * i64::from(luck % 64),
+            _ => Time::from_secs(67) * i64::from(luck / 2 + 1),
+        };
+        let seed = seed.wrapping_add(u64::from(luck) << 32);
+        Viewing { link: link.clone(), seed, shift, frame_rate: render_rate, from, within }
     }
 }
 
 fn mean(numbers: &[f64]) -> f64 {
     numbers.iter().sum::<f64>() / numbers.len() as f64
-}
-
-/// The index of the error that is nearest to the mean.
-fn typical(errors: &[f64]) -> u32 {
-    let usual = mean(errors);
-    (0..)
-        .zip(errors)
-        .min_by_key(|(_, error)| Score::of((*error - usual).abs()).order())
-        .map_or(0, |(luck, _)| luck)
 }
 
 fn check_size(recording: &Recording, rate: u32) -> Result<(), Problem> {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use waylay::kernel::Time;
 
 use super::tuning::{self, Tuned};
-use super::{Limits, Stage, named};
+use super::{Limits, Stage};
 
 /// One from each family: periodic and buffered, sent on error, and pieces of path.
 const SCOUTS: [&str; 3] = ["hermite", "threshold", "trail"];
@@ -66,10 +66,8 @@ impl TradeOff {
 
     /// How many trials [`scout`](TradeOff::scout) makes at most.
     pub fn trials(&self, stage: &Stage) -> u64 {
-        let each: usize = named(&self.scouts)
-            .map(|contender| tuning::trials(contender, EFFORT * stage.setting.effort))
-            .sum();
-        (each * self.budgets.len() * self.delays.len()) as u64
+        let cells = (self.budgets.len() * self.delays.len()) as u64;
+        cells * tuning::trials(stage, &self.scouts, EFFORT * stage.setting.effort)
     }
 
     /// The cells, row by row.

@@ -17,18 +17,32 @@ use crate::search::{Score, Search, Tried};
 const GUARD: Time = Time::from_millis(2);
 
 /// The search favours settings whose losses happened to fall while nothing moved. So on a rough
-/// link the last quarter of it goes on from this many of the best, with this many other lucks.
-const FINAL: (usize, u32) = (8, 6);
+/// link the last third of it goes on from this many of the best, with this many other lucks.
+const FINAL: (usize, u32) = (8, 5);
+
+/// Where packets are lost, even that is not enough: the very best and the start then meet afresh.
+const PLAY_OFF: (usize, u32) = (2, 24);
 
 /// The settings that a search ended with, and their error in frames of movement.
 pub(super) struct Tuned {
     pub name: &'static str,
     pub strategy: Strategy,
     pub score: Score,
+    /// The score with the handicap.
+    standing: Score,
 }
 
-pub(super) fn trials(contender: &Contender, effort: f64) -> usize {
-    if contender.trials == 1 { 1 } else { (contender.trials as f64 * effort).ceil() as usize }
+/// How many settings are tried with one luck, and how many after that with several.
+fn rounds(stage: &Stage, contender: &Contender, effort: f64) -> (usize, usize) {
+    let trials =
+        if contender.trials == 1 { 1 } else { (contender.trials as f64 * effort).ceil() as usize };
+    let finals = if stage.probe.is_rough() { trials / 4 } else { 0 };
+    (trials - 2 * finals, finals)
+}
+
+pub(super) fn trials(stage: &Stage, names: &[&str], effort: f64) -> u64 {
+    let rounds = named(names).map(|contender| rounds(stage, contender, effort));
+    rounds.map(|(first, finals)| (first + finals) as u64).sum()
 }
 
 /// The best settings for each of `names`, in the order of the contenders.
@@ -46,12 +60,12 @@ pub(super) fn tune_all(
     let tune = |(index, contender): (usize, &&Contender)| {
         let earlier =
             contenders[..index].iter().filter(|other| other.name == contender.name).count();
-        tune(stage, limits, contender, (trials(contender, effort), earlier as u64), progress)
+        tune(stage, limits, contender, (effort, earlier as u64), progress)
     };
     let mut tuned: Vec<Tuned> =
         contenders.par_iter().with_max_len(1).enumerate().map(tune).collect();
     tuned.dedup_by(|other, kept| {
-        if other.name == kept.name && other.score.order() < kept.score.order() {
+        if other.name == kept.name && other.standing.order() < kept.standing.order() {
             std::mem::swap(other, kept);
         }
         other.name == kept.name
@@ -63,7 +77,7 @@ fn tune(
     stage: &Stage,
     limits: Limits,
     contender: &Contender,
-    (trials, salt): (usize, u64),
+    (effort, salt): (f64, u64),
     progress: &(dyn Fn() + Sync),
 ) -> Tuned {
     let within = (limits.delay - GUARD).max(Time::ZERO);
@@ -87,16 +101,26 @@ fn tune(
         });
         search
     };
-    let finals = if stage.probe.is_rough() { trials / 4 } else { 0 };
-    let mut searched = search(&[&knobs.start], trials - finals * 2, 0..1);
+    let (trials, finals) = rounds(stage, contender, effort);
+    let mut searched = search(&[&knobs.start], trials, 0..1);
     if finals > 0 {
         let best = searched
             .ranked()
             .into_iter()
             .take(FINAL.0.min(finals / 2))
             .map(|tried| &tried.point[..]);
-        searched =
-            search(&best.chain([&knobs.start[..]]).collect::<Vec<_>>(), finals, 1..1 + FINAL.1);
+        searched = search(
+            &[&knobs.start[..]].into_iter().chain(best).collect::<Vec<_>>(),
+            finals,
+            1..1 + FINAL.1,
+        );
+    }
+    if finals > 0 && stage.probe.loss > 0.0 {
+        let best = searched.ranked().into_iter().take(PLAY_OFF.0).map(|tried| &tried.point[..]);
+        let mut starts: Vec<&[f64]> =
+            best.filter(|point| **point != searched.tried()[0].point).collect();
+        starts.push(&knobs.start);
+        searched = search(&starts, starts.len(), 100..100 + PLAY_OFF.1);
     }
     let Tried { point, score, .. } = searched.best().expect("the start was tried").clone();
     let mut strategy = build(&point);
@@ -104,5 +128,6 @@ fn tune(
     if let Some(rate) = &mut strategy.send.rate {
         *rate = tidy(rehearsal.packets_per_s).clamp(0.1, *rate);
     }
-    Tuned { name: contender.name, strategy, score }
+    let standing = Score { costs: vec![score.cost() * contender.handicap], ..score };
+    Tuned { name: contender.name, strategy, score, standing }
 }

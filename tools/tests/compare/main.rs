@@ -1,3 +1,4 @@
 //! The search, and the `compare` command.
 
+mod command;
 mod search;

@@ -11,14 +11,14 @@ use crate::kernel::Time;
 
 /// For this long after a start, the estimate follows the least transit exactly.
 const SETTLING: f64 = 1.5;
-/// After that, it moves only to stay this near to it.
-const PLAY: f64 = 0.012;
+/// After that, it moves only to stay within a third of the buffer of it, and within these bounds.
+const PLAY: (f64, f64) = (0.012, 0.045);
 /// The share of real time by which the clock is run fast or slow to correct it.
 const SLEW: f64 = 0.05;
 /// An error beyond this is corrected in one jump.
-const JUMP: f64 = 0.1;
-/// Packets that are all this late, for this long and at least this many, mean a lasting change.
-const LATE: (f64, f64, u32) = (0.06, 1.5, 3);
+const JUMP: f64 = 0.06;
+/// Packets that are all later than that, for this long and at least this many, mean a lasting change.
+const LASTING: (f64, u32) = (1.5, 3);
 /// The least transit is kept for each block of this many seconds.
 const BLOCK: f64 = 4.0;
 /// How many blocks give the drift, and how many of the newest give the least transit.
@@ -36,8 +36,7 @@ pub(super) struct Clock {
     /// The change of transit per second.
     drift: f64,
     started: f64,
-    /// Transits from before this time no longer describe the link.
-    changed: f64,
+
     blocks: VecDeque<Block>,
     /// The fastest packet of an unbroken run of late ones, and how many there have been.
     late: Option<(Block, u32)>,
@@ -74,23 +73,22 @@ impl Clock {
         Some(now.max(last) - self.offset)
     }
 
-    /// Learns from a packet stamped `sent`, and says whether the estimate jumped.
-    pub fn observe(&mut self, sent: f64, now: Time) -> bool {
+    /// Learns from a packet stamped `sent`, and says whether the estimate jumped. The longer the
+    /// `buffer`, the more change in the link it can ride out.
+    pub fn observe(&mut self, sent: f64, now: Time, buffer: f64) -> bool {
         let is_first = self.read(now).is_none();
         let now = *self.now.get_or_insert(now.as_secs_f64());
         let packet = Block { opened: now, arrival: now, transit: now - sent };
         let lasting = self.lasting_change(packet);
         let fastest = lasting.unwrap_or(packet);
         let error = fastest.transit - self.offset;
-        let is_trusted = lasting.is_some() || self.least_transit(now).is_infinite();
-        let jumps = is_first || error < -JUMP || (is_trusted && error > JUMP);
+        let is_stale = self.least_transit(now).is_infinite();
+        let jumps = is_first || error < -JUMP || lasting.is_some() || (is_stale && error > JUMP);
         if jumps {
             *self =
                 Clock { now: self.now, set_back: self.set_back, started: now, ..Clock::default() };
-        }
-        if jumps || lasting.is_some() {
-            self.changed = fastest.arrival;
-            self.blocks.push_back(Block { opened: now, ..fastest });
+
+            self.blocks.push_back(Block { transit: fastest.transit, ..packet });
         }
         self.record(packet);
         // After the local clock has leapt, every block may be too old to count.
@@ -99,21 +97,22 @@ impl Clock {
         if now - self.started < SETTLING {
             (self.offset, self.goal) = (least, least);
         } else {
-            self.goal = self.goal.min(least + PLAY).max(least - PLAY);
+            let play = (buffer / 3.0).clamp(PLAY.0, PLAY.1);
+            self.goal = self.goal.min(least + play).max(least - play);
         }
         jumps
     }
 
     /// The fastest packet of a run of late ones, once it is too long to be a passing queue.
     fn lasting_change(&mut self, packet: Block) -> Option<Block> {
-        if packet.transit < self.goal + LATE.0 {
+        if packet.transit < self.goal + JUMP {
             self.late = None;
             return None;
         }
         let (fastest, count) = self.late.get_or_insert((packet, 0));
         fastest.take(packet);
         *count += 1;
-        let is_lasting = packet.arrival - fastest.opened >= LATE.1 && *count >= LATE.2;
+        let is_lasting = packet.arrival - fastest.opened >= LASTING.0 && *count >= LASTING.1;
         self.late.take_if(|_| is_lasting).map(|(fastest, _)| fastest)
     }
 
@@ -129,7 +128,7 @@ impl Clock {
     }
 
     fn least_transit(&self, now: f64) -> f64 {
-        let since = self.changed.max(now - BLOCK * BLOCKS.1);
+        let since = now - BLOCK * BLOCKS.1;
         let recent = self.blocks.iter().rev().take_while(|block| block.arrival >= since);
         let transits = recent.map(|block| block.transit + self.drift * (now - block.arrival));
         transits.fold(f64::INFINITY, f64::min)

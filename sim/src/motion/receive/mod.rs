@@ -64,6 +64,8 @@ pub struct Receiver {
     make_smoother: Box<dyn FnMut(u32) -> Box<dyn Smoother>>,
     playback: Box<dyn Playback>,
     clock: Clock,
+    /// How far behind the last packet was played, in seconds.
+    buffer: f64,
     heard: Heard,
     /// The last local time asked about, and the moment played then.
     played: Option<(Time, f64)>,
@@ -119,6 +121,7 @@ impl Receiver {
             make_smoother: Box::new(move |_| own_strategy.smoother(&own_layout)),
             playback: strategy.playback(layout),
             clock: Clock::default(),
+            buffer: 0.0,
             heard: Heard::default(),
             played: None,
             entities: Vec::new(),
@@ -142,7 +145,7 @@ impl Receiver {
         let mut bits = BitReader::new(packet);
         let tick = self.unwrap_stamp(bits.bits(stamp_bits(self.rate))?, now);
         let sent = tick as f64 / self.rate;
-        if self.clock.observe(sent, now) {
+        if self.clock.observe(sent, now, self.buffer) {
             self.playback.restart();
             if tick < self.heard.newest {
                 self.restart(tick);
@@ -153,6 +156,7 @@ impl Receiver {
             self.playback.arrived(sent, remote);
         }
         let time = self.playback.time(remote);
+        self.buffer = remote - time;
         self.played = Some((now, time));
 
         let mut next_id = 0;

@@ -4,7 +4,7 @@
 const STEEPNESS: f64 = 2.5;
 
 /// How fast the threshold drifts, per second, to keep the bucket half full.
-const DRIFT: f64 = 0.3;
+const DRIFT: f64 = 0.2;
 
 /// The most that the threshold drifts, as a natural logarithm.
 const FURTHEST: f64 = 7.0;
@@ -16,11 +16,13 @@ pub(super) struct Budget {
     fill: f64,
     /// The logarithm of the factor on the threshold when the bucket is half full.
     drift: f64,
+    /// For how many seconds it has been drifting.
+    age: f64,
 }
 
 impl Budget {
     pub fn new(limit: Option<f64>) -> Budget {
-        Budget { limit, fill: 0.5, drift: 0.0 }
+        Budget { limit, fill: 0.5, drift: 0.0, age: 0.0 }
     }
 
     #[inline]
@@ -30,7 +32,10 @@ impl Budget {
         // next movement would empty the bucket at once.
         if urgency > 0.0 || self.fill < 0.5 {
             let shortfall = 0.5 - self.fill.max(0.0);
-            let drift = self.drift + DRIFT * shortfall * seconds.min(1.0);
+            // It drifts faster at first, so that where the threshold started soon stops mattering.
+            self.age += seconds;
+            let drift =
+                self.drift + (DRIFT + 6.0 / (2.0 + self.age)) * shortfall * seconds.min(1.0);
             self.drift = drift.clamp(-FURTHEST, FURTHEST);
         }
     }

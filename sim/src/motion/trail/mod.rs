@@ -45,7 +45,7 @@ pub struct Trail {
     /// The weight given to the error that an outage would now cause. Default 0.
     #[serde(deserialize_with = "bounds::factor")]
     pub hedge: f64,
-    /// How many earlier packets' paths each packet carries again. Default 1.
+    /// How many earlier packets' paths each packet carries again, more coarsely. Default 4.
     #[serde(deserialize_with = "bounds::repeats")]
     pub repeats: u32,
     /// The chance of losing a packet that the sender allows for, given `repeats`. Default 0.02.
@@ -87,7 +87,7 @@ impl Default for Trail {
             margin: Time::from_millis(30),
             distance: None,
             hedge: 0.0,
-            repeats: 1,
+            repeats: 4,
             loss: 0.02,
             chain: Time::ZERO,
             knots: 2,

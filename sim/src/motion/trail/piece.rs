@@ -114,6 +114,17 @@ impl Piece {
         [x, y, z, self.points[newest][3], self.points[newest][4]]
     }
 
+    /// Its forecast for `tick`, bent so as to run smoothly into `next`, which starts later.
+    pub(super) fn bridge(&self, next: &Piece, tick: i64) -> Point {
+        let (end, ticks) = (next.first(), (next.first() - self.last) as f64);
+        let share = (tick - self.last) as f64 / ticks;
+        let miss = |tick| position_of(&next.point(tick)) - position_of(&self.point(tick));
+        let (off, widening) = (miss(end), (miss(end + 1) - miss(end)) * ticks);
+        let bend = (off * (3.0 - 2.0 * share) + widening * (share - 1.0)) * (share * share);
+        let pose = self.pose(tick);
+        point_of(&Pose { position: pose.position + bend, ..pose.lerp(&next.pose(end), share) })
+    }
+
     #[inline]
     fn forecast(&self, ahead: f64) -> Vec3 {
         let shape = &self.shape;

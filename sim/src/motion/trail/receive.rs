@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::code::{MAX_REACH, Outline, PieceFormat, Place, Side};
-use super::piece::{Piece, Point, Shape, point_of};
+use super::piece::{Piece, Point, Shape, point_of, pose_of};
 use crate::motion::wire::EPOCH_BITS;
 use crate::motion::{BitReader, Malformed, Pose, Smoother, Update, Vec3};
 
@@ -137,7 +137,8 @@ impl Side for BitReader<'_> {
     }
 }
 
-/// Shows each tick from the newest piece that reaches back to it.
+/// Shows each tick from the oldest piece that has a point for it, since later ones repeat it more
+/// coarsely, or else from the forecast of the piece before it.
 pub(super) struct Follower {
     shape: Shape,
     /// In order of their last ticks.
@@ -152,14 +153,25 @@ impl Follower {
     /// Drops the pieces that no tick from `tick` on is shown from.
     #[inline]
     fn advance(&mut self, tick: i64) {
-        while self.pieces.get(1).is_some_and(|next| next.first() <= tick) {
+        while self.pieces.get(1).is_some_and(|next| next.last < tick) {
             self.pieces.pop_front();
         }
     }
 
+    /// The point to show for `tick`, and its epoch.
     #[inline]
-    fn piece_for(&self, tick: i64) -> Option<&Arc<Piece>> {
-        self.pieces.iter().rfind(|piece| piece.first() <= tick).or(self.pieces.front())
+    fn point(&self, tick: i64) -> Option<(Point, u8)> {
+        let place = self.pieces.iter().take_while(|piece| piece.last < tick).count();
+        let before = place.checked_sub(1).map(|place| &self.pieces[place]);
+        Some(match (before, self.pieces.get(place)) {
+            (Some(before), Some(next)) if tick < next.first() && before.epoch == next.epoch => {
+                (before.bridge(next, tick), next.epoch)
+            }
+            (Some(before), next) if next.is_none_or(|next| tick < next.first()) => {
+                (before.point(tick), before.epoch)
+            }
+            (_, next) => (next?.point(tick), next?.epoch),
+        })
     }
 
     /// The tick at or before `time`, and how far `time` is towards the next.
@@ -193,8 +205,11 @@ impl Smoother for Follower {
     fn show(&mut self, time: f64) -> Option<Pose> {
         let (tick, share) = self.split(time);
         self.advance(tick);
-        let (from, to) = (self.piece_for(tick)?, self.piece_for(tick + 1)?);
-        let pose = from.pose(tick);
-        Some(if from.epoch == to.epoch { pose.lerp(&to.pose(tick + 1), share) } else { pose })
+        let ((from, epoch), (to, next_epoch)) = (self.point(tick)?, self.point(tick + 1)?);
+        Some(if epoch == next_epoch {
+            pose_of(&from).lerp(&pose_of(&to), share)
+        } else {
+            pose_of(&from)
+        })
     }
 }

@@ -12,6 +12,12 @@ use crate::motion::{BitWriter, Malformed, Policy, Sample, turn};
 /// How far ahead the error of an outage is judged, in seconds.
 const OUTAGE: f64 = 0.1;
 
+/// Losses come in bursts: after one, this is taken as the chance of another.
+const BURST: f64 = 0.5;
+
+/// How many of the last pieces the receiver might be left with are weighed in deciding to send.
+const WEIGHED: usize = 3;
+
 /// Sends a piece when the receiver is about to play a tick that it has wrong.
 pub(super) struct JustInTime {
     format: PieceFormat,
@@ -33,7 +39,9 @@ pub(super) struct JustInTime {
     sent: VecDeque<Piece>,
     /// Until this tick, pieces may be chained.
     chained_until: i64,
+    /// The ticks of the piece being written, and how much an error matters on each.
     truth: Vec<Point>,
+    worth: Vec<f64>,
 }
 
 impl JustInTime {
@@ -62,8 +70,16 @@ impl JustInTime {
             sent: VecDeque::new(),
             chained_until: 0,
             truth: Vec::new(),
+            worth: Vec::new(),
             format,
         }
+    }
+
+    /// The chances that none, one, two and so on of the last packets have been lost, or more.
+    fn chances(&self) -> impl Iterator<Item = f64> + use<> {
+        [1.0]
+            .into_iter()
+            .chain(std::iter::successors(Some(self.loss), |chance| Some(chance * BURST)))
     }
 
     /// How far `piece` is from the truth `back` ticks ago, in thresholds.
@@ -108,10 +124,23 @@ impl JustInTime {
             let whole_turns = guess[channel] + turn(guess[channel], angle) - angle;
             self.truth.iter_mut().for_each(|point| point[channel] += whole_turns);
         }
+        // A tick that has been sent matters only as much as the chance that it never arrived.
+        let first = outline.last - outline.span as i64;
+        self.worth.clear();
+        self.worth.resize(outline.span + 1, 1.0);
+        for (piece, chance) in self.sent.iter().zip(self.chances().skip(1)) {
+            let covered = (piece.last + 1 - first).clamp(0, self.worth.len() as i64);
+            self.worth[..covered as usize].fill(chance);
+        }
         let is_forecast = outline.has_forecast && self.format.shape.knots > 0;
         let forecast = if is_forecast { self.forecaster.forecast() } else { Forecast::default() };
         let axes = self.format.axes;
-        self.format.code(outline, &mut Writer { out, truth: &self.truth, forecast, axes }).ok()
+        self.format
+            .code(
+                outline,
+                &mut Writer { out, truth: &self.truth, worth: &self.worth, forecast, axes },
+            )
+            .ok()
     }
 
     /// Writes pieces that stand alone, back to `oldest` ticks ago: one, and another for each
@@ -162,12 +191,12 @@ impl Policy for JustInTime {
         let Some(newest) = self.sent.front().filter(|_| !self.heartbeat.is_due(self.tick)) else {
             return f64::INFINITY;
         };
-        let (mut urgency, mut chance) = (0.0, 1.0);
         // The receiver has an older piece only if all the newer ones were lost.
-        for piece in &self.sent {
-            urgency += chance * self.error(piece, self.slack - f64::from(wait));
-            chance *= self.loss;
-        }
+        let pieces = self.sent.iter().take(WEIGHED).zip(self.chances());
+        let error = |(piece, chance): (&Piece, f64)| {
+            chance * self.error(piece, self.slack - f64::from(wait))
+        };
+        let mut urgency: f64 = pieces.map(error).sum();
         if self.hedge > 0.0 {
             urgency += self.hedge * self.error(newest, -OUTAGE * self.format.shape.rate);
         }
@@ -204,6 +233,7 @@ impl Policy for JustInTime {
 struct Writer<'a> {
     out: &'a mut BitWriter,
     truth: &'a [Point],
+    worth: &'a [f64],
     forecast: Forecast,
     axes: usize,
 }
@@ -258,9 +288,10 @@ impl Side for Writer<'_> {
             .iter()
             .zip(&self.truth[from..])
             .map(|(guess, truth)| guess[channel] - truth[channel]);
-        let squared: f64 = misses.map(|miss| miss * miss).sum();
+        let worth = &self.worth[from..from + guesses.len()];
+        let squared: f64 = misses.zip(worth).map(|(miss, worth)| miss * miss * worth).sum();
         // Rounding leaves a twelfth of a squared step at each point whatever is sent.
-        let splits = squared > (0.8 + guesses.len() as f64 / 12.0) * step * step;
+        let splits = squared > (0.8 + worth.iter().sum::<f64>() / 12.0) * step * step;
         self.out.flag(splits);
         Ok(splits)
     }

@@ -1,0 +1,203 @@
+//! `waylay compare`, run as a user runs it.
+
+use std::fs;
+use std::process::Output;
+
+use assert_cmd::Command;
+use serde_json::Value;
+use tempfile::TempDir;
+use waylay::kernel::Stream;
+use waylay::motion::{Motion, Platformer, Vec3};
+
+const SECONDS: u32 = 12;
+
+/// The clock of the motion file starts here.
+const ORIGIN: f64 = 500.0;
+
+fn runner(seed: u64) -> Motion {
+    Platformer::default().track(Stream::new(seed, "test"), SECONDS.into()).into()
+}
+
+/// Runs `compare` with few trials in a folder whose `run.csv` has two runners, `scale` times their size.
+fn compare(scale: f64, arguments: &str) -> (Output, TempDir) {
+    let (folder, mut text) = (TempDir::new().unwrap(), String::from("t,entity,x,y\n"));
+    let runners = [("ana", runner(1)), ("=ben", runner(2))];
+    for time in (0..=60 * SECONDS).map(|frame| f64::from(frame) / 60.0) {
+        for (name, motion) in &runners {
+            let [x, y, _] = motion.at(time).0.to_array().map(|at| (at * 1e4).round() * scale / 1e4);
+            text += &format!("{:.6},{name},{x},{y}\n", ORIGIN + time);
+        }
+    }
+    fs::write(folder.path().join("run.csv"), text).unwrap();
+    let pings = (0..300).map(|ping| format!("{},{}\n", ping * 50, 80 + ping * 7 % 13));
+    fs::write(
+        folder.path().join("ping.csv"),
+        "time_ms,rtt_ms\n".to_owned() + &pings.collect::<String>(),
+    )
+    .unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_waylay"));
+    command
+        .args(["compare", "--effort", "0.1"])
+        .args(arguments.split(' '))
+        .current_dir(folder.path());
+    (command.output().unwrap(), folder)
+}
+
+fn json(output: &Output) -> Value {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn strategies(report: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    report["strategies"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| (entry["name"].as_str().unwrap(), entry))
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+const CASE: &str = "--motion run.csv --trace ping.csv --budget 400 --delay 180ms --json";
+
+#[test]
+fn every_strategy_is_ranked_within_the_budget_and_each_engine_also_as_shipped() {
+    let report = json(&compare(1.0, CASE).0);
+
+    let (within, over): (Vec<_>, Vec<_>) =
+        strategies(&report).partition(|(_, entry)| entry["within_budget"] == true);
+    assert_eq!((within.len(), within[0].0), (14, "trail"));
+    assert!(within.is_sorted_by_key(|(_, entry)| number(&entry["error"]) as f32));
+    assert!(within.iter().all(|(_, entry)| number(&entry["bytes_per_s"]) <= 400.0));
+    assert_eq!(
+        over.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
+        ["mirror", "source", "unity"]
+    );
+    assert!(number(&within[0].1["error"]) < 0.5 * number(&within[1].1["error"]));
+
+    let settings =
+        |wanted| &strategies(&report).find(|(name, _)| *name == wanted).unwrap().1["settings"];
+    assert_eq!(
+        (&settings("source")["cl_interp"], &settings("unity")["TickRate"]),
+        (&0.1.into(), &30.into())
+    );
+    assert!(number(&settings("mirror-tuned")["sendRate"]) <= 10.0);
+}
+
+#[test]
+fn the_frames_give_the_error_that_is_reported_even_on_a_lossy_link() {
+    let (output, folder) = compare(
+        1.0,
+        "--motion run.csv --link terrible --budget 600 --delay 0 --only snap,trail --frames f.csv --json",
+    );
+    let text = fs::read_to_string(folder.path().join("f.csv")).unwrap();
+    assert!(text.starts_with("t,entity,strategy,x,y\n506.0,ana,"), "{}", &text[..60]);
+
+    let truth = [runner(1), runner(2)];
+    for (name, entry) in strategies(&json(&output)) {
+        let rows = text
+            .lines()
+            .map(|line| line.split(',').collect::<Vec<_>>())
+            .filter(|row| row[2] == name);
+        let squared = |row: Vec<&str>| {
+            let [time, x, y] = [0, 3, 4].map(|column| row[column].parse::<f64>().unwrap());
+            // A name that a spreadsheet would run is quoted.
+            let entity = ["ana", "'=ben"].iter().position(|entity| *entity == row[1]).unwrap();
+            (Vec3::flat(x, y) - truth[entity].at(time - ORIGIN).0).squared()
+        };
+        let squares: Vec<f64> = rows.map(squared).collect();
+        assert_eq!(squares.len(), 2 * 361);
+        let error = (squares.iter().sum::<f64>() / 722.0).sqrt();
+        assert!((error - number(&entry["error"])).abs() < 1e-3, "{name}: {error}");
+    }
+}
+
+#[test]
+fn scaling_a_recording_by_100_scales_the_errors_and_leaves_the_ranking() {
+    let [small, large] = [1.0, 100.0].map(|scale| json(&compare(scale, CASE).0));
+    for ((name, entry), (other, scaled)) in strategies(&small).zip(strategies(&large)) {
+        assert_eq!(name, other);
+        assert!(
+            (number(&scaled["error"]) / number(&entry["error"]) - 100.0).abs() < 0.01,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_settings_to_ship_give_the_same_figures_in_a_scenario() {
+    let (output, folder) =
+        compare(1.0, &format!("{CASE} --only trail,threshold,hermite,mirror-tuned"));
+    for (name, entry) in strategies(&json(&output)) {
+        let scenario = format!(
+            r#"(duration: "12s", peers: ["a", "b"], network: (trace: "ping.csv"), game: (view: (warm_up: "6s", within: "180ms"),
+                avatars: [(id: "ana", owner: "a", motion: Recorded("run.csv"), {})]))"#,
+            entry["scenario"].as_str().unwrap()
+        );
+        fs::write(folder.path().join("s.ron"), scenario).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_waylay"));
+        let run = json(
+            &command.args(["run", "s.ron", "--json"]).current_dir(folder.path()).output().unwrap(),
+        );
+
+        // The lockstep's packets share the link here, and can hold up the avatar's a little.
+        let ratio = number(&run["metrics"]["motion.error_rms"])
+            / number(&entry["entities"]["ana"]["error_rms"]);
+        assert!((ratio - 1.0).abs() < 0.1, "{name}: {ratio}");
+    }
+}
+
+#[test]
+fn without_limits_it_says_what_it_understood_shows_the_trade_off_and_recommends_a_point() {
+    let (output, _) = compare(1.0, "--motion run.csv --link lan --only hermite,trail");
+    let text = String::from_utf8(output.stdout).unwrap();
+
+    assert!(text.starts_with("motion     2 entities (ana, =ben) in 2-D for 12 s"), "{text}");
+    for wanted in [
+        "taking a teleport to be a step over",
+        "bytes/s",
+        "* Recommended: --budget",
+        " 1 trail",
+        "smoothing: Hermite(delay:",
+    ] {
+        assert!(text.contains(wanted), "no {wanted:?} in {text}");
+    }
+    let report =
+        json(&compare(1.0, "--motion run.csv --link lan --only hermite --delay 150ms --json").0);
+    let errors: Vec<f64> =
+        report["trade_off"].as_array().unwrap().iter().map(|cell| number(&cell["error"])).collect();
+    assert!(errors.len() == 4 && errors.is_sorted_by(|a, b| a > b), "{errors:?}");
+}
+
+#[test]
+fn entities_that_share_a_header_get_more_for_their_bytes() {
+    let error = |shared| {
+        number(
+            &json(&compare(1.0, &format!("{CASE} --only hermite{shared}")).0)["strategies"][0]["error"],
+        )
+    };
+    assert!(error(" --shared") < 0.6 * error(""));
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    for (arguments, message) in [
+        ("--motion none.csv", "cannot read none.csv"),
+        ("--motion run.csv --link lan --trace ping.csv", "cannot be used with"),
+        ("--motion run.csv --link wify", "did you mean \"wifi\"?"),
+        ("--motion run.csv --budget 0", "from 10 to"),
+        ("--motion run.csv --delay 150", "has no unit"),
+        ("--motion run.csv --loss 5", "0.05"),
+        ("--motion run.csv --loss 1", "carries no packets"),
+        ("--motion run.csv --only trial", "did you mean \"trail\"?"),
+        ("--motion run.csv --columns x=z", "no column is called \"z\""),
+        ("--motion run.csv --columns t=t:ms", "at least 4 s are needed"),
+        ("--motion run.csv --frames run.csv", "run.csv"),
+    ] {
+        let (output, _) = compare(1.0, arguments);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && said.contains(message), "{arguments}: {said}");
+    }
+}
