@@ -20,6 +20,7 @@ mod disk;
 mod error;
 mod explore;
 pub mod search;
+mod spreadsheet;
 mod sweep;
 mod terminal;
 pub mod testing;

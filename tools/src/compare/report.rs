@@ -8,6 +8,7 @@ use waylay::motion::{Measures, Recording, Strategy};
 use waylay::value::{plain, rounded};
 
 use super::{Cell, Entry, Limits, Stage};
+use crate::spreadsheet;
 
 /// All that one comparison found.
 pub struct Report<'a> {
@@ -207,7 +208,12 @@ impl Report<'_> {
     pub fn write_frames(&self, out: &mut dyn Write) -> io::Result<()> {
         let axes = 2 + usize::from(self.stage.layout().three_d);
         writeln!(out, "t,entity,strategy,{}", ["x", "y", "z"][..axes].join(","))?;
-        let names: Vec<_> = self.recording.names.iter().map(inert).collect();
+        let names: Vec<_> = self
+            .recording
+            .names
+            .iter()
+            .map(|name| [spreadsheet::guard(name), name].concat())
+            .collect();
         let rows = |entry: &Entry| -> io::Result<Vec<u8>> {
             let (mut rows, mut written) = (csv::Writer::from_writer(Vec::new()), Ok(()));
             self.stage.film(entry, |time, entity, pose| {
@@ -234,12 +240,6 @@ impl Report<'_> {
         }
         Ok(())
     }
-}
-
-/// `name` in a form that a spreadsheet will not take for a formula.
-fn inert(name: &str) -> String {
-    let is_formula = name.starts_with(['=', '+', '-', '@']) && name.parse::<f64>().is_err();
-    if is_formula { format!("'{name}") } else { name.to_owned() }
 }
 
 /// The strategy's own settings and those of sending, side by side.

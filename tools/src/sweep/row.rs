@@ -11,7 +11,7 @@ use waylay::value::plain;
 use super::runs::Key;
 use super::{Failure, Runs};
 use crate::arguments::Overrides;
-use crate::terminal;
+use crate::{spreadsheet, terminal};
 
 /// The columns that follow the metrics. Only a shard's file has `shard`.
 pub const TRAILING: [&str; 7] =
@@ -163,12 +163,10 @@ fn csv_line(row: &Row, shard: Option<String>) -> Result<String, fmt::Error> {
     Ok(line)
 }
 
-/// Adds a cell. An apostrophe keeps a spreadsheet from taking it for a formula.
+/// Adds a cell.
 fn push_text(line: &mut String, text: &str) {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '\''])
-        && !text.parse().is_ok_and(f64::is_finite);
+    let guard = spreadsheet::guard(text);
     let text = plain(text);
-    let guard = if is_formula { "'" } else { "" };
     if text.contains([',', '"', ';']) {
         line.extend([",\"", guard, &text.replace('"', "\"\""), "\""]);
     } else {
