@@ -242,6 +242,11 @@ impl<'a> Entries<'a> {
                 .problem(format!("a recording has at most {MAX_ENTITIES} entities"))
                 .hint("if this column does not name entities, say entity=none with the columns"));
         }
+        if let Some(other) = self.names.iter().find(|other| other.eq_ignore_ascii_case(name)) {
+            return Err(row
+                .problem(format!("this row's entity differs from `{other}` only in its capitals"))
+                .hint("spell them alike if they are one entity, or else rename one"));
+        }
         self.entities.push(Vec::new());
         self.names.add(&name.to_owned().into()).map_err(|_| {
             row.problem(
