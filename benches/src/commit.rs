@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use waylay::coop::Coop;
 use waylay::kernel::{PeerSet, Stream};
 use waylay::log::{Outcome, Writer};
-use waylay::moves::{Draft, SideId};
+use waylay::moves::{MoveDraft, SideId};
 use waylay::run::Scenario;
 use waylay::tactics::planning::{self, Action, HexRules};
 use waylay::tactics::{Battlefield, Board, BoardSettings, Hex, Path, Property, UnitId, hex};
@@ -120,7 +120,7 @@ pub struct Crowd<J> {
     /// By unit.
     plans: Vec<PlanId>,
     rehearsal: Rehearsal<HexRules>,
-    draft: Draft<Property>,
+    draft: MoveDraft<Property>,
 }
 
 impl Crowd<Whiteboard<HexRules>> {

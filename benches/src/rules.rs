@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use waylay::coop::strict::{Order, Outcome, Property, Setup, State, Strict};
 use waylay::kernel::{PeerId, PeerSet, Stream, Time};
-use waylay::moves::{Moment, Notice, Pipeline, Store};
+use waylay::moves::{Notice, Occasion, Pipeline, Store};
 use waylay::run::{GameModel, Scenario};
 use waylay::tactics::{
     self, Fighter, Forecast, Health, Hex, Place, Reach, Router, Special, UnitId, hex,
@@ -56,10 +56,10 @@ impl Skirmish {
 
     /// Takes each walk through the pipeline and puts its unit back. Returns how many there are.
     pub fn moves(&mut self) -> u64 {
-        let moment = Moment { now: Time::ZERO, players: PeerSet::all(1), luck: 0 };
+        let occasion = Occasion { now: Time::ZERO, players: PeerSet::all(1), luck: 0 };
         for (unit, path, order) in &self.walks {
-            self.pipeline.submit(&*self.setup, PeerId(0), moment.now, order.clone().into());
-            self.pipeline.advance(&*self.setup, &mut self.state, moment, |notice, _| {
+            self.pipeline.submit(&*self.setup, PeerId(0), occasion.now, order.clone().into());
+            self.pipeline.advance(&*self.setup, &mut self.state, occasion, |notice, _| {
                 let Notice::Report(report) = notice else { return };
                 assert!(matches!(report.result, Ok(Outcome::Board(..))));
             });

@@ -19,7 +19,7 @@ pub trait Store {
     /// The value of `property`.
     fn get(&self, property: Self::Property) -> i64;
 
-    /// Writes `property`. Rules call [`Draft::set`], which can be taken back, and not this.
+    /// Writes `property`. Rules call [`MoveDraft::set`], which can be taken back, and not this.
     fn put(&mut self, property: Self::Property, value: i64);
 
     /// Visits every property that holds state, once.
@@ -69,22 +69,22 @@ pub(super) fn scramble(word: u64) -> u64 {
 /// A write takes effect at once, so that the rest of the evaluation sees it, and is noted, so that
 /// all of them can be taken back if the order is refused or only rehearsed.
 #[derive(Clone, Debug)]
-pub struct Draft<P> {
+pub struct MoveDraft<P> {
     pub(super) moves: Vec<Move<P>>,
     pub(super) now: Time,
     pub(super) luck: u64,
 }
 
-impl<P> Default for Draft<P> {
-    fn default() -> Draft<P> {
-        Draft::new(Time::ZERO, 0)
+impl<P> Default for MoveDraft<P> {
+    fn default() -> MoveDraft<P> {
+        MoveDraft::new(Time::ZERO, 0)
     }
 }
 
-impl<P> Draft<P> {
+impl<P> MoveDraft<P> {
     /// An empty draft, for evaluating orders outside a pipeline. `luck` seeds its dice.
-    pub fn new(now: Time, luck: u64) -> Draft<P> {
-        Draft { moves: Vec::new(), now, luck }
+    pub fn new(now: Time, luck: u64) -> MoveDraft<P> {
+        MoveDraft { moves: Vec::new(), now, luck }
     }
 
     /// Changes `property` of `store`, which is the strict state or a part of it.
@@ -99,7 +99,7 @@ impl<P> Draft<P> {
         }
     }
 
-    /// Like [`set`](Draft::set), but contends for the property even if its value stays the same.
+    /// Like [`set`](MoveDraft::set), but contends for the property even if its value stays the same.
     #[inline]
     pub fn claim<S: Store>(&mut self, store: &mut S, property: S::Property, value: impl Into<i64>)
     where

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::draft::scramble;
 use super::reconcile::{Claim, Contest, Settlement};
 use super::{
-    Draft, Move, MoveId, Notice, PropertyOf, Proposal, Reason, ReasonOf, Reconcile, Report, Rules,
-    Store,
+    Move, MoveDraft, MoveId, Notice, PropertyOf, Proposal, Reason, ReasonOf, Reconcile, Report,
+    Rules, Store,
 };
 use crate::kernel::PeerId;
 
@@ -51,7 +51,7 @@ impl Serials {
 pub(super) struct Executor<'a, R: Rules, F> {
     pub rules: &'a R,
     pub state: &'a mut R::State,
-    pub draft: &'a mut Draft<PropertyOf<R>>,
+    pub draft: &'a mut MoveDraft<PropertyOf<R>>,
     pub tally: &'a mut Tally,
     pub luck: u64,
     pub tell: F,

@@ -3,13 +3,13 @@
 //! A [`Move`] is an atomic change to one property. A game's [`Rules`] evaluate each order into a
 //! bound set of them, and the [`Pipeline`] queues orders, puts them to other players, reconciles
 //! those that claim one property, makes them and reports. It does no I/O and reads no clock: give
-//! every peer the same submissions and [`Moment`]s, and they all come to the same state.
+//! every peer the same submissions and [`Occasion`]s, and they all come to the same state.
 //!
 //! [`Turns`] (who may move) and a [`Sheet`] (named properties) are ready-made parts of a state.
 //!
 //! ```
 //! use waylay::kernel::{PeerId, PeerSet, Time};
-//! use waylay::moves::{Draft, Moment, Notice, Pipeline, PropertyId, Proposal, Rules, Store};
+//! use waylay::moves::{MoveDraft, Occasion, Notice, Pipeline, PropertyId, Proposal, Rules, Store};
 //!
 //! struct Door(i64);
 //! const ANGLE: PropertyId = PropertyId(0);
@@ -33,7 +33,7 @@
 //!         &self,
 //!         door: &mut Door,
 //!         proposal: &Proposal<i64>,
-//!         draft: &mut Draft<PropertyId>,
+//!         draft: &mut MoveDraft<PropertyId>,
 //!     ) -> Result<(), &'static str> {
 //!         draft.claim(door, ANGLE, proposal.order);
 //!         if door.0 > 90 { Err("the wall is in the way") } else { Ok(()) }
@@ -45,9 +45,9 @@
 //! pipeline.submit(&Hinge, PeerId(0), Time::from_millis(20), 45.into());
 //! pipeline.submit(&Hinge, PeerId(1), Time::from_millis(10), 80.into());
 //!
-//! let moment = Moment { now: Time::from_millis(20), players: PeerSet::all(2), luck: 7 };
+//! let occasion = Occasion { now: Time::from_millis(20), players: PeerSet::all(2), luck: 7 };
 //! let mut made = Vec::new();
-//! pipeline.advance(&Hinge, &mut door, moment, |notice, _| {
+//! pipeline.advance(&Hinge, &mut door, occasion, |notice, _| {
 //!     if let Notice::Report(report) = notice {
 //!         made.push((report.proposal.order, report.result.is_ok()));
 //!     }
@@ -71,9 +71,9 @@ mod sheet;
 mod turn_rules;
 mod turns;
 
-pub use draft::{Draft, Key, Move, Store, hash_of};
+pub use draft::{Key, Move, MoveDraft, Store, hash_of};
 pub use panel::{AnswerError, Needs, Otherwise, Panel, Verdict};
-pub use pipeline::{Moment, Pipeline};
+pub use pipeline::{Occasion, Pipeline};
 pub use proposal::{MoveId, Notice, Proposal, Reason, ReasonOf, Report, Submission};
 pub use queue::Condition;
 pub use reconcile::{Combine, Reconcile};

@@ -9,8 +9,8 @@ use super::implement::{Executor, Serials, Tally};
 use super::panel::Poll;
 use super::queue::Queue;
 use super::{
-    AnswerError, Draft, Key, MoveId, Notice, Proposal, Reason, Rules, Store, Submission, Verdict,
-    hash_of,
+    AnswerError, Key, MoveDraft, MoveId, Notice, Proposal, Reason, Rules, Store, Submission,
+    Verdict, hash_of,
 };
 use crate::kernel::{PeerId, PeerSet, Time};
 
@@ -30,7 +30,7 @@ pub struct Pipeline<O, P> {
     submitted: u64,
     tally: Tally,
     #[serde(skip)]
-    draft: Draft<P>,
+    draft: MoveDraft<P>,
     #[serde(skip)]
     spare: Vec<Proposal<O>>,
 }
@@ -43,9 +43,9 @@ struct Hearing<O> {
     polls: Vec<Poll<O>>,
 }
 
-/// The moment at which the pipeline runs. Every peer must pass the same.
+/// The occasion on which the pipeline runs. Every peer must pass the same.
 #[derive(Clone, Copy, Debug)]
-pub struct Moment {
+pub struct Occasion {
     /// The game's time.
     pub now: Time,
     /// The players who are present.
@@ -65,7 +65,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
             serials: Serials::default(),
             submitted: 0,
             tally: Tally { hash: hash_of(state), reported: 0, completed: Serials::default() },
-            draft: Draft::default(),
+            draft: MoveDraft::default(),
             spare: Vec::new(),
         }
     }
@@ -121,7 +121,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         &mut self,
         rules: &R,
         state: &mut R::State,
-        Moment { now, players, luck }: Moment,
+        Occasion { now, players, luck }: Occasion,
         tell: impl FnMut(Notice<'_, R>, &R::State),
     ) {
         let releases = self.releases(rules, now, players);
@@ -153,7 +153,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         &mut self,
         rules: &R,
         state: &mut R::State,
-        Moment { now, luck, .. }: Moment,
+        Occasion { now, luck, .. }: Occasion,
         order: O,
         tell: impl FnMut(Notice<'_, R>, &R::State),
     ) {

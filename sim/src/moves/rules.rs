@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::{Condition, Draft, Panel, Proposal, Reconcile, Store};
+use super::{Condition, MoveDraft, Panel, Proposal, Reconcile, Store};
 use crate::kernel::PeerSet;
 
 /// The property type of a rule set.
@@ -27,7 +27,7 @@ pub trait Rules: Sized {
         &self,
         state: &mut Self::State,
         proposal: &Proposal<Self::Order>,
-        draft: &mut Draft<PropertyOf<Self>>,
+        draft: &mut MoveDraft<PropertyOf<Self>>,
     ) -> Result<Self::Outcome, Self::Refusal>;
 
     /// When queued moves go on to be evaluated. The default is at once.

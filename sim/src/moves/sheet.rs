@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Draft, Key, Panel, Reconcile, Store};
+use super::{Key, MoveDraft, Panel, Reconcile, Store};
 use crate::kernel::{PeerId, PeerSet};
 use crate::value::{Names, Problem, Spanned};
 
@@ -174,7 +174,7 @@ impl SheetRules {
         sheet: &mut Sheet,
         by: Option<PeerId>,
         edits: &[Edit],
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) -> Result<(), SheetRefusal> {
         let panel = self.panel(edits);
         for &edit in edits {

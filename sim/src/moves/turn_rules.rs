@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::turns::{Standing, encode_peers};
-use super::{Draft, SideId, TurnProperty, Turns};
+use super::{MoveDraft, SideId, TurnProperty, Turns};
 use crate::kernel::{PeerId, PeerSet, Time};
 
 /// How the sides share the game.
@@ -123,7 +123,7 @@ impl TurnRules {
             deadline: Time::NEVER,
             alarm: Time::NEVER,
         };
-        let draft = &mut Draft::<TurnProperty>::default();
+        let draft = &mut MoveDraft::<TurnProperty>::default();
         Clerk { rules: self, turns: &mut turns, draft, changes: Vec::new() }.finish();
         turns
     }
@@ -156,7 +156,7 @@ impl TurnRules {
         turns: &mut Turns,
         by: Option<PeerId>,
         order: TurnOrder,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) -> Result<Vec<TurnChange>, TurnRefusal> {
         let mut clerk = Clerk { rules: self, turns, draft, changes: Vec::new() };
         match (order, by) {
@@ -193,7 +193,7 @@ impl TurnRules {
 struct Clerk<'a, P> {
     rules: &'a TurnRules,
     turns: &'a mut Turns,
-    draft: &'a mut Draft<P>,
+    draft: &'a mut MoveDraft<P>,
     changes: Vec<TurnChange>,
 }
 

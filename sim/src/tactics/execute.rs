@@ -5,7 +5,7 @@ use super::{
     Battlefield, Board, Combatant, Health, Hex, Mover, Order, Outcome, Place, Property, Refusal,
     TriggerId, UnitId, fight,
 };
-use crate::moves::{Draft, SideId};
+use crate::moves::{MoveDraft, SideId};
 
 /// What a village heals, and what poison takes, at the start of a turn.
 const UPKEEP_HP: u16 = 8;
@@ -18,7 +18,7 @@ impl Board {
         &mut self,
         field: &Battlefield,
         order: &Order,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) -> Result<Outcome, Refusal> {
         let side = order.side(field).ok_or(Refusal::NoSuchUnit)?;
         let in_dialogue = self.dialogue(side).is_some();
@@ -57,7 +57,7 @@ impl Board {
         field: &Battlefield,
         side: SideId,
         turn: u32,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) {
         for &id in &field.side(side).units {
             let unit = *self.unit(id);
@@ -90,7 +90,7 @@ impl Board {
         &mut self,
         field: &Battlefield,
         side: SideId,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) {
         for &unit in &field.side(side).units {
             let health = Health { slowed: false, ..self.unit(unit).health };
@@ -105,7 +105,7 @@ impl Board {
 struct Act<'a, P> {
     field: &'a Battlefield,
     board: &'a mut Board,
-    draft: &'a mut Draft<P>,
+    draft: &'a mut MoveDraft<P>,
     side: SideId,
 }
 

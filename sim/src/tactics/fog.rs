@@ -2,7 +2,7 @@
 
 use super::vision::Vision;
 use super::{Battlefield, Board, Cell, Hex, Property, TeamId, UnitId};
-use crate::moves::Draft;
+use crate::moves::MoveDraft;
 
 /// Working space for clearing fog. It is no part of the state.
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ impl Board {
         field: &Battlefield,
         unit: UnitId,
         at: Hex,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) {
         let (team, kind) = (field.team_of(unit), field.kind(self.unit(unit).kind));
         let (Lookout { vision, cleared }, clear) =
@@ -78,7 +78,7 @@ impl Board {
         &mut self,
         field: &Battlefield,
         team: TeamId,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) {
         let Some(old) = self.ledger.clear.get(team.index()) else { return };
         let mut words = vec![0; old.len()];

@@ -9,7 +9,7 @@ use super::{
     Side, SideSettings, TeamId, Trigger, TriggerSettings, Unit, UnitId, UnitSettings,
 };
 use crate::kernel::{PeerId, PeerSet};
-use crate::moves::{Company, Draft, SideId};
+use crate::moves::{Company, MoveDraft, SideId};
 use crate::value::{Names, Problem, Spanned};
 
 /// The most sides in a battle.
@@ -260,7 +260,7 @@ impl Muster<'_> {
         let names = (0..units.len()).map(|unit| field.unit_names.name(unit).clone()).collect();
         let mut board = Board::new(grid, names, units, ledger);
         for team in 0..fogged_teams {
-            board.refresh_fog(&field, TeamId(team as u8), &mut Draft::<Property>::default());
+            board.refresh_fog(&field, TeamId(team as u8), &mut MoveDraft::<Property>::default());
         }
         (field, board)
     }

@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use waylay::kernel::PeerSet;
-//! use waylay::moves::Draft;
+//! use waylay::moves::MoveDraft;
 //! use waylay::tactics::{BoardSettings, Order, Property, Router, Stop, UnitId, hex};
 //! use waylay::value::Names;
 //!
@@ -24,7 +24,7 @@
 //! let path = Router::default().route(&field.map, &view, &mover, hex(5, 1)).unwrap();
 //!
 //! let order = Order::Move { unit, path, skip_sighted: false };
-//! let walk = board.execute(&field, &order, &mut Draft::<Property>::default())?.walk.unwrap();
+//! let walk = board.execute(&field, &order, &mut MoveDraft::<Property>::default())?.walk.unwrap();
 //! assert_eq!(walk.to, hex(4, 1));
 //! assert!(matches!(walk.stop, Some(Stop::Ambushed(_))));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

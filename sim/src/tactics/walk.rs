@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Battlefield, Board, Cell, Hex, Leg, Mover, Place, Property, TriggerId, UnitId, View};
-use crate::moves::{Draft, SideId, Store};
+use crate::moves::{MoveDraft, SideId, Store};
 
 /// What came of walking a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub enum Stop {
 pub(super) struct Walker<'a, P> {
     pub field: &'a Battlefield,
     pub board: &'a mut Board,
-    pub draft: &'a mut Draft<P>,
+    pub draft: &'a mut MoveDraft<P>,
     pub unit: UnitId,
     pub side: SideId,
     pub mover: Mover,

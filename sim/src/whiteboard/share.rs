@@ -138,7 +138,7 @@ impl<R: PlanRules> Whiteboards<R> {
 
     /// The desks of the sides that this peer plays.
     #[inline]
-    pub fn desks(&mut self) -> &mut [Desk<R>] {
+    pub fn desks_mut(&mut self) -> &mut [Desk<R>] {
         &mut self.desks
     }
 

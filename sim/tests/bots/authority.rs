@@ -2,7 +2,7 @@
 
 use waylay::bots::{BotId, Order, Property, Refusal, Setup, SpawnerId, Table};
 use waylay::coop::Coop;
-use waylay::moves::{Draft, hash_of};
+use waylay::moves::{MoveDraft, hash_of};
 use waylay::prelude::{PeerId, PeerSet, Settings};
 use waylay::value::Fields;
 
@@ -135,7 +135,7 @@ fn three_dummies() -> Setup {
 #[test]
 fn an_illegal_order_is_refused_with_its_reason_and_changes_nothing() {
     let (setup, [ana, ben, cy]) = (three_dummies(), [0, 1, 2].map(PeerId));
-    let (mut table, draft) = (Table::new(&setup), &mut Draft::<Property>::default());
+    let (mut table, draft) = (Table::new(&setup), &mut MoveDraft::<Property>::default());
     let (living, dead) = (BotId::Placed(0), BotId::Placed(1));
     let departure = Order::Attend { left: PeerSet::only(cy), joined: PeerSet::EMPTY };
     table.evaluate(&setup, Some(ana), Order::Kill(dead), draft).unwrap();

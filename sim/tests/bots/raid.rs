@@ -9,7 +9,7 @@ use waylay::bots::{
 };
 use waylay::lockstep::{self, Lockstep};
 use waylay::motion::{Pose, Vec3};
-use waylay::moves::{Draft, Store};
+use waylay::moves::{MoveDraft, Store};
 use waylay::prelude::*;
 use waylay::value::{Fields, Names};
 
@@ -94,7 +94,7 @@ impl Game for Strict {
         let chores = self.0.chores(setup, step.tick.time(step.lobby.tick_rate), left, step.joined);
         let commands = step.commands.iter().map(|&(by, order)| (Some(by), order));
         for (by, order) in chores.into_iter().map(|chore| (None, chore)).chain(commands) {
-            let events = self.0.evaluate(setup, by, order, &mut Draft::<Property>::default());
+            let events = self.0.evaluate(setup, by, order, &mut MoveDraft::<Property>::default());
             events.into_iter().flatten().for_each(|event| step.emit(event));
         }
     }

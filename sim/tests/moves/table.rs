@@ -2,8 +2,8 @@
 
 use waylay::kernel::{PeerId, PeerSet, Time};
 use waylay::moves::{
-    AnswerError, Company, Condition, Draft, Edit, Moment, MoveId, MoveSettings, Notice, Panel,
-    Pipeline, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
+    AnswerError, Company, Condition, Edit, MoveDraft, MoveId, MoveSettings, Notice, Occasion,
+    Panel, Pipeline, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
     SheetRefusal, SheetRules, Store, Submission, Verdict, hash_of,
 };
 use waylay::value::{Names, Span, Spanned, Value};
@@ -31,7 +31,7 @@ impl Rules for Declared {
         &self,
         sheet: &mut Sheet,
         proposal: &Proposal<Vec<Edit>>,
-        draft: &mut Draft<PropertyId>,
+        draft: &mut MoveDraft<PropertyId>,
     ) -> Result<(), SheetRefusal> {
         self.0.evaluate(sheet, proposal.id.by, &proposal.order, draft)
     }
@@ -109,11 +109,11 @@ impl Table {
     }
 
     pub fn advance(&mut self, millis: i64) {
-        let moment =
-            Moment { now: Time::from_millis(millis), players: PeerSet::all(4), luck: self.luck };
+        let occasion =
+            Occasion { now: Time::from_millis(millis), players: PeerSet::all(4), luck: self.luck };
         let (due, before) =
-            (self.pipeline.is_due(&self.rules, moment.now, moment.players), self.reports.len());
-        self.pipeline.advance(&self.rules, &mut self.sheet, moment, |notice, _| {
+            (self.pipeline.is_due(&self.rules, occasion.now, occasion.players), self.reports.len());
+        self.pipeline.advance(&self.rules, &mut self.sheet, occasion, |notice, _| {
             if let Notice::Report(report) = notice {
                 assert!(report.result.is_ok() || report.moves.is_empty());
                 self.reports.push((report.proposal.id, report.result));

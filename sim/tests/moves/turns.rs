@@ -3,7 +3,8 @@
 use waylay::kernel::{PeerId, PeerSet, Time};
 use waylay::moves::TurnChange::{Began, Ended, Locked, Unlocked};
 use waylay::moves::{
-    Cause, Draft, Play, SideId, TurnChange, TurnOrder, TurnProperty, TurnRefusal, TurnRules, Turns,
+    Cause, MoveDraft, Play, SideId, TurnChange, TurnOrder, TurnProperty, TurnRefusal, TurnRules,
+    Turns,
 };
 
 use crate::table::{ANA, BEN};
@@ -37,7 +38,7 @@ impl Game {
         by: impl Into<Option<PeerId>>,
         order: TurnOrder,
     ) -> Result<Vec<TurnChange>, TurnRefusal> {
-        let draft = &mut Draft::<TurnProperty>::new(secs(now), 0);
+        let draft = &mut MoveDraft::<TurnProperty>::new(secs(now), 0);
         self.0.evaluate(&mut self.1, by.into(), order, draft)
     }
 }

@@ -1,7 +1,7 @@
 //! A board to try orders on.
 
 use waylay::kernel::{PeerSet, Stream};
-use waylay::moves::{Draft, SideId};
+use waylay::moves::{MoveDraft, SideId};
 use waylay::tactics::{
     Battlefield, Board, BoardSettings, Hex, Mover, Order, Outcome, Property, Refusal, Unit, UnitId,
     View, Walk, hex,
@@ -18,7 +18,7 @@ pub const HERO: UnitId = UnitId(0);
 pub struct Battle {
     pub field: Battlefield,
     pub board: Board,
-    pub draft: Draft<Property>,
+    pub draft: MoveDraft<Property>,
 }
 
 impl Battle {
@@ -26,7 +26,7 @@ impl Battle {
         let peers = Names::of("peer", &["ana", "ben"].map(Spanned::from)).unwrap();
         let settings = BoardSettings::parse(&format!("({fields})")).unwrap();
         let (field, board) = settings.load(&peers, PeerSet::all(2)).unwrap();
-        Battle { field, board, draft: Draft::default() }
+        Battle { field, board, draft: MoveDraft::default() }
     }
 
     /// One row, and a unit for each `(side, column, further fields)`, named by its place.

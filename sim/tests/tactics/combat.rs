@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use waylay::kernel::{Stream, Time};
-use waylay::moves::Draft;
+use waylay::moves::MoveDraft;
 use waylay::tactics::Special::{self, Berserk, Drain, FirstStrike, Poison, Slow, Swarm};
 use waylay::tactics::{Fighter, Forecast, Health, Odds, Order, Path, UnitId, fight};
 
@@ -119,7 +119,7 @@ fn attacks_on_the_board_use_the_terrain_and_the_best_answer_of_the_same_range() 
     ]"#;
     let start = Battle::row("wm", "", &[("ana", 1, ""), ("foes", 2, arms)]);
     let rolled = (0..4000).map(|luck| {
-        let mut battle = Battle { draft: Draft::new(Time::ZERO, luck), ..start.clone() };
+        let mut battle = Battle { draft: MoveDraft::new(Time::ZERO, luck), ..start.clone() };
         let order = Order::Attack { unit: HERO, path: Path::new(), target: UnitId(1), weapon: 0 };
         battle.order(order).unwrap();
         [0, 1].map(|unit| battle.unit(unit).health)

@@ -56,9 +56,9 @@ fn transcript(mut table: Table, seed: u64) -> Vec<String> {
     for _ in 0..25 {
         random::edit(&mut table, &mut luck);
         table.advance();
-        std::mem::swap(&mut table.desk, &mut whiteboards.desks()[0]);
+        std::mem::swap(&mut table.desk, &mut whiteboards.desks_mut()[0]);
         whiteboards.publish(&mut mail, |_, _| {});
-        std::mem::swap(&mut table.desk, &mut whiteboards.desks()[0]);
+        std::mem::swap(&mut table.desk, &mut whiteboards.desks_mut()[0]);
 
         let prefix = random::any_plan(&table, &mut luck).map_or(Prefix::Nothing, Prefix::Through);
         let board = table.project(prefix);

@@ -37,7 +37,7 @@ fn an_ally_that_does_not_answer_costs_bounded_memory_and_then_catches_up() {
     for (sharing, most) in [(Sharing::Operations, 66_000), (Sharing::WholeQueue, 1_200)] {
         let (mut ana, mut ben, mut bag) = (peer(ANA, sharing), peer(BEN, sharing), Bag::default());
         for _ in 0..8_000 {
-            ana.desks()[0].plan(Position::EndOf(1), (0, 1, 1)).unwrap();
+            ana.desks_mut()[0].plan(Position::EndOf(1), (0, 1, 1)).unwrap();
             ana.publish(&mut bag, |_, _| {});
         }
         assert!(bag.backlog(BEN) < most, "{} bytes", bag.backlog(BEN));
@@ -59,7 +59,7 @@ fn an_ally_that_does_not_answer_costs_bounded_memory_and_then_catches_up() {
 fn only_a_sides_player_edits_it_and_only_an_ally_suggests() {
     let [mut ana, mut ben, mut eve] = [ANA, BEN, EVE].map(|me| peer(me, Sharing::Operations));
     let mut bag = Bag::default();
-    ana.desks()[0].plan(Position::EndOf(1), (0, 1, 1)).unwrap();
+    ana.desks_mut()[0].plan(Position::EndOf(1), (0, 1, 1)).unwrap();
     ana.publish(&mut bag, |_, _| {});
     ben.suggest(SideId(0), vec![(0, 1, 2)], &mut bag).unwrap();
     let [(_, edits), (_, suggestion)] = &bag.0.clone()[..] else { panic!("two messages") };
@@ -71,7 +71,7 @@ fn only_a_sides_player_edits_it_and_only_an_ally_suggests() {
     assert!(eve.queue(SideId(0)).is_none());
 
     (0..MAX_SUGGESTIONS + 5).for_each(|_| drop(ana.receive(BEN, suggestion)));
-    assert_eq!(ana.desks()[0].suggestions().len(), MAX_SUGGESTIONS);
+    assert_eq!(ana.desks_mut()[0].suggestions().len(), MAX_SUGGESTIONS);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_damaged_message_never_panics() {
     for sharing in [Sharing::Operations, Sharing::WholeQueue] {
         let (mut ana, mut bag, mut refused) = (peer(ANA, sharing), Bag::default(), 0);
         for _ in 0..3 {
-            ana.desks()[0].plan(Position::EndOf(1), (0, 1, 1)).unwrap();
+            ana.desks_mut()[0].plan(Position::EndOf(1), (0, 1, 1)).unwrap();
         }
         ana.publish(&mut bag, |_, _| {});
         let message = &bag.0[0].1;

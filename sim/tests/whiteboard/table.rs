@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use waylay::kernel::{PeerSet, Time};
-use waylay::moves::{Draft, SideId};
+use waylay::moves::{MoveDraft, SideId};
 use waylay::tactics::planning::{self, Action, HexRules};
 use waylay::tactics::{
     Battlefield, Board, BoardSettings, Hex, Intent, Order, Outcome, Property, Router, UnitId,
@@ -152,9 +152,9 @@ impl Table {
 
     fn change<T>(
         &mut self,
-        make: impl FnOnce(&Battlefield, &mut Board, &mut Draft<Property>) -> T,
+        make: impl FnOnce(&Battlefield, &mut Board, &mut MoveDraft<Property>) -> T,
     ) -> T {
-        let mut draft = Draft::new(Time::ZERO, self.sent.len() as u64);
+        let mut draft = MoveDraft::new(Time::ZERO, self.sent.len() as u64);
         let made = make(&self.field, &mut self.board, &mut draft);
         let world = World { setup: &self.field, state: &self.board, side: ANA, turn: self.turn };
         for &change in draft.moves() {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Life, Property, Table};
 use crate::bots::{BotId, Setup, SpawnerId};
 use crate::kernel::{PeerId, PeerSet, Time};
-use crate::moves::Draft;
+use crate::moves::MoveDraft;
 
 /// A change to the [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,7 +107,7 @@ impl Table {
         setup: &Setup,
         by: Option<PeerId>,
         order: Order,
-        draft: &mut Draft<P>,
+        draft: &mut MoveDraft<P>,
     ) -> Result<Vec<TableEvent>, Refusal> {
         let mut clerk = Clerk { setup, table: self, draft };
         match order {
@@ -125,7 +125,7 @@ impl Table {
 struct Clerk<'a, P> {
     setup: &'a Setup,
     table: &'a mut Table,
-    draft: &'a mut Draft<P>,
+    draft: &'a mut MoveDraft<P>,
 }
 
 impl<P: From<Property>> Clerk<'_, P> {

@@ -178,7 +178,8 @@ impl Plans {
 
     /// Takes in what a tick has done.
     fn follow(&mut self, strict: &Strict, cx: &mut Context<'_>) {
-        for desk in self.whiteboards.desks().iter_mut().filter(|desk| !desk.queue().is_empty()) {
+        for desk in self.whiteboards.desks_mut().iter_mut().filter(|desk| !desk.queue().is_empty())
+        {
             let world = self.setup.world(strict.state(), desk.side());
             for change in strict.moves() {
                 if let Property::Board(property) = change.property {
@@ -201,7 +202,12 @@ impl Plans {
             Ok(Outcome::Board(_, outcome)) => Some(outcome),
             _ => None,
         };
-        if !self.whiteboards.desks().iter_mut().any(|desk| desk.settle(report.tag, outcome, now)) {
+        if !self
+            .whiteboards
+            .desks_mut()
+            .iter_mut()
+            .any(|desk| desk.settle(report.tag, outcome, now))
+        {
             self.seats
                 .iter_mut()
                 .for_each(|seat| seat.awaited = seat.awaited.filter(|&tag| tag != report.tag));
@@ -242,7 +248,7 @@ impl Plans {
 
     /// The player has lost its seat, or has been given another peer's state.
     fn start_again(&mut self, restored: Option<&Strict>, cx: &mut Context<'_>) {
-        self.whiteboards.desks().iter_mut().for_each(Desk::abandon);
+        self.whiteboards.desks_mut().iter_mut().for_each(Desk::abandon);
         self.seats.iter_mut().for_each(|seat| seat.awaited = None);
         let boards = restored.map(|strict| &strict.state().board).into_iter();
         let me = cx.me();
@@ -261,7 +267,7 @@ impl Plans {
         (self.has_changed, self.has_mail) = (false, true);
         let (setup, now, is_playing) = (&*self.setup, cx.uptime(), lockstep.is_playing());
         let (mut judgements, mut counts) = (0, Counts::default());
-        for desk in self.whiteboards.desks() {
+        for desk in self.whiteboards.desks_mut() {
             let mut world = setup.world(state, desk.side());
             world.turn.may_move &= is_playing;
             let has_opponents = !setup.alliances.opponents(world.side).is_empty();

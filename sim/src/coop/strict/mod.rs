@@ -28,7 +28,7 @@ use super::Peer;
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{PeerId, PeerSet, Tick, Time};
 use crate::lockstep::{Game, Lobby, Step};
-use crate::moves::{AnswerError, Moment, Move, Pipeline, TurnOrder};
+use crate::moves::{AnswerError, Move, Occasion, Pipeline, TurnOrder};
 use crate::value::{Fields, Loader, Problem, Value};
 
 pub(super) fn checks(_: &Arc<Setup>, _: u64) -> Vec<Box<dyn Check<Peer>>> {
@@ -71,9 +71,9 @@ impl Strict {
 
     /// Makes a move of the game's own.
     fn enact(&mut self, order: Order, now: Time, step: &mut Step<'_, Strict>) {
-        let (setup, moment) = (step.setup, self.moment(now, step));
+        let (setup, occasion) = (step.setup, self.occasion(now, step));
         let mut narrator = Narrator { step, news: &mut self.news, now };
-        self.pipeline.enact(setup, &mut self.state, moment, order, |notice, state| {
+        self.pipeline.enact(setup, &mut self.state, occasion, order, |notice, state| {
             narrator.tell(notice, state)
         });
     }
@@ -99,8 +99,8 @@ impl Strict {
         }
     }
 
-    fn moment(&self, now: Time, step: &mut Step<'_, Strict>) -> Moment {
-        Moment { now, players: self.state.turns.present(), luck: step.luck().bits() }
+    fn occasion(&self, now: Time, step: &mut Step<'_, Strict>) -> Occasion {
+        Occasion { now, players: self.state.turns.present(), luck: step.luck().bits() }
     }
 }
 
@@ -144,9 +144,9 @@ impl Game for Strict {
             self.take(*by, command, now, step);
         }
         if self.pipeline.is_due(setup, now, self.state.turns.present()) {
-            let moment = self.moment(now, step);
+            let occasion = self.occasion(now, step);
             let mut narrator = Narrator { step, news: &mut self.news, now };
-            self.pipeline.advance(setup, &mut self.state, moment, |notice, state| {
+            self.pipeline.advance(setup, &mut self.state, occasion, |notice, state| {
                 narrator.tell(notice, state)
             });
         }

@@ -3,7 +3,7 @@
 use super::{Order, Outcome, Property, Refusal, Setup, State};
 use crate::kernel::{PeerId, PeerSet};
 use crate::moves::{
-    Condition, Draft, Panel, Proposal, Reconcile, Rules, SideId, Store, TurnChange, TurnOrder,
+    Condition, MoveDraft, Panel, Proposal, Reconcile, Rules, SideId, Store, TurnChange, TurnOrder,
     TurnProperty, TurnRefusal,
 };
 use crate::tactics::{self, TeamId, UnitId};
@@ -18,7 +18,7 @@ impl Rules for Setup {
         &self,
         state: &mut State,
         proposal: &Proposal<Order>,
-        draft: &mut Draft<Property>,
+        draft: &mut MoveDraft<Property>,
     ) -> Result<Outcome, Refusal> {
         let (field, by) = (&self.field, proposal.id.by);
         let order = match &proposal.order {
@@ -134,7 +134,7 @@ impl Setup {
         state: &mut State,
         by: Option<PeerId>,
         order: TurnOrder,
-        draft: &mut Draft<Property>,
+        draft: &mut MoveDraft<Property>,
     ) -> Result<Outcome, Refusal> {
         let changes = self.turns.evaluate(&mut state.turns, by, order, draft)?;
         if matches!(order, TurnOrder::End(side) if state.board.dialogue(side).is_some()) {

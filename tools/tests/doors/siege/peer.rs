@@ -24,7 +24,7 @@ pub struct Peer {
 
 impl Peer {
     pub fn act(&mut self, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
-        let desk = &mut self.plans.desks()[0];
+        let desk = &mut self.plans.desks_mut()[0];
         match *action {
             Action::Plan(build) => drop(desk.plan(Position::EndOf(1), build)?),
             Action::CommitAll => desk.commit_all(),
@@ -35,7 +35,7 @@ impl Peer {
 
     /// Shows the other parts what the lockstep has confirmed.
     fn follow(&mut self, update: Update, cx: &mut Context<'_>) {
-        let (Some(keep), desk) = (self.lockstep.state(), &mut self.plans.desks()[0]) else {
+        let (Some(keep), desk) = (self.lockstep.state(), &mut self.plans.desks_mut()[0]) else {
             return;
         };
         self.bots.follow(&keep.table, self.lockstep.is_member(), cx);
@@ -62,7 +62,7 @@ impl Peer {
 
     /// Judges the plans, and turns those that are to be committed into commands.
     fn plan(&mut self, cx: &mut Context<'_>) -> Vec<Command> {
-        let (mut commands, desk) = (Vec::new(), &mut self.plans.desks()[0]);
+        let (mut commands, desk) = (Vec::new(), &mut self.plans.desks_mut()[0]);
         let Some(keep) = self.lockstep.state() else { return commands };
         let world = World { setup: &(), state: &keep.plots, side: desk.side(), turn: Turn::FIRST };
         desk.advance(world, cx.uptime(), |order, chained| {

@@ -65,7 +65,7 @@ impl Rules for Masonry {
         &self,
         plots: &mut Plots,
         proposal: &Proposal<Build>,
-        draft: &mut moves::Draft<PropertyId>,
+        draft: &mut moves::MoveDraft<PropertyId>,
     ) -> Result<(), &'static str> {
         let (plot, builder) = (proposal.order.plot, proposal.id.by.ok_or("only players build")?);
         if plots.0.get(usize::from(plot)) != Some(&0) {
@@ -136,8 +136,9 @@ impl Game for Keep {
 impl Keep {
     fn build(&mut self, now: Time, step: &mut Step<'_, Keep>) {
         self.results.clear();
-        let moment = moves::Moment { now, players: step.lobby.players, luck: step.luck().bits() };
-        self.pipeline.advance(&Masonry, &mut self.plots, moment, |notice, _| {
+        let occasion =
+            moves::Occasion { now, players: step.lobby.players, luck: step.luck().bits() };
+        self.pipeline.advance(&Masonry, &mut self.plots, occasion, |notice, _| {
             let Notice::Report(report) = notice else { return };
             let Proposal { id, order: Build { plot }, tag, .. } = *report.proposal;
             let player = id.by.expect("the game gives no orders of its own");
@@ -152,7 +153,7 @@ impl Keep {
 
     /// An order that is refused, such as a second kill of one bot, does nothing.
     fn order_bots(&mut self, by: Option<PeerId>, order: bots::Order, step: &mut Step<'_, Keep>) {
-        let draft = &mut moves::Draft::<bots::Property>::default();
+        let draft = &mut moves::MoveDraft::<bots::Property>::default();
         let events = self.table.evaluate(&step.setup.bots, by, order, draft);
         events.into_iter().flatten().for_each(|event| step.emit(AnyEvent::Bots(event)));
     }
