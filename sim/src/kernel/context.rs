@@ -43,8 +43,18 @@ pub(crate) struct Host {
     pub clock: Clock,
     /// The uptimes at which it will be woken, the earliest last.
     pub wakes: Vec<Time>,
+    /// How often its wake-ups have been cancelled. They stay in the queue, and are told by this.
+    pub generation: u16,
     /// Set once the node is done, to the reason if it failed.
     pub ending: Option<Result<(), Failure>>,
+}
+
+impl Host {
+    /// Cancels every wake-up, and returns their uptimes.
+    pub fn cancel_wakes(&mut self) -> Vec<Time> {
+        self.generation = self.generation.wrapping_add(1);
+        std::mem::take(&mut self.wakes)
+    }
 }
 
 /// The network, as a node's machine sees it.
@@ -54,8 +64,8 @@ pub(crate) trait Carrier {
 
     fn max_payload(&self, from: PeerId, to: PeerId) -> usize;
 
-    /// Wakes `peer` at a true time, if it is still in this life.
-    fn wake_at(&mut self, time: Time, peer: PeerId, life: u16);
+    /// Wakes `peer` at a true time, unless its [`Host::generation`] has moved on by then.
+    fn wake_at(&mut self, time: Time, peer: PeerId, generation: u16);
 }
 
 /// A node's view of its machine: its clocks, its socket, and a way to report.
@@ -149,7 +159,12 @@ impl Context<'_> {
             wakes.insert(place, uptime);
         }
         let due = self.host.clock.true_time_of(uptime).max(self.true_time);
-        self.carrier.wake_at(due, self.me(), self.host.identity.life);
+        self.carrier.wake_at(due, self.me(), self.host.generation);
+    }
+
+    /// Schedules every wake-up afresh, because the clock's rate has changed.
+    pub(crate) fn reschedule_wakes(&mut self) {
+        self.host.cancel_wakes().into_iter().for_each(|uptime| self.schedule_wake(uptime));
     }
 
     /// Stops this peer when the call returns. Packets that it has sent still go out.

@@ -49,6 +49,7 @@ impl<N: Node> Machine<N> {
                 peers,
                 clock: Clock::default(),
                 wakes: Vec::new(),
+                generation: 0,
                 ending: None,
             },
             is_running: false,
@@ -72,7 +73,7 @@ impl<N: Node> Machine<N> {
 
     fn stop(&mut self) {
         self.node = None;
-        self.host.wakes.clear();
+        self.host.cancel_wakes();
         self.backlog.clear();
         (self.is_running, self.is_paused, self.is_leaving) = (false, false, false);
     }
@@ -106,15 +107,15 @@ impl<N: Node> Machine<N> {
         self.call(transport, observer, |node, cx| node.receive(packet, cx))
     }
 
-    /// Wakes the node, if it is the one that asked.
+    /// Wakes the node, unless this wake-up has been cancelled.
     #[inline(always)]
     pub fn wake<O: Observer>(
         &mut self,
-        life: u16,
+        generation: u16,
         transport: &mut Transport,
         observer: &mut O,
     ) -> Result<(), Halt> {
-        if life != self.host.identity.life {
+        if generation != self.host.generation {
             return Ok(());
         }
         self.host.wakes.pop();

@@ -25,8 +25,8 @@ pub(super) struct Parcel {
     /// The machine that it is going to, and the one that it is meant for in the end.
     pub stop: PeerId,
     pub to: PeerId,
-    /// For a wake-up, the life of the node that asked.
-    pub life: u16,
+    /// For a wake-up, its machine's generation when it was asked for.
+    pub generation: u16,
     from: PeerId,
     lane: Lane,
     length: usize,
@@ -41,7 +41,7 @@ impl Default for Parcel {
             cargo: Cargo::default(),
             stop,
             to,
-            life: 0,
+            generation: 0,
             from,
             lane: Lane::default(),
             length: 0,
@@ -64,8 +64,8 @@ impl Parcel {
     }
 
     #[inline]
-    pub fn signal(&mut self, cargo: Cargo, peer: PeerId, life: u16) {
-        (self.cargo, self.stop, self.life) = (cargo, peer, life);
+    pub fn signal(&mut self, cargo: Cargo, peer: PeerId, generation: u16) {
+        (self.cargo, self.stop, self.generation) = (cargo, peer, generation);
     }
 
     pub fn packet(&self) -> Packet<'_> {

@@ -274,7 +274,7 @@ impl Carrier for Transport {
             .into()
     }
 
-    fn wake_at(&mut self, time: Time, peer: PeerId, life: u16) {
-        self.wheel.push(time).signal(Cargo::Wake, peer, life);
+    fn wake_at(&mut self, time: Time, peer: PeerId, generation: u16) {
+        self.wheel.push(time).signal(Cargo::Wake, peer, generation);
     }
 }

@@ -94,8 +94,8 @@ impl<N: Node> World<N> {
                     machine.receive(packet, &mut self.transport, observer)?;
                 }
                 Cargo::Wake if machine.is_running => {
-                    let life = parcel.life;
-                    machine.wake(life, &mut self.transport, observer)?;
+                    let generation = parcel.generation;
+                    machine.wake(generation, &mut self.transport, observer)?;
                 }
                 _ => {
                     let parcel = parcel.clone();
@@ -142,7 +142,7 @@ impl<N: Node> World<N> {
                 transport,
                 observer,
             ),
-            Cargo::Wake => machine.wake(parcel.life, transport, observer),
+            Cargo::Wake => machine.wake(parcel.generation, transport, observer),
             Cargo::Relayed | Cargo::Frame => {
                 transport.forward(parcel, observer);
                 Ok(())
@@ -176,7 +176,14 @@ impl<N: Node> World<N> {
     ) -> Result<(), Halt> {
         self.machines[peer.index()].suffer(self.transport.now, fault);
         self.catch_up(peer, observer)?;
-        if fault == PeerFault::Leave { self.call(peer, observer, N::leave) } else { Ok(()) }
+        match fault {
+            PeerFault::Leave => self.call(peer, observer, N::leave),
+            PeerFault::Drift(_) => self.call(peer, observer, |_, cx| {
+                cx.reschedule_wakes();
+                Ok(())
+            }),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -214,11 +221,6 @@ impl<N> World<N> {
     /// Whether `peer` is paused.
     pub fn is_paused(&self, peer: PeerId) -> bool {
         self.machines[peer.index()].is_paused
-    }
-
-    /// What the wall clock of `peer` reads.
-    pub fn clock_of(&self, peer: PeerId) -> Time {
-        self.machines[peer.index()].host.clock.wall(self.now())
     }
 
     /// Whether a protocol could be excused for making no progress. It could if a live peer is

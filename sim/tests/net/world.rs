@@ -194,3 +194,15 @@ fn a_run_halts_when_its_budget_is_spent() {
 
     assert_eq!(rig.0.run_until(Time::from_secs(1), &mut ()), Err(Halt::OutOfEvents));
 }
+
+#[test]
+fn a_wake_up_comes_when_the_clock_says_so_though_its_rate_has_changed_since() {
+    for parts_per_million in [-500_000.0, 500_000.0] {
+        let mut rig = Rig::new("()");
+
+        rig.on(A, |cx| [3000, 2000].into_iter().for_each(|ms| cx.wake_at(Time::from_millis(ms))));
+        rig.at(1000).fault(A, PeerFault::Drift(parts_per_million));
+
+        assert_eq!(rig.finally(A).wakes, [2000, 3000]);
+    }
+}
