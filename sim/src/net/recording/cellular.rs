@@ -1,6 +1,6 @@
 //! Mahimahi traces: the moments at which a cellular link could carry 1,500 bytes.
 
-use super::probes::MAX_PROBES;
+use super::probes::check_count;
 use crate::kernel::Time;
 use crate::value::{DataFile, Problem};
 
@@ -40,11 +40,8 @@ impl Cellular {
             let time = Time::from_millis(millis.into());
             if opportunities.last().is_some_and(|&last| time < last) {
                 return Err(file.problem_with(line, "the times of a Mahimahi trace cannot go back"));
-            } else if opportunities.len() == MAX_PROBES {
-                return Err(
-                    file.problem(format_args!("a recording has at most {MAX_PROBES} samples"))
-                );
             }
+            check_count(opportunities.len() as i64 + 1, file)?;
             opportunities.push(time);
         }
         match opportunities.last() {

@@ -2,6 +2,7 @@
 
 mod cellular;
 mod delays;
+mod figures;
 mod fit;
 mod irtt;
 mod probes;

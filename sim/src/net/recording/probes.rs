@@ -9,7 +9,7 @@ use crate::value::{DataFile, Problem};
 pub(super) const USUAL_INTERVAL: Time = Time::from_secs(1);
 
 /// The most probes in a recording, lost ones included.
-pub(super) const MAX_PROBES: usize = 20_000_000;
+const MAX_PROBES: i64 = 20_000_000;
 
 /// The shortest silence that counts as an outage.
 pub(super) const SHORTEST_OUTAGE: Time = Time::from_millis(250);
@@ -56,6 +56,7 @@ pub(super) struct Probes {
 impl Probes {
     pub fn new(mut reading: Reading, file: &DataFile) -> Result<Probes, Problem> {
         let probes = &mut reading.probes;
+        check_count(probes.len() as i64, file)?;
         let mut sorted: Vec<Time> = probes.iter().filter_map(|probe| probe.round_trip).collect();
         sorted.sort_unstable();
         probes.sort_by_key(|probe| probe.sent);
@@ -149,6 +150,14 @@ impl Probes {
         let next = self.all().get(self.all().partition_point(|probe| probe.sent <= sent));
         next.map_or(sent + self.spacing, |probe| probe.sent)
     }
+}
+
+/// Refuses a recording with too many samples.
+pub(super) fn check_count(samples: i64, file: &DataFile) -> Result<(), Problem> {
+    if samples > MAX_PROBES {
+        return Err(file.problem(format_args!("a recording has at most {MAX_PROBES} samples")));
+    }
+    Ok(())
 }
 
 /// The median of the steps forward in `times`, if there are any.

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::RecordingOptions;
-use super::probes::{MAX_PROBES, Probe, Reading, USUAL_INTERVAL};
+use super::figures::time_of_day;
+use super::probes::{Probe, Reading, USUAL_INTERVAL, check_count};
 use crate::kernel::Time;
 use crate::value::{DataFile, Problem, Row, Spanned, Table};
 
@@ -107,7 +108,9 @@ impl Heading {
 }
 
 pub(super) fn read(file: &DataFile, options: &RecordingOptions) -> Result<Reading, Problem> {
-    let table = Table::parse(file)?;
+    let table = Table::parse(file).map_err(|problem| {
+        problem.hint("a recording is ping's output, irtt's JSON, a table or a Mahimahi trace")
+    })?;
     let headings: Vec<Heading> =
         (0..table.columns()).map(|column| Heading::of(&table, column)).collect();
     let column = delay_column(&table, &headings, options)?;
@@ -210,21 +213,6 @@ fn delay_column(
     }
 }
 
-/// The time of day in text such as `2026-05-03T14:07:09.250Z`.
-pub(super) fn time_of_day(text: &str) -> Option<Time> {
-    let clock = text
-        .split(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
-        .find(|part| part.matches(':').count() == 2)?;
-    let parts = clock.split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
-    let secs = parts.into_iter().try_fold(0.0, |secs, part| Some(secs * 60.0 + part?))?;
-    let half_day = 12.0 * 3600.0;
-    Some(Time::from_secs_f64(match text.to_lowercase() {
-        text if text.ends_with("pm") => secs % half_day + half_day,
-        text if text.ends_with("am") => secs % half_day,
-        _ => secs,
-    }))
-}
-
 /// When each row's probe was sent, and how that was read.
 fn times(table: &Table, column: usize, heading: &Heading) -> Result<(Vec<Time>, String), Problem> {
     let missing = |row: Row<'_>| row.problem(format!("expected a time in {}", heading.label));
@@ -287,11 +275,8 @@ fn probes(
     }
     rows.sort_unstable();
     let first = rows[0].0;
-    if rows[rows.len() - 1].0 - first >= MAX_PROBES as i64 {
-        return Err(table
-            .file()
-            .problem(format_args!("a recording has at most {MAX_PROBES} samples")));
-    }
+    check_count(rows[rows.len() - 1].0 - first + 1, table.file())?;
+
     let regular =
         |number: i64| Time::from_secs_f64(interval.as_secs_f64() * (number - first) as f64);
     let sent = |(number, index): (i64, usize)| times.map_or(regular(number), |times| times[index]);

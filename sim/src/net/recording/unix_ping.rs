@@ -5,9 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::probes::{MAX_PROBES, Probe, Reading, USUAL_INTERVAL};
-use super::table::time_of_day;
-use super::windows_ping::{leading_number, milliseconds};
+use super::figures::{leading_number, milliseconds, time_of_day};
+use super::probes::{Probe, Reading, USUAL_INTERVAL, check_count};
 use crate::kernel::Time;
 use crate::value::{DataFile, Problem};
 
@@ -134,9 +133,10 @@ pub(super) fn read(file: &DataFile, interval: Option<Time>) -> Result<Reading, P
     let (mut next, mut spacing) = (Time::ZERO, USUAL_INTERVAL);
     for invocation in invocations(file) {
         let numbers = invocation.numbers();
-        if numbers.end - numbers.start > (MAX_PROBES - reading.probes.len()) as i64 {
-            return Err(file.problem(format_args!("a recording has at most {MAX_PROBES} samples")));
-        }
+        check_count(
+            (numbers.end - numbers.start).saturating_add(reading.probes.len() as i64),
+            file,
+        )?;
         spacing = interval.or(invocation.interval()).unwrap_or(spacing);
         // Stamps place the probes while they run forwards, which they do not across midnight.
         let mut origin = None;

@@ -3,24 +3,13 @@
 //! No word is relied on, only punctuation. A heading ends in a colon, and each probe after it
 //! prints one line. A reply's time is the figure before `TTL=`, or on IPv6 the only figure.
 
+use super::figures::{leading_number, milliseconds};
 use super::probes::{Probe, Reading, USUAL_INTERVAL};
 use crate::kernel::Time;
 use crate::value::DataFile;
 
 /// How long Windows waits for a reply before it goes on, unless told otherwise.
 const TIMEOUT: Time = Time::from_secs(4);
-
-/// The number that `text` starts with, with either decimal mark, and what follows it.
-pub(super) fn leading_number(text: &str) -> Option<(f64, &str)> {
-    let end =
-        text.find(|c: char| !c.is_ascii_digit() && c != '.' && c != ',').unwrap_or(text.len());
-    let (number, rest) = text.split_at(text[..end].trim_end_matches(['.', ',']).len());
-    Some((number.replace(',', ".").parse().ok()?, rest))
-}
-
-pub(super) fn milliseconds(number: f64) -> Time {
-    Time::from_secs_f64(number / 1000.0)
-}
 
 /// Each `=12` or `<1` of a line, as a time, with the text up to the next.
 fn figures(line: &str) -> impl Iterator<Item = (Time, &str)> {
