@@ -108,6 +108,16 @@ impl Expectation {
         Ok(Expectation { text: written.to_string(), rule })
     }
 
+    /// The events that it looks out for.
+    pub(crate) fn patterns(&self) -> Vec<&Pattern> {
+        match &self.rule {
+            Rule::Count(pattern, _) => vec![pattern],
+            Rule::InOrder(patterns) => patterns.iter().collect(),
+            Rule::Within(_, cause, effect) => cause.iter().chain([effect]).collect(),
+            Rule::Metric(..) => Vec::new(),
+        }
+    }
+
     /// Takes in the run's next event.
     pub fn see(&self, event: &Event, progress: &mut Progress) {
         match &self.rule {
@@ -184,6 +194,7 @@ impl Expectation {
                 None => (false, "it has no samples".to_owned()),
             },
         };
-        Verdict { expectation: self.text.clone(), held, found }
+        let time = late.map(|(start, _)| start).or(since);
+        Verdict { expectation: self.text.clone(), held, found, time }
     }
 }

@@ -5,28 +5,37 @@
 //! in brackets: `lockstep.stall_ms[ana]`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Histogram;
+use crate::log::FIGURES;
+use crate::value::OrderedMap;
 
-type Figure = fn(&Histogram) -> Option<f64>;
-
-/// The figures that a distribution gives, each as `name.figure`.
-const FIGURES: [(&str, Figure); 5] = [
-    ("mean", Histogram::mean),
-    ("p50", |samples| samples.percentile(0.5)),
-    ("p95", |samples| samples.percentile(0.95)),
-    ("p99", |samples| samples.percentile(0.99)),
-    ("max", Histogram::max),
+/// How each of the [`FIGURES`] is worked out.
+const OF_SAMPLES: [fn(&Histogram) -> Option<f64>; FIGURES.len()] = [
+    Histogram::mean,
+    |samples| samples.percentile(0.5),
+    |samples| samples.percentile(0.95),
+    |samples| samples.percentile(0.99),
+    Histogram::max,
 ];
 
 /// The metrics of one run, or the blank ones that a scenario declares.
 #[derive(Clone, Debug, Default)]
 pub struct Metrics {
-    places: Arc<BTreeMap<String, usize>>,
+    declared: Arc<Declared>,
+    /// In the order declared.
     values: Vec<Metric>,
     /// The first name that was used without being declared, or as the wrong kind.
     misused: Option<String>,
+}
+
+/// What all the runs of a scenario share.
+#[derive(Clone, Debug, Default)]
+struct Declared {
+    names: OrderedMap<String, ()>,
+    /// Each figure's name in order, its metric's place, and which figure it is of a distribution.
+    figures: OnceLock<Vec<(String, usize, usize)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,8 +61,9 @@ impl Metrics {
     }
 
     fn declare(&mut self, name: String, metric: Metric) {
-        if !self.places.contains_key(&name) {
-            Arc::make_mut(&mut self.places).insert(name, self.values.len());
+        let declared = Arc::make_mut(&mut self.declared);
+        if declared.names.insert(name, ()).is_none() {
+            declared.figures.take();
             self.values.push(metric);
         }
     }
@@ -84,7 +94,7 @@ impl Metrics {
 
     /// The present value of a counter or a gauge.
     pub fn get(&self, name: &str) -> Option<f64> {
-        match self.values[*self.places.get(name)?] {
+        match self.values[self.declared.names.get_index_of(name)?] {
             Metric::Figure(value) => value,
             Metric::Distribution(_) => None,
         }
@@ -92,24 +102,31 @@ impl Metrics {
 
     /// Every figure. One with no samples, or one that is not finite, has no value.
     pub fn figures(&self) -> BTreeMap<String, Option<f64>> {
-        let mut figures = Vec::with_capacity(self.values.len() + 16);
-        for (name, &place) in self.places.iter() {
-            match &self.values[place] {
-                Metric::Figure(value) => figures.push((name.clone(), *value)),
-                Metric::Distribution(samples) => {
-                    let (stem, entity) = name.split_at(name.find('[').unwrap_or(name.len()));
-                    figures.extend(
-                        FIGURES.map(|(figure, of)| {
-                            ([stem, ".", figure, entity].concat(), of(samples))
-                        }),
-                    );
-                }
+        let figures = self.declared.figures.get_or_init(|| self.name_figures());
+        let figures = figures.iter().map(|(name, place, figure)| {
+            let value = match &self.values[*place] {
+                Metric::Figure(value) => *value,
+                Metric::Distribution(samples) => OF_SAMPLES[*figure](samples),
+            };
+            (name.clone(), value.filter(|value| value.is_finite()))
+        });
+        figures.collect()
+    }
+
+    fn name_figures(&self) -> Vec<(String, usize, usize)> {
+        let mut figures = Vec::new();
+        for (place, name) in self.declared.names.keys().enumerate() {
+            let (stem, entity) = name.split_at(name.find('[').unwrap_or(name.len()));
+            match self.values[place] {
+                Metric::Figure(_) => figures.push((name.clone(), place, 0)),
+                Metric::Distribution(_) => figures.extend(
+                    (FIGURES.iter().enumerate())
+                        .map(|(at, figure)| (format!("{stem}.{figure}{entity}"), place, at)),
+                ),
             }
         }
+        figures.sort_unstable();
         figures
-            .into_iter()
-            .map(|(name, value)| (name, value.filter(|value| value.is_finite())))
-            .collect()
     }
 
     pub(crate) fn misused(&self) -> Option<&str> {
@@ -117,7 +134,7 @@ impl Metrics {
     }
 
     fn find(&mut self, name: &str) -> Option<&mut Metric> {
-        Some(&mut self.values[*self.places.get(name)?])
+        Some(&mut self.values[self.declared.names.get_index_of(name)?])
     }
 
     fn misuse(&mut self, name: &str) {

@@ -3,6 +3,7 @@
 mod check;
 mod expectation;
 mod histogram;
+mod index;
 mod metrics;
 mod pattern;
 mod traffic;
@@ -15,3 +16,5 @@ pub use metrics::Metrics;
 pub use pattern::Pattern;
 pub use traffic::TrafficMetrics;
 pub use vocabulary::Vocabulary;
+
+pub(crate) use index::PatternIndex;

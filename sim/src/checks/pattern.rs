@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::Vocabulary;
-use crate::kernel::{Event, PeerId, Roster};
+use crate::kernel::{Event, PeerId, Roster, Time};
 use crate::log::SCRIPT_EVENT;
-use crate::value::{Field, Kind, Name, Names, Problem, Value, same_word};
+use crate::value::{Field, Kind, Name, Names, Problem, Spanned, Value, same_word};
 
 /// The field that any pattern may have, to say on which peer the event must happen.
 const ON: &str = "on";
@@ -63,8 +63,7 @@ impl Pattern {
                 check_names(&field.value, &names_for(vocabulary, event, &field.name))?;
                 pattern.fields.push(field.clone());
             } else if *field.name == ON {
-                pattern.on =
-                    Some(roster.find(&field.value.read::<crate::value::Spanned<String>>()?)?);
+                pattern.on = Some(roster.find(&field.value.read::<Spanned<String>>()?)?);
             } else {
                 return Err(problems[0].clone());
             }
@@ -92,6 +91,11 @@ impl Pattern {
             on: None,
             written: written.clone(),
         })
+    }
+
+    /// The event's name, and a record of the fields that it must have.
+    pub(super) fn outline(&self) -> (Name, Value) {
+        (self.name.clone(), Kind::Record(Name::default(), self.fields.clone()).into())
     }
 
     /// Whether `event` is one of those meant. An event in strict state happens on every peer.
@@ -176,9 +180,7 @@ fn is_like(wanted: &Value, found: &Value) -> bool {
 
 fn is_same_time(a: &str, b: &str) -> bool {
     let time = |text: &str| {
-        text.starts_with(|c: char| c.is_ascii_digit())
-            .then(|| text.parse::<crate::kernel::Time>().ok())
-            .flatten()
+        text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.parse::<Time>().ok()).flatten()
     };
     time(a).is_some_and(|a| Some(a) == time(b))
 }

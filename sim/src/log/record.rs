@@ -13,6 +13,9 @@ use crate::kernel::{ConfirmedTick, Moment, PeerId, Tick, Time, Transit};
 /// The name of the event that each step of a script makes: `Script(action: Crash("cy"))`.
 pub const SCRIPT_EVENT: &str = "Script";
 
+/// The figures that a distribution gives, each as the metric `name.figure`.
+pub const FIGURES: [&str; 5] = ["mean", "p50", "p95", "p99", "max"];
+
 /// One record. A log is a header, then events, ticks and packets in order of time, then an end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Record {
@@ -117,6 +120,8 @@ pub struct Verdict {
     pub held: bool,
     /// What was seen.
     pub found: String,
+    /// When the event that `found` speaks of happened, if it speaks of one.
+    pub time: Option<Time>,
 }
 
 /// A broken invariant.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Header, Outcome, Record, SCRIPT_EVENT, Sink};
+use super::{FIGURES, Header, Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::kernel::Time;
 use crate::value::{plain, rounded};
 
@@ -19,7 +19,7 @@ pub enum Detail {
     /// The model's headlines, as in a snapshot.
     #[default]
     Headlines,
-    /// All that are about the run as a whole, and have a value.
+    /// All that are about the run as a whole, and have a value. A distribution takes one line.
     Overall,
     /// Those of single peers and entities too.
     Everything,
@@ -87,13 +87,27 @@ impl Story {
             Detail::Overall => !name.contains('[') && is_in_use(name),
             Detail::Everything => true,
         };
-        let told: Vec<(&String, f64)> = measured().filter(|(name, _)| is_told(name)).collect();
+        let mut told: Vec<(&str, String)> = Vec::new();
+        for (name, value) in measured().filter(|(name, _)| is_told(name)) {
+            let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
+            match outcome.distribution(stem).filter(|_| self.detail == Detail::Overall) {
+                Some(_) if told.iter().any(|(known, _)| *known == stem) => {}
+                Some(figures) => told.push((stem, figures)),
+                None => told.push((name, rounded(value))),
+            }
+        }
         let width = told.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(200);
-        told.iter().map(|(name, value)| format!("{name:width$}  {}", rounded(*value))).collect()
+        told.iter().map(|(name, value)| format!("{name:width$}  {value}")).collect()
     }
 }
 
 impl Outcome {
+    /// The figures of the distribution called `name`, in one line, if there is one with samples.
+    fn distribution(&self, name: &str) -> Option<String> {
+        let figure = |it| Some(format!("{it} {}", rounded(self.metric(&format!("{name}.{it}"))?)));
+        Some(FIGURES.map(figure).into_iter().collect::<Option<Vec<_>>>()?.join(", "))
+    }
+
     /// A line for each broken invariant and failed expectation and, `with_good`, for the rest.
     pub fn verdict_lines(&self, with_good: bool) -> Vec<String> {
         let remarks = self.remarks.iter().map(|remark| format!("note    {remark}"));

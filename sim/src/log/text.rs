@@ -1,7 +1,5 @@
 //! A record as one line of text.
 
-use std::fmt::Write;
-
 use super::{Header, LoggedEvent, Record, SCRIPT_EVENT};
 use crate::kernel::{ConfirmedTick, Fate, Lane, PeerId, PeerSet, Time, Transit};
 use crate::value::plain;
@@ -28,7 +26,8 @@ impl Header {
     pub(super) fn line(&self, time: Time, who: &str, what: &str) -> String {
         let width =
             self.peers.iter().map(|name| name.chars().count()).max().unwrap_or(0).clamp(10, 24);
-        plain(&format!("{:>9.3}s  {who:width$}  {what}", time.as_secs_f64())).into_owned()
+        let (who, what) = (plain(who), plain(what));
+        format!("{:>9.3}s  {who:width$}  {what}", time.as_secs_f64())
     }
 }
 
@@ -86,10 +85,8 @@ impl LoggedEvent {
 }
 
 pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 fn tick_text(first: PeerId, tick: &ConfirmedTick, header: &Header) -> String {

@@ -1,9 +1,9 @@
 //! When each of a script's steps is due, in one run.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
-use crate::kernel::{Event, Moment, PeerId, PeerSet, Tick, Time};
+use crate::kernel::{Event, Moment, Tick, Time};
 use crate::net::PeerFault;
 use crate::scenario::{Action, Cue, Script};
 
@@ -17,33 +17,34 @@ pub(super) enum Job {
     Inspect(usize),
 }
 
-/// A step that waits for an event, and then for its actor to have seen that event.
-struct Trigger {
-    step: usize,
-    /// The tick of the first match, if it was in strict state.
-    tick: Option<Tick>,
-    /// The peers on which a match has happened.
-    seen_by: PeerSet,
-    has_fired: bool,
+/// What a step that an event sets off is waiting for.
+#[derive(Clone, Copy, PartialEq)]
+enum Wait {
+    Event,
+    /// The event has happened, and the step's own peer has yet to see it.
+    Actor,
 }
 
 pub(super) struct Agenda<'a, A> {
     script: &'a Script<A>,
     jobs: BinaryHeap<Reverse<(Time, Job)>>,
-    triggers: Vec<Trigger>,
-    /// Whether a trigger has fired and waits for its actor to confirm a tick.
-    awaits_ticks: bool,
+    /// By step.
+    waits: Vec<Option<Wait>>,
+    /// By peer: the steps that wait for it to confirm a tick, in the order of those ticks.
+    awaited_ticks: Vec<VecDeque<(Tick, usize)>>,
+    candidates: Vec<usize>,
     /// Whether a job has been added since the runner last looked.
     pub has_news: bool,
 }
 
 impl<'a, A> Agenda<'a, A> {
-    pub fn new(script: &'a Script<A>) -> Agenda<'a, A> {
+    pub fn new(script: &'a Script<A>, peers: usize) -> Agenda<'a, A> {
         let mut agenda = Agenda {
             script,
             jobs: BinaryHeap::new(),
-            triggers: Vec::new(),
-            awaits_ticks: false,
+            waits: vec![None; script.steps.len()],
+            awaited_ticks: vec![VecDeque::new(); peers],
+            candidates: Vec::new(),
             has_news: false,
         };
         agenda.add(Time::ZERO, Job::StartPeers);
@@ -64,12 +65,7 @@ impl<'a, A> Agenda<'a, A> {
                     agenda.add(Time::ZERO, Job::SetScene(index))
                 }
                 Cue::At(time) | Cue::Every(time) => agenda.add(time + step.delay, Job::Step(index)),
-                Cue::On(_) => agenda.triggers.push(Trigger {
-                    step: index,
-                    tick: None,
-                    seen_by: PeerSet::EMPTY,
-                    has_fired: false,
-                }),
+                Cue::On(_) => agenda.waits[index] = Some(Wait::Event),
             }
         }
         agenda
@@ -91,59 +87,47 @@ impl<'a, A> Agenda<'a, A> {
     }
 
     pub fn see(&mut self, event: &Event) {
-        let mut has_matched = false;
-        for trigger in &mut self.triggers {
-            if matches!(&self.script.steps[trigger.step].cue, Cue::On(pattern) if pattern.matches(event))
-            {
-                if !std::mem::replace(&mut trigger.has_fired, true) {
-                    trigger.tick = event.tick;
+        let mut candidates = std::mem::take(&mut self.candidates);
+        self.script.triggers.candidates(event, &mut candidates);
+        for &index in &candidates {
+            let step = &self.script.steps[index];
+            let (Some(wait), Cue::On(pattern)) = (self.waits[index], &step.cue) else { continue };
+            if !pattern.matches(event) {
+                continue;
+            }
+            // The script's own steps have no peer, and are no news to anyone.
+            match step.action.actor().filter(|&actor| event.peer.is_some_and(|on| on != actor)) {
+                None => self.release(index, event.time),
+                Some(actor) if wait == Wait::Event => {
+                    self.waits[index] = Some(Wait::Actor);
+                    self.awaited_ticks[actor.index()].extend(event.tick.map(|tick| (tick, index)));
                 }
-                // The script's own steps are no news to anyone.
-                trigger.seen_by =
-                    trigger.seen_by | event.peer.map_or(PeerSet::all(usize::MAX), PeerSet::only);
-                has_matched = true;
+                Some(_) => {}
             }
         }
-        if has_matched {
-            self.release(event.time);
-        }
+        self.candidates = candidates;
     }
 
     #[inline]
     pub fn see_tick(&mut self, at: Moment, tick: Tick) {
-        if self.awaits_ticks {
-            for trigger in self
-                .triggers
-                .iter_mut()
-                .filter(|trigger| trigger.tick.is_some_and(|cue| cue <= tick))
-            {
-                trigger.seen_by.insert(at.peer);
-            }
-            self.release(at.time);
+        while let Some((_, step)) =
+            self.awaited_ticks[at.peer.index()].pop_front_if(|(awaited, _)| *awaited <= tick)
+        {
+            self.release(step, at.time);
         }
     }
 
-    /// Schedules each step whose actor, if it has one, has seen its cue.
-    fn release(&mut self, now: Time) {
-        let steps = &self.script.steps;
-        let is_seen = |trigger: &Trigger, actor: PeerId| trigger.seen_by.contains(actor);
-        let is_ready = |trigger: &mut Trigger| {
-            trigger.has_fired
-                && steps[trigger.step].action.actor().is_none_or(|actor| is_seen(trigger, actor))
-        };
-        for Trigger { step, .. } in self.triggers.extract_if(.., is_ready).collect::<Vec<_>>() {
-            self.add(now + steps[step].delay, Job::Step(step));
+    fn release(&mut self, step: usize, now: Time) {
+        if self.waits[step].take().is_some() {
+            self.add(now + self.script.steps[step].delay, Job::Step(step));
         }
-        self.awaits_ticks = self.triggers.iter().any(|trigger| trigger.tick.is_some());
     }
 
     /// Why a step that is still waiting for an event has not been done.
     pub fn reason_for_waiting(&self, step: usize) -> Option<&'static str> {
-        let trigger = self.triggers.iter().find(|trigger| trigger.step == step)?;
-        Some(if trigger.has_fired {
-            "its peer never saw the event"
-        } else {
-            "its event never happened"
+        self.waits[step].map(|wait| match wait {
+            Wait::Event => "its event never happened",
+            Wait::Actor => "its peer never saw the event",
         })
     }
 }

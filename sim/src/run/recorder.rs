@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::agenda::Agenda;
 use super::{Model, Scenario};
-use crate::checks::{Check, Expectation, Progress, Report};
+use crate::checks::{Check, Expectation, PatternIndex, Progress, Report};
 use crate::kernel::{
     ConfirmedTick, Digest, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Transit,
 };
@@ -18,6 +18,8 @@ pub(super) struct Recorder<'a, M: Model> {
     pub checks: Vec<Box<dyn Check<M::Node>>>,
     pub report: Report,
     pub expectations: Vec<(&'a Expectation, Progress)>,
+    expected: &'a PatternIndex,
+    candidates: Vec<usize>,
     pub sink: &'a mut dyn Sink,
     /// Of every event and every confirmed tick.
     pub digest: Digest,
@@ -41,7 +43,7 @@ impl<'a, M: Model> Recorder<'a, M> {
         Recorder {
             log_states_every,
             next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
-            agenda: Agenda::new(&scenario.script),
+            agenda: Agenda::new(&scenario.script, scenario.settings.roster().count()),
             report: Report::new(
                 scenario.vocabulary.metrics.clone(),
                 scenario.settings.roster().clone(),
@@ -51,6 +53,8 @@ impl<'a, M: Model> Recorder<'a, M> {
                 .iter()
                 .map(|expectation| (expectation, Progress::default()))
                 .collect(),
+            expected: &scenario.expected,
+            candidates: Vec::new(),
             digest: Digest::default(),
             frontier: 0,
             logs_events: sink.wants_story(),
@@ -83,9 +87,11 @@ impl<M: Model> Observer for Recorder<'_, M> {
                 self.text = logged.text;
             }
         }
-        self.expectations
-            .iter_mut()
-            .for_each(|(expectation, progress)| expectation.see(&event, progress));
+        self.expected.candidates(&event, &mut self.candidates);
+        for &index in &self.candidates {
+            let (expectation, progress) = &mut self.expectations[index];
+            expectation.see(&event, progress);
+        }
         self.checks.iter_mut().for_each(|check| check.event(&event, &mut self.report));
         self.agenda.see(&event);
     }

@@ -1,7 +1,7 @@
 //! A scenario that has been read and checked for a model, and is ready to run on any seed.
 
 use super::{Model, Run};
-use crate::checks::{Expectation, Pattern, TrafficMetrics, Vocabulary};
+use crate::checks::{Expectation, Pattern, PatternIndex, TrafficMetrics, Vocabulary};
 use crate::kernel::Lane;
 use crate::log::{Header, Outcome, Sink};
 use crate::scenario::{Draft, Script, Settings};
@@ -15,6 +15,8 @@ pub struct Scenario<M: Model> {
     pub model: M,
     pub(super) script: Script<M::Action>,
     pub(super) expectations: Vec<Expectation>,
+    /// The patterns of the expectations.
+    pub(super) expected: PatternIndex,
     pub(super) vocabulary: Vocabulary,
     pub(super) traffic: TrafficMetrics,
     /// The tree, with each data file under the short name that it has in `files`.
@@ -63,11 +65,15 @@ impl<M: Model> Scenario<M> {
         let pattern =
             |written: &Value| Pattern::load(written, &vocabulary, settings.roster(), &actions);
         let metrics = vocabulary.metrics.figures();
-        let expectations = sections
+        let expectations: Vec<Expectation> = sections
             .expect
             .iter()
             .map(|written| Expectation::load(written, &pattern, &metrics))
             .collect::<Result<_, _>>()?;
+        let mut expected = PatternIndex::default();
+        for (index, expectation) in expectations.iter().enumerate() {
+            expectation.patterns().into_iter().for_each(|pattern| expected.add(pattern, index));
+        }
 
         let mut resolved = draft.tree.clone();
         script.steps.iter_mut().for_each(|step| loader.shorten_names(&mut step.written));
@@ -82,6 +88,7 @@ impl<M: Model> Scenario<M> {
             model,
             script,
             expectations,
+            expected,
             vocabulary,
             traffic,
             resolved,

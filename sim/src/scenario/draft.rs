@@ -26,16 +26,13 @@ impl Draft {
     /// Reads the scenario at `path`. Without a `name`, it is named after its file.
     pub fn read(files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
         let mut sources = Sources::default();
-        let tree = read_tree(files, path, &mut sources, &mut Vec::new())
+        let mut tree = read_tree(files, path, &mut sources, &mut Vec::new())
             .map_err(|problem| problem.locate(&sources))?;
-        let mut draft = Draft { tree, sources };
-        if draft.tree.field("name").is_none() {
-            draft.put(
-                "name",
-                Kind::Text(path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
-            );
+        if let (None, Kind::Record(_, fields)) = (tree.field("name").cloned(), &mut tree.kind) {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            fields.insert(0, Field::new("name", Kind::Text(name.into_owned()).into()));
         }
-        Ok(draft)
+        Ok(Draft { tree, sources })
     }
 
     /// Parses a scenario that extends no other.
@@ -96,18 +93,14 @@ impl Draft {
     }
 
     fn append(mut self, list: &'static str, item: Value) -> Result<Draft, Problem> {
-        let mut items = match self.tree.take_field(list) {
-            Some(Value { kind: Kind::List(items), .. }) => items,
-            Some(other) => return Err(other.not_a("a list").locate(&self.sources)),
-            None => Vec::new(),
-        };
-        items.push(item);
-        Override::new(list, Kind::List(items).into())?.apply(&mut self.tree).map(|()| self)
-    }
-
-    fn put(&mut self, name: &'static str, kind: Kind) {
-        if let Kind::Record(_, fields) = &mut self.tree.kind {
-            fields.insert(0, Field::new(name, kind.into()));
+        let mut items = self.tree.take_field(list).unwrap_or(Kind::List(Vec::new()).into());
+        match (&mut self.tree.kind, &mut items.kind) {
+            (Kind::Record(_, fields), Kind::List(known)) => {
+                known.push(item);
+                fields.push(Field::new(list, items));
+                Ok(self)
+            }
+            _ => Err(items.not_a("a list in a scenario").locate(&self.sources)),
         }
     }
 }
@@ -126,12 +119,14 @@ fn parse_tree(file: &DataFile, sources: &mut Sources) -> Result<Value, Problem> 
             .hint("save the file as UTF-8"));
     }
     let tree = Value::parse(&file.text, span)?;
-    match tree.as_fields() {
-        Some(fields) if matches!(tree.name(), "" | "Scenario") => {
-            Ok(Value { kind: Kind::Record("Scenario".into(), fields.to_vec()), span: tree.span })
-        }
-        _ => Err(tree.not_a("a scenario").hint("write Scenario(peers: [\"ana\", \"ben\"], ...)")),
-    }
+    let (is_scenario, span) = (matches!(tree.name(), "" | "Scenario"), tree.span);
+    let fields = match tree.kind {
+        Kind::Record(_, fields) if is_scenario => fields,
+        _ => tree.as_fields().filter(|_| is_scenario).map(<[Field]>::to_vec).ok_or_else(|| {
+            tree.not_a("a scenario").hint("write Scenario(peers: [\"ana\", \"ben\"], ...)")
+        })?,
+    };
+    Ok(Value { kind: Kind::Record("Scenario".into(), fields), span })
 }
 
 /// Reads the file at `path`, on top of the one that it extends. `heirs` are those that extend it.

@@ -1,7 +1,7 @@
 //! The script: what is done, and when.
 
 use super::{Sections, Settings, inputs};
-use crate::checks::{Pattern, Vocabulary};
+use crate::checks::{Pattern, PatternIndex, Vocabulary};
 use crate::kernel::{PeerId, PeerSet, Roster, Time};
 use crate::net::{LinkFault, LinkSet, PeerFault};
 use crate::value::{Kind, Loader, Problem, Spanned, Value};
@@ -14,6 +14,8 @@ const MAX_STEPS: usize = 1_000_000;
 pub struct Script<A> {
     /// In the order written.
     pub steps: Vec<Step<A>>,
+    /// The steps that events set off.
+    pub(crate) triggers: PatternIndex,
 }
 
 /// One action, and its cue.
@@ -179,6 +181,12 @@ impl<A> Script<A> {
         if let Some(name) = &sections.inputs {
             steps.extend(inputs::load(name, settings, loader, act)?);
         }
-        Ok(Script { steps })
+        let mut triggers = PatternIndex::default();
+        for (index, step) in steps.iter().enumerate() {
+            if let Cue::On(pattern) = &step.cue {
+                triggers.add(pattern, index);
+            }
+        }
+        Ok(Script { steps, triggers })
     }
 }

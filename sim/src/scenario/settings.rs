@@ -6,7 +6,7 @@ use super::Script;
 use crate::kernel::{PeerSet, Roster, Tick, Time};
 use crate::lockstep::{Config, Lobby};
 use crate::net::Network;
-use crate::value::{Fields, Loader, Problem, Spanned, Value};
+use crate::value::{Fields, Kind, Loader, Problem, Spanned, Value};
 
 /// The newest version of the scenario format.
 const FORMAT: u32 = 1;
@@ -79,7 +79,7 @@ impl Settings {
         if let Some(base) = fields.value("extends") {
             return Err(Problem::at(base.span, "only a scenario's file can extend another"));
         }
-        fields.finish()?;
+        fields.finish().map_err(|problem| point_to_section(problem, tree, loader))?;
 
         if !(1..=MAX_TICK_RATE).contains(&*tick_rate) {
             return Err(Problem::at(
@@ -129,4 +129,22 @@ impl Settings {
     pub fn roster(&self) -> &Roster {
         &self.lockstep.lobby.roster
     }
+}
+
+/// Says where a field that is unknown at the top of `tree` belongs, if some section takes it.
+fn point_to_section(problem: Problem, tree: &Value, loader: &mut Loader<'_>) -> Problem {
+    let mut fields = tree.as_fields().unwrap_or_default().iter();
+    let stray = fields.find(|field| problem.choices().iter().all(|known| *known != *field.name));
+    let (Some(stray), Ok(roster)) = (stray, Roster::new(["anyone"])) else { return problem };
+    let alone = Value::from(Kind::Record("".into(), vec![stray.clone()]));
+    let (players, late) = (roster.all(), PeerSet::EMPTY);
+    let lobby = Lobby { roster, players, late, relay: None, tick_rate: 1 };
+    let section = if Network::load(&alone, &lobby.roster, loader).is_ok() {
+        "network"
+    } else if Config::load(&alone, lobby).is_ok() {
+        "lockstep"
+    } else {
+        return problem;
+    };
+    problem.hint(format!("it belongs in `{section}`, as {section}.{}", stray.name))
 }

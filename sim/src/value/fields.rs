@@ -51,8 +51,7 @@ impl<'a> Fields<'a> {
 
     /// The field called `name`, which must be there.
     pub fn required<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<T, Problem> {
-        self.optional(name)?
-            .ok_or_else(|| <Problem as serde::de::Error>::missing_field(name).or_at(self.span))
+        self.optional(name)?.ok_or_else(|| Problem::missing(name).or_at(self.span))
     }
 
     /// Reads the fields that were not asked for as a `T`.

@@ -193,6 +193,9 @@ impl<'a> Loader<'a> {
 
     /// Renames the files in `tree` to their short names.
     pub(crate) fn shorten_names(&self, tree: &mut Value) {
+        if self.mentions.is_empty() {
+            return;
+        }
         tree.walk_mut(&mut |value| {
             if let Some(&index) =
                 self.mentions.get(&value.span).filter(|_| value.as_str().is_some())

@@ -30,4 +30,7 @@ pub use spanned::{Span, Spanned};
 pub use table::{Row, Table};
 pub use tree::{Field, Kind, Name, Value};
 
-pub(crate) use read::{same_word, variants_of};
+pub(crate) use read::{letters, same_word, variants_of};
+
+/// A hash map that iterates in the order of insertion, so that no hash ever shows.
+pub(crate) type OrderedMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::FixedState>;

@@ -1,9 +1,8 @@
 //! Names that become dense indices once, at load.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Problem, Spanned};
+use super::{OrderedMap, Problem, Spanned};
 
 /// The most characters in a name.
 const MAX_NAME: usize = 100;
@@ -13,14 +12,13 @@ const MAX_NAME: usize = 100;
 #[derive(Clone, Debug)]
 pub struct Names {
     what: &'static str,
-    names: Arc<Vec<Arc<str>>>,
-    indices: Arc<BTreeMap<Arc<str>, usize>>,
+    names: Arc<OrderedMap<Arc<str>, ()>>,
 }
 
 impl Names {
     /// No names yet. `what` is the word for one of the things, such as `"unit"`.
     pub fn new(what: &'static str) -> Names {
-        Names { what, names: Arc::default(), indices: Arc::default() }
+        Names { what, names: Arc::default() }
     }
 
     /// All of `names`, which must differ.
@@ -49,10 +47,7 @@ impl Names {
             let message = format!("there is already a {what} called {:?}", name.value);
             return Err(Problem::at(name.span, message).hint("give each a name of its own"));
         }
-        let name: Arc<str> = name.as_str().into();
-        Arc::make_mut(&mut self.indices).insert(name.clone(), self.names.len());
-        Arc::make_mut(&mut self.names).push(name);
-        Ok(self.names.len() - 1)
+        Ok(Arc::make_mut(&mut self.names).insert_full(name.as_str().into(), ()).0)
     }
 
     /// The index of `name`, or a problem that suggests the name meant.
@@ -62,17 +57,17 @@ impl Names {
 
     /// The index of `name`, if there is one.
     pub fn get(&self, name: &str) -> Option<usize> {
-        self.indices.get(name).copied()
+        self.names.get_index_of(name)
     }
 
     /// The name at `index`, which is cheap to clone.
     pub fn name(&self, index: usize) -> &Arc<str> {
-        &self.names[index]
+        self.names.get_index(index).expect("an index comes from these names").0
     }
 
     /// The names, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.names.iter().map(AsRef::as_ref)
+        self.names.keys().map(AsRef::as_ref)
     }
 
     /// How many there are.

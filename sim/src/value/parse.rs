@@ -102,6 +102,7 @@ impl<'a> Walker<'a> {
             items.push(item(self)?);
             self.eat(',');
         }
+        items.shrink_to_fit();
         Ok(items)
     }
 

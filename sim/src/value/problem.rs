@@ -22,17 +22,10 @@ pub struct Problem(Box<Details>);
 struct Details {
     message: String,
     hint: Option<String>,
+    choices: Vec<String>,
     span: Span,
     excerpt: Option<Excerpt>,
-    flaw: Flaw,
-}
-
-/// What serde found, for readers that treat some findings specially.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Flaw {
-    #[default]
-    Other,
-    MissingField,
+    is_missing_field: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +79,7 @@ impl Problem {
     /// Hints at the one of `known` that `written` was meant to be, or else lists them.
     #[must_use]
     pub fn suggest<S: AsRef<str>>(
-        self,
+        mut self,
         written: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Problem {
@@ -102,6 +95,7 @@ impl Problem {
                 known.len() - LISTED
             ),
         };
+        self.0.choices = known.into_iter().map(str::to_owned).collect();
         self.hint(hint)
     }
 
@@ -128,6 +122,11 @@ impl Problem {
         &self.0.message
     }
 
+    /// If a name is unknown, all those that could stand in its place.
+    pub fn choices(&self) -> &[String] {
+        &self.0.choices
+    }
+
     /// What is wrong and what would mend it, in one line.
     pub fn to_line(&self) -> String {
         let Details { message, hint, .. } = &*self.0;
@@ -136,12 +135,13 @@ impl Problem {
 
     /// Whether all that is wrong is a field left out, which a pattern is free to do.
     pub(crate) fn is_missing_field(&self) -> bool {
-        self.0.flaw == Flaw::MissingField
+        self.0.is_missing_field
     }
 
-    pub(super) fn flawed(mut self, flaw: Flaw) -> Problem {
-        self.0.flaw = flaw;
-        self
+    pub(super) fn missing(field: &str) -> Problem {
+        let mut problem = Problem::new(format!("the field `{field}` is missing"));
+        problem.0.is_missing_field = true;
+        problem.hint(format!("add `{field}: ...`"))
     }
 }
 
@@ -182,7 +182,7 @@ impl fmt::Display for Problem {
                     .line_start(excerpt.line_number)
                     .annotation(AnnotationKind::Primary.span(excerpt.marked.clone()).label(hint)),
             ),
-            (None, Some(hint)) => report.element(Level::HELP.message(hint)),
+            (None, Some(hint)) => return write!(f, "error: {}\n help: {hint}", plain(message)),
             (None, None) => report,
         };
         f.write_str(&Renderer::plain().render(&[report]))

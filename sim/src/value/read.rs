@@ -8,7 +8,6 @@ use std::fmt::Display;
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
-use super::problem::Flaw;
 use super::spanned::SPANNED;
 use super::{Field, Kind, Name, Problem, Spanned, Value};
 
@@ -29,10 +28,12 @@ impl Value {
 
 /// Whether two spellings name one variant: `DeadReckoning` is also `dead-reckoning`.
 pub(crate) fn same_word(a: &str, b: &str) -> bool {
-    fn letters(word: &str) -> impl Iterator<Item = u8> {
-        word.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
-    }
     letters(a).eq(letters(b))
+}
+
+/// What all the spellings of a word have in common.
+pub(crate) fn letters(word: &str) -> impl Iterator<Item = u8> {
+    word.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
 }
 
 /// The names of an enum's variants. Any other type has none.
@@ -82,9 +83,7 @@ impl de::Error for Problem {
     }
 
     fn missing_field(field: &'static str) -> Problem {
-        Problem::new(format!("the field `{field}` is missing"))
-            .hint(format!("add `{field}: ...`"))
-            .flawed(Flaw::MissingField)
+        Problem::missing(field)
     }
 }
 

@@ -50,3 +50,17 @@ fn an_expectation_that_had_nothing_to_judge_fails() {
     let verdict = &quiet.run(0, &mut ()).verdicts[0];
     assert_eq!((verdict.held, verdict.found.as_str()), (false, "it has no samples"));
 }
+
+#[test]
+fn a_verdict_has_the_time_of_the_event_that_it_speaks_of() {
+    let scenario = load::<TallyModel>(
+        r#"(peers: ["a"], script: [At("2s", Heal), At("3s", Heal), At("7s", Release)], expect: [
+            Never(Script), Within("1s", Script(action: Heal), Script(action: Release)), Happens(Added)])"#,
+    );
+
+    let times =
+        Vec::from_iter(scenario.run(0, &mut ()).verdicts.iter().map(|verdict| verdict.time));
+
+    let two_seconds = Some(waylay::kernel::Time::from_secs(2));
+    assert_eq!(times, [two_seconds, two_seconds, None]);
+}

@@ -173,3 +173,19 @@ fn a_file_loads_the_same_however_it_was_saved() {
     assert_eq!(header(utf16).as_ref(), Ok(&plain));
     assert!(header(b"(name: \"Zo\xeb\")".to_vec()).unwrap_err().contains("save the file as UTF-8"));
 }
+
+#[test]
+fn a_setting_outside_its_section_is_pointed_there() {
+    for (setting, hint) in [
+        ("latency=80ms", "as network.latency"),
+        ("input_delay=2", "as lockstep.input_delay"),
+        ("durration=2s", "did you mean \"duration\""),
+    ] {
+        let mut draft = Draft::new(&["a"]);
+        draft.set(setting).unwrap();
+
+        let problem = Scenario::<TallyModel>::build(&draft).err().unwrap();
+
+        assert!(problem.to_line().contains(hint), "{problem}");
+    }
+}

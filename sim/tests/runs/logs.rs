@@ -205,3 +205,19 @@ fn a_game_of_five_thousand_float_units_plays_rejoins_and_replays() {
         Replay::Verified { compared: ticks }
     );
 }
+
+#[test]
+fn a_story_of_the_whole_run_gives_a_distribution_one_line() {
+    let scenario = load::<TallyModel>(
+        r#"(peers: ["a"], tick_rate: 10, script: [At("1s", Act("a", Add(1)))])"#,
+    );
+    let mut story = waylay::log::Story::new(waylay::log::Detail::Overall);
+
+    scenario.run(0, &mut story);
+
+    // Four ticks of 100 ms.
+    let story = story.to_string();
+    let lines = Vec::from_iter(story.lines().filter(|line| line.contains("input_latency_ms")));
+    assert_eq!(lines.len(), 1);
+    assert!(lines[0].ends_with("  mean 400, p50 400, p95 400, p99 400, max 400"), "{story}");
+}

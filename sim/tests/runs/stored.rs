@@ -18,8 +18,10 @@ fn a_log_of_version_1_opens_whole() {
     let expected = include_str!("stored/version1.jsonl")
         .lines()
         .map(|line| serde_json::from_str(line).unwrap());
-    let (found, expected): (Vec<_>, Vec<serde_json::Value>) =
-        (records.map(|record| record.to_json(&header)).collect(), expected.collect());
+    let (found, expected): (Vec<_>, Vec<serde_json::Value>) = (
+        records.map(|record| serde_json::json!(record.to_json(&header))).collect(),
+        expected.collect(),
+    );
 
     assert_eq!(found, expected);
     for kind in ["header", "event", "tick", "packet", "state", "end"] {

@@ -26,6 +26,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "t   rtt \n 0.5 1200.25 \n 1 - \n 1.5 30 \n",
         "\"t\",\"rtt\"\n\"0.5\",\"1,200.25\"\n\"1\",\"\"\n\"1.5\",\"30\"\n",
         "Ping of 3 May 2026,\n,\nt,rtt\n\n0.5,1200.25\n# a note\n1,\nt,rtt\n1.5,30\n,\n",
+        "The 5\" screen, \"raw\nt,\"rtt\"\n0.5,\"1200.25\"\n\"1\",\n\"1.5\",30\n",
         "Rate,60\nt,rtt\n0.5,1200.25,\n1,,\n1.5,30,\n",
         "# t,rtt\n0.5,1200.25\n1,\n1.5,30\n",
     ] {

@@ -53,7 +53,9 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     } else if arguments.scenario && shell.json {
         print_json(
             shell.out,
-            &Record::Header(Box::new(log.header().clone())).to_json(log.header()),
+            &serde_json::json!(
+                Record::Header(Box::new(log.header().clone())).to_json(log.header())
+            ),
         )?;
     } else if arguments.scenario {
         log.header()
@@ -95,7 +97,7 @@ fn list(
     {
         story.record(&record);
         match record {
-            _ if json => writeln!(out, "{}", record.to_json(&header))?,
+            _ if json => writeln!(out, "{}", serde_json::to_string(&record.to_json(&header))?)?,
             _ if !is_listing => {}
             Record::Header(_) => writeln!(out, "{}", story.opening())?,
             Record::End(_) => write!(out, "{}", story.ending())?,

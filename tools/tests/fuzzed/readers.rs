@@ -49,7 +49,7 @@ fn log(bytes: &[u8]) {
         for record in std::iter::once(Record::Header(header.clone().into())).chain(reader.flatten())
         {
             story.record(&record);
-            drop((record.to_line(&header), record.to_json(&header)));
+            drop((record.to_line(&header), serde_json::to_string(&record.to_json(&header))));
         }
         drop(story.to_string());
         drop(open().map(replay_inputs::<Coop>));

@@ -177,7 +177,7 @@ impl Session {
             decided,
             held: self.holds.saturating_sub(decided),
             stepped: self.pace.stepped.wrapping_sub(decided).cast_signed(),
-            until_step: (self.pace.due - now).as_millis_f64().round() as u32,
+            until_step: ((self.pace.due - now).as_micros().max(0) + 500).div_euclid(1000) as u32,
             checksum: self.checksums.back().map(|&(tick, checksum)| (decided - tick, checksum)),
             lead: 0,
         })

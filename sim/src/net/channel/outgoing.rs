@@ -1,6 +1,5 @@
 //! Sending the stream, and sending again what is not acknowledged.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Room;
@@ -31,7 +30,7 @@ pub(super) struct Outgoing {
     /// The end of what has been sent at least once.
     sent: u64,
     /// In the order of the stream.
-    flights: VecDeque<Flight>,
+    flights: Vec<Flight>,
     /// The window's size above its minimum. It follows the delay more than the loss, since a
     /// game's links lose packets that they have room for.
     growth: u64,

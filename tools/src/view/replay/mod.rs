@@ -192,7 +192,7 @@ impl Ending {
         let Some(outcome) = &self.outcome else { return Some(self.time) };
         let first = outcome.violations.iter().map(|violation| violation.time).min();
         let unmet = outcome.verdicts.iter().filter(|verdict| !verdict.held);
-        let seen = unmet.filter_map(|verdict| verdict.found.rsplit_once(" at ")?.1.parse().ok());
+        let seen = unmet.filter_map(|verdict| verdict.time);
         (!outcome.passed()).then(|| first.or(seen.min()).unwrap_or(self.time))
     }
 

@@ -3,17 +3,17 @@
 //! The separator, the decimal mark and the header are worked out from the file. Title rows, blank
 //! rows, `#` comments and repeats of the header are passed over.
 
+mod layout;
+mod numbers;
+mod splitter;
+
+use self::layout::{Layout, width};
+use self::numbers::{is_blank, is_grouped, is_numeric};
+use self::splitter::Splitter;
 use super::{DataFile, Problem};
 
 /// How many lines are looked at to find the separator and the columns of numbers.
 const SAMPLE: usize = 200;
-
-/// In order of preference. A space stands for any run of white space.
-const SEPARATORS: [u8; 5] = *b"\t;|, ";
-
-/// What people put where a number is missing.
-const BLANKS: [&str; 12] =
-    ["", "-", "*", "na", "n/a", "#n/a", "nan", "null", "none", "lost", "timeout", "timed out"];
 
 /// A table read from text.
 pub struct Table {
@@ -202,11 +202,6 @@ impl<'a> Row<'a> {
     }
 }
 
-/// How many cells there are, less the empty ones that a trailing separator makes.
-fn width(cells: &csv::StringRecord) -> usize {
-    cells.len() - cells.iter().rev().take_while(|cell| cell.is_empty()).count()
-}
-
 fn is_comment(line: &str) -> bool {
     // A spreadsheet's errors start the same way: #N/A, #REF!, #DIV/0!
     let is_error = |rest: &str| {
@@ -215,139 +210,4 @@ fn is_comment(line: &str) -> bool {
             .any(|error| rest.starts_with(error))
     };
     line.trim_start().strip_prefix('#').is_some_and(|rest| !is_error(rest))
-}
-
-fn is_blank(cell: &str) -> bool {
-    BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell))
-}
-
-/// Whether `cell` looks like a number, whatever its decimal mark.
-fn is_numeric(cell: &str) -> bool {
-    let is_part = |c: char| c.is_ascii_digit() || ".,+-−eE\u{a0}\u{202f}".contains(c);
-    cell.chars().all(is_part)
-        && cell.contains(|c: char| c.is_ascii_digit())
-        && !cell.starts_with(['e', 'E', ','])
-        && !cell.ends_with(',')
-        && (!(cell.contains(',') && cell.contains('.'))
-            || is_grouped(cell, ',', '.')
-            || is_grouped(cell, '.', ','))
-}
-
-/// Whether `group` parts the whole number in threes, as in `12,345.6`.
-fn is_grouped(cell: &str, group: char, point: char) -> bool {
-    let (whole, fraction) = cell.split_once(point).unwrap_or((cell, ""));
-    let mut groups = whole.trim_start_matches(['-', '+', '−']).split(group);
-    let leads = groups
-        .next()
-        .is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'));
-    leads && groups.all(|digits| digits.len() == 3) && !fraction.contains(group)
-}
-
-/// A separator, and which of the columns that it makes hold numbers.
-struct Layout {
-    separator: u8,
-    numeric: Vec<bool>,
-}
-
-impl Layout {
-    /// The separator that gives the most columns of numbers, short of splitting decimal commas.
-    fn of(lines: &[&str]) -> Option<Layout> {
-        let layouts = SEPARATORS.iter().filter_map(|&separator| Layout::with(separator, lines));
-        let mut layouts: Vec<Layout> =
-            layouts.filter(|layout| layout.numeric.contains(&true)).collect();
-        let is_split = |layout: &Layout| layout.numeric.len() > 1;
-        let has_header = |layout: &Layout| {
-            let mut splitter = Splitter::new(layout.separator);
-            let mut above = lines.iter().map_while(|line| {
-                let cells = splitter.split(line);
-                (!layout.is_data(cells)).then(|| layout.is_header(cells))
-            });
-            above.any(|is_header| is_header)
-        };
-        let is_whole = |layout: &Layout| !layout.numeric.contains(&false);
-        // A header that agrees with a separator is the best evidence for it.
-        layouts.sort_by_key(|layout| {
-            let is_sure = is_split(layout) && !b", ".contains(&layout.separator);
-            (
-                !is_sure,
-                !(is_split(layout) && has_header(layout)),
-                !has_header(layout),
-                !is_split(layout),
-                !is_whole(layout),
-            )
-        });
-        layouts.into_iter().next()
-    }
-
-    fn with(separator: u8, lines: &[&str]) -> Option<Layout> {
-        let mut splitter = Splitter::new(separator);
-        let mut widest = 0;
-        let rows = lines.iter().map(|line| {
-            let cells = splitter.split(line);
-            widest = widest.max(width(cells));
-            cells.iter().map(is_numeric).collect()
-        });
-        let mut rows: Vec<Vec<bool>> = rows.filter(|row: &Vec<bool>| row.contains(&true)).collect();
-        let worded =
-            lines.iter().filter(|line| line.contains(|c: char| c.is_ascii_digit())).count();
-        if rows.is_empty() || rows.len() * 2 < worded {
-            return None;
-        }
-        rows.sort_by_key(Vec::len);
-        let is_numeric = |column| {
-            rows.iter().filter(|row| row.get(column) == Some(&true)).count() * 4 > rows.len()
-        };
-        Some(Layout {
-            separator,
-            numeric: (0..rows[rows.len() / 2].len().min(widest)).map(is_numeric).collect(),
-        })
-    }
-
-    /// The cells in columns of numbers.
-    fn numbers<'a>(&self, cells: &'a csv::StringRecord) -> impl Iterator<Item = &'a str> {
-        cells.iter().zip(&self.numeric).filter(|(_, numeric)| **numeric).map(|(cell, _)| cell)
-    }
-
-    fn is_data(&self, cells: &csv::StringRecord) -> bool {
-        let columns = self.numeric.iter().filter(|numeric| **numeric).count();
-        let numbers = self.numbers(cells).filter(|cell| is_numeric(cell)).count();
-        let leads = cells.iter().next().is_some_and(is_numeric);
-        numbers > 0 && (leads || numbers * 2 > columns)
-    }
-
-    fn is_header(&self, cells: &csv::StringRecord) -> bool {
-        let named = cells.iter().filter(|cell| !cell.is_empty()).count();
-        let fits = cells.len() >= self.numeric.len() && named * 2 > self.numeric.len();
-        // A sentence is a title, though it would fit a table of one column.
-        let is_sentence = cells.len() == 1 && cells[0].split_whitespace().count() > 3;
-        fits && !is_sentence && !self.numbers(cells).any(is_numeric)
-    }
-}
-
-/// Splits lines into trimmed cells, minding quotes.
-struct Splitter {
-    separator: u8,
-    cells: csv::StringRecord,
-}
-
-impl Splitter {
-    fn new(separator: u8) -> Splitter {
-        Splitter { separator, cells: csv::StringRecord::new() }
-    }
-
-    fn split(&mut self, line: &str) -> &csv::StringRecord {
-        self.cells.clear();
-        if self.separator == b' ' {
-            self.cells.extend(line.split_ascii_whitespace().map(|cell| cell.trim_matches('"')));
-        } else if line.contains('"') {
-            let mut builder = csv::ReaderBuilder::new();
-            let mut reader =
-                builder.has_headers(false).delimiter(self.separator).from_reader(line.as_bytes());
-            let record = reader.records().flatten().next().unwrap_or_default();
-            self.cells.extend(record.iter().map(|cell| cell.trim().trim_matches('"')));
-        } else {
-            self.cells.extend(line.split(char::from(self.separator)).map(str::trim));
-        }
-        &self.cells
-    }
 }
