@@ -1,6 +1,8 @@
-//! The manual's examples run as written, and it names every metric.
+//! The manual's examples run as written, and its links lead somewhere.
 //!
 //! The guides to the two doors and to other languages have games of their own, and their own tests.
+
+mod reference;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -166,29 +168,4 @@ fn every_link_leads_to_a_page_and_its_heading() {
         }
     }
     assert_none(&failures, tried);
-}
-
-#[test]
-fn every_metric_of_the_showcase_is_documented() {
-    let pages = pages();
-    let report =
-        waylay(&root(), &shlex::split("run scenarios/coop_raid.ron --json").unwrap()).unwrap();
-    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-    let metrics = report["metrics"].as_object().unwrap();
-
-    // A metric may be documented without its entity, its lane, or its figure of a distribution,
-    // and without its first word on a page that gives that word once for all.
-    let is_documented = |name: &str| {
-        let name = name.split('[').next().unwrap();
-        let stem = name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| stem.contains('.'));
-        let (part, rest) = stem.unwrap_or(name).split_once('.').unwrap_or(("", name));
-        pages.iter().any(|(_, page)| {
-            page.contains(&format!("`{}", stem.unwrap_or(name)))
-                || page.contains(&format!("`{part}.`")) && page.contains(&format!("`{rest}"))
-        })
-    };
-    assert_none(
-        &Vec::from_iter(metrics.keys().filter(|name| !is_documented(name)).cloned()),
-        metrics.len(),
-    );
 }
