@@ -238,7 +238,7 @@ pub struct Tick(pub u32);
 impl Tick {
     /// The first tick that is due at or after `time`, at `rate` ticks a second.
     pub fn at(time: Time, rate: u32) -> Tick {
-        let ticks = (time.0.max(0) as u128 * u128::from(rate)).div_ceil(1_000_000);
+        let ticks = (time.0.max(0) as u64).saturating_mul(rate.into()).div_ceil(1_000_000);
         Tick(u32::try_from(ticks).unwrap_or(u32::MAX))
     }
 
