@@ -267,6 +267,11 @@ impl FirstToConfirm<'_, '_> {
         self.cx.emit_at(Some(self.tick), event);
     }
 
+    /// Reports an event of this tick that is already a tree.
+    pub fn emit_value(&mut self, event: Value) {
+        self.cx.emit_value_at(Some(self.tick), event);
+    }
+
     /// Adds `amount` to a counter.
     pub fn count(&mut self, metric: &str, amount: f64) {
         self.cx.count(metric, amount);

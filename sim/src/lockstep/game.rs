@@ -124,6 +124,8 @@ pub struct Step<'a, G: Game> {
 /// What came out of a tick.
 pub(super) struct Output<E> {
     pub events: Vec<E>,
+    /// Events of other types, each with the number of `events` that came before it.
+    pub others: Vec<(usize, Value)>,
     pub counts: Vec<(&'static str, f64)>,
     pub samples: Vec<(&'static str, f64)>,
     pub violations: Vec<(&'static str, String)>,
@@ -140,6 +142,15 @@ impl<G: Game> Step<'_, G> {
     /// Reports an event. It reaches the log once, however many peers step this tick.
     pub fn emit(&mut self, event: G::Event) {
         self.output.events.push(event);
+    }
+
+    /// Reports an event of another type, such as a part's. [`Game::declare`] must declare that
+    /// type with [`Vocabulary::events`].
+    pub fn emit_other(&mut self, event: &impl Serialize) {
+        match Value::of(event) {
+            Ok(event) => self.output.others.push((self.output.events.len(), event)),
+            Err(problem) => self.require(false, "node.failed", problem.message()),
+        }
     }
 
     /// States one of the game's own invariants. The run fails if it does not hold.

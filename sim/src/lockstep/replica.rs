@@ -22,6 +22,7 @@ impl<G: Game> Replica<G> {
     pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, seed: u64) -> Replica<G> {
         let output = Output {
             events: Vec::new(),
+            others: Vec::new(),
             counts: Vec::new(),
             samples: Vec::new(),
             violations: Vec::new(),
@@ -49,6 +50,7 @@ impl<G: Game> Replica<G> {
         })?;
         self.output.violations.clear();
         self.output.events.clear();
+        self.output.others.clear();
         self.output.counts.clear();
         self.output.samples.clear();
         self.state.step(&mut Step {
@@ -87,7 +89,13 @@ impl<G: Game> Replica<G> {
     }
 
     pub(super) fn report(&self, first: &mut FirstToConfirm<'_, '_>) {
-        self.output.events.iter().for_each(|event| first.emit(event));
+        let mut others = self.output.others.iter().peekable();
+        for place in 0..=self.output.events.len() {
+            while let Some((_, other)) = others.next_if(|(before, _)| *before == place) {
+                first.emit_value(other.clone());
+            }
+            self.output.events.get(place).into_iter().for_each(|event| first.emit(event));
+        }
         self.output.counts.iter().for_each(|&(metric, amount)| first.count(metric, amount));
         self.output.samples.iter().for_each(|&(metric, value)| first.sample(metric, value));
         self.output

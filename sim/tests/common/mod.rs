@@ -36,6 +36,11 @@ pub enum TallyCommand {
 #[derive(Serialize, Deserialize)]
 pub enum TallyEvent {
     Added { by: String, amount: i32, total: i64 },
+}
+
+/// An event that is not of the game's own type.
+#[derive(Serialize, Deserialize)]
+enum ChatEvent {
     Said { bytes: u64 },
 }
 
@@ -72,13 +77,14 @@ impl Game for Tally {
                     );
                 }
                 TallyCommand::Say(ref text) => {
-                    step.emit(TallyEvent::Said { bytes: text.len() as u64 })
+                    step.emit_other(&ChatEvent::Said { bytes: text.len() as u64 })
                 }
             }
         }
     }
 
     fn declare(_: &TallySetup, vocabulary: &mut Vocabulary) {
+        vocabulary.events::<ChatEvent>();
         vocabulary.metrics.counter("tally.additions");
     }
 

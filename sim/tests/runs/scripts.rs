@@ -54,3 +54,14 @@ fn a_fault_at_time_zero_catches_the_very_first_packets() {
         r#"(peers: ["a", "b"], duration: "1s", script: [At("0s", Cut)], expect: [Equals("net.packets_delivered", 0)])"#,
     );
 }
+
+#[test]
+fn events_of_another_type_count_once_and_keep_their_places() {
+    let (_, events) = play(
+        r#"(peers: ["a", "b"], expect: [Count(Said(bytes: 2), 2)],
+            script: [At("1s", [Act("a", Say("hi")), Act("a", Add(1)), Act("a", Say("ho"))])])"#,
+    );
+
+    let strict = events.0.iter().filter(|event| event.tick.is_some());
+    assert_eq!(Vec::from_iter(strict.map(|event| event.name())), ["Said", "Added", "Said"]);
+}
