@@ -10,19 +10,46 @@ use crate::kernel::wire::Error;
 ///
 /// If the state refuses to be serialised, this is the hash of the part before the refusal.
 pub fn checksum<T: Serialize + ?Sized>(state: &T) -> u64 {
-    let mut bytes = Bytes(Vec::with_capacity(512));
+    let mut bytes = Bytes { buffer: [0; CHUNK + WIDEST], filled: 0 };
     let _ = state.serialize(&mut bytes);
-    xxh3_64(&bytes.0)
+    bytes.take_hash()
 }
 
+/// Bytes are hashed once this many have gathered, while they are still in the fastest cache.
+const CHUNK: usize = 2048;
+
+/// The size of the widest number.
+const WIDEST: usize = 16;
+
 /// Writes numbers at their full width, which is far faster than packing them.
-struct Bytes(Vec<u8>);
+struct Bytes {
+    buffer: [u8; CHUNK + WIDEST],
+    filled: usize,
+}
 
 impl Bytes {
-    #[inline]
+    #[inline(always)]
     fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), Error> {
-        self.0.extend_from_slice(&bytes);
+        let mut at = self.filled;
+        if at > CHUNK {
+            self.condense();
+            at = size_of::<u64>();
+        }
+        self.buffer[at..at + N].copy_from_slice(&bytes);
+        self.filled = at + N;
         Ok(())
+    }
+
+    /// Puts the hash of the bytes so far in their place.
+    #[cold]
+    fn condense(&mut self) {
+        let hash = self.take_hash();
+        self.buffer[..size_of::<u64>()].copy_from_slice(&hash.to_le_bytes());
+    }
+
+    /// The hash of the bytes so far. The next start afresh.
+    fn take_hash(&mut self) -> u64 {
+        xxh3_64(&self.buffer[..std::mem::take(&mut self.filled)])
     }
 }
 
@@ -75,9 +102,7 @@ impl<'a> ser::Serializer for &'a mut Bytes {
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result<(), Error> {
-        self.serialize_u64(value.len() as u64)?;
-        self.0.extend_from_slice(value);
-        Ok(())
+        self.serialize_u64(xxh3_64(value))
     }
 
     #[inline]
@@ -157,7 +182,7 @@ impl<'a> ser::Serializer for &'a mut Bytes {
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Map<'a>, Error> {
-        Ok(Map { start: self.0.len(), bytes: self, sum: 0 })
+        Ok(Map { before: self.take_hash(), bytes: self, sum: 0 })
     }
 
     #[inline]
@@ -232,7 +257,8 @@ impl ser::SerializeSeq for List<'_> {
 /// Each entry is hashed alone, and the hashes are added up.
 struct Map<'a> {
     bytes: &'a mut Bytes,
-    start: usize,
+    /// The hash of all that came before the map.
+    before: u64,
     sum: u64,
 }
 
@@ -246,12 +272,11 @@ impl ser::SerializeMap for Map<'_> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         value.serialize(&mut *self.bytes)?;
-        self.sum = self.sum.wrapping_add(xxh3_64(&self.bytes.0[self.start..]));
-        self.bytes.0.truncate(self.start);
+        self.sum = self.sum.wrapping_add(self.bytes.take_hash());
         Ok(())
     }
 
     fn end(self) -> Result<(), Error> {
-        self.bytes.put(self.sum.to_le_bytes())
+        (self.before, self.sum).serialize(self.bytes)
     }
 }

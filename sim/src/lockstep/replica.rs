@@ -39,6 +39,12 @@ impl<G: Game> Replica<G> {
 
     /// Plays the next tick, and returns the checksum after it if it is one that is hashed.
     pub fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        self.step_unhashed(tick)?;
+        let is_hashed = tick.tick.0.is_multiple_of(self.config.hash_every.unwrap_or(G::HASH_EVERY));
+        Ok(is_hashed.then(|| self.state.checksum()))
+    }
+
+    pub(super) fn step_unhashed(&mut self, tick: &ConfirmedTick) -> Result<(), Failure> {
         self.commands.clear();
         let decoded =
             tick.inputs.for_each_command(|player, command| self.commands.push((player, command)));
@@ -64,8 +70,7 @@ impl<G: Game> Replica<G> {
             luck: None,
             output: &mut self.output,
         });
-        let is_hashed = tick.tick.0.is_multiple_of(self.config.hash_every.unwrap_or(G::HASH_EVERY));
-        Ok(is_hashed.then(|| self.state.checksum()))
+        Ok(())
     }
 
     /// The state after the last tick.

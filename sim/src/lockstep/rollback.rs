@@ -63,13 +63,14 @@ impl<G: Game> Rollback<G> {
         match self.guesses.pop_front() {
             // A tick can be confirmed in the very moment that it is stepped.
             None if self.wrong_from.is_none() && !self.is_stale && self.next == confirmed.tick => {
-                self.is_stale = self.shown.step(confirmed).is_err();
+                self.is_stale = self.shown.step_unhashed(confirmed).is_err();
                 self.next = confirmed.tick + 1;
             }
             None => self.is_stale = true,
             Some(guess) if !is_alike(&guess, confirmed) => self.note_miss(&guess, confirmed, cx),
             Some(guess)
-                if guess.checksum != confirmed.checksum
+                if guess.checksum.is_some()
+                    && guess.checksum != confirmed.checksum
                     && self.wrong_from.is_none()
                     && !self.is_stale =>
             {
@@ -122,8 +123,15 @@ impl<G: Game> Rollback<G> {
             self.guesses.clear();
             self.is_stale = false;
         }
-        for mut tick in ahead.drain(..).skip(self.guesses.len()) {
-            tick.checksum = self.shown.step(&tick)?;
+        // Hashing may cost more than stepping. The first tick after a load shows what the load has
+        // lost, and the last shows what has come of that since.
+        let ends = [self.guesses.len(), ahead.len().saturating_sub(1)];
+        for (place, mut tick) in ahead.drain(..).enumerate().skip(self.guesses.len()) {
+            if ends.contains(&place) {
+                tick.checksum = self.shown.step(&tick)?;
+            } else {
+                self.shown.step_unhashed(&tick)?;
+            }
             self.guesses.push_back(tick);
         }
         (self.ahead, self.next) = (ahead, session.stepped());

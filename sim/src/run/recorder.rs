@@ -1,7 +1,6 @@
 //! The observer of a scenario's run: it feeds the digest, the script, the checks and the log.
 
 use std::any::Any;
-use std::fmt::Write;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -71,7 +70,7 @@ impl<M: Model> Observer for Recorder<'_, M> {
     fn event(&mut self, event: Event) {
         let Event { time, peer, tick, ref what } = event;
         self.text.clear();
-        let _ = write!(self.text, "{what}");
+        what.append_to(&mut self.text);
         let peer_and_length =
             u64::from(peer.map_or(u8::MAX, |peer| peer.0)) | (self.text.len() as u64) << 8;
         self.digest.add([time.as_micros() as u64, peer_and_length], self.text.as_bytes());

@@ -46,6 +46,11 @@ enum Item<'a> {
 }
 
 impl Value {
+    /// Appends this to `text` as RON on one line, with less ado than `write!`.
+    pub(crate) fn append_to(&self, text: &mut String) {
+        self.write(text, None).expect("a string takes any text");
+    }
+
     fn write(&self, out: &mut impl Write, indent: Option<usize>) -> fmt::Result {
         // One line is too long if it leaves no room for the name of the field that holds it.
         let indent = indent.filter(|indent| indent + 16 + self.to_string().len() > WIDTH);
@@ -104,7 +109,10 @@ fn bracketed<'a>(
         }
         let value = match item {
             Item::Bare(value) => value,
-            Item::Field(field) => write!(out, "{}: ", field.name).map(|()| &field.value)?,
+            Item::Field(field) => out
+                .write_str(&field.name)
+                .and_then(|()| out.write_str(": "))
+                .map(|()| &field.value)?,
             Item::Entry((key, value)) => write!(out, "{key}: ").map(|()| value)?,
         };
         value.write(out, inner)?;

@@ -29,3 +29,16 @@ fn floats_count_to_the_last_bit_but_all_nans_are_one() {
     assert_ne!(checksum(&1.0f32), checksum(&1.0f32.next_up()));
     assert_eq!(checksum(&f64::NAN), checksum(&-f64::NAN));
 }
+
+#[test]
+fn every_byte_of_a_large_state_counts_before_inside_and_after_a_map() {
+    let of = |bytes: &[u8]| {
+        let map = std::collections::BTreeMap::from([(1, &bytes[2100..4200]), (2, &bytes[..1])]);
+        checksum(&(&bytes[1..2100], map, &bytes[4200..]))
+    };
+    let with_one_at = |at| of(&Vec::from_iter((0..6300).map(|place| u8::from(place == at))));
+
+    let checksums = std::collections::BTreeSet::from_iter((0..=6300).map(with_one_at));
+
+    assert_eq!(checksums.len(), 6301);
+}
