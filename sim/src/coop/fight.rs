@@ -17,9 +17,8 @@ impl Cast for avatars::Setup {
         (0..self.names().len()).map(|avatar| self.owner(avatar)).collect()
     }
 
-    /// No kind of motion starts anywhere else on another seed.
     fn starts(&self) -> Vec<Vec3> {
-        (0..self.names().len()).map(|avatar| self.motion(avatar, 0).pose(0.0).position).collect()
+        (0..self.names().len()).map(|avatar| self.start(avatar)).collect()
     }
 }
 

@@ -112,7 +112,7 @@ impl Model for Coop {
         let mut checks = lockstep::checks(&self.game.config);
         checks.extend(strict::checks(&self.game.setup, seed));
         checks.extend(plans::checks(&self.plans, seed));
-        checks.extend(avatars::checks(&self.avatars, seed));
+        checks.extend(avatars::check(&self.avatars));
         checks.extend(bots::check(&self.game.setup.bots, &self.game.config, |peer: &Peer| {
             &peer.bots
         }));

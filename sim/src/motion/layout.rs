@@ -47,6 +47,11 @@ impl Layout {
         f64::from(self.tick_rate.clamp(1, 1000))
     }
 
+    /// How many bits of the tick a packet carries: enough to tell 32 seconds apart.
+    pub(super) fn stamp_bits(&self) -> u32 {
+        (32 * self.rate() as u32).next_power_of_two().trailing_zeros()
+    }
+
     /// How many coordinates a position has.
     pub(super) fn axes(&self) -> usize {
         2 + usize::from(self.three_d)

@@ -152,6 +152,25 @@ impl<'de> de::Visitor<'de> for WrittenPoint {
     }
 }
 
+/// What two changes of velocity on one axis have in common. A kick shows in only one of them, and
+/// would be wrong to carry on.
+#[inline]
+pub(super) fn steady(last: f64, before: f64) -> f64 {
+    last.min(before).max(0.0) + last.max(before).min(0.0)
+}
+
+/// The point `share` of the way along the cubic between two ends. Each is a position, and a
+/// velocity in units for the whole way.
+#[inline]
+pub(super) fn cubic(
+    (from, leaving): (Vec3, Vec3),
+    (to, arriving): (Vec3, Vec3),
+    share: f64,
+) -> Vec3 {
+    let chord = to - from;
+    from + (chord + (leaving - chord).lerp(chord - arriving, share) * (1.0 - share)) * share
+}
+
 /// The turn from one angle to another, the short way round: from -180 to 180 degrees.
 #[inline]
 pub fn turn(from: f64, to: f64) -> f64 {
@@ -162,7 +181,11 @@ pub fn turn(from: f64, to: f64) -> f64 {
 /// The same angle from 0 to 360 degrees.
 #[inline]
 pub(super) fn wrap(angle: f64) -> f64 {
-    if (0.0..360.0).contains(&angle) { angle } else { angle.rem_euclid(360.0) }
+    match angle {
+        0.0..360.0 => angle,
+        -180.0..0.0 => angle + 360.0,
+        _ => angle.rem_euclid(360.0),
+    }
 }
 
 /// Where an entity is and how it is turned.

@@ -14,6 +14,9 @@ use crate::net::{Link, LinkSpec};
 /// The observer's clock is this far from the owner's, which the receiver has to find out.
 const CLOCK_OFFSET: Time = Time::from_micros(86_400_123_456);
 
+/// An observer starts drawing this long before it is measured. Until then it only takes packets.
+const LEAD_IN: Time = Time::from_secs(5);
+
 /// Some entities of one owner, sampled up to some time, ready to be sent in many ways.
 pub struct Trial {
     layout: Layout,
@@ -83,18 +86,42 @@ impl Trial {
         self.subjects.len()
     }
 
-    /// The time that each entity exists for after `from`, added up.
-    pub fn entity_seconds(&self, from: Time) -> f64 {
-        let from = Tick::at(from, self.layout.rate() as u32).0;
-        let ticks = self
-            .subjects
-            .iter()
-            .map(|subject| subject.ticks.end.saturating_sub(subject.ticks.start.max(from)));
-        ticks.map(f64::from).sum::<f64>() / self.layout.rate()
+    /// The time that its owner runs for after `from`.
+    pub fn seconds(&self, from: Time) -> f64 {
+        self.seconds_of(&self.ticks, from)
     }
 
-    /// Works out `trail`'s forecast for every tick of entity `index`. Of its settings only `memory` changes that, so
-    /// this saves time when `trail` is to be sent more than a few times.
+    /// The time that each entity exists for after `from`, added up.
+    pub fn entity_seconds(&self, from: Time) -> f64 {
+        self.subjects.iter().map(|subject| self.seconds_of(&subject.ticks, from)).sum()
+    }
+
+    /// The same, of the time for which an observer is measured.
+    pub fn measured_seconds(&self, from: Time) -> f64 {
+        let rate = self.layout.rate() as u32;
+        let ticks = self.subjects.iter().map(|subject| self.measured(subject, from, rate).len());
+        ticks.sum::<usize>() as f64 / self.layout.rate()
+    }
+
+    fn seconds_of(&self, ticks: &Range<u32>, from: Time) -> f64 {
+        let from = Tick::at(from, self.layout.rate() as u32).0;
+        f64::from(ticks.end.saturating_sub(ticks.start.max(from))) / self.layout.rate()
+    }
+
+    /// The frames on which `subject` is measured. One that appears late gets a second to reach
+    /// the observer.
+    fn measured(&self, subject: &Subject, from: Time, frame_rate: u32) -> Range<u32> {
+        let Range { start, end } = subject.ticks;
+        let ready = self.frame_of(start, frame_rate) + frame_rate * u32::from(start > 0);
+        ready.max(Tick::at(from, frame_rate).0)..self.frame_of(end, frame_rate)
+    }
+
+    fn frame_of(&self, tick: u32, frame_rate: u32) -> u32 {
+        Tick::at(Tick(tick).time(self.layout.rate() as u32), frame_rate).0
+    }
+
+    /// Works out `trail`'s forecast for every tick of entity `index`. Of its settings only `memory`
+    /// changes that, so this saves time when `trail` is to be sent more than a few times.
     pub fn remember_forecasts(&self, index: usize) {
         let subject = &self.subjects[index];
         subject.forecasts.get_or_init(|| {
@@ -155,26 +182,23 @@ impl Trial {
         viewing: &Viewing,
         mut draw: impl FnMut(Time, usize, Pose),
     ) -> Vec<Meter> {
-        let frame_at = |time: Time| Tick::at(time, viewing.frame_rate).0;
-        let frame_of = |tick: u32| frame_at(Tick(tick).time(self.layout.rate() as u32));
-        // An entity that appears late gets a second to reach the observer.
-        let measured = |ticks: &Range<u32>| {
-            let ready = frame_of(ticks.start) + viewing.frame_rate * u32::from(ticks.start > 0);
-            ready.max(frame_at(viewing.from))..frame_of(ticks.end)
-        };
+        let Viewing { from, frame_rate, .. } = *viewing;
         let mut views: Vec<(Range<u32>, Meter)> = self
             .subjects
             .iter()
             .map(|subject| {
+                let frames = self.measured(subject, from, frame_rate);
                 let meter = Meter::new(subject.motion.clone(), viewing.within)
-                    .with_angles(self.layout.facing || self.layout.head)
-                    .with_windows(sent.strategy.smoothing.is_adaptive());
-                (measured(&subject.ticks), meter.with_room(measured(&subject.ticks).len()))
+                    .suited_to(&sent.strategy, &self.layout)
+                    .with_stretch(frames.len());
+                (frames, meter.with_room())
             })
             .collect();
         let mut arrivals = sent.arrivals(viewing, &self.name).into_iter().peekable();
-        let frames = frame_of(self.ticks.start)..frame_of(self.ticks.end);
-        let mut clock = Metronome::new(viewing.frame_rate, frames.start);
+        let [first, end] =
+            [self.ticks.start, self.ticks.end].map(|tick| self.frame_of(tick, frame_rate));
+        let frames = first.max(Tick::at(from - LEAD_IN, frame_rate).0)..end;
+        let mut clock = Metronome::new(frame_rate, frames.start);
         for frame in frames {
             let now = clock.next();
             while let Some((arrival, packet)) = arrivals.next_if(|(arrival, _)| *arrival <= now) {

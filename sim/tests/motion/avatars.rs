@@ -126,6 +126,27 @@ fn an_avatar_is_followed_again_after_either_end_restarts_or_has_its_clock_set() 
 }
 
 #[test]
+fn a_relay_that_does_not_play_is_no_observer() {
+    let outcome = run(
+        r#"(id: "hero", owner: "ana", motion: Line())"#,
+        r#"network: (latency: "20ms", relay: "server")"#,
+    );
+
+    // Two hops and the buffer, for ben and cy alike.
+    assert_near(outcome.metric("motion.visual_delay_ms"), 140.0, 0.1);
+    assert_eq!(outcome.metric("motion.frames"), Some(2.0 * 480.0));
+}
+
+#[test]
+fn a_budget_covers_the_byte_that_tells_an_owners_packets_apart() {
+    let avatars =
+        r#"(id: "a", owner: "ana", motion: Line(), send: (budget: 200)), (id: "b", owner: "ana")"#;
+    let bytes = run(avatars, r#"duration: "100s""#).metric("motion.bytes_per_s[a]");
+    // It starts with half a second's bytes in hand, and may end one packet in debt.
+    assert_near(bytes, 201.0, 0.5);
+}
+
+#[test]
 fn without_avatars_the_fixed_metrics_have_no_value() {
     let outcome = run("", "");
     let motion: Vec<_> =

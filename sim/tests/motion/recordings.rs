@@ -37,6 +37,8 @@ fn the_same_motion_is_read_however_it_was_exported() {
         "0,hero,1,2.5\n0.05,hero,1.5,2\n0.1,hero,2,-1\n",
         "Frame,Seconds,xpos,zpos\n1,0,1,2.5\n2,0.05,1.5,2\n3,0.1,2,-1\n",
         "time,x,y\n12:00:59.95,1,2.5\n12:01:00.00,1.5,2\n12:01:00.05,2,-1\n",
+        "time,x,y\n23:59:59.95,1,2.5\n00:00:00.00,1.5,2\n00:00:00.05,2,-1\n",
+        "time,x,y\n2026-05-03T23:59:59.95Z,1,2.5\n2026-05-04T00:00:00Z,1.5,2\n2026-05-04T00:00:00.05Z,2,-1\n",
         "t,x,y\n0.1,2,-1\n0,1,2.5\n0.05,1.5,2\n0.05,1.5,2\n0.07,,\n",
         "deltaTime,time,player_x,player_y\n0.05,0,1,2.5\n0.05,0.05,1.5,2\n0.05,0.1,2,-1\n",
     ] {
@@ -67,6 +69,13 @@ fn entities_are_told_apart_by_a_column_or_by_columns_of_their_own() {
         assert_eq!(recording.names.iter().collect::<Vec<_>>(), ["p1", "p2"]);
         assert_eq!(keys(&recording, 1), [[0.0, 5.0, 5.0, 2.0], [0.5, 6.0, 5.0, 2.0]]);
     }
+}
+
+#[test]
+fn what_any_one_entity_has_is_sent() {
+    let layout =
+        read("t,p1_x,p1_y,p2_x,p2_y,p2_z,p2_yaw\n0,0,0,5,5,2,90\n0.5,1,0,6,5,3,95\n").layout;
+    assert!(layout.three_d && layout.facing && !layout.head);
 }
 
 #[test]
@@ -147,6 +156,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("t,x,y\n0,1,2\n1,1e300,3", "", "beyond 1e15"),
         ("t (s),x,y\n0,1,2\n1e12,1,3", "", "over 1,000 days"),
         ("t,x,y\n0,1,2", "", "no entity has more than one row"),
+        ("t,id,x,y\n0,1,1,2\n1,2,1,3", "", "say entity=none"),
         ("t,id,x,y\n0,fox,1,2\n1,Fox,1,3\n2,fox,1,4", "", "from `fox` only in its capitals"),
         ("t,x,y,qx,qy,qz,qw\n0,1,2,0,0,0,0\n1,2,3,0,0,0,0", "", "not a quaternion of length 1"),
         ("t,id,x,y\n0,a,1,2\n1,,2,3", "", "needs a name"),

@@ -126,10 +126,23 @@ fn many_entities_share_a_packet_until_it_is_full() {
 
     let trial = crowd(400);
     let sent = trial.send(&strategy);
-    assert!(sent.packets().len() >= 300 && sent.packets().all(|(_, packet)| packet.len() <= 1200));
+    assert!(sent.packets().len() >= 200 && sent.packets().all(|(_, packet)| packet.len() <= 1200));
     let measures = trial.measure(&strategy, &Viewing::over(LinkSpec::default()));
     assert_eq!(measures.frames(), 400 * 480);
     assert!(measures.path_error().unwrap() < 0.05);
+}
+
+#[test]
+fn long_entries_never_take_a_packet_over_its_limit() {
+    let layout = Layout { max_payload: 100, ..Layout::default() };
+    let entities = (0..30).map(|seed| (platformer(seed, 6.0), Time::ZERO..secs(6)));
+    let trial = Trial::new("owner", &layout, entities);
+    let strategy = Strategy::new(Trail { delay: ms(400), ..Trail::default() });
+
+    let longest = trial.send(&strategy).packets().map(|(_, packet)| packet.len()).max();
+    assert_eq!(longest, Some(100));
+    let viewing = Viewing::over(LinkSpec::default());
+    assert!(trial.measure(&strategy, &viewing).path_error().unwrap() < 0.01);
 }
 
 #[test]

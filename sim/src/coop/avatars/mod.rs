@@ -4,15 +4,17 @@
 //! receivers are given the wall clock, so that a script can offset it or make it jump.
 
 mod measure;
+mod names;
 mod setup;
 
 use std::sync::Arc;
 
-pub(super) use measure::checks;
+pub(super) use measure::check;
 pub use setup::Setup;
 
-use crate::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, Tick, Time};
-use crate::motion::{Layout, Motion, Pose, Receiver, Sender};
+use self::setup::Group;
+use crate::kernel::{Context, Failure, Identity, Lane, Packet, Tick, Time};
+use crate::motion::{Layout, Motion, Pose, Receiver, Sample, Sender};
 
 pub(super) const LANE: Lane = Lane::new(2);
 
@@ -21,8 +23,6 @@ pub struct Avatars {
     setup: Arc<Setup>,
     /// For each group of the setup.
     ends: Vec<End>,
-    /// The true motion of this peer's own avatars.
-    motions: Vec<Option<Motion>>,
     /// The uptimes of the last tick, and of the next tick and frame.
     sampled: Time,
     next_tick: Time,
@@ -33,9 +33,21 @@ pub struct Avatars {
 
 /// This peer's end of a group's packets.
 enum End {
-    /// The sender is made on the first tick, when the room in a packet is known.
-    Owner(Option<Box<Sender>>),
+    /// It is made on the first tick, when the room in a packet is known.
+    Owner(Option<Box<Owner>>),
     Observer(Box<Receiver>),
+}
+
+struct Owner {
+    sender: Sender,
+    /// The true motion of each avatar of the group, and its sample on the last tick.
+    avatars: Vec<(Motion, Sample)>,
+}
+
+/// How one of a peer's own avatars moves. It is stated to the checks when the peer starts.
+struct Truth {
+    avatar: usize,
+    motion: Motion,
 }
 
 /// What a peer drew. It is stated to the checks on each frame.
@@ -52,23 +64,19 @@ struct Sent {
 
 impl Avatars {
     pub(super) fn new(setup: &Arc<Setup>, identity: &Identity) -> Avatars {
-        let end = |group: &setup::Group| match group.owner == identity.me {
+        let end = |group: &Group| match group.owner == identity.me {
             true => End::Owner(None),
             false => End::Observer(Receiver::new(&group.strategy, &group.layout).into()),
         };
         let count = setup.names().len();
-        let own = |avatar| {
-            (setup.owner(avatar) == identity.me).then(|| setup.motion(avatar, identity.seed))
-        };
-        let motions: Vec<Option<Motion>> = (0..count).map(own).collect();
+        let owns_any = setup.groups.iter().any(|group| group.owner == identity.me);
         let start_if = |is_needed| if is_needed { Time::ZERO } else { Time::NEVER };
         Avatars {
             setup: setup.clone(),
             ends: setup.groups.iter().map(end).collect(),
             sampled: Time::ZERO,
-            next_tick: start_if(motions.iter().any(Option::is_some)),
-            next_frame: start_if(count > 0),
-            motions,
+            next_tick: start_if(owns_any),
+            next_frame: start_if(count > 0 && setup.viewers.contains(identity.me)),
             frame: Frame { uptime: Time::ZERO, poses: vec![None; count] },
             packet: Vec::new(),
         }
@@ -87,13 +95,11 @@ impl Avatars {
 
     /// How many updates of `avatar` this peer has received.
     pub fn updates(&self, avatar: usize) -> u32 {
-        let mut groups = self.setup.groups.iter().zip(&self.ends);
-        let count = groups.find_map(|(group, end)| {
-            let End::Observer(receiver) = end else { return None };
-            let id = group.avatars.iter().position(|&member| member == avatar)?;
-            Some(receiver.updates(id as u32))
-        });
-        count.unwrap_or(0)
+        let (group, id) = self.setup.place(avatar);
+        match &self.ends[group] {
+            End::Observer(receiver) => receiver.updates(id),
+            End::Owner(_) => 0,
+        }
     }
 
     pub(super) fn receive(
@@ -130,19 +136,18 @@ impl Avatars {
         let (before, time) = (self.sampled.as_secs_f64(), cx.uptime().as_secs_f64());
         self.sampled = cx.uptime();
         for (index, (group, end)) in self.setup.groups.iter().zip(&mut self.ends).enumerate() {
-            let End::Owner(sender) = end else { continue };
-            let sender = sender.get_or_insert_with(|| {
-                let rooms = cx.others().into_iter().map(|peer: PeerId| cx.max_payload(peer));
-                let max_payload = rooms.fold(group.layout.max_payload, usize::min);
-                Sender::new(&group.strategy, &Layout { max_payload, ..group.layout.clone() }).into()
+            let End::Owner(owner) = end else { continue };
+            let owner = owner.get_or_insert_with(|| Owner::start(&self.setup, group, cx).into());
+            let samples = owner.avatars.iter_mut().map(|(motion, sample)| {
+                *sample = motion.sample(before, time);
+                *sample
             });
-            let motions = group.avatars.iter().filter_map(|&avatar| self.motions[avatar].as_ref());
-            let samples = (0..).zip(motions.map(|motion| motion.sample(before, time)));
-            sender.tick(cx.now(), samples, |bytes| {
+            owner.sender.tick(cx.now(), (0..).zip(samples), |bytes| {
                 self.packet.clear();
-                self.packet.extend(group.tag.iter().chain(bytes));
+                self.packet.extend(group.tag);
+                self.packet.extend_from_slice(bytes);
                 cx.witness(&Sent { group: index, bytes: self.packet.len() });
-                for peer in cx.others() {
+                for peer in self.setup.viewers.without(group.owner) {
                     cx.send_on(LANE, peer, &self.packet);
                 }
             });
@@ -150,16 +155,40 @@ impl Avatars {
     }
 
     fn draw(&mut self, cx: &mut Context<'_>) {
-        let (now, time) = (cx.now(), cx.uptime().as_secs_f64());
-        self.frame.uptime = cx.uptime();
+        let (now, uptime) = (cx.now(), cx.uptime());
+        self.frame.uptime = uptime;
         for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
-            for (id, &avatar) in (0..).zip(&group.avatars) {
+            for (id, &avatar) in group.avatars.iter().enumerate() {
                 self.frame.poses[avatar] = match end {
-                    End::Owner(_) => self.motions[avatar].as_ref().map(|motion| motion.pose(time)),
-                    End::Observer(receiver) => receiver.show(now, id),
+                    End::Owner(owner) => owner.as_ref().map(|owner| match &owner.avatars[id] {
+                        (_, sample) if uptime == self.sampled => sample.pose,
+                        (motion, _) => motion.pose(uptime.as_secs_f64()),
+                    }),
+                    End::Observer(receiver) => receiver.show(now, id as u32),
                 };
             }
         }
         cx.witness(&self.frame);
+    }
+}
+
+impl Owner {
+    fn start(setup: &Setup, group: &Group, cx: &mut Context<'_>) -> Owner {
+        let rooms = cx.others().into_iter().map(|peer| cx.max_payload(peer));
+        let room = rooms.fold(group.layout.max_payload, usize::min);
+        let tag = usize::from(group.tag.is_some());
+        let (header, max_payload) = (group.layout.header + tag, room.saturating_sub(tag));
+        let start = |&avatar: &usize| {
+            let truth = Truth { avatar, motion: setup.motion(avatar, cx.identity().seed) };
+            cx.witness(&truth);
+            (truth.motion, Sample::default())
+        };
+        Owner {
+            sender: Sender::new(
+                &group.strategy,
+                &Layout { header, max_payload, ..group.layout.clone() },
+            ),
+            avatars: group.avatars.iter().map(start).collect(),
+        }
     }
 }

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 
 use super::LANE;
-use super::measure::MetricNames;
+use super::names::MetricNames;
 use crate::checks::Vocabulary;
-use crate::kernel::{PeerId, Time};
+use crate::kernel::{PeerId, PeerSet, Time};
 use crate::motion::{
-    Layout, Motion, MotionSettings, Mover, Recordings, Sending, Smoothing, Strategy,
+    Layout, Motion, MotionSettings, Mover, Recordings, Sending, Smoothing, Strategy, Vec3,
 };
 use crate::scenario::Settings;
 use crate::value::{Fields, Loader, Names, Problem, Spanned};
@@ -51,15 +51,22 @@ pub(super) struct Group {
     pub tag: Option<u8>,
 }
 
+struct Avatar {
+    mover: Mover,
+    /// Its group, and its number in that.
+    place: (usize, u32),
+}
+
 /// The avatars of a scenario, numbered in the order that it lists them.
 pub struct Setup {
     names: Names,
-    /// Each avatar's motion and group.
-    avatars: Vec<(Mover, usize)>,
+    avatars: Vec<Avatar>,
     /// Each peer's groups.
     owned: Vec<Vec<usize>>,
     duration: Time,
     pub(super) groups: Vec<Group>,
+    /// The peers that draw avatars: all but a relay that neither plays nor owns one.
+    pub(super) viewers: PeerSet,
     pub(super) tick_rate: u32,
     pub(super) view: View,
     pub(super) metrics: MetricNames,
@@ -79,6 +86,7 @@ impl Setup {
             owned: vec![Vec::new(); lobby.roster.count()],
             duration: settings.duration,
             groups: Vec::new(),
+            viewers: lobby.players | lobby.roster.all().filter(|peer| Some(peer) != lobby.relay),
             tick_rate: lobby.tick_rate,
             view: View::load(view, settings)?,
             metrics: MetricNames::default(),
@@ -96,15 +104,20 @@ impl Setup {
             mover.layout.tick_rate = lobby.tick_rate;
             mover.layout.header = settings.network.header.into();
             let owner = lobby.roster.find(&avatar.owner)?;
-            let group = setup.join_group(owner, avatar.strategy(lobby.tick_rate)?, &mover.layout);
+            setup.viewers.insert(owner);
+            let strategy = Strategy { smoothing: avatar.smoothing, send: avatar.send.value };
+            strategy.check(lobby.tick_rate).map_err(|problem| problem.or_at(avatar.send.span))?;
+            let group = setup.join_group(owner, strategy, &mover.layout);
             let group = group.ok_or_else(|| {
                 Problem::at(
                     written.span,
                     "one peer's avatars have at most 256 different strategies",
                 )
             })?;
-            setup.groups[group].avatars.push(setup.avatars.len());
-            setup.avatars.push((mover, group));
+            let members = &mut setup.groups[group].avatars;
+            let place = (group, members.len() as u32);
+            members.push(setup.avatars.len());
+            setup.avatars.push(Avatar { mover, place });
         }
         for owned in setup.owned.iter().filter(|owned| owned.len() > 1) {
             (0..=u8::MAX).zip(owned).for_each(|(tag, &group)| setup.groups[group].tag = Some(tag));
@@ -123,18 +136,28 @@ impl Setup {
         self.group(avatar).owner
     }
 
+    /// Where `avatar` starts, which is the same on every seed.
+    pub fn start(&self, avatar: usize) -> Vec3 {
+        self.avatars[avatar].mover.motion(0, "", Time::ZERO).pose(0.0).position
+    }
+
     /// The true motion of `avatar` in the run with this seed, on its owner's uptime. It is for the
-    /// owner and for checks: any other peer knows only what it shows.
-    pub fn motion(&self, avatar: usize, seed: u64) -> Motion {
-        self.avatars[avatar].0.motion(seed, self.names.name(avatar), self.duration)
+    /// owner: any other peer knows only what it shows.
+    pub(super) fn motion(&self, avatar: usize, seed: u64) -> Motion {
+        self.avatars[avatar].mover.motion(seed, self.names.name(avatar), self.duration)
+    }
+
+    pub(super) fn peers(&self) -> usize {
+        self.owned.len()
     }
 
     pub(super) fn group(&self, avatar: usize) -> &Group {
-        &self.groups[self.group_index(avatar)]
+        &self.groups[self.place(avatar).0]
     }
 
-    pub(super) fn group_index(&self, avatar: usize) -> usize {
-        self.avatars[avatar].1
+    /// The group of `avatar`, and its number in that.
+    pub(super) fn place(&self, avatar: usize) -> (usize, u32) {
+        self.avatars[avatar].place
     }
 
     /// The group that a packet belongs to, and the packet less its tag.
@@ -181,31 +204,6 @@ impl Setup {
         shared.head |= layout.head;
         shared.speed = shared.speed.min(layout.speed);
         Some(index)
-    }
-}
-
-impl AvatarSettings {
-    fn strategy(&self, tick_rate: u32) -> Result<Strategy, Problem> {
-        let strategy =
-            Strategy { smoothing: self.smoothing.clone(), send: self.send.value.clone() };
-        match strategy.send.rate {
-            Some(_) if strategy.smoothing.sends_on_need() => {
-                let message = format!(
-                    "`{}` sends when it needs to, and has no rate",
-                    strategy.smoothing.name()
-                );
-                Err(Problem::at(self.send.span, message)
-                    .hint("give it a `budget` in bytes a second"))
-            }
-            Some(rate) if rate > f64::from(tick_rate) => {
-                let message = format!(
-                    "an avatar is sampled {tick_rate} times a second, and cannot be sent more often"
-                );
-                Err(Problem::at(self.send.span, message)
-                    .hint("lower the rate, or raise `tick_rate`"))
-            }
-            _ => Ok(strategy),
-        }
     }
 }
 

@@ -32,9 +32,22 @@ pub(super) struct Fit {
 }
 
 fn fit(truth: &Motion, frames: &[Shown], stride: usize, lag: f64) -> Fit {
+    // A search for settings spends much of its time here, so a track gets a loop of its own.
+    match truth {
+        Motion::Track(track) => fit_to(track.cursor(), frames, stride, lag),
+        Motion::Curve(_) => fit_to(|time| truth.at(time), frames, stride, lag),
+    }
+}
+
+fn fit_to(
+    mut truth: impl FnMut(f64) -> (Vec3, Vec3),
+    frames: &[Shown],
+    stride: usize,
+    lag: f64,
+) -> Fit {
     let mut fit = Fit { lag, squares: 0.0, slope: 0.0, movement: 0.0 };
     for frame in frames.iter().step_by(stride) {
-        let (position, velocity) = truth.at(frame.time - lag);
+        let (position, velocity) = truth(frame.time - lag);
         let error = frame.position - position;
         fit.squares += error.squared();
         fit.slope += error.dot(velocity);

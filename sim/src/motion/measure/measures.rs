@@ -28,6 +28,11 @@ impl Measures {
         self.within.count.max(self.path.rms.count)
     }
 
+    /// How many frames were left out because nothing was known yet.
+    pub fn blank_frames(&self) -> u64 {
+        self.blank_frames
+    }
+
     /// The RMS distance from where the entity really was at the time.
     pub fn present_error(&self) -> Option<f64> {
         self.present.value()

@@ -8,13 +8,9 @@ mod traffic;
 pub use measures::Measures;
 pub use traffic::Traffic;
 
-use super::{Motion, Pose, Vec3, turn};
+use super::{Layout, Motion, Pose, Strategy, Vec3, turn};
 use crate::kernel::Time;
 use lag::{Fit, Shown};
-
-/// Frames are kept until there are this many, three minutes' worth at 60 a second. They are then
-/// measured at their own visual delay, and dropped.
-const STRETCH: usize = 10_800;
 
 /// Frames from a teleport until this many seconds after the allowed delay are counted apart.
 const RECOVERY: f64 = 0.5;
@@ -42,6 +38,10 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// By default frames are kept until there are this many, three minutes' worth at 60 a second.
+    /// They are then measured at their own visual delay, and dropped.
+    pub const STRETCH: usize = 10_800;
+
     /// A meter that holds what is shown against `truth`, allowing a delay of `within`.
     pub fn new(truth: Motion, within: Time) -> Meter {
         Meter {
@@ -49,7 +49,7 @@ impl Meter {
             within: within.as_secs_f64(),
             has_angles: false,
             has_windows: false,
-            stretch: STRETCH,
+            stretch: Meter::STRETCH,
             frames: Vec::new(),
             angles: Vec::new(),
             breaks: Vec::new(),
@@ -69,38 +69,58 @@ impl Meter {
         Meter { has_windows, ..self }
     }
 
-    /// Makes room for `frames` frames, and measures that many at one visual delay.
+    /// Measures the angles that `layout` sends, and windows if `strategy` adapts.
     #[must_use]
-    pub fn with_room(mut self, frames: usize) -> Meter {
-        self.frames.reserve(frames);
-        Meter { stretch: self.stretch.max(frames), ..self }
+    pub fn suited_to(self, strategy: &Strategy, layout: &Layout) -> Meter {
+        self.with_angles(layout.facing || layout.head)
+            .with_windows(strategy.smoothing.is_adaptive())
+    }
+
+    /// Measures each run of this many frames at one visual delay.
+    #[must_use]
+    pub fn with_stretch(self, frames: usize) -> Meter {
+        Meter { stretch: frames.max(1), ..self }
+    }
+
+    /// Makes room for a whole stretch at once.
+    pub(super) fn with_room(mut self) -> Meter {
+        self.frames.reserve(self.stretch);
+        self
     }
 
     /// Takes what was shown `time` seconds into the motion. Frames come in order of time.
     #[inline]
     pub fn frame(&mut self, time: f64, shown: Option<Pose>) {
-        let Some(shown) = shown else {
-            self.done.blank_frames += 1;
-            return self.interrupt();
+        let teleport = self.truth.last_teleport(time);
+        let is_recovering = teleport.is_some_and(|moment| time - moment <= self.within + RECOVERY);
+        let (Some(Pose { position, facing, head }), false) = (shown, is_recovering) else {
+            return self.count_apart(time, shown.map(|pose| pose.position));
         };
-        if self
-            .truth
-            .last_teleport(time)
-            .is_some_and(|moment| time - moment <= self.within + RECOVERY)
-        {
-            self.done.after_teleports.add((shown.position - self.truth.at(time).0).squared(), 1);
-            return self.interrupt();
-        }
         if self.frames.len() >= self.stretch {
-            self.done = self.measures();
-            self.frames.clear();
-            self.angles.clear();
-            self.breaks.clear();
+            self.close_stretch();
         }
-        self.frames.push(Shown { time, position: shown.position });
+        self.frames.push(Shown { time, position });
         if self.has_angles {
-            self.angles.push([shown.facing, shown.head]);
+            self.angles.push([facing, head]);
         }
+    }
+
+    /// Counts a frame that is blank, or that follows a teleport.
+    #[cold]
+    fn count_apart(&mut self, time: f64, shown: Option<Vec3>) {
+        match shown {
+            Some(at) => self.done.after_teleports.add((at - self.truth.at(time).0).squared(), 1),
+            None => self.done.blank_frames += 1,
+        }
+        self.interrupt();
+    }
+
+    #[cold]
+    fn close_stretch(&mut self) {
+        self.done = self.measures();
+        self.frames.clear();
+        self.angles.clear();
+        self.breaks.clear();
     }
 
     /// Notes that frames were left out, so that no pop is measured across the gap.
@@ -163,18 +183,22 @@ impl Meter {
         let mut breaks = self.breaks.iter().peekable();
         let mut previous: Option<Vec3> = None;
         for (index, frame) in self.frames.iter().enumerate() {
-            let error = frame.position - self.truth.at(frame.time - lag).0;
+            let truth = match self.angles.get(index) {
+                Some(&[facing, head]) => {
+                    let truth = self.truth.pose(frame.time - lag);
+                    let (facing, head) = (turn(truth.facing, facing), turn(truth.head, head));
+                    measures.facing.add(facing * facing, 1);
+                    measures.head.add(head * head, 1);
+                    truth.position
+                }
+                None => self.truth.at(frame.time - lag).0,
+            };
+            let error = frame.position - truth;
             measures.path.add(error.squared());
             let follows = breaks.next_if_eq(&&index).is_none();
             if let Some(previous) = previous.replace(error).filter(|_| follows) {
                 measures.pops.add((error - previous).squared());
             }
-        }
-        for (frame, [facing, head]) in self.frames.iter().zip(&self.angles) {
-            let truth = self.truth.pose(frame.time - lag);
-            let (facing, head) = (turn(truth.facing, *facing), turn(truth.head, *head));
-            measures.facing.add(facing * facing, 1);
-            measures.head.add(head * head, 1);
         }
     }
 }

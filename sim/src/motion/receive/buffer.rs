@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Reckoning, Smoother};
+use crate::motion::pose::cubic;
 use crate::motion::{Pose, Update, Vec3};
 
 /// The most updates that wait: ten seconds at the highest tick rate.
@@ -33,9 +34,8 @@ pub(in crate::motion) struct Spline;
 impl Join for Spline {
     #[inline]
     fn between(&self, from: &Update, to: &Update, share: f64) -> Vec3 {
-        let (seconds, chord) = (to.time - from.time, to.pose.position - from.pose.position);
-        let (leaving, arriving) = (from.velocity * seconds - chord, chord - to.velocity * seconds);
-        from.pose.position + (chord + leaving.lerp(arriving, share) * (1.0 - share)) * share
+        let end = |update: &Update| (update.pose.position, update.velocity * (to.time - from.time));
+        cubic(end(from), end(to), share)
     }
 }
 

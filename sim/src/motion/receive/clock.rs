@@ -5,8 +5,6 @@
 //! what is tracked. A wobble of one millisecond shows as an error of 6% of a frame's movement, so
 //! the estimate holds still unless the evidence is clear.
 
-use std::collections::VecDeque;
-
 use crate::kernel::Time;
 
 /// For this long after a start, the estimate follows the least transit exactly.
@@ -36,8 +34,7 @@ pub(super) struct Clock {
     /// The change of transit per second.
     drift: f64,
     started: f64,
-
-    blocks: VecDeque<Block>,
+    blocks: Vec<Block>,
     /// The fastest packet of an unbroken run of late ones, and how many there have been.
     late: Option<(Block, u32)>,
 }
@@ -56,6 +53,11 @@ impl Block {
             *self = Block { opened: self.opened, ..packet };
         }
     }
+
+    /// Whether it is recent enough to count towards the least transit.
+    fn counts_at(&self, now: f64) -> bool {
+        self.arrival >= now - BLOCK * BLOCKS.1
+    }
 }
 
 impl Clock {
@@ -64,43 +66,47 @@ impl Clock {
     pub fn read(&mut self, now: Time) -> Option<f64> {
         let last = self.now?;
         let now = now.as_secs_f64() + self.set_back;
-        self.set_back += (last - now).max(0.0);
-        let passed = (now - last).max(0.0);
-        let slew = (self.goal - self.offset).min(SLEW * passed).max(-SLEW * passed);
-        self.goal += self.drift * passed;
-        self.offset += self.drift * passed + slew;
-        self.now = Some(now.max(last));
-        Some(now.max(last) - self.offset)
+        if now < last {
+            self.set_back += last - now;
+            return Some(last - self.offset);
+        }
+        if self.goal != self.offset || self.drift != 0.0 {
+            let passed = now - last;
+            let slew = (self.goal - self.offset).min(SLEW * passed).max(-SLEW * passed);
+            self.goal += self.drift * passed;
+            self.offset += self.drift * passed + slew;
+        }
+        self.now = Some(now);
+        Some(now - self.offset)
     }
 
-    /// Learns from a packet stamped `sent`, and says whether the estimate jumped. The longer the
-    /// `buffer`, the more change in the link it can ride out.
-    pub fn observe(&mut self, sent: f64, now: Time, buffer: f64) -> bool {
-        let is_first = self.read(now).is_none();
-        let now = *self.now.get_or_insert(now.as_secs_f64());
+    /// Learns from a packet stamped `sent` that came at `now`, which has just been
+    /// [`read`](Clock::read). Returns the new reading, and whether the estimate jumped. The longer
+    /// the `buffer`, the more change in the link it can ride out.
+    pub fn observe(&mut self, sent: f64, now: Time, buffer: f64) -> (f64, bool) {
+        let is_first = self.now.is_none();
+        let now = *self.now.get_or_insert_with(|| now.as_secs_f64());
         let packet = Block { opened: now, arrival: now, transit: now - sent };
         let lasting = self.lasting_change(packet);
         let fastest = lasting.unwrap_or(packet);
         let error = fastest.transit - self.offset;
-        let is_stale = self.least_transit(now).is_infinite();
+        let is_stale = self.blocks.last().is_none_or(|newest| !newest.counts_at(now));
         let jumps = is_first || error < -JUMP || lasting.is_some() || (is_stale && error > JUMP);
         if jumps {
             *self =
                 Clock { now: self.now, set_back: self.set_back, started: now, ..Clock::default() };
-
-            self.blocks.push_back(Block { transit: fastest.transit, ..packet });
+            self.blocks.push(Block { transit: fastest.transit, ..packet });
         }
         self.record(packet);
         // After the local clock has leapt, every block may be too old to count.
-        let least = self.least_transit(now);
-        let least = if least.is_finite() { least } else { packet.transit };
+        let least = self.least_transit(now).unwrap_or(packet.transit);
         if now - self.started < SETTLING {
             (self.offset, self.goal) = (least, least);
         } else {
             let play = (buffer / 3.0).clamp(PLAY.0, PLAY.1);
             self.goal = self.goal.min(least + play).max(least - play);
         }
-        jumps
+        (now - self.offset, jumps)
     }
 
     /// The fastest packet of a run of late ones, once it is too long to be a passing queue.
@@ -117,21 +123,20 @@ impl Clock {
     }
 
     fn record(&mut self, packet: Block) {
-        match self.blocks.back_mut() {
+        match self.blocks.last_mut() {
             Some(block) if packet.arrival - block.opened < BLOCK => block.take(packet),
             _ => {
                 self.blocks.drain(..self.blocks.len().saturating_sub(BLOCKS.0));
                 self.drift = self.steady_drift().unwrap_or(0.0);
-                self.blocks.push_back(packet);
+                self.blocks.push(packet);
             }
         }
     }
 
-    fn least_transit(&self, now: f64) -> f64 {
-        let since = now - BLOCK * BLOCKS.1;
-        let recent = self.blocks.iter().rev().take_while(|block| block.arrival >= since);
+    fn least_transit(&self, now: f64) -> Option<f64> {
+        let recent = self.blocks.iter().rev().take_while(|block| block.counts_at(now));
         let transits = recent.map(|block| block.transit + self.drift * (now - block.arrival));
-        transits.fold(f64::INFINITY, f64::min)
+        transits.reduce(|least, transit| if transit < least { transit } else { least })
     }
 
     /// The median slope between pairs of blocks, if nearly all pairs agree on its sign.
@@ -140,16 +145,19 @@ impl Clock {
             return None;
         }
         let pairs = self.blocks.iter().enumerate().flat_map(|(index, late)| {
-            self.blocks.iter().take(index).map(move |early| (early, late))
+            let earlier = self.blocks[..index].iter().filter(|early| late.arrival > early.arrival);
+            earlier.map(|early| (late.transit - early.transit, late.arrival - early.arrival))
         });
-        let mut slopes: Vec<f64> = pairs
-            .filter(|(early, late)| late.arrival > early.arrival)
-            .map(|(early, late)| (late.transit - early.transit) / (late.arrival - early.arrival))
-            .collect();
-        let middle = slopes.len() / 2;
-        slopes.get(middle)?;
-        let median = *slopes.select_nth_unstable_by(middle, f64::total_cmp).1;
-        let against = slopes.iter().filter(|&&slope| slope * median <= 0.0).count();
-        (against * 22 < slopes.len()).then_some(median.clamp(-SLEW, SLEW))
+        let (mut count, mut rising, mut falling) = (0, 0, 0);
+        pairs.clone().for_each(|(change, _)| {
+            count += 1;
+            rising += usize::from(change > 0.0);
+            falling += usize::from(change < 0.0);
+        });
+        let against = count - rising.max(falling);
+        (against * 22 < count).then(|| {
+            let mut slopes: Vec<f64> = pairs.map(|(change, seconds)| change / seconds).collect();
+            slopes.select_nth_unstable_by(count / 2, f64::total_cmp).1.clamp(-SLEW, SLEW)
+        })
     }
 }

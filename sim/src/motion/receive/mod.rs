@@ -10,7 +10,7 @@ pub(super) use buffer::{Buffered, Join, Rejoin, Spline, Straight};
 pub(super) use reckoning::Reckoning;
 
 use super::trail::{Piece, PieceFormat, PieceReader};
-use super::wire::{UpdateFormat, stamp_bits};
+use super::wire::UpdateFormat;
 use super::{BitReader, Layout, Malformed, Pose, Strategy, Update};
 use crate::kernel::Time;
 use clock::Clock;
@@ -60,6 +60,7 @@ impl Playback for Behind {
 /// Shows the entities of one [`Sender`](super::Sender).
 pub struct Receiver {
     rate: f64,
+    stamp_bits: u32,
     format: Format,
     make_smoother: Box<dyn FnMut(u32) -> Box<dyn Smoother>>,
     playback: Box<dyn Playback>,
@@ -114,6 +115,7 @@ impl Receiver {
         let (own_strategy, own_layout) = (strategy.clone(), layout.clone());
         Receiver {
             rate: layout.rate(),
+            stamp_bits: layout.stamp_bits(),
             format: match PieceFormat::of(strategy, layout) {
                 Some(format) => Format::Pieces(format),
                 None => Format::Updates(UpdateFormat::new(strategy, layout)),
@@ -143,15 +145,15 @@ impl Receiver {
     /// Takes a packet that arrived at local time `now`.
     pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), Malformed> {
         let mut bits = BitReader::new(packet);
-        let tick = self.unwrap_stamp(bits.bits(stamp_bits(self.rate))?, now);
+        let tick = self.unwrap_stamp(bits.bits(self.stamp_bits)?, now);
         let sent = tick as f64 / self.rate;
-        if self.clock.observe(sent, now, self.buffer) {
+        let (remote, has_jumped) = self.clock.observe(sent, now, self.buffer);
+        if has_jumped {
             self.playback.restart();
             if tick < self.heard.newest {
                 self.restart(tick);
             }
         }
-        let remote = self.clock.read(now).unwrap_or(sent);
         if self.heard.insert(tick) {
             self.playback.arrived(sent, remote);
         }
@@ -193,8 +195,7 @@ impl Receiver {
         };
         self.played = Some((now, time));
         let place = self.find(id).ok()?;
-        let entity = &mut self.entities[place];
-        entity.smoother.show(time).or(entity.held)
+        self.entities[place].show(time)
     }
 
     /// How many packets have told of entity `id`.
@@ -236,8 +237,8 @@ impl Receiver {
     /// The tick with these low bits that is nearest to the one expected now.
     fn unwrap_stamp(&mut self, stamp: u64, now: Time) -> i64 {
         let Some(remote) = self.clock.read(now) else { return stamp as i64 };
-        let (expected, lap) = ((remote * self.rate) as i64, 1i64 << stamp_bits(self.rate));
-        expected + (stamp as i64 - expected + lap / 2).rem_euclid(lap) - lap / 2
+        let (expected, lap) = ((remote * self.rate) as i64, 1i64 << self.stamp_bits);
+        expected + ((stamp as i64 - expected + lap / 2) & (lap - 1)) - lap / 2
     }
 
     /// Starts afresh because the owner's ticks went back, so that old updates would outrank new.
@@ -245,7 +246,7 @@ impl Receiver {
         let time = self.played.map_or(0.0, |(_, time)| time);
         self.heard = Heard { newest: tick, recent: 0 };
         for entity in &mut self.entities {
-            let held = entity.smoother.show(time).or(entity.held);
+            let held = entity.show(time);
             *entity = Entity::new(entity.id, (self.make_smoother)(entity.id), held);
         }
     }
@@ -254,5 +255,13 @@ impl Receiver {
 impl Entity {
     fn new(id: u32, smoother: Box<dyn Smoother>, held: Option<Pose>) -> Entity {
         Entity { id, smoother, newest: None, pieces: PieceReader::default(), updates: 0, held }
+    }
+
+    #[inline]
+    fn show(&mut self, time: f64) -> Option<Pose> {
+        match self.held {
+            None => self.smoother.show(time),
+            held => self.smoother.show(time).or(held),
+        }
     }
 }

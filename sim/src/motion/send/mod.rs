@@ -1,16 +1,17 @@
 //! The owner's side: samples and local time in, packets and the next wake-up out.
 
 mod budget;
+mod packer;
 mod periodic;
 mod reporter;
 
 pub(super) use periodic::Periodic;
 pub use reporter::Reporter;
 
-use super::wire::stamp_bits;
 use super::{BitWriter, Layout, Sample, Strategy};
 use crate::kernel::Time;
 use budget::Budget;
+use packer::Packer;
 
 /// An entity this near to being due, as a share of the bar, joins a packet that is going anyway.
 const RIDE_ALONG: f64 = 0.25;
@@ -35,15 +36,13 @@ pub trait Policy {
 pub struct Sender {
     rate: f64,
     header: usize,
-    /// A packet is closed once it holds this many bits.
-    full: usize,
     make_policy: Box<dyn FnMut(u32) -> Box<dyn Policy>>,
     /// In order of number.
     entities: Vec<Entity>,
     budget: Budget,
     timeline: Option<Timeline>,
     last_packet: i64,
-    out: BitWriter,
+    packer: Packer,
 }
 
 struct Entity {
@@ -74,14 +73,12 @@ impl Sender {
         Sender {
             rate: layout.rate(),
             header: layout.header,
-            // The last quarter is room for the entry that fills it.
-            full: layout.max_payload.max(8) * 6,
             make_policy: Box::new(move |_| own_strategy.policy(&own_layout)),
             entities: Vec::new(),
             budget: Budget::new(strategy.send.budget),
             timeline: None,
             last_packet: 0,
-            out: BitWriter::default(),
+            packer: Packer::new(layout),
         }
     }
 
@@ -189,19 +186,13 @@ impl Sender {
                 || entity.policy.urgency(0) > bar
                 || entity.policy.urgency(wait) > bar * RIDE_ALONG
         };
-        let mut due = self.entities.iter_mut().filter(is_due).peekable();
-        while due.peek().is_some() {
-            self.out.clear();
-            self.out.bits(tick as u64, stamp_bits(self.rate));
-            let mut next_id = 0;
-            while let Some(entity) = due.next_if(|_| self.out.position() < self.full) {
-                self.out.unsigned(u64::from(entity.id) - next_id, 0);
-                next_id = u64::from(entity.id) + 1;
-                entity.policy.write(&mut self.out);
-            }
-            let packet = self.out.finish();
+        let mut send = |packet: &[u8]| {
             self.budget.spend((packet.len() + self.header) as f64 / count as f64);
             send(packet);
+        };
+        for entity in self.entities.iter_mut().filter(is_due) {
+            self.packer.add(tick, entity.id, &mut *entity.policy, &mut send);
         }
+        self.packer.close(&mut send);
     }
 }

@@ -1,5 +1,6 @@
 //! Turns an entity's samples into updates, working out the rates of change that the game left out.
 
+use crate::motion::pose::steady;
 use crate::motion::wire::UpdateFormat;
 use crate::motion::{BitWriter, Layout, Sample, Strategy, Update, Vec3};
 
@@ -89,15 +90,10 @@ impl Reporter {
             Some(_) => back(&self.velocities, i),
             None => (back(&self.positions, i) - back(&self.positions, i + 1)) * per_second,
         });
-        let change = steady(v0 - v1, v1 - v2);
+        let (last, before) = (v0 - v1, v1 - v2);
+        let change =
+            Vec3::new(steady(last.x, before.x), steady(last.y, before.y), steady(last.z, before.z));
         // A difference of positions is the velocity of half a window ago.
         (self.sample.velocity.unwrap_or(v0 + change * 0.5), change * per_second)
     }
-}
-
-/// What two changes of velocity have in common on each axis. A kick shows in only one of them,
-/// and would be wrong to carry on.
-fn steady(last: Vec3, before: Vec3) -> Vec3 {
-    let common = |a: f64, b: f64| a.min(b).max(0.0) + a.max(b).min(0.0);
-    Vec3::new(common(last.x, before.x), common(last.y, before.y), common(last.z, before.z))
 }

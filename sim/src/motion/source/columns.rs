@@ -1,7 +1,9 @@
-//! Which column of a recording is which: what the user says, and what the header suggests.
+//! Which column of a recording is which: what the user says, filled out with guesses.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use super::guess::{Guess, guesses, stated_unit};
 use crate::value::{Problem, Spanned, Table};
 
 /// What a column can hold.
@@ -25,7 +27,7 @@ pub(super) enum Role {
 }
 
 /// Each role, its name, and the headers that mean it, with all but letters and digits left out.
-const ROLES: [(Role, &str, &[&str]); 14] = [
+pub(super) const ROLES: [(Role, &str, &[&str]); 14] = [
     (Role::Time, "t", &["t", "time", "timestamp", "ts", "elapsed", "clock", "frame", "tick"]),
     (
         Role::Entity,
@@ -63,7 +65,7 @@ pub(super) enum Unit {
 }
 
 impl Unit {
-    fn of(word: &str) -> Option<Unit> {
+    pub fn of(word: &str) -> Option<Unit> {
         Some(match word {
             "s" | "sec" | "secs" | "second" | "seconds" => Unit::Seconds,
             "ms" | "msec" | "millis" | "milliseconds" => Unit::Millis,
@@ -76,7 +78,7 @@ impl Unit {
         })
     }
 
-    fn suits(self, role: Role) -> bool {
+    pub fn suits(self, role: Role) -> bool {
         match self {
             Unit::Degrees | Unit::Radians => {
                 matches!(role, Role::Facing | Role::Head | Role::Rx | Role::Ry | Role::Rz)
@@ -161,166 +163,14 @@ impl Mapping {
     }
 }
 
-/// What one column's header suggests. The lower its rank, the surer that is.
-#[derive(Clone)]
-struct Guess {
-    role: Role,
-    column: Column,
-    /// The words that are left once the role's are taken away, such as `p1` in `p1_pos_x`.
-    owner: String,
-    rank: usize,
-}
-
-const POSITION: [&str; 12] = [
-    "pos",
-    "position",
-    "p",
-    "loc",
-    "location",
-    "coord",
-    "translation",
-    "origin",
-    "world",
-    "transform",
-    "m",
-    "cm",
-];
-const ROTATION: [&str; 9] =
-    ["q", "quat", "quaternion", "r", "rot", "rotation", "orientation", "euler", "angles"];
-const OTHER: [&str; 14] = [
-    "v",
-    "vel",
-    "velocity",
-    "speed",
-    "a",
-    "acc",
-    "accel",
-    "acceleration",
-    "scale",
-    "d",
-    "delta",
-    "dt",
-    "angular",
-    "input",
-];
-
-/// The lower-case words of a header: `PosX (m)` has `pos`, `x` and `m`, and so has `posx_m`.
-fn words(header: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (before, letter) in [' '].into_iter().chain(header.chars()).zip(header.chars()) {
-        if letter.is_uppercase() && (before.is_lowercase() || before.is_numeric()) {
-            spaced.push(' ');
-        }
-        spaced.extend(letter.to_lowercase());
-    }
-    let is_known =
-        |stem: &str| [&POSITION[..], &ROTATION, &OTHER].iter().any(|known| known.contains(&stem));
-    let parts = spaced.split(|letter: char| !letter.is_alphanumeric()).flat_map(|word| {
-        let axes = ['x', 'y', 'z', 'w'];
-        let is_numbered = |stem: &str| stem.parse::<u32>().is_ok();
-        let ends = word.strip_suffix(axes).filter(|stem| is_known(stem)).map(str::len);
-        let starts =
-            word.strip_prefix(axes).filter(|stem| is_known(stem) || is_numbered(stem)).map(|_| 1);
-        let is_timed = |stem: &&str| word.strip_prefix(stem).and_then(Unit::of).is_some();
-        let timed = ["timestamp", "time"].into_iter().find(is_timed).map(str::len);
-        <[&str; 2]>::from(word.split_at(ends.or(starts).or(timed).unwrap_or(0)))
-    });
-    parts.filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
-fn guess(index: usize, header: &str) -> Option<Guess> {
-    let words = words(header);
-    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    if has(&OTHER) && !matches!(words[0].as_str(), "a" | "d" if header.contains(['_', '.', ' '])) {
-        return None;
-    }
-    let (role, rank, own) =
-        match words.iter().rfind(|word| matches!(word.as_str(), "x" | "y" | "z" | "w")) {
-            Some(axis) => {
-                let roles = match has(&ROTATION) {
-                    true => [Some(Role::Rx), Some(Role::Ry), Some(Role::Rz), Some(Role::Qw)],
-                    false => [Some(Role::X), Some(Role::Y), Some(Role::Z), None],
-                };
-                (roles["xyzw".find(axis.as_str())?]?, 0, axis.as_str())
-            }
-            None => named_role(&words)?,
-        };
-    let unit = words.iter().filter_map(|word| Unit::of(word)).filter(|unit| unit.suits(role));
-    // "frame time (ms)" is in milliseconds.
-    let unit = unit.min_by_key(|unit| *unit == Unit::Frames);
-    let is_filler = |word: &str| {
-        word == own
-            || POSITION.contains(&word)
-            || ROTATION.contains(&word)
-            || Unit::of(word).is_some()
-    };
-    let owner: Vec<&str> =
-        words.iter().map(String::as_str).filter(|word| !is_filler(word)).collect();
-    let rank = rank + 100 * owner.len();
-    Some(Guess { role, column: Column { index, unit }, owner: owner.join("_"), rank })
-}
-
-/// The role that one of `words` names, that word's rank among the role's, and the word.
-fn named_role(words: &[String]) -> Option<(Role, usize, &str)> {
-    // "head angle" is the head's, and "player yaw" is no entity.
-    let by_name =
-        [Role::Head, Role::Facing, Role::Time, Role::Entity].into_iter().find_map(|role| {
-            let mut names = ROLES[role as usize].2.iter().enumerate();
-            names
-                .find(|(_, name)| words.iter().any(|word| word == *name))
-                .map(|(rank, name)| (role, rank, *name))
-        });
-    let is_time = |word: &String| Unit::of(word).is_some_and(|unit| unit.suits(Role::Time));
-    by_name.or_else(|| {
-        words.iter().all(is_time).then_some((Role::Time, 5, "")).filter(|_| !words.is_empty())
-    })
-}
-
-/// With no header: the time, perhaps an entity, then the coordinates.
-fn guess_by_place(table: &Table) -> Vec<Guess> {
-    let rows = || table.rows().take(100);
-    let is_text = |column: usize| rows().any(|row| row.number(column).is_err());
-    let time = (0..table.columns()).find(|&column| !is_text(column));
-    let repeats =
-        |column: usize| rows().zip(rows().skip(1)).any(|(a, b)| a.text(column) == b.text(column));
-    let entity = (0..table.columns()).find(|&column| is_text(column));
-    let entity =
-        entity.or(time.filter(|&time| repeats(time) && table.columns() > 3).map(|time| time + 1));
-    let rest = (0..table.columns()).filter(|&column| ![time, entity].contains(&Some(column)));
-    let placed = [(Role::Time, time), (Role::Entity, entity)]
-        .into_iter()
-        .chain([Role::X, Role::Y, Role::Z].into_iter().zip(rest.map(Some)));
-    placed
-        .filter_map(|(role, index)| {
-            Some(Guess {
-                role,
-                column: Column { index: index?, unit: None },
-                owner: String::new(),
-                rank: 0,
-            })
-        })
-        .collect()
-}
-
 impl Columns {
     /// One mapping, or one for each entity if each has columns of its own.
     pub(super) fn map(&self, table: &Table) -> Result<Vec<Mapping>, Problem> {
-        let mut guesses = match table.header() {
-            Some(header) => {
-                header.iter().enumerate().filter_map(|(index, name)| guess(index, name)).collect()
-            }
-            None => guess_by_place(table),
-        };
+        let mut guesses = guesses(table);
         let mut given = Mapping::default();
         for (role, name, unit) in &self.0 {
             let index = find_column(table, name)?;
-            let stated =
-                index.and_then(|index| table.header()?.get(index)).map(|header| words(header));
-            let stated = stated
-                .iter()
-                .flatten()
-                .filter_map(|word| Unit::of(word))
-                .find(|unit| unit.suits(*role));
+            let stated = index.and_then(|index| stated_unit(table.header()?.get(index)?, *role));
             given.columns[*role as usize] =
                 index.map(|index| Column { index, unit: unit.or(stated) });
             guesses.retain(|guess| guess.role != *role && Some(guess.column.index) != index);
@@ -331,11 +181,8 @@ impl Columns {
             .filter(|guess| guess.role == Role::X)
             .map(|guess| guess.owner.as_str())
             .collect();
-        if let Some(twice) = owners
-            .iter()
-            .enumerate()
-            .find_map(|(place, owner)| owners[..place].contains(owner).then_some(owner))
-        {
+        let mut seen = BTreeSet::new();
+        if let Some(twice) = owners.iter().find(|&owner| !seen.insert(owner)) {
             let message = format!("more than one column could be {twice} x").replace("  ", " ");
             return Err(table
                 .file()

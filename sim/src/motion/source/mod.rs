@@ -2,6 +2,8 @@
 
 mod columns;
 mod curve;
+mod entries;
+mod guess;
 mod platformer;
 mod recording;
 mod rotation;
@@ -44,24 +46,15 @@ impl Motion {
 
     /// The pose at `time`. On a curve, an entity faces the way that it goes.
     pub fn pose(&self, time: f64) -> Pose {
-        match self {
-            Motion::Track(track) => track.pose(time),
-            Motion::Curve(curve) => {
-                let (position, velocity) = curve.at(time.max(0.0));
-                Pose { position, facing: velocity.heading(), head: 0.0 }
-            }
-        }
+        self.state(time).0
     }
 
     /// What its owner knows at `time`, having last looked at `before`.
     pub fn sample(&self, before: f64, time: f64) -> Sample {
-        let velocity = match self {
-            Motion::Track(track) => track.known_velocity(time),
-            Motion::Curve(curve) => Some(curve.at(time).1),
-        };
+        let (pose, velocity) = self.state(time);
         let teleported =
             self.last_teleport(time).is_some_and(|moment| moment > before + track::NUDGE);
-        Sample { pose: self.pose(time), velocity, teleported }
+        Sample { pose, velocity, teleported }
     }
 
     /// The time of the last teleport at or before `time`.
@@ -70,6 +63,18 @@ impl Motion {
         match self {
             Motion::Track(track) => track.last_teleport(time),
             Motion::Curve(_) => None,
+        }
+    }
+
+    /// The pose at `time`, and the velocity if its owner would know that.
+    #[inline]
+    fn state(&self, time: f64) -> (Pose, Option<Vec3>) {
+        match self {
+            Motion::Track(track) => track.state(time),
+            Motion::Curve(curve) => {
+                let (position, velocity) = curve.at(time.max(0.0));
+                (Pose { position, facing: velocity.heading(), head: 0.0 }, Some(velocity))
+            }
         }
     }
 }

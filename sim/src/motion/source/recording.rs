@@ -1,15 +1,12 @@
 //! Recorded motion, from a table as people export it.
 
 use super::columns::{Column, Mapping, Role, Unit};
+use super::entries::{Entries, Entry, NO_ENTITIES};
 use super::rotation::{Rotations, Up};
 use super::{Columns, Key, Track};
 use crate::kernel::Time;
-use crate::motion::pose::wrap;
-use crate::motion::{Layout, Pose, Vec3};
-use crate::value::{DataFile, Names, Problem, Row, Table, plain, rounded};
-
-/// The most entities in a recording.
-const MAX_ENTITIES: usize = 10_000;
+use crate::motion::Layout;
+use crate::value::{DataFile, Names, Problem, Table, plain, rounded};
 
 /// By default a teleport is this many times longer than the 95th percentile of steps.
 const TELEPORT_STEPS: f64 = 10.0;
@@ -45,22 +42,6 @@ pub struct Recording {
     understood: Vec<(&'static str, String)>,
 }
 
-/// A row of one entity, with its time as the file has it.
-struct Entry<'a> {
-    row: Row<'a>,
-    time: f64,
-    pose: Pose,
-}
-
-/// The rows of each entity, and what had to be done to them.
-struct Entries<'a> {
-    names: Names,
-    entities: Vec<Vec<Entry<'a>>>,
-    skipped: usize,
-    was_unsorted: bool,
-    has_clock_times: bool,
-}
-
 impl Recording {
     /// Reads a table of times and positions.
     pub fn read(file: &DataFile, options: &ReadOptions) -> Result<Recording, Problem> {
@@ -72,10 +53,10 @@ impl Recording {
         let pairs = || entries.entities.iter().flat_map(|rows| rows.iter().zip(&rows[1..]));
         let steps: Vec<f64> = pairs().map(|(from, to)| to.time - from.time).collect();
         let step = quantile(steps.clone(), 0.5)
-            .ok_or_else(|| file.problem("no entity has more than one row"))?;
+            .ok_or_else(|| file.problem("no entity has more than one row").hint(NO_ENTITIES))?;
 
         let stated = mappings[0].get(Role::Time).and_then(|column| column.unit);
-        let stated = entries.has_clock_times.then_some(Unit::Seconds).or(stated);
+        let stated = entries.has_clock_times().then_some(Unit::Seconds).or(stated);
         let stated = stated.or(options.frame_rate.map(|_| Unit::Frames));
         let unit = stated.unwrap_or_else(|| guess_unit(step, &steps));
         let (seconds, unit_name) = seconds_per(unit, options.frame_rate.unwrap_or(60.0));
@@ -101,10 +82,10 @@ impl Recording {
         };
         let tracks: Vec<Track> = entries.entities.iter().map(track).collect();
 
-        let [facing, head] = rotations[0].present();
+        let [facing, head] = [0, 1].map(|angle| rotations.iter().any(|of| of.present()[angle]));
         let layout = Layout {
             tick_rate: regular_rate(&steps, seconds).unwrap_or(60),
-            three_d: mappings[0].get(Role::Z).is_some(),
+            three_d: mappings.iter().any(|mapping| mapping.get(Role::Z).is_some()),
             facing,
             head,
             speed: mean_speed(&tracks).unwrap_or(Layout::default().speed),
@@ -165,111 +146,6 @@ impl Recording {
         let lines = self.understood().into_iter().map(|(topic, line)| format!("{topic}: {line}"));
         lines.collect::<Vec<_>>().join("; ")
     }
-}
-
-impl<'a> Entries<'a> {
-    fn read(
-        table: &'a Table,
-        mappings: &[Mapping],
-        rotations: &[Rotations],
-    ) -> Result<Entries<'a>, Problem> {
-        let mut entries = Entries {
-            names: Names::new("entity"),
-            entities: Vec::new(),
-            skipped: 0,
-            was_unsorted: false,
-            has_clock_times: false,
-        };
-        for row in table.rows() {
-            for (mapping, rotations) in mappings.iter().zip(rotations) {
-                entries.add(row, mapping, rotations)?;
-            }
-        }
-        for rows in &mut entries.entities {
-            entries.was_unsorted |= !rows.is_sorted_by(|a, b| a.time <= b.time);
-            rows.sort_by(|a, b| a.time.total_cmp(&b.time));
-            rows.dedup_by(|a, b| a.time == b.time && a.pose == b.pose);
-            if let Some([_, again]) = rows.array_windows().find(|[a, b]| a.time == b.time) {
-                return Err(again.row.problem("this entity is already somewhere else at this time")
-                    .hint("name the column that tells entities apart, as in entity=Player, or export times with more digits"));
-            }
-        }
-        Ok(entries)
-    }
-
-    fn add(
-        &mut self,
-        row: Row<'a>,
-        mapping: &Mapping,
-        rotations: &Rotations,
-    ) -> Result<(), Problem> {
-        let number =
-            |role| mapping.get(role).map_or(Ok(Some(0.0)), |column| row.number(column.index));
-        let clock_time =
-            mapping.get(Role::Time).and_then(|column| time_of_day(row.text(column.index)));
-        self.has_clock_times |= clock_time.is_some();
-        let time = clock_time.map_or_else(|| number(Role::Time), |time| Ok(Some(time)))?;
-        let (Some(time), Some(x), Some(y), Some(z)) =
-            (time, number(Role::X)?, number(Role::Y)?, number(Role::Z)?)
-        else {
-            self.skipped += 1;
-            return Ok(());
-        };
-        if [x, y, z].iter().any(|coordinate| coordinate.abs() > Vec3::LIMIT) {
-            return Err(row.problem("a coordinate cannot be beyond 1e15"));
-        }
-        let name = match mapping.get(Role::Entity) {
-            Some(column) => row.text(column.index),
-            None if mapping.name.is_empty() => "entity",
-            None => &mapping.name,
-        };
-        let index = self.names.get(name).map_or_else(|| self.admit(name, row), Ok)?;
-        // A blank angle means that it has not changed.
-        let before = self.entities[index].last().map(|entry| entry.pose).unwrap_or_default();
-        let [facing, head] = rotations.read(row)?;
-        let (facing, head) = (facing.map_or(before.facing, wrap), head.map_or(before.head, wrap));
-        self.entities[index].push(Entry {
-            row,
-            time,
-            pose: Pose { position: Vec3::new(x, y, z), facing, head },
-        });
-        Ok(())
-    }
-
-    fn admit(&mut self, name: &str, row: Row<'_>) -> Result<usize, Problem> {
-        if self.entities.len() == MAX_ENTITIES {
-            return Err(row
-                .problem(format!("a recording has at most {MAX_ENTITIES} entities"))
-                .hint("if this column does not name entities, say entity=none with the columns"));
-        }
-        if let Some(other) = self.names.iter().find(|other| other.eq_ignore_ascii_case(name)) {
-            return Err(row
-                .problem(format!("this row's entity differs from `{other}` only in its capitals"))
-                .hint("spell them alike if they are one entity, or else rename one"));
-        }
-        self.entities.push(Vec::new());
-        self.names.add(&name.to_owned().into()).map_err(|_| {
-            row.problem(
-                "this row's entity needs a name of 1 to 100 characters, with no control codes",
-            )
-        })
-    }
-
-    fn describe(&self) -> Option<String> {
-        let skipped = (self.skipped > 0)
-            .then(|| format!("{} with a blank time or position left out", self.skipped));
-        let sorted = self.was_unsorted.then(|| "sorted by time".to_owned());
-        skipped.into_iter().chain(sorted).reduce(|a, b| format!("{a}; {b}"))
-    }
-}
-
-/// The seconds in a time such as `01:02.5` or `12:01:02,500`.
-fn time_of_day(text: &str) -> Option<f64> {
-    text.contains(':').then_some(())?;
-    let mut parts = text.split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
-    parts
-        .try_fold(0.0, |seconds, part| Some(seconds * 60.0 + part?))
-        .filter(|time| time.is_finite())
 }
 
 fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {

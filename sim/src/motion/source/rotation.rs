@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use serde::Deserialize;
 
 use super::columns::{Column, Mapping, Role, Unit};
+use crate::motion::Vec3;
 use crate::value::{Problem, Row, Table};
 
 /// The axis that points up, which an entity's facing turns about.
@@ -14,6 +15,14 @@ pub enum Up {
     Y,
     /// As in Unreal and Source, and in any flat game. Forward is `x`.
     Z,
+}
+
+impl Up {
+    /// The place on the ground under `point`, as an `x` and a `y`.
+    #[inline]
+    pub fn flatten(self, point: Vec3) -> Vec3 {
+        Vec3::flat(point.x, if self == Up::Y { point.z } else { point.y })
+    }
 }
 
 /// How the rows of a table give the two angles.

@@ -25,6 +25,8 @@ pub struct Track {
     keys: Vec<Key>,
     /// The line from each key, apart from the rest so that searching for a lag reads little.
     lines: Vec<Line>,
+    /// What it does before its first key.
+    waiting: Line,
     /// For each of some equal slices of its time, the line that the slice starts in.
     index: Vec<u32>,
     slices_per_second: f64,
@@ -73,7 +75,8 @@ impl Track {
         });
         let index = index.collect();
         let teleports = keys[1..].iter().filter(|key| key.teleported).map(|key| key.time).collect();
-        Track { keys, lines, index, slices_per_second, teleports, repeats: false }
+        let waiting = Line { velocity: Vec3::ZERO, ..lines[0] };
+        Track { keys, lines, waiting, index, slices_per_second, teleports, repeats: false }
     }
 
     /// A track that comes back to its first key `pause` seconds after its last, and goes round
@@ -117,29 +120,47 @@ impl Track {
 
     #[inline]
     pub(super) fn at(&self, time: f64) -> (Vec3, Vec3) {
-        if time < self.start() {
-            return (self.lines[0].position, Vec3::ZERO);
-        }
-        let (index, time) = self.find(time);
-        let line = &self.lines[index];
-        (line.position + line.velocity * (time - line.start), line.velocity)
+        self.cursor()(time)
     }
 
-    pub(super) fn pose(&self, time: f64) -> Pose {
+    /// Gives the position and the velocity at any time, and most quickly at one that lies on the
+    /// line after the last.
+    #[inline]
+    pub(in crate::motion) fn cursor(&self) -> impl FnMut(f64) -> (Vec3, Vec3) {
+        // The last line is always looked up, since a track that repeats starts again there.
+        let (lines, mut next) = (&self.lines[..self.lines.len() - 1], usize::MAX);
+        move |time| {
+            let (line, time) = match lines.get(next) {
+                Some(line) if (line.start..line.end).contains(&(time + NUDGE)) => {
+                    next += 1;
+                    (line, time)
+                }
+                _ if time < self.start() => (&self.waiting, time),
+                _ => {
+                    let (index, time) = self.find(time);
+                    next = index + 1;
+                    (&self.lines[index], time)
+                }
+            };
+            (line.position + line.velocity * (time - line.start), line.velocity)
+        }
+    }
+
+    /// The pose at `time`, and the velocity of the key before.
+    #[inline]
+    pub(super) fn state(&self, time: f64) -> (Pose, Option<Vec3>) {
         let (index, time) = self.find(time.max(self.start()));
         let key = &self.keys[index];
-        match self.keys.get(index + 1) {
+        let pose = match self.keys.get(index + 1) {
             Some(next) if !next.teleported => {
                 key.pose.lerp(&next.pose, (time - key.time) / (next.time - key.time))
             }
             _ => key.pose,
-        }
+        };
+        (pose, key.velocity)
     }
 
-    pub(super) fn known_velocity(&self, time: f64) -> Option<Vec3> {
-        self.keys[self.find(time).0].velocity
-    }
-
+    #[inline]
     pub(super) fn last_teleport(&self, time: f64) -> Option<f64> {
         let laps = self.whole_laps(time);
         match self.teleports.partition_point(|&moment| moment <= time - laps + NUDGE) {

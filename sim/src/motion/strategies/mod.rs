@@ -37,7 +37,7 @@ use super::receive::{Behind, Reckoning};
 use super::send::Periodic;
 use super::{Detail, Layout, Playback, Policy, Reporter, Smoother, Trail, bounds};
 use crate::kernel::Time;
-use crate::value::Value;
+use crate::value::{Problem, Value};
 
 /// How one strategy's settings become its parts.
 pub(super) trait Recipe {
@@ -268,6 +268,22 @@ impl Strategy {
     pub fn within_budget(mut self, budget: f64) -> Strategy {
         self.send.budget = Some(budget);
         self
+    }
+
+    /// Refuses a rate that would be ignored by an owner that samples `tick_rate` times a second.
+    pub fn check(&self, tick_rate: u32) -> Result<(), Problem> {
+        match self.send.rate {
+            Some(_) if self.smoothing.sends_on_need() => {
+                let name = self.smoothing.name();
+                Err(Problem::new(format!("`{name}` sends when it needs to, and has no rate"))
+                    .hint("give it a `budget` in bytes a second"))
+            }
+            Some(rate) if rate > f64::from(tick_rate) => Err(Problem::new(format!(
+                "motion is sampled {tick_rate} times a second, and cannot be sent more often"
+            ))
+            .hint("lower the rate, or raise `tick_rate`")),
+            _ => Ok(()),
+        }
     }
 
     /// Its sending policy for one entity, to pair with another receiver or to wrap.

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 
 use super::memory::{Memory, SIGNS};
 use super::{Forecast, Forecaster};
+use crate::motion::pose::steady;
 use crate::motion::{Layout, Sample, Vec3};
 
 pub(super) const FEATURES: usize = 9;
@@ -67,19 +68,18 @@ impl Learner {
     fn moment(&self, axis: usize) -> Moment {
         let at = |axis: usize, back: usize| self.path[back.min(self.path.len() - 1)][axis];
         let velocity = |axis, back, ticks| (at(axis, back) - at(axis, back + ticks)) / ticks as f64;
-        let steady = |ticks: usize| {
+        let acceleration = |ticks: usize| {
             let [now, last, before] = [0, 1, 2].map(|step| velocity(axis, step * ticks, ticks));
-            let (a, b) = (now - last, last - before);
-            (a.min(b).max(0.0) + a.max(b).min(0.0)) / ticks as f64
+            steady(now - last, last - before) / ticks as f64
         };
         let [now, v2, v4, v8, v16] = [1, 2, 4, 8, BEHIND].map(|ticks| velocity(axis, 0, ticks));
         let change = now - velocity(axis, 1, 1);
         let place = at(axis, 0) - self.middle.0[axis];
         let features = [
             now,
-            steady(1),
+            acceleration(1),
             change,
-            steady(2),
+            acceleration(2),
             v2 - velocity(axis, 2, 2),
             v8 - now,
             v16 - now,
@@ -94,7 +94,7 @@ impl Learner {
         });
         let signs = [
             now,
-            10.0 * steady(1),
+            10.0 * acceleration(1),
             2.0 * change,
             v4 - now,
             0.7 * v8,
@@ -169,13 +169,17 @@ fn solve(
     (0..FEATURES).for_each(|index| products[index][index] += 1.0);
     for pivot in 0..FEATURES {
         let (lead, value) = (products[pivot], features[pivot]);
-        for row in (0..FEATURES).filter(|&row| row != pivot) {
+        for row in pivot + 1..FEATURES {
             let factor = products[row][pivot] / lead[pivot];
             products[row].iter_mut().zip(lead).for_each(|(cell, lead)| *cell -= factor * lead);
             features[row] -= factor * value;
         }
     }
-    std::array::from_fn(|index| features[index] / products[index][index])
+    for pivot in (0..FEATURES).rev() {
+        features[pivot] /= products[pivot][pivot];
+        (0..pivot).for_each(|row| features[row] -= products[row][pivot] * features[pivot]);
+    }
+    features
 }
 
 impl Forecaster for Learner {

@@ -12,13 +12,17 @@ const TRUST: f64 = 0.9;
 /// Signs are stored in blocks of this many moments, so that distances are found many at a time.
 const LANES: usize = 16;
 
+/// A search deals the blocks into this many piles, whose lanes must outnumber [`RECALLED`].
+const PILES: usize = 4;
+
 pub(super) struct Memory {
     capacity: usize,
     /// How many moments have ever been added. The oldest are overwritten.
     added: usize,
     signs: Vec<[[f32; LANES]; SIGNS]>,
     lessons: Vec<Lesson>,
-    /// The nearest moments so far in a search: the bits of the distance, then the index.
+    /// In a search, each moment's distance, and the nearest: the bits of the distance, then the index.
+    distances: Vec<[f32; LANES]>,
     nearest: Vec<u64>,
 }
 
@@ -31,7 +35,14 @@ struct Lesson {
 
 impl Memory {
     pub fn new(capacity: usize) -> Memory {
-        Memory { capacity, added: 0, signs: Vec::new(), lessons: Vec::new(), nearest: Vec::new() }
+        Memory {
+            capacity,
+            added: 0,
+            signs: Vec::new(),
+            lessons: Vec::new(),
+            distances: Vec::new(),
+            nearest: Vec::new(),
+        }
     }
 
     pub fn add(
@@ -83,34 +94,46 @@ impl Memory {
 
     /// Leaves the nearest moments in `nearest`, in order, and returns the distance of the last.
     fn find_nearest(&mut self, signs: &[f32; SIGNS]) -> Option<f64> {
-        let mut bound = f32::INFINITY;
+        self.distances.clear();
+        self.distances.extend(self.signs.iter().map(|block| distances(block, signs)));
+        let bound = self.bound();
+
         self.nearest.clear();
-        for (first, block) in (0..).step_by(LANES).zip(&self.signs) {
-            let mut distances = [0.0f32; LANES];
-            for (lanes, sign) in block.iter().zip(signs) {
-                distances
-                    .iter_mut()
-                    .zip(lanes)
-                    .for_each(|(sum, lane)| *sum += (lane - sign) * (lane - sign));
-            }
-            let near = (first..).zip(distances).filter(|&(_, distance)| distance < bound);
-            self.nearest.extend(
-                near.map(|(index, distance): (u64, f32)| {
-                    u64::from(distance.to_bits()) << 32 | index
-                }),
-            );
-            if self.nearest.len() >= 3 * RECALLED {
-                bound = distance_of(*self.nearest.select_nth_unstable(RECALLED - 1).1) as f32;
-                self.nearest.truncate(RECALLED);
+        for (first, block) in (0..).step_by(LANES).zip(&self.distances) {
+            let is_near = |lane: usize| u32::from(block[lane] <= bound) << lane;
+            let mut near: u32 = (0..LANES).map(is_near).sum();
+            while near != 0 {
+                let lane = near.trailing_zeros() as usize;
+                self.nearest.push(u64::from(block[lane].to_bits()) << 32 | (first + lane) as u64);
+                near &= near - 1;
             }
         }
         self.nearest.sort_unstable();
-        self.nearest
-            .get(RECALLED - 1)
-            .copied()
-            .map(distance_of)
-            .inspect(|_| self.nearest.truncate(RECALLED))
+        self.nearest.truncate(RECALLED);
+        self.nearest.get(RECALLED - 1).copied().map(distance_of)
     }
+
+    /// A distance that [`RECALLED`] moments are within, and few more. The moments are dealt into
+    /// piles, and so many piles have their nearest within it.
+    fn bound(&self) -> f32 {
+        let mut least = [[f32::MAX; LANES]; PILES];
+        for (index, block) in self.distances.iter().enumerate() {
+            for (least, &distance) in least[index % PILES].iter_mut().zip(block) {
+                *least = if distance < *least { distance } else { *least };
+            }
+        }
+        *least.as_flattened_mut().select_nth_unstable_by_key(RECALLED - 1, |x| x.to_bits()).1
+    }
+}
+
+/// The squared distance from `signs` to each moment of a block.
+#[inline]
+fn distances(block: &[[f32; LANES]; SIGNS], signs: &[f32; SIGNS]) -> [f32; LANES] {
+    let mut sums = [0.0; LANES];
+    for (lanes, sign) in block.iter().zip(signs) {
+        sums.iter_mut().zip(lanes).for_each(|(sum, lane)| *sum += (lane - sign) * (lane - sign));
+    }
+    sums
 }
 
 fn distance_of(found: u64) -> f64 {

@@ -1,6 +1,6 @@
 //! A piece of path: a point for each past tick, then a curve through the knots of a forecast.
 
-use crate::motion::pose::wrap;
+use crate::motion::pose::{cubic, wrap};
 use crate::motion::{Pose, Update, Vec3};
 
 /// The most knots in a forecast.
@@ -134,10 +134,9 @@ impl Piece {
             return position + velocity * (beyond / (1.0 + shape.drag * beyond));
         };
         let ((from, leaving), (to, arriving)) = (self.knots[next - 1], self.knots[next]);
-        let (ticks, chord) = (shape.offset(next) - shape.offset(next - 1), to - from);
+        let ticks = shape.offset(next) - shape.offset(next - 1);
         let share = (ahead - shape.offset(next - 1)) / ticks;
-        let bulge = (leaving * ticks - chord).lerp(chord - arriving * ticks, share);
-        from + (chord + bulge * (1.0 - share)) * share
+        cubic((from, leaving * ticks), (to, arriving * ticks), share)
     }
 }
 

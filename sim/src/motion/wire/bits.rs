@@ -47,9 +47,22 @@ impl BitWriter {
         self.unsigned(zigzag(value), order);
     }
 
+    /// Writes all that `other` holds.
+    pub(in crate::motion) fn append(&mut self, other: &BitWriter) {
+        other.bytes.iter().for_each(|&byte| self.bits(byte.into(), 8));
+        let low = other.pending_bits.min(32);
+        self.bits(other.pending >> low, other.pending_bits - low);
+        self.bits(other.pending, low);
+    }
+
+    /// How many bits [`unsigned`](Self::unsigned) would write.
+    pub fn unsigned_bits(value: u64, order: u32) -> u32 {
+        2 * (value + (1 << order)).ilog2() + 1 - order
+    }
+
     /// How many bits [`signed`](Self::signed) would write.
     pub fn signed_bits(value: i64, order: u32) -> u32 {
-        2 * (zigzag(value) + (1 << order)).ilog2() + 1 - order
+        BitWriter::unsigned_bits(zigzag(value), order)
     }
 
     /// Writes the width that the largest of `values` needs, then each of them in that width.
@@ -90,12 +103,16 @@ impl BitWriter {
 pub struct BitReader<'a> {
     bytes: &'a [u8],
     position: usize,
+    /// The last eight bytes, or as many as there are. Most packets are hardly longer.
+    tail: u64,
 }
 
 impl<'a> BitReader<'a> {
     /// A reader at the start of `bytes`.
     pub fn new(bytes: &'a [u8]) -> BitReader<'a> {
-        BitReader { bytes, position: 0 }
+        let short = || bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let tail = bytes.last_chunk().map_or_else(short, |chunk| u64::from_be_bytes(*chunk));
+        BitReader { bytes, position: 0, tail }
     }
 
     /// Reads `count` bits; at most 57.
@@ -104,7 +121,7 @@ impl<'a> BitReader<'a> {
         if count > 57 || self.position + count as usize > self.bytes.len() * 8 {
             return Err(Malformed);
         }
-        let value = self.peek().checked_shr(64 - count).unwrap_or(0);
+        let value = self.peek().unbounded_shr(64 - count);
         self.position += count as usize;
         Ok(value)
     }
@@ -130,6 +147,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Fills `values` from a width and that many bits of each.
+    #[inline]
     pub fn vector(&mut self, values: &mut [i64], order: u32) -> Result<(), Malformed> {
         let width = self.unsigned(order)?.try_into().map_err(|_| Malformed)?;
         for value in values {
@@ -153,14 +171,13 @@ impl<'a> BitReader<'a> {
     /// The next 57 bits or more, at the top of a word, with zeros past the end.
     #[inline]
     fn peek(&self) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let word = match rest.first_chunk() {
-            Some(chunk) => u64::from_be_bytes(*chunk),
+        match self.bytes.get(self.position / 8..).and_then(<[u8]>::first_chunk) {
+            Some(chunk) => u64::from_be_bytes(*chunk) << (self.position % 8),
             None => {
-                (0..).zip(rest).fold(0, |word, (i, &byte)| word | u64::from(byte) << (56 - 8 * i))
+                let left = (self.bytes.len() * 8).saturating_sub(self.position);
+                self.tail.unbounded_shl(64 - left as u32)
             }
-        };
-        word << (self.position % 8)
+        }
     }
 }
 

@@ -9,8 +9,3 @@ mod update;
 pub use bits::{BitReader, BitWriter, Malformed};
 pub use update::{Detail, Update};
 pub(super) use update::{EPOCH_BITS, UpdateFormat, nearest};
-
-/// How many bits of the tick a packet carries: enough to tell 32 seconds apart.
-pub(super) fn stamp_bits(tick_rate: f64) -> u32 {
-    (32 * tick_rate as u32).next_power_of_two().trailing_zeros()
-}

@@ -108,6 +108,7 @@ impl UpdateFormat {
         Ok(self.expand(&counts, time, previous))
     }
 
+    #[inline]
     fn expand(&self, counts: &Counts, time: f64, previous: Option<&Update>) -> Update {
         let vector = |field: usize| {
             Vec3::from(counts.vectors[field].map(|count| count as f64)) * self.steps[field]

@@ -15,7 +15,7 @@ pub(super) fn milliseconds(number: f64) -> Time {
 }
 
 /// The time of day in text such as `2026-05-03T14:07:09.250Z`.
-pub(super) fn time_of_day(text: &str) -> Option<Time> {
+pub(crate) fn time_of_day(text: &str) -> Option<Time> {
     let clock = text
         .split(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
         .find(|part| part.matches(':').count() == 2)?;

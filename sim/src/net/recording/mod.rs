@@ -19,6 +19,7 @@ pub use summary::Summary;
 pub use table::Unit;
 
 pub(super) use cellular::Cursor;
+pub(crate) use figures::time_of_day;
 
 use self::cellular::Cellular;
 use self::delays::Delays;
