@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::course::{Course, Errand};
-use super::setup::on_ground;
 use super::tally::Tally;
 use super::{Arena, AvatarId, BotId, CoverId, Entry, Goal, Handle, Kind, Seat, Setup, Share};
 use crate::kernel::{PeerId, Time};
@@ -56,7 +55,7 @@ impl Frame<'_> {
     #[inline]
     pub fn avatar(&self, avatar: AvatarId) -> Option<Vec3> {
         let Pose { position, .. } = (*self.avatars.get(avatar.index())?)?;
-        Some(on_ground(position, self.up))
+        Some(self.up.flatten(position))
     }
 }
 
@@ -160,10 +159,16 @@ impl Bot {
         self.animation
     }
 
+    /// Like [`set_out`](Bot::set_out), for an errand that it may have already: a blow falls once.
+    pub(super) fn correct(&mut self, errand: Errand, start: Time, shown_at: Time, arena: &Arena) {
+        let has_struck = errand == self.course.errand && !self.owes_blow;
+        self.set_out(errand, start, shown_at, arena);
+        self.owes_blow &= !has_struck;
+    }
+
     /// Takes up an errand that began at `start`, with no jump from what was shown at `shown_at`.
     pub(super) fn set_out(&mut self, errand: Errand, start: Time, shown_at: Time, arena: &Arena) {
-        let has_struck = errand == self.course.errand && !self.owes_blow;
-        self.owes_blow = matches!(errand.goal, Goal::Melee(_)) && !has_struck;
+        self.owes_blow = matches!(errand.goal, Goal::Melee(_));
         let switch = start.max(shown_at);
         let shown = self.course.advance(switch).0 + self.slack;
         self.course = Course::new(errand, start, &self.kind, arena);
@@ -208,9 +213,10 @@ impl Bot {
     /// Works out the derived behaviours, and returns the bits of those that have just begun.
     #[inline]
     pub(super) fn derive(&mut self) -> u32 {
-        let speed = self.velocity.squared();
         let derived = self.kind.derived.iter().enumerate();
-        let shown = derived.map(|(bit, (_, above))| u32::from(speed.sqrt() > *above) << bit).sum();
+        let shown = derived
+            .map(|(bit, (_, above))| u32::from(self.velocity.length() > *above) << bit)
+            .sum();
         shown & !std::mem::replace(&mut self.behaviours, shown)
     }
 }

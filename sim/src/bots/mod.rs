@@ -10,7 +10,7 @@
 //! | Where | Do |
 //! | --- | --- |
 //! | [`Model::load`](crate::run::Model::load) | [`Setup::load`] |
-//! | [`Game::step`](crate::lockstep::Game::step) | [`Table::evaluate`] the [`Table::chores`] and the players' [`Order`]s, and emit the events |
+//! | [`Game::step`](crate::lockstep::Game::step) | [`Table::evaluate`] the [`Table::chores`] and the players' [`Order`]s, and pass the events to [`Step::emit_other`](crate::lockstep::Step::emit_other) |
 //! | Each lockstep update | [`Bots::follow`] |
 //! | Each packet on one of the [`LANES`] | [`Bots::receive`] |
 //! | The end of each call of the node | [`Bots::poll`], and submit its [`Bots::orders`] |
@@ -43,6 +43,6 @@ pub use events::{BotEvent, Dropped, Held, Means};
 pub use identity::{ActionId, AvatarId, BotId, CoverId, Handle, PathId, SpawnerId};
 pub use part::{Bots, LANE, LANES, POSITIONS_LANE, Shot};
 pub use script::{Action, Mark};
-pub use setup::{Attack, Cast, Entry, Fight, Gun, Habits, Kind, MAX_BOTS, Policy, Setup, Sync};
+pub use setup::{Attack, Cast, Entry, Fight, Gun, Habits, Kind, MAX_BOTS, Policy, Setup, SyncMode};
 pub use strict::{Cause, Life, Order, Property, Refusal, Seat, Table, TableEvent};
 pub use tally::Share;

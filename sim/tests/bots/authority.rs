@@ -113,6 +113,12 @@ fn placed_bots_have_one_handle_and_spawned_bots_another_on_each_peer() {
 }
 
 #[test]
+fn a_spawner_that_is_faster_than_the_ticks_keeps_its_pace() {
+    let game = r#"(arena: (spawners: [(id: "nest", kind: "dummy", at: (0, 0), count: 100, every: "5ms")]))"#;
+    play(&trio(1, &format!("game: {game}, expect: [Count(BotSpawned, 100)]")));
+}
+
+#[test]
 fn an_observer_follows_and_is_never_the_authority() {
     play(&trio(
         6,

@@ -43,6 +43,13 @@ fn a_player_who_keeps_running_escapes_a_projectile_and_not_a_bullet() {
 }
 
 #[test]
+fn every_melee_strikes_though_neither_side_has_moved_since_the_last() {
+    let melee = r#"Act("ana", Force(bot: "dummy", decision: Melee(target: "hero")))"#;
+    let script = format!(r#"At("1s", {melee}), At("2s", {melee}), At("3s", {melee})"#);
+    play(&range(4, "Still((0.5, 0))", "", &script, "Count(AvatarHit(with: Melee), 3)"));
+}
+
+#[test]
 fn the_ground_is_x_and_z_when_y_is_up() {
     let text = range(4, "Still((10, 2, 20))", "", &force("Grenade(at: (10, 20))"), "");
     let damage = |text: &str| play(text).metric("bots.damage_taken");

@@ -135,8 +135,12 @@ fn the_built_in_brain_uses_every_goal_and_changes_it_within_its_patience() {
 #[test]
 fn a_forced_goal_is_kept_until_it_is_reached() {
     let script = r#"At("1s", Act("cy", Force(bot: "leaper", decision: GoTo(to: (9, 20)))))"#;
-    let text = brawl("").replace("game:", &format!("script: [{script}], game:"));
-    watch(&text, [1500, 3500, 4500], |_, run| {
-        assert!(matches!(bot_on(run, 0).goal(), Goal::GoTo { to, .. } if to.y == 20.0));
-    });
+    // The authority's own order falls on a frame on which it thinks.
+    for (kind, by) in [("", "cy"), (r#"patience: "0s", habits: (go_to: 1)"#, "ana")] {
+        let script = script.replace("cy", by);
+        let text = brawl(kind).replace("game:", &format!("script: [{script}], game:"));
+        watch(&text, [1500, 3500, 4500], |_, run| {
+            assert!(matches!(bot_on(run, 0).goal(), Goal::GoTo { to, .. } if to.y == 20.0));
+        });
+    }
 }

@@ -33,6 +33,8 @@ fn a_wrong_game_is_refused_at_its_line() {
         (r#"fight: (kinds: [(id: "k", weapon: (fuse: "1s"))])"#, "fuse"),
         (r#"fight: (think: "0s")"#, "`think` is from 1ms"),
         (r#"fight: (precision: 0)"#, "`precision` is from"),
+        (r#"fight: (sync: Positions(smoothing: Trail, send: (rate: 9)))"#, "has no rate"),
+        (r#"fight: (sync: Positions(send: (rate: 90)))"#, "cannot be sent more often"),
         (r#"fight: (authority: Nearst)"#, "Nearest"),
         (r#"fight: (guns: [(avatar: "hero")])"#, "no avatar is called"),
     ] {

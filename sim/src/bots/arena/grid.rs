@@ -1,9 +1,14 @@
 //! Rectangles, and a grid that finds the things near a place without looking at the rest.
 
+use std::mem::{replace, take};
+
 use crate::motion::Vec3;
 
 /// The most cells along one side.
 const MAX_SIDE: f64 = 128.0;
+
+/// Up to this many things are quicker to look through than to sort.
+const FEW: usize = 4;
 
 /// A rectangle with its sides along the axes. Its edges belong to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -66,7 +71,8 @@ impl Rect {
     }
 }
 
-/// Numbered things, sorted into about as many square cells as there are things.
+/// Numbered things, sorted into about as many square cells as there are things. A cell is no
+/// smaller than a usual thing, or things in a heap would each be in every cell.
 #[derive(Clone, Debug, Default)]
 pub(in crate::bots) struct Grid {
     bounds: Rect,
@@ -88,40 +94,55 @@ impl Grid {
     /// Replaces what it holds.
     pub fn fill(&mut self, things: impl Iterator<Item = (usize, Rect)> + Clone) {
         self.lay_out(things.clone().map(|(_, rect)| rect));
-        let mut starts = std::mem::take(&mut self.starts);
+        let (mut starts, mut sorted) = (take(&mut self.starts), take(&mut self.things));
         starts.clear();
         starts.resize(self.columns * self.rows + 1, 0);
-        let cells = things.flat_map(|(thing, rect)| {
-            self.spans(rect).flat_map(|(first, last)| first..=last).map(move |cell| (thing, cell))
-        });
-        let cells: Vec<(usize, usize)> = cells.collect();
-        cells.iter().for_each(|&(_, cell)| starts[cell] += 1);
-        (1..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
-        self.things.resize(cells.len(), 0);
-        for &(thing, cell) in cells.iter().rev() {
-            starts[cell] -= 1;
-            self.things[starts[cell] as usize] = thing as u32;
+        // Each cell's count goes in the next one's place, and becomes its own start and then its end.
+        things.clone().for_each(|(_, rect)| self.cells(rect, |cell| starts[cell + 1] += 1));
+        let mut total = 0;
+        starts.iter_mut().for_each(|start| total += replace(start, total));
+        sorted.resize(total as usize, 0);
+        for (thing, rect) in things {
+            self.cells(rect, |cell| {
+                sorted[starts[cell + 1] as usize] = thing as u32;
+                starts[cell + 1] += 1;
+            });
         }
-        self.starts = starts;
+        (self.starts, self.things) = (starts, sorted);
     }
 
     fn lay_out(&mut self, rects: impl Iterator<Item = Rect>) {
-        let mut count = 0.0;
+        let (mut count, mut area) = (0, 0.0);
+        let weigh = |Rect { min, max }: &Rect| {
+            (count, area) = (count + 1, area + (max.x - min.x) * (max.y - min.y));
+        };
         let join = |all: Rect, one: Rect| Rect {
             min: Rect::between(all.min, one.min).min,
             max: Rect::between(all.max, one.max).max,
         };
-        self.bounds = rects.inspect(|_| count += 1.0).reduce(join).unwrap_or_default();
-        let size = self.bounds.max - self.bounds.min;
-        let side = f64::sqrt(count).clamp(1.0, MAX_SIDE);
-        self.cell = (size.x.max(size.y) / side).max(1e-9);
+        self.bounds = rects.inspect(weigh).reduce(join).unwrap_or_default();
+        if count <= FEW {
+            (self.cell, self.columns, self.rows) = (f64::INFINITY, 1, 1);
+            return;
+        }
+        let (size, count) = (self.bounds.max - self.bounds.min, count as f64);
+        let cell = size.x.max(size.y) / count.sqrt().min(MAX_SIDE);
+        self.cell = cell.max((area / count).sqrt()).max(1e-9);
         [self.columns, self.rows] = [size.x, size.y].map(|size| (size / self.cell) as usize + 1);
+    }
+
+    #[inline]
+    fn cells(&self, rect: Rect, mut visit: impl FnMut(usize)) {
+        self.spans(rect).for_each(|(first, last)| (first..last + 1).for_each(&mut visit));
     }
 
     /// For each row of cells that `rect` covers, the first and the last of them.
     #[inline]
     fn spans(&self, rect: Rect) -> impl Iterator<Item = (usize, usize)> + use<> {
         let cell_of = |corner: Vec3| {
+            if self.cell.is_infinite() {
+                return (0, 0);
+            }
             let offset = (corner - self.bounds.min) * (1.0 / self.cell);
             ((offset.x as usize).min(self.columns - 1), (offset.y as usize).min(self.rows - 1))
         };

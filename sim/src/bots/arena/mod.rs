@@ -16,7 +16,9 @@ pub struct Arena {
     obstacle_grid: Grid,
     clearance: f64,
     paths: Vec<Path>,
-    path_grid: Grid,
+    /// The points of all the paths.
+    waypoints: Vec<(PathId, Vec3)>,
+    waypoint_grid: Grid,
     cover: Vec<Vec3>,
     cover_grid: Grid,
 }
@@ -38,7 +40,8 @@ impl Arena {
             obstacles,
             clearance,
             paths: Vec::new(),
-            path_grid: Grid::default(),
+            waypoints: Vec::new(),
+            waypoint_grid: Grid::default(),
             cover: Vec::new(),
             cover_grid: Grid::default(),
         }
@@ -46,12 +49,14 @@ impl Arena {
 
     /// The same, with paths, none of them empty, and cover points.
     pub(super) fn furnished(self, paths: Vec<Path>, cover: Vec<Vec3>) -> Arena {
-        let points = paths.iter().enumerate().flat_map(|(index, path)| {
-            path.points.iter().map(move |&point| (index, Rect::around(point, 0.0)))
-        });
-        let path_grid = Grid::of(points);
-        let cover_grid = Grid::of(cover.iter().map(|&point| Rect::around(point, 0.0)).enumerate());
-        Arena { paths, path_grid, cover, cover_grid, ..self }
+        let ids = (0..).map(PathId);
+        let waypoints: Vec<(PathId, Vec3)> = (ids.zip(&paths))
+            .flat_map(|(id, path)| path.points.iter().map(move |&point| (id, point)))
+            .collect();
+        let dot = |&point: &Vec3| Rect::around(point, 0.0);
+        let waypoint_grid = Grid::of(waypoints.iter().map(|(_, point)| dot(point)).enumerate());
+        let cover_grid = Grid::of(cover.iter().map(dot).enumerate());
+        Arena { paths, waypoints, waypoint_grid, cover, cover_grid, ..self }
     }
 
     /// The obstacles.
@@ -108,11 +113,8 @@ impl Arena {
 
     /// The path with the nearest point within `limit`.
     pub fn nearest_path(&self, to: Vec3, limit: f64) -> Option<PathId> {
-        let place = |index: usize| {
-            let path = &self.paths[index];
-            Some(path.points[path.nearest(to)])
-        };
-        self.path_grid.nearest(to, limit, place).map(|(index, _)| PathId(index as u16))
+        let nearest = self.waypoint_grid.nearest(to, limit, |index| Some(self.waypoints[index].1));
+        nearest.map(|(index, _)| self.waypoints[index].0)
     }
 
     /// Each obstacle on a line, with the share of the way at which the line meets it.

@@ -1,5 +1,7 @@
 //! How alike the peers show each bot: errors of position and rotation, and agreement.
 
+use smallvec::SmallVec;
+
 use super::lag::Lags;
 use super::mean::Mean;
 use super::scene::Scene;
@@ -41,7 +43,7 @@ impl Likeness {
 
     /// Looks at one frame.
     pub fn sample(&mut self, scene: &Scene<'_>) {
-        let mut views = Vec::with_capacity(scene.peers.len());
+        let mut views = SmallVec::<[_; 8]>::new();
         for (row, _) in scene.history.living() {
             views.clear();
             views.extend(scene.views(row));

@@ -15,6 +15,8 @@ mod totals;
 use std::any::Any;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 pub use names::declare;
 
 use self::deaths::Deaths;
@@ -86,7 +88,7 @@ struct Referee<N> {
 }
 
 impl<N> Referee<N> {
-    fn peers<'a>(&self, world: &'a World<N>) -> Vec<(PeerId, u16, &'a Bots)> {
+    fn peers<'a>(&self, world: &'a World<N>) -> SmallVec<[(PeerId, u16, &'a Bots); 8]> {
         let view = |peer| Some((peer, world.life(peer), (self.part)(world.node(peer)?)));
         world.live().into_iter().filter_map(view).collect()
     }

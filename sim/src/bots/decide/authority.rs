@@ -79,7 +79,9 @@ impl Authority {
         let Authority { warrant, brain, luck, goal_since, .. } = self;
         let goal_since = *goal_since;
         brain.think(&mut Mind { _warrant: warrant, bot, around, goal_since, luck, decisions });
-        self.is_forced &= around.now < bot.course.end.max(goal_since + bot.kind.patience);
+        // On the frame that forces a goal, the bot is still on its old course.
+        let kept_until = bot.course.end.max(goal_since + bot.kind.patience);
+        self.is_forced &= around.now < kept_until || around.now == goal_since;
         decisions.retain(|decision| !(self.is_forced && matches!(decision, Decision::Goal(_))));
     }
 

@@ -8,7 +8,7 @@ use super::{Bots, STALE, witness};
 use crate::bots::bot::Frame;
 use crate::bots::events::Deed;
 use crate::bots::wire::{self, Body, Message};
-use crate::bots::{BotEvent, Decision, Dropped, Held, Life, Share, Sync, Worded};
+use crate::bots::{BotEvent, Decision, Dropped, Held, Life, Share, SyncMode, Worded};
 use crate::kernel::{Context, Failure, Packet, PeerId, Tick, Time};
 
 /// A message, and where and when it is from.
@@ -32,6 +32,8 @@ enum Setback {
 pub(super) struct Inbox {
     /// By sender, those whose time has not come.
     early: BTreeMap<PeerId, VecDeque<Delivery>>,
+    /// None of them is due before this.
+    next_due: Time,
     /// Those that are ahead of the strict state, and whether that has moved since they were tried.
     held: Vec<Delivery>,
     is_worth_trying: bool,
@@ -46,8 +48,13 @@ impl Inbox {
 
     fn take_due(&mut self, now: Time) -> Vec<Delivery> {
         let mut due = Vec::new();
-        for queue in self.early.values_mut() {
-            due.extend(std::iter::from_fn(|| queue.pop_front_if(|next| next.at <= now)));
+        if now >= self.next_due {
+            self.next_due = Time::NEVER;
+            for queue in self.early.values_mut() {
+                due.extend(std::iter::from_fn(|| queue.pop_front_if(|next| next.at <= now)));
+                self.next_due =
+                    self.next_due.min(queue.front().map_or(Time::NEVER, |next| next.at));
+            }
         }
         due
     }
@@ -64,6 +71,7 @@ impl Bots {
             let (frame, messages) = wire::read(&batch, self.setup.fight.precision)?;
             let sent = Tick(frame).time(self.setup.frame_rate());
             let at = self.post.arrival(from, sent, cx.uptime()) + self.setup.fight.delay;
+            self.inbox.next_due = self.inbox.next_due.min(at);
             for message in messages {
                 let delivery = self.address(message, from, frame, at)?;
                 self.inbox.early.entry(from).or_default().push_back(delivery);
@@ -152,7 +160,7 @@ impl Bots {
         let (setup, is_own) = (&*self.setup, delivery.from == self.identity.me);
         let Some(Slot { bot, role }) = self.slots.at_row_mut(delivery.row) else { return };
         // Under a baseline, a peer takes the authority's word on a bot only to find it at first.
-        let is_heeded = is_own || !bot.is_known || setup.fight.sync == Sync::Goals;
+        let is_heeded = is_own || !bot.is_known || setup.fight.sync == SyncMode::Goals;
         match delivery.body {
             Body::Began(errand) => {
                 bot.set_out(errand, delivery.at, shown_at, &setup.arena);
@@ -170,10 +178,10 @@ impl Bots {
             }
             Body::Corrected { errand, age, facing } if is_heeded => {
                 bot.facing = if bot.is_known { bot.facing } else { facing };
-                bot.set_out(errand, delivery.at - age, shown_at, &setup.arena);
+                bot.correct(errand, delivery.at - age, shown_at, &setup.arena);
                 reveal(bot, setup, cx);
             }
-            Body::Targets(target) if is_heeded || setup.fight.sync != Sync::Independent => {
+            Body::Targets(target) if is_heeded || setup.fight.sync != SyncMode::Independent => {
                 bot.target = target;
             }
             Body::Health { .. } if role.is_official() => {}

@@ -75,6 +75,8 @@ pub struct Bots {
     /// The number of the last frame, and when the next is due.
     frame: Option<u32>,
     next_frame: Time,
+    /// The last even and the last odd length of a frame, which are nearly all, and their easings.
+    easings: [(Time, f64); 2],
 }
 
 impl Bots {
@@ -108,6 +110,7 @@ impl Bots {
             cosmetics: identity.stream("bots.cosmetics"),
             frame: None,
             next_frame: if is_idle { Time::NEVER } else { Time::ZERO },
+            easings: [(Time::ZERO, 1.0); 2],
         }
     }
 
@@ -183,7 +186,7 @@ impl Bots {
         let last = self.frame.replace(number);
         let (now, before) = (Tick(number).time(rate), Tick(last.unwrap_or(number)).time(rate));
         let seconds = (now - before).as_secs_f64();
-        let easing = libm::exp(-seconds / self.setup.fight.blend.as_secs_f64().max(1e-9));
+        let easing = self.easing(now - before);
         let frame =
             Frame { number, now, before, seconds, easing, avatars, up: self.setup.fight.up };
         let thought = |frame: u32| frame / self.setup.frames_per_thought();
@@ -205,6 +208,16 @@ impl Bots {
         }
         self.post.flush(cx);
         Ok(())
+    }
+
+    /// The share of a correction that is left after a frame of this `length`.
+    fn easing(&mut self, length: Time) -> f64 {
+        let known = &mut self.easings[length.as_micros() as usize % 2];
+        if known.0 != length {
+            let blend = self.setup.fight.blend.as_secs_f64().max(1e-9);
+            *known = (length, libm::exp(-length.as_secs_f64() / blend));
+        }
+        known.1
     }
 
     /// Moves every bot, and shows what follows from that alone.

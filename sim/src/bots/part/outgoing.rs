@@ -6,7 +6,7 @@ use crate::bots::bot::Frame;
 use crate::bots::course::Errand;
 use crate::bots::decide::Surroundings;
 use crate::bots::wire::{self, Batch, Body, Haste, Message};
-use crate::bots::{AvatarId, Bot, Decision, Goal, Order, Policy, Setup, Share, Sync, Table};
+use crate::bots::{AvatarId, Bot, Decision, Goal, Order, Policy, Setup, Share, SyncMode, Table};
 use crate::kernel::{Context, Failure, PeerId, PeerSet, Tick, Time};
 
 pub(super) struct Outbox {
@@ -38,11 +38,11 @@ impl Outbox {
         }
     }
 
-    fn push(&mut self, sync: &Sync, frame: u32, bot: &Bot, body: Body) {
+    fn push(&mut self, sync: &SyncMode, frame: u32, bot: &Bot, body: Body) {
         let is_private = match sync {
-            Sync::Goals => false,
-            Sync::Positions(_) => matches!(body, Body::Began(_) | Body::Corrected { .. }),
-            Sync::Independent => !matches!(body, Body::Health { .. }),
+            SyncMode::Goals => false,
+            SyncMode::Positions(_) => matches!(body, Body::Began(_) | Body::Corrected { .. }),
+            SyncMode::Independent => !matches!(body, Body::Health { .. }),
         };
         let batch = if is_private { &mut self.private } else { &mut self.shared };
         batch.push(frame, &about(bot, body));
@@ -112,7 +112,7 @@ impl Bots {
         let slots = rows.iter().filter_map(|&row| self.slots.at_row(row));
         for Slot { bot, .. } in slots.filter(|slot| slot.role.is_official()) {
             let course = match self.setup.fight.sync {
-                Sync::Goals => Body::course_of(bot, frame.now),
+                SyncMode::Goals => Body::course_of(bot, frame.now),
                 _ => {
                     let errand = Errand::new(Goal::Idle, bot.position);
                     Body::Corrected { errand, age: Time::ZERO, facing: bot.facing }
@@ -186,7 +186,7 @@ impl Bots {
             }
             self.orders.extend(authority.pass_on(bot, me, &around));
         }
-        if corrections > 0.0 && setup.fight.sync == Sync::Goals {
+        if corrections > 0.0 && setup.fight.sync == SyncMode::Goals {
             cx.count("bots.corrections", corrections);
         }
     }
@@ -206,7 +206,7 @@ impl Bots {
         let Some(Slot { bot, .. }) = self.slots.at_row(row) else { return };
         let Goal::Melee(victim) = bot.goal() else { return };
         match &self.setup.fight.sync {
-            sync @ Sync::Positions(_) => {
+            sync @ SyncMode::Positions(_) => {
                 self.outbox.push(sync, frame.number, bot, Body::Struck(victim))
             }
             _ => self.hazards.strike(&self.setup, bot, victim, frame, cx),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::POSITIONS_LANE;
 use super::slots::{Slot, Slots};
 use crate::bots::bot::Frame;
-use crate::bots::{Bot, Setup, Sync};
+use crate::bots::{Bot, Setup, SyncMode};
 use crate::kernel::{Context, Failure, Packet, PeerId, PeerSet};
 use crate::motion::{Layout, Pose, Receiver, Sample, Sender, Strategy};
 
@@ -19,7 +19,7 @@ pub(super) struct Streaming {
 
 impl Streaming {
     pub fn new(setup: &Setup) -> Option<Streaming> {
-        let Sync::Positions(strategy) = &setup.fight.sync else { return None };
+        let SyncMode::Positions(strategy) = &setup.fight.sync else { return None };
         let speed = setup.entries.iter().map(|entry| entry.kind.speed).reduce(f64::min)?;
         let layout =
             Layout { tick_rate: setup.frame_rate(), facing: true, speed, ..Layout::default() };

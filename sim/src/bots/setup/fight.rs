@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::reader::Reader;
 use crate::bots::AvatarId;
 use crate::kernel::Time;
-use crate::motion::{Strategy, Up, Vec3};
+use crate::motion::{Strategy, Up};
 use crate::value::{Names, Problem, Spanned};
 
 /// Which player is given a bot.
@@ -22,7 +22,7 @@ pub enum Policy {
 
 /// What an authority sends about the way that its bots move.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub enum Sync {
+pub enum SyncMode {
     /// Goals, which each peer acts out.
     #[default]
     Goals,
@@ -38,7 +38,7 @@ pub struct Fight {
     /// Default: the host.
     pub authority: Policy,
     /// Default: goals.
-    pub sync: Sync,
+    pub sync: SyncMode,
     /// The time between thoughts. All bots think together, and so share a packet. Default 250 ms.
     pub think: Time,
     /// How long a message waits on top of the link's least delay, to absorb jitter. Default 30 ms.
@@ -73,11 +73,19 @@ pub struct Gun {
 }
 
 impl Fight {
-    pub(super) fn load(fields: &mut Reader<'_>, avatars: &Names) -> Result<Fight, Problem> {
+    pub(super) fn load(
+        fields: &mut Reader<'_>,
+        avatars: &Names,
+        frame_rate: u32,
+    ) -> Result<Fight, Problem> {
+        let sync: Spanned<SyncMode> = fields.optional("sync")?.unwrap_or_default();
+        if let SyncMode::Positions(strategy) = &*sync {
+            strategy.check(frame_rate).map_err(|problem| problem.or_at(sync.span))?;
+        }
         let millis = Time::from_millis;
         let mut fight = Fight {
             authority: fields.optional("authority")?.unwrap_or_default(),
-            sync: fields.optional("sync")?.unwrap_or_default(),
+            sync: sync.value,
             think: millis(250),
             delay: millis(30),
             blend: millis(50),
@@ -97,12 +105,6 @@ impl Fight {
         fields.amount("avatar_radius", &mut fight.avatar_radius)?;
         Ok(fight)
     }
-}
-
-/// Where a point of an avatar's motion is on the ground.
-#[inline]
-pub(in crate::bots) fn on_ground(point: Vec3, up: Up) -> Vec3 {
-    Vec3::flat(point.x, if up == Up::Y { point.z } else { point.y })
 }
 
 impl Gun {

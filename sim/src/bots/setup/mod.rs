@@ -7,8 +7,7 @@ mod reader;
 
 use std::sync::Arc;
 
-pub(super) use fight::on_ground;
-pub use fight::{Fight, Gun, Policy, Sync};
+pub use fight::{Fight, Gun, Policy, SyncMode};
 pub use kind::{Attack, Habits, Kind};
 pub(super) use reader::{Reader, point};
 
@@ -24,6 +23,10 @@ pub const MAX_BOTS: usize = 10_000;
 
 /// The most frames a second that bots are shown at.
 const MAX_FRAME_RATE: u32 = 120;
+
+fn frame_rate(lobby: &Lobby) -> u32 {
+    lobby.tick_rate.min(MAX_FRAME_RATE)
+}
 
 /// The players' avatars, as far as bots need to know them beforehand.
 pub trait Cast {
@@ -113,7 +116,7 @@ impl Setup {
             return Err(Problem::new(format!("bots fight at most {} avatars", u16::MAX)));
         }
         let (kinds, fight) = Reader::with(game.value("fight"), |fields| {
-            Ok((Kinds::load(fields)?, Fight::load(fields, &avatar_names)?))
+            Ok((Kinds::load(fields)?, Fight::load(fields, &avatar_names, frame_rate(lobby))?))
         })?;
         let placed = game.list("bots")?;
         Reader::with(game.value("arena"), |fields| {
@@ -131,7 +134,7 @@ impl Setup {
                 spawners: Vec::new(),
                 owners: cast.owners(),
                 starts: if fight.authority == Policy::Nearest {
-                    cast.starts().into_iter().map(|at| on_ground(at, fight.up)).collect()
+                    cast.starts().into_iter().map(|at| fight.up.flatten(at)).collect()
                 } else {
                     Vec::new()
                 },
@@ -213,7 +216,7 @@ impl Setup {
 
     /// How many times a second bots move: the tick rate, up to 120.
     pub fn frame_rate(&self) -> u32 {
-        self.lobby.tick_rate.min(MAX_FRAME_RATE)
+        frame_rate(&self.lobby)
     }
 
     /// How many frames there are from one thought to the next.

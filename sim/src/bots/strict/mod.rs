@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub use orders::{Cause, Order, Refusal, TableEvent};
 
-use super::{Policy, Setup, SpawnerId, Sync};
+use super::{Policy, Setup, SpawnerId, SyncMode};
 use crate::kernel::{MAX_PEERS, PeerId, PeerSet};
 use crate::moves::{Key, Store};
 
@@ -64,7 +64,7 @@ pub(super) struct Warrant {
 }
 
 impl Warrant {
-    /// False only under [`Sync::Independent`], on the peers that think without being the authority.
+    /// False only under [`SyncMode::Independent`], on the peers that think without being the authority.
     pub fn is_official(&self) -> bool {
         self.is_official
     }
@@ -100,7 +100,8 @@ impl Table {
 
     pub(super) fn warrant(&self, setup: &Setup, row: usize, peer: PeerId) -> Option<Warrant> {
         let is_official = self.seats[row].authority == Some(peer);
-        (is_official || setup.fight.sync == Sync::Independent).then_some(Warrant { is_official })
+        (is_official || setup.fight.sync == SyncMode::Independent)
+            .then_some(Warrant { is_official })
     }
 
     /// The rows that the others should hand to `newcomer`, so that it has its share.

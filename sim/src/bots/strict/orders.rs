@@ -93,10 +93,9 @@ impl Table {
             chores.push(Order::Attend { left, joined });
         }
         for (index, (spawner, &made)) in setup.spawners.iter().zip(&self.spawned).enumerate() {
-            let is_due = |every: Time| now >= every * (i64::from(made) + 1);
-            if made < spawner.count && spawner.every.is_some_and(is_due) {
-                chores.push(Order::Spawn(SpawnerId(index as u16)));
-            }
+            let Some(every) = spawner.every else { continue };
+            let due = (made + 1..=spawner.count).take_while(|&serial| now >= every * serial.into());
+            chores.extend(due.map(|_| Order::Spawn(SpawnerId(index as u16))));
         }
         chores
     }

@@ -3,23 +3,25 @@
 use crate::bots::{self, AvatarId, Bot, Bots, Goal, Means, Shot};
 use crate::coop::avatars::{self, Avatars};
 use crate::kernel::PeerId;
-use crate::motion::Vec3;
+use crate::motion::{Up, Vec3};
 use crate::picture::{Body, Ink, Look, Point, Scene, Shape};
 
 fn flat(point: Vec3) -> Point {
     (point.x, point.y)
 }
 
+/// Avatars are seen along `up`, so that they stand on the ground that bots fight on.
 pub(super) fn draw_avatars(
     setup: &avatars::Setup,
     avatars: &Avatars,
+    up: Up,
     me: PeerId,
     scene: &mut Scene,
 ) {
     for (avatar, pose) in avatars.poses().iter().enumerate() {
         let Some(pose) = pose else { continue };
         let owner = setup.owner(avatar);
-        let body = Body::new(setup.names().name(avatar).clone(), flat(pose.position));
+        let body = Body::new(setup.names().name(avatar).clone(), flat(up.flatten(pose.position)));
         scene.place(Body {
             facing: Some(pose.facing),
             updates: avatars.updates(avatar),

@@ -20,6 +20,12 @@ pub(super) fn draw(game: &Coop, peer: &Peer, viewpoint: Viewpoint<'_>, picture: 
     if !game.avatars.names().is_empty() || !setup.bots.entries().is_empty() {
         let scene = picture.scene("Motion").measured();
         arena::draw_bots(&setup.bots, &peer.bots, viewpoint.peer, scene);
-        arena::draw_avatars(&game.avatars, &peer.avatars, viewpoint.peer, scene);
+        arena::draw_avatars(
+            &game.avatars,
+            &peer.avatars,
+            setup.bots.fight.up,
+            viewpoint.peer,
+            scene,
+        );
     }
 }
