@@ -15,7 +15,7 @@ use super::{Limits, Stage};
 pub(super) struct Contender {
     pub name: &'static str,
     pub trials: usize,
-    /// What its error counts for against the others of its name.
+    /// What its error counts for against its rivals.
     pub handicap: f64,
     pub build: fn(&mut Knobs<'_>, &Case) -> Strategy,
 }
@@ -88,14 +88,14 @@ pub(super) struct Case {
 }
 
 impl Case {
-    pub fn new(stage: &Stage, budget: Limits, within: Time) -> Case {
+    pub fn new(stage: &Stage, limits: Limits, within: Time) -> Case {
         let tick_rate = f64::from(stage.layout.tick_rate);
         let bytes = (stage.layout.header + 2) as f64 / stage.sharers() as f64 + 5.0;
         Case {
             frame: stage.layout.speed / 60.0,
             tick_rate,
-            allowance: stage.allowance(budget.budget),
-            rate: (budget.budget / bytes).clamp(1.0, tick_rate),
+            allowance: stage.allowance(limits.budget),
+            rate: (limits.budget / bytes).clamp(1.0, tick_rate),
             spare: within.as_secs_f64() - stage.probe.least,
             least: stage.probe.least,
             jitter: stage.probe.jitter[0],

@@ -5,7 +5,9 @@
 mod contenders;
 mod knobs;
 mod probe;
+mod rehearsal;
 mod report;
+mod scoring;
 mod stage;
 mod trade_off;
 mod tuning;
@@ -19,6 +21,7 @@ pub use stage::{Setting, Stage};
 pub use trade_off::{Cell, TradeOff};
 
 use contenders::{CONTENDERS, Contender};
+use tuning::Tuning;
 
 /// What every strategy is held to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,11 +85,12 @@ pub fn rank(
     names: &[&str],
     progress: &(dyn Fn() + Sync),
 ) -> Vec<Entry> {
-    let tuned = tuning::tune_all(stage, limits, names, stage.setting.effort, progress);
-    let mut entries: Vec<Entry> = tuned
-        .into_par_iter()
-        .map(|tuned| stage.score(tuned.name, tuned.strategy, limits.delay))
-        .collect();
+    stage.prepare(names);
+    let tuning = Tuning::new(stage, limits, stage.setting.effort, progress);
+    let ranked: Vec<&str> = self::names().into_iter().filter(|name| names.contains(name)).collect();
+    let tuned = ranked.par_iter().with_max_len(1).filter_map(|name| tuning.best(&[name]));
+    let mut entries: Vec<Entry> =
+        tuned.map(|tuned| stage.score(tuned.name, tuned.strategy, limits.delay)).collect();
     // Strategies that come to the same thing differ in their last digits, by the motion's unit.
     let error = |entry: &Entry| (entry.error() / stage.frame_movement()) as f32;
     entries.sort_by(|a, b| {

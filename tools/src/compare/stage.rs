@@ -4,24 +4,17 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use waylay::kernel::Time;
-use waylay::motion::{
-    Layout, Measures, Meter, Motion, Pose, Receiver, Recording, Sent, Strategy, Trial, Viewing,
-};
+use waylay::motion::{Layout, Measures, Meter, Motion, Recording, Sent, Track, Trial, Viewing};
 use waylay::net::LinkSpec;
 use waylay::value::{Problem, rounded};
 
-use super::Entry;
 use super::probe::Probe;
-use crate::search::Score;
 
 /// The shortest recording that has two halves worth measuring, in seconds.
 const SHORTEST: f64 = 4.0;
 
 /// Tuning uses no more of the first half than this many seconds, and this many over all entities.
 const TUNED: (f64, f64) = (120.0, 240.0);
-
-/// On a rough link, the second half is watched until about this many seconds have been seen.
-const SCORED_SECONDS: f64 = 4800.0;
 
 /// An error of this many frames of movement is not worth any risk or any bytes to be rid of.
 const NEGLIGIBLE: f64 = 0.002;
@@ -69,21 +62,11 @@ pub struct Stage {
     pub(super) layout: Layout,
     pub(super) probe: Probe,
     /// A trial for each owner: of the part that is tuned on, and of the whole.
-    first: Vec<Trial>,
-    whole: Vec<Trial>,
+    pub(super) first: Vec<Trial>,
+    pub(super) whole: Vec<Trial>,
     /// The seconds from the end of the warm-up that are tuned on, and those that are scored.
-    tuned: Range<Time>,
-    scored: Range<Time>,
-}
-
-/// How some settings did on the first half.
-pub(super) struct Rehearsal {
-    /// In frames of movement.
-    pub error: f64,
-    /// For each entity.
-    pub bytes_per_s: f64,
-    /// For each owner.
-    pub packets_per_s: f64,
+    pub(super) tuned: Range<Time>,
+    pub(super) scored: Range<Time>,
 }
 
 impl Stage {
@@ -92,7 +75,7 @@ impl Stage {
         let tick_rate = setting.tick_rate.unwrap_or(recording.layout.tick_rate);
         let layout = Layout { tick_rate, header: setting.header, ..recording.layout.clone() };
         let (duration, count) = (recording.duration(), recording.tracks.len());
-        check_size(recording, tick_rate.max(setting.render_rate))?;
+        check_size(recording, tick_rate.max(setting.render_rate), setting.shared)?;
         let probe = Probe::of(&setting.link, setting.seed)
             .ok_or_else(|| Problem::new("this link carries no packets"))?;
 
@@ -120,7 +103,7 @@ impl Stage {
             }
         };
         let (mut first, whole) = rayon::join(|| trials(tuned.end), || trials(scored.end));
-        first.retain(|trial| trial.entity_seconds(tuned.start) > 0.0);
+        first.retain(|trial| trial.measured_seconds(tuned.start) > 0.0);
         let seconds: f64 = first.iter().map(|trial| trial.entity_seconds(Time::ZERO)).sum();
         let stride = (seconds / TUNED.1).ceil().max(1.0) as usize;
         let first: Vec<Trial> = first.into_iter().step_by(stride).collect();
@@ -165,110 +148,28 @@ impl Stage {
         self.whole[0].entities()
     }
 
-    pub(super) fn remember_forecasts(&self) {
+    /// Does beforehand what all the trials of the strategies called `names` have in common.
+    pub(super) fn prepare(&self, names: &[&str]) {
+        if !names.contains(&"trail") {
+            return;
+        }
         self.first.par_iter().for_each(|trial| {
             (0..trial.entities()).into_par_iter().for_each(|index| trial.remember_forecasts(index))
         });
     }
 
-    /// Tries `strategy` on the first half, once for each of `lucks`.
-    pub(super) fn rehearse(
-        &self,
-        strategy: &Strategy,
-        within: Time,
-        lucks: Range<u32>,
-    ) -> Rehearsal {
-        let (mut errors, mut bytes, mut packets, mut seconds) = (Vec::new(), 0, 0, 0.0);
-        for (index, trial) in (0..).zip(&self.first) {
-            let sent = trial.send(strategy);
-            let traffic = sent.traffic(self.tuned.start);
-            (bytes, packets) = (bytes + traffic.bytes(), packets + traffic.packets());
-            seconds += trial.entity_seconds(self.tuned.start);
-            // Owners meet different stretches of the link, so that together they see more of it.
-            let lucks = lucks.clone().map(|luck| luck + index * (lucks.end | 1));
-            let error = |luck| {
-                self.rough_error(trial, &sent, &self.viewing(self.tuned.start, within, luck))
-            };
-            // Roots keep one disastrous viewing from hiding all that the others have to tell.
-            let root = mean(&lucks.map(error).map(f64::sqrt).collect::<Vec<_>>());
-            errors.push(root * root * root * root);
-        }
-        let packets_per_s = packets as f64 * self.first[0].entities() as f64 / seconds;
-        Rehearsal {
-            error: mean(&errors).sqrt(),
-            bytes_per_s: bytes as f64 / seconds,
-            packets_per_s,
-        }
-    }
-
-    /// The error of one viewing in frames of movement, with too small an error to matter added.
-    fn rough_error(&self, trial: &Trial, sent: &Sent, viewing: &Viewing) -> f64 {
+    /// The error of one viewing in frames of movement, with too small an error to matter added. It
+    /// is infinite if nothing was shown, and `None` if the trial has no frame that counts.
+    pub(super) fn rough_error(&self, trial: &Trial, sent: &Sent, viewing: &Viewing) -> Option<f64> {
         let measures: Measures = trial.watch(sent, viewing).iter().map(Meter::rough_measures).sum();
-        let error = measures.error_within_delay().unwrap_or(f64::INFINITY) / self.frame_movement();
-        (error * error + NEGLIGIBLE * NEGLIGIBLE).sqrt()
-    }
-
-    /// Runs `strategy` over the whole recording, and measures the second half.
-    ///
-    /// On a rough link, luck would decide between strategies. So each owner's packets are watched
-    /// many times, and the viewing with the median error is the one reported.
-    pub fn score(&self, name: &'static str, strategy: Strategy, delay: Time) -> Entry {
-        let from = self.scored.start;
-        let seconds: f64 = self.whole.iter().map(|trial| trial.entity_seconds(from)).sum();
-        let count = if self.probe.is_rough() {
-            (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32
-        } else {
-            1
-        };
-        let run = |trial: &Trial| {
-            let sent = trial.send(&strategy);
-            let error =
-                |luck| (self.rough_error(trial, &sent, &self.viewing(from, delay, luck)), luck);
-            let mut errors: Vec<(f64, u32)> =
-                (0..count).into_par_iter().map(|index| error(2 * index)).collect();
-            errors.sort_by_key(|(error, _)| Score::of(*error).order());
-            let luck = errors[errors.len() / 2].1;
-            errors.par_extend((0..count / 6).into_par_iter().map(|index| error(2 * index + 1)));
-            let worst = errors.iter().fold(0.0, |worst, (error, _)| error.max(worst));
-            let meters = trial.watch(&sent, &self.viewing(from, delay, luck));
-            (
-                meters.iter().map(Meter::measures).collect::<Vec<_>>(),
-                ((sent.traffic(from), luck), worst),
-            )
-        };
-        let (entities, ((traffic, lucks), worst)): (Vec<_>, ((Vec<_>, _), Vec<f64>)) =
-            self.whole.par_iter().map(run).unzip();
-        let entities = entities.concat();
-        let peak = traffic.iter().map(|traffic| traffic.peak()).max().unwrap_or(0);
-        Entry {
-            name,
-            measures: entities.iter().cloned().sum(),
-            entities,
-            bytes_per_s: traffic.iter().map(|traffic| traffic.bytes()).sum::<u64>() as f64
-                / seconds,
-            peak_bytes_per_s: peak as f64 / self.sharers() as f64,
-            worst_error: (count > 1)
-                .then(|| worst.into_iter().fold(0.0, f64::max) * self.frame_movement()),
-            strategy,
-            lucks,
-        }
-    }
-
-    /// Gives `draw` the time, the entity and the pose of each frame that `entry` was scored on.
-    pub fn film(&self, entry: &Entry, mut draw: impl FnMut(Time, usize, Pose)) {
-        for (owner, (trial, &luck)) in self.whole.iter().zip(&entry.lucks).enumerate() {
-            let (sent, receiver) =
-                (trial.send(&entry.strategy), Receiver::new(&entry.strategy, &self.layout));
-            let viewing = self.viewing(self.scored.start, Time::ZERO, luck);
-            trial.watch_with(receiver, &sent, &viewing, |time, entity, pose| {
-                draw(time, owner + entity, pose)
-            });
-        }
+        let unseen = (measures.blank_frames() > 0).then_some(f64::INFINITY);
+        let error = measures.error_within_delay().or(unseen)? / self.frame_movement();
+        Some((error * error + NEGLIGIBLE * NEGLIGIBLE).sqrt())
     }
 
     /// Each luck has its own random draws. An even one follows a recorded link from near its start,
     /// as a scenario does, and an odd one from anywhere.
-    fn viewing(&self, from: Time, within: Time, luck: u32) -> Viewing {
+    pub(super) fn viewing(&self, from: Time, within: Time, luck: u32) -> Viewing {
         let Setting { ref link, seed, render_rate, .. } = self.setting;
         let shift = match luck % 2 {
             0 => Time::from_millis(65) * i64::from(luck % 64),
@@ -279,11 +180,7 @@ impl Stage {
     }
 }
 
-fn mean(numbers: &[f64]) -> f64 {
-    numbers.iter().sum::<f64>() / numbers.len() as f64
-}
-
-fn check_size(recording: &Recording, rate: u32) -> Result<(), Problem> {
+fn check_size(recording: &Recording, rate: u32, is_shared: bool) -> Result<(), Problem> {
     let duration = recording.duration();
     let hint = "if its times were misread, give their unit, as in `--columns t=Time:ms`";
     if duration < SHORTEST {
@@ -297,11 +194,13 @@ fn check_size(recording: &Recording, rate: u32) -> Result<(), Problem> {
         return Err(Problem::new("nothing moves in this recording, so there is nothing to rank")
             .hint("check the columns above, and `--teleport` if you gave it"));
     }
-    if duration * f64::from(rate) * recording.tracks.len() as f64 > MAX_STEPS {
+    // An owner of many entities looks for each of them on every tick.
+    let life = |track: &Track| if is_shared { duration } else { track.end() - track.start() };
+    let seconds: f64 = recording.tracks.iter().map(life).sum();
+    if seconds * f64::from(rate) > MAX_STEPS {
         let message = format!(
-            "{} entities for {} s at {rate} a second are more than the limit of {MAX_STEPS} frames",
-            recording.tracks.len(),
-            rounded(duration)
+            "its entities last {} s in all, which at {rate} a second is over the limit of {MAX_STEPS} frames",
+            rounded(seconds)
         );
         return Err(Problem::new(message).hint(format!("use a part of the recording; {hint}")));
     }

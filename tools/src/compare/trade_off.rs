@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use waylay::kernel::Time;
 
-use super::tuning::{self, Tuned};
+use super::tuning::{self, Tuned, Tuning};
 use super::{Limits, Stage};
 
 /// One from each family: periodic and buffered, sent on error, and pieces of path.
@@ -72,24 +72,15 @@ impl TradeOff {
 
     /// The cells, row by row.
     pub fn scout(&self, stage: &Stage, progress: &(dyn Fn() + Sync)) -> Vec<Cell> {
-        if self.scouts.contains(&"trail") {
-            stage.remember_forecasts();
-        }
+        stage.prepare(&self.scouts);
         let grid = self
             .budgets
             .iter()
             .flat_map(|&budget| self.delays.iter().map(move |&delay| Limits { budget, delay }));
         let cell = |limits: Limits| {
-            let tuned = tuning::tune_all(
-                stage,
-                limits,
-                &self.scouts,
-                EFFORT * stage.setting.effort,
-                progress,
-            );
-            let Tuned { name, score, .. } =
-                tuned.into_iter().min_by_key(|tuned| tuned.score.order())?;
-            Some(Cell { limits, name, error: score.cost() * stage.frame_movement() })
+            let tuning = Tuning::new(stage, limits, EFFORT * stage.setting.effort, progress);
+            let Tuned { name, error, .. } = tuning.best(&self.scouts)?;
+            Some(Cell { limits, name, error: error * stage.frame_movement() })
         };
         grid.collect::<Vec<_>>().into_par_iter().filter_map(cell).collect()
     }

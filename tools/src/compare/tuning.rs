@@ -1,4 +1,6 @@
-//! Finding each strategy's best settings on the first half of the motion.
+//! Finding the best settings on the first half of the motion.
+//!
+//! Each contender is searched by itself. The finalists of rival contenders then meet in a play-off.
 
 use std::ops::Range;
 
@@ -8,7 +10,7 @@ use waylay::motion::Strategy;
 
 use super::contenders::{Case, Contender};
 use super::knobs::{Knobs, tidy};
-use super::stage::Rehearsal;
+use super::rehearsal::Rehearsal;
 use super::{Limits, Stage, named};
 use crate::search::{Score, Search, Tried};
 
@@ -17,117 +19,158 @@ use crate::search::{Score, Search, Tried};
 const GUARD: Time = Time::from_millis(2);
 
 /// The search favours settings whose losses happened to fall while nothing moved. So on a rough
-/// link the last third of it goes on from this many of the best, with this many other lucks.
-const FINAL: (usize, u32) = (8, 5);
+/// link the last third of it goes on from this many of the best, with these other lucks.
+const FINAL: (usize, Range<u32>) = (8, 1..6);
 
-/// Where packets are lost, even that is not enough: the very best and the start then meet afresh.
-const PLAY_OFF: (usize, u32) = (2, 24);
+/// Where packets are lost, even that is not enough: this many of the best, and the start, then meet
+/// afresh.
+const FINALISTS: usize = 2;
 
-/// The settings that a search ended with, and their error in frames of movement.
+/// The rounds of that play-off: how many times the leader's error an entrant may have and still
+/// take part, and the lucks. The less that has been seen, the more of a lead can be luck.
+const ROUNDS: [(f64, Range<u32>); 3] = [(2.5, 100..108), (1.5, 108..116), (1.25, 116..124)];
+
+/// The settings that tuning ended with.
 pub(super) struct Tuned {
     pub name: &'static str,
     pub strategy: Strategy,
-    pub score: Score,
+    /// In frames of movement.
+    pub error: f64,
+}
+
+/// A tuning within some limits.
+pub(super) struct Tuning<'a> {
+    stage: &'a Stage,
+    budget: f64,
+    within: Time,
+    case: Case,
+    effort: f64,
+    progress: &'a (dyn Fn() + Sync),
+}
+
+/// Settings that a search has put forward.
+struct Entrant<'a> {
+    contender: &'static Contender,
+    strategy: Strategy,
+    rehearsal: Rehearsal<'a>,
+    score: Score,
+}
+
+impl Entrant<'_> {
     /// The score with the handicap.
-    standing: Score,
+    fn standing(&self) -> Score {
+        Score { costs: vec![self.score.cost() * self.contender.handicap], ..self.score }
+    }
 }
 
 /// How many settings are tried with one luck, and how many after that with several.
-fn rounds(stage: &Stage, contender: &Contender, effort: f64) -> (usize, usize) {
+fn trials_of(stage: &Stage, contender: &Contender, effort: f64) -> (usize, usize) {
     let trials =
         if contender.trials == 1 { 1 } else { (contender.trials as f64 * effort).ceil() as usize };
     let finals = if stage.probe.is_rough() { trials / 4 } else { 0 };
     (trials - 2 * finals, finals)
 }
 
+/// How many times at most progress is reported while `names` are tuned.
 pub(super) fn trials(stage: &Stage, names: &[&str], effort: f64) -> u64 {
-    let rounds = named(names).map(|contender| rounds(stage, contender, effort));
-    rounds.map(|(first, finals)| (first + finals) as u64).sum()
+    let trials = named(names).map(|contender| trials_of(stage, contender, effort));
+    trials.map(|(first, finals)| (first + finals) as u64).sum()
 }
 
-/// The best settings for each of `names`, in the order of the contenders.
-pub(super) fn tune_all(
-    stage: &Stage,
-    limits: Limits,
-    names: &[&str],
-    effort: f64,
-    progress: &(dyn Fn() + Sync),
-) -> Vec<Tuned> {
-    if names.contains(&"trail") {
-        stage.remember_forecasts();
+impl<'a> Tuning<'a> {
+    pub fn new(
+        stage: &'a Stage,
+        limits: Limits,
+        effort: f64,
+        progress: &'a (dyn Fn() + Sync),
+    ) -> Tuning<'a> {
+        let within = (limits.delay - GUARD).max(Time::ZERO);
+        let case = Case::new(stage, limits, within);
+        Tuning { stage, budget: limits.budget, within, case, effort, progress }
     }
-    let contenders: Vec<&Contender> = named(names).collect();
-    let tune = |(index, contender): (usize, &&Contender)| {
-        let earlier =
-            contenders[..index].iter().filter(|other| other.name == contender.name).count();
-        tune(stage, limits, contender, (effort, earlier as u64), progress)
-    };
-    let mut tuned: Vec<Tuned> =
-        contenders.par_iter().with_max_len(1).enumerate().map(tune).collect();
-    tuned.dedup_by(|other, kept| {
-        if other.name == kept.name && other.standing.order() < kept.standing.order() {
-            std::mem::swap(other, kept);
+
+    /// The best settings of any of the strategies called `names`.
+    pub fn best(&self, names: &[&str]) -> Option<Tuned> {
+        let contenders: Vec<&'static Contender> = named(names).collect();
+        let entrants = |(index, contender): (usize, &&'static Contender)| {
+            let namesakes = contenders[..index].iter().filter(|other| other.name == contender.name);
+            self.entrants(contender, namesakes.count() as u64)
+        };
+        let mut entrants: Vec<Entrant<'_>> =
+            contenders.par_iter().with_max_len(1).enumerate().flat_map_iter(entrants).collect();
+        if entrants.len() > contenders.len() {
+            self.play_off(&mut entrants);
         }
-        other.name == kept.name
-    });
-    tuned
-}
+        let Entrant { contender, mut strategy, rehearsal, score } =
+            entrants.into_iter().min_by_key(|entrant| entrant.standing().order())?;
+        if let Some(rate) = &mut strategy.send.rate {
+            *rate = tidy(rehearsal.sends_per_s()).clamp(0.1, *rate);
+        }
+        Some(Tuned { name: contender.name, strategy, error: score.cost() })
+    }
 
-fn tune(
-    stage: &Stage,
-    limits: Limits,
-    contender: &Contender,
-    (effort, salt): (f64, u64),
-    progress: &(dyn Fn() + Sync),
-) -> Tuned {
-    let within = (limits.delay - GUARD).max(Time::ZERO);
-    let case = Case::new(stage, limits, within);
-    let build = |point: &[f64]| (contender.build)(&mut Knobs::at(point), &case);
-    let score = |strategy: &Strategy, rehearsal: &Rehearsal| match strategy.send.budget {
-        Some(_) => Score::of(rehearsal.error),
-        // Nothing holds an engine to the budget, and its packets may be larger in the second half.
-        None => Score::of(rehearsal.error).at_most(rehearsal.bytes_per_s, 0.975 * limits.budget),
-    };
+    /// Searches, and puts forward the best settings or, where packets are lost, the finalists.
+    fn entrants(&self, contender: &'static Contender, salt: u64) -> Vec<Entrant<'a>> {
+        let build = |point: &[f64]| (contender.build)(&mut Knobs::at(point), &self.case);
+        let mut knobs = Knobs::default();
+        (contender.build)(&mut knobs, &self.case);
+        let search = |starts: &[&[f64]], trials: usize, lucks: Range<u32>| {
+            let mut search =
+                Search::new(knobs.ranges.clone(), self.stage.setting.seed.wrapping_add(salt));
+            search.start_at(&knobs.start);
+            starts.iter().for_each(|start| search.start_at(start));
+            search.run(trials, |point| {
+                (self.progress)();
+                let strategy = build(point);
+                let mut rehearsal = Rehearsal::new(self.stage, &strategy, self.within);
+                rehearsal.watch(lucks.clone(), lucks.end | 1);
+                self.score(&strategy, &rehearsal)
+            });
+            search
+        };
 
-    let mut knobs = Knobs::default();
-    (contender.build)(&mut knobs, &case);
-    let search = |starts: &[&[f64]], trials: usize, lucks: Range<u32>| {
-        let mut search = Search::new(knobs.ranges.clone(), stage.setting.seed.wrapping_add(salt));
-        starts.iter().for_each(|start| search.start_at(start));
-        search.run(trials, |point| {
-            let strategy = build(point);
-            progress();
-            score(&strategy, &stage.rehearse(&strategy, within, lucks.clone()))
-        });
-        search
-    };
-    let (trials, finals) = rounds(stage, contender, effort);
-    let mut searched = search(&[&knobs.start], trials, 0..1);
-    if finals > 0 {
-        let best = searched
-            .ranked()
-            .into_iter()
-            .take(FINAL.0.min(finals / 2))
-            .map(|tried| &tried.point[..]);
-        searched = search(
-            &[&knobs.start[..]].into_iter().chain(best).collect::<Vec<_>>(),
-            finals,
-            1..1 + FINAL.1,
-        );
+        let (trials, finals) = trials_of(self.stage, contender, self.effort);
+        let mut searched = search(&[], trials, 0..1);
+        if finals > 0 {
+            let best = searched.ranked().into_iter().take(FINAL.0.min(finals / 2));
+            searched =
+                search(&best.map(|tried| &tried.point[..]).collect::<Vec<_>>(), finals, FINAL.1);
+        }
+
+        let has_play_off = finals > 0 && self.stage.probe.loss > 0.0;
+        let (start, mut chosen) = (&searched.tried()[0], searched.ranked());
+        chosen.truncate(if has_play_off { FINALISTS } else { 1 });
+        if has_play_off {
+            chosen.retain(|tried| tried.point != start.point);
+            chosen.push(start);
+        }
+        let entrant = |tried: &Tried| {
+            let strategy = build(&tried.point);
+            let rehearsal = Rehearsal::new(self.stage, &strategy, self.within);
+            Entrant { contender, strategy, rehearsal, score: tried.score.clone() }
+        };
+        chosen.into_iter().map(entrant).collect()
     }
-    if finals > 0 && stage.probe.loss > 0.0 {
-        let best = searched.ranked().into_iter().take(PLAY_OFF.0).map(|tried| &tried.point[..]);
-        let mut starts: Vec<&[f64]> =
-            best.filter(|point| **point != searched.tried()[0].point).collect();
-        starts.push(&knobs.start);
-        searched = search(&starts, starts.len(), 100..100 + PLAY_OFF.1);
+
+    fn play_off(&self, entrants: &mut Vec<Entrant<'_>>) {
+        for (lead, lucks) in ROUNDS {
+            let standings = entrants.iter().map(Entrant::standing);
+            let Some(leader) = standings.min_by_key(Score::order) else { return };
+            let bar = Score { costs: vec![leader.cost() * lead], ..leader };
+            entrants.retain(|entrant| entrant.standing().order() <= bar.order());
+            entrants.par_iter_mut().for_each(|Entrant { strategy, rehearsal, score, .. }| {
+                rehearsal.watch(lucks.clone(), ROUNDS[2].1.end | 1);
+                *score = self.score(strategy, rehearsal);
+            });
+        }
     }
-    let Tried { point, score, .. } = searched.best().expect("the start was tried").clone();
-    let mut strategy = build(&point);
-    let rehearsal = stage.rehearse(&strategy, within, 0..0);
-    if let Some(rate) = &mut strategy.send.rate {
-        *rate = tidy(rehearsal.packets_per_s).clamp(0.1, *rate);
+
+    fn score(&self, strategy: &Strategy, rehearsal: &Rehearsal<'_>) -> Score {
+        let score = Score::of(rehearsal.error());
+        match strategy.send.budget {
+            Some(_) => score,
+            // Nothing holds an engine to the budget, and its packets may be larger in the second half.
+            None => score.at_most(rehearsal.bytes_per_s(), 0.975 * self.budget),
+        }
     }
-    let standing = Score { costs: vec![score.cost() * contender.handicap], ..score };
-    Tuned { name: contender.name, strategy, score, standing }
 }

@@ -20,7 +20,12 @@ fn runner(seed: u64) -> Motion {
 
 /// Runs `compare` with few trials in a folder whose `run.csv` has two runners, `scale` times their size.
 fn compare(scale: f64, arguments: &str) -> (Output, TempDir) {
-    let (folder, mut text) = (TempDir::new().unwrap(), String::from("t,entity,x,y\n"));
+    compare_with("", scale, arguments)
+}
+
+/// The same, with more `rows`.
+fn compare_with(rows: &str, scale: f64, arguments: &str) -> (Output, TempDir) {
+    let (folder, mut text) = (TempDir::new().unwrap(), format!("t,entity,x,y\n{rows}"));
     let runners = [("ana", runner(1)), ("=ben", runner(2))];
     for time in (0..=60 * SECONDS).map(|frame| f64::from(frame) / 60.0) {
         for (name, motion) in &runners {
@@ -179,6 +184,19 @@ fn entities_that_share_a_header_get_more_for_their_bytes() {
         )
     };
     assert!(error(" --shared") < 0.6 * error(""));
+}
+
+#[test]
+fn an_entity_that_is_too_brief_to_measure_spoils_neither_tuning_nor_scoring() {
+    let arguments = "--motion run.csv --link wifi --budget 400 --delay 180ms --only linear --json";
+    let arrow = "503,arrow,0,0\n503.5,arrow,0.5,0\n";
+    let report = json(&compare_with(arrow, 1.0, arguments).0);
+
+    let entry = &report["strategies"][0];
+    assert_eq!(entry["entities"]["arrow"]["frames"], 0.0);
+    assert!(number(&entry["worst_error"]) >= number(&entry["error"]));
+    let cells = json(&compare_with(arrow, 1.0, &arguments.replace(" --budget 400", "")).0);
+    assert!(number(&cells["trade_off"][3]["error"]) < number(&cells["trade_off"][0]["error"]));
 }
 
 #[test]

@@ -1,0 +1,86 @@
+//! Playing the whole recording with settled settings, and measuring its second half.
+
+use rayon::prelude::*;
+use waylay::kernel::Time;
+use waylay::motion::{Measures, Meter, Pose, Receiver, Strategy, Traffic, Trial};
+
+use super::{Entry, Stage};
+use crate::search::Score;
+
+/// On a rough link, the second half is watched until about this many seconds have been seen.
+const SCORED_SECONDS: f64 = 4800.0;
+
+/// How one owner did.
+struct Showing {
+    /// For each of its entities.
+    measures: Vec<Measures>,
+    traffic: Traffic,
+    luck: u32,
+    /// In frames of movement.
+    worst: f64,
+}
+
+impl Stage {
+    /// Runs `strategy` over the whole recording, and measures the second half.
+    ///
+    /// On a rough link, luck would decide between strategies. So each owner's packets are watched
+    /// many times, and the viewing with the median error is the one reported.
+    pub(super) fn score(&self, name: &'static str, strategy: Strategy, delay: Time) -> Entry {
+        let seconds: f64 =
+            self.whole.iter().map(|trial| trial.entity_seconds(self.scored.start)).sum();
+        let is_rough = self.probe.is_rough();
+        let viewings =
+            if is_rough { (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32 } else { 0 };
+        let show = |trial| self.show(trial, &strategy, delay, viewings);
+        let owners: Vec<Showing> = self.whole.par_iter().map(show).collect();
+
+        let bytes: u64 = owners.iter().map(|owner| owner.traffic.bytes()).sum();
+        let peak = owners.iter().map(|owner| owner.traffic.peak()).max().unwrap_or(0);
+        let worst = owners.iter().fold(0.0, |worst, owner| owner.worst.max(worst));
+        let lucks = owners.iter().map(|owner| owner.luck).collect();
+        let entities: Vec<Measures> = owners.into_iter().flat_map(|owner| owner.measures).collect();
+        Entry {
+            name,
+            strategy,
+            measures: entities.iter().cloned().sum(),
+            entities,
+            worst_error: is_rough.then(|| worst * self.frame_movement()),
+            bytes_per_s: bytes as f64 / seconds,
+            peak_bytes_per_s: peak as f64 / self.sharers() as f64,
+            lucks,
+        }
+    }
+
+    /// Measures the median of so many `viewings`, or with none, the first.
+    fn show(&self, trial: &Trial, strategy: &Strategy, delay: Time, viewings: u32) -> Showing {
+        let (sent, from) = (trial.send(strategy), self.scored.start);
+        let error =
+            |luck| Some((self.rough_error(trial, &sent, &self.viewing(from, delay, luck))?, luck));
+        let mut errors: Vec<(f64, u32)> =
+            (0..viewings).into_par_iter().filter_map(|index| error(2 * index)).collect();
+        errors.sort_by_key(|(error, _)| Score::of(*error).order());
+        let luck = errors.get(errors.len() / 2).map_or(0, |&(_, luck)| luck);
+        errors
+            .par_extend((0..viewings / 6).into_par_iter().filter_map(|index| error(2 * index + 1)));
+
+        let meters = trial.watch(&sent, &self.viewing(from, delay, luck));
+        Showing {
+            measures: meters.iter().map(Meter::measures).collect(),
+            traffic: sent.traffic(from),
+            luck,
+            worst: errors.iter().fold(0.0, |worst, (error, _)| error.max(worst)),
+        }
+    }
+
+    /// Gives `draw` the time, the entity and the pose of each frame that `entry` was scored on.
+    pub fn film(&self, entry: &Entry, mut draw: impl FnMut(Time, usize, Pose)) {
+        for (owner, (trial, &luck)) in self.whole.iter().zip(&entry.lucks).enumerate() {
+            let (sent, receiver) =
+                (trial.send(&entry.strategy), Receiver::new(&entry.strategy, &self.layout));
+            let viewing = self.viewing(self.scored.start, Time::ZERO, luck);
+            trial.watch_with(receiver, &sent, &viewing, |time, entity, pose| {
+                draw(time, owner + entity, pose)
+            });
+        }
+    }
+}
