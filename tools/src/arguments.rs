@@ -1,54 +1,18 @@
 //! Arguments that several commands share.
 
 use std::ops::Range;
-use std::path::Path;
 
 use waylay::kernel::Time;
 use waylay::net::{Format, RecordingOptions, Unit};
-use waylay::run::{Model, Scenario};
-use waylay::scenario::Draft;
-use waylay::value::{Kind, Problem, Value};
+use waylay::value::{Kind, Value};
 
-use crate::Disk;
-
-/// Changes to a scenario.
-#[derive(clap::Args, Clone, Default)]
-pub struct Overrides {
-    /// Change a setting, such as network.latency=80ms. A file named here is relative to the
-    /// working folder
-    #[arg(long, value_name = "PATH=VALUE")]
-    pub set: Vec<String>,
-}
-
-impl Overrides {
-    /// The scenario at `path` with these changes, not yet judged.
-    pub fn draft(&self, disk: &Disk, path: &Path) -> Result<Draft, Problem> {
-        let mut draft = Draft::read(disk, path)?;
-        self.set.iter().try_for_each(|setting| draft.set(setting))?;
-        Ok(draft)
-    }
-
-    /// The scenario at `path` with these changes.
-    pub fn load<M: Model>(&self, disk: &Disk, path: &Path) -> Result<Scenario<M>, Problem> {
-        Scenario::load(&self.draft(disk, path)?, disk)
-    }
-
-    /// The command that runs that scenario on `seed`. `program` is the words that start it.
-    pub fn run_command(&self, program: &[&str], path: &Path, seed: u64) -> String {
-        let (path, seed) = (path.to_string_lossy(), seed.to_string());
-        let path = if path.starts_with('-') { format!("./{path}").into() } else { path };
-        let settings = self.set.iter().flat_map(|setting| ["--set", setting]);
-        let children = crate::child::arguments();
-        let words = program.iter().copied().chain(["run", &path, "--seed", &seed]).chain(settings);
-        crate::terminal::command_line(words.chain(children.iter().map(String::as_str)))
-    }
-}
-
-/// Reads `A..B`, which leaves out B.
+/// Reads `A..B`, which leaves out B, or `A..=B`.
 pub fn seeds(text: &str) -> Result<Range<u64>, String> {
-    let bounds = text
-        .split_once("..")
-        .and_then(|(first, end)| Some(first.trim().parse().ok()?..end.trim().parse().ok()?));
+    let number = |text: &str| text.trim().parse::<u64>().ok();
+    let bounds = text.split_once("..").and_then(|(first, end)| {
+        let end = end.strip_prefix('=').map_or(number(end), |last| number(last)?.checked_add(1));
+        Some(number(first)?..end?)
+    });
     match bounds {
         Some(seeds) if seeds.is_empty() => Err(format!(
             "it holds no seed: A..B leaves out B, so one seed is {}..{}",
@@ -58,6 +22,12 @@ pub fn seeds(text: &str) -> Result<Range<u64>, String> {
         Some(seeds) => Ok(seeds),
         None => Err("write A..B, which leaves out B: 0..100 is a hundred seeds".to_owned()),
     }
+}
+
+/// Reads a length of real time.
+pub fn timeout(text: &str) -> Result<Time, String> {
+    let time: Time = word(text)?;
+    if time > Time::ZERO { Ok(time) } else { Err("it must be more than zero".to_owned()) }
 }
 
 /// Reads a word as a scenario would: `windows-ping`, `ms`, `20ms`.

@@ -7,8 +7,8 @@ use waylay::log::{Outcome, Violation};
 use waylay::run::Model;
 
 use crate::Disk;
-use crate::arguments::Overrides;
-use crate::testing::catching;
+use crate::attempt::quietly;
+use crate::overrides::Overrides;
 
 fn desync(outcome: &Outcome) -> Option<&Violation> {
     outcome.violations.iter().find(|violation| violation.invariant == AGREEMENT)
@@ -28,7 +28,7 @@ pub fn rerun<M: Model>(
         set: overrides.set.iter().cloned().chain(["lockstep.hash_every=1".to_owned()]).collect(),
     };
     let scenario = every_tick.load::<M>(disk, path).ok()?;
-    let again = catching(|| scenario.run(seed, &mut ())).ok()?;
+    let again = quietly(|| scenario.run(seed, &mut ())).ok()?;
     let found =
         desync(&again).and_then(|violation| Some((*violation.ticks.as_ref()?.end(), violation)));
     let advice = "so the cause is not in the seed or the inputs; `test --audit` looks for it";

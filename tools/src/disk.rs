@@ -1,12 +1,13 @@
 //! Reading inputs and writing outputs, so that no output ever damages an input or is left half done.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use tempfile::NamedTempFile;
-use waylay::log::Reader;
+use waylay::log::{LogError, Reader};
 use waylay::value::{Files, MAX_FILE_BYTES};
 
 use crate::Error;
@@ -14,7 +15,7 @@ use crate::Error;
 /// The real file system. It remembers what was read, and will not write over that.
 #[derive(Default)]
 pub struct Disk {
-    inputs: Mutex<Vec<PathBuf>>,
+    inputs: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Files for Disk {
@@ -38,20 +39,28 @@ impl Disk {
     /// Opens an input.
     pub fn open(&self, path: &Path) -> io::Result<File> {
         let file = File::open(path)?;
-        self.inputs
-            .lock()
-            .expect("no thread panics while it holds this")
-            .extend(fs::canonicalize(path));
+        self.protect(path);
         Ok(file)
+    }
+
+    /// Counts `path` as an input.
+    pub(crate) fn protect(&self, path: &Path) {
+        let path = fs::canonicalize(path);
+        self.inputs.lock().expect("no thread panics while it holds this").extend(path);
     }
 
     /// Opens a log, and reads its header.
     pub fn open_log(&self, path: &Path) -> Result<Reader<BufReader<File>>, Error> {
         let file = self.open(path).map_err(|error| Error::file(path, error))?;
-        Reader::new(BufReader::new(file)).map_err(|error| Error::file(path, error))
+        Reader::new(BufReader::new(file)).map_err(|error| match error {
+            LogError::NotALog => {
+                Error::file(path, format_args!("{error}; `run --log FILE` writes one"))
+            }
+            error => Error::file(path, error),
+        })
     }
 
-    /// Refuses `path` as an output if it has been read.
+    /// Refuses `path` as an output if it has been read, or cannot be a file.
     pub fn check_output(&self, path: &Path) -> Result<(), Error> {
         let inputs = self.inputs.lock().expect("no thread panics while it holds this");
         if fs::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
@@ -59,6 +68,10 @@ impl Disk {
                 path,
                 "this is one of the command's inputs, so it will not be overwritten",
             ));
+        } else if path.is_dir() {
+            return Err(Error::file(path, "this is a folder; give the name of a file"));
+        } else if path == Path::new("-") {
+            return Err(Error::file(path, "give the name of a file, or /dev/stdout"));
         }
         Ok(())
     }
@@ -106,10 +119,19 @@ impl Output {
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
-        let file = tempfile::Builder::new()
-            .prefix(".waylay")
-            .make_in(folder, |path| File::create_new(path))?;
+        let file = temporary(folder)?;
+        // A private file stays private. Some file systems have no permissions to set.
+        let _ =
+            fs::metadata(&path).and_then(|old| file.as_file().set_permissions(old.permissions()));
         Ok(Output { path, target: Target::Beside(file) })
+    }
+
+    /// A temporary file on the same disk, which has room for such an output.
+    pub(crate) fn scratch(&self) -> io::Result<NamedTempFile> {
+        match (&self.target, self.path.parent()) {
+            (Target::Beside(_), Some(folder)) => temporary(folder),
+            _ => NamedTempFile::new(),
+        }
     }
 
     /// Puts the file in its place.
@@ -129,6 +151,10 @@ impl Output {
             Target::Stream(file) => file,
         }
     }
+}
+
+fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".waylay").make_in(folder, |path| File::create_new(path))
 }
 
 impl Write for Output {

@@ -9,7 +9,7 @@ use waylay::value::{Problem, plain};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Something is wrong in a scenario or a data file, or on the command line.
-    #[error(transparent)]
+    #[error("{}", Vec::from_iter(.0.to_string().lines().map(plain)).join("\n"))]
     Problem(#[from] Problem),
     /// Something is wrong with a file as a whole.
     #[error("error: {}: {}", plain(&path.to_string_lossy()), plain(reason))]

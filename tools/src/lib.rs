@@ -11,6 +11,7 @@
 #![deny(missing_docs)]
 
 mod arguments;
+mod attempt;
 mod audit;
 pub mod child;
 mod commands;
@@ -19,8 +20,13 @@ mod desync;
 mod disk;
 mod error;
 mod explore;
+mod export;
+mod guard;
+mod overrides;
+mod results;
 pub mod search;
 mod spreadsheet;
+mod study;
 mod sweep;
 mod terminal;
 pub mod testing;

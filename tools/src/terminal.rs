@@ -1,13 +1,27 @@
-//! Standard output and standard error.
+//! Standard output and standard error, and the ways in which text is set out on them.
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle, WeakProgressBar};
+use waylay::value::plain;
+
+static HAS_READER: AtomicBool = AtomicBool::new(true);
+
+/// The latest progress bar, which must make way for messages.
+static BAR: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
 
 /// Buffered standard output. If its reader goes away the command still finishes its files, and
 /// exits with its verdict.
 pub fn stdout() -> impl Write {
-    BufWriter::new(Forgiving(io::stdout()))
+    BufWriter::with_capacity(64 << 10, Forgiving(io::stdout()))
+}
+
+/// Whether anything that is printed may still be read.
+pub fn has_reader() -> bool {
+    HAS_READER.load(Relaxed)
 }
 
 struct Forgiving(io::Stdout);
@@ -23,14 +37,19 @@ impl Write for Forgiving {
 }
 
 fn forgive<T>(result: io::Result<T>, as_if: T) -> io::Result<T> {
-    result.or_else(
-        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(as_if) } else { Err(error) },
-    )
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            HAS_READER.store(false, Relaxed);
+            Ok(as_if)
+        }
+        result => result,
+    }
 }
 
 /// Prints a line on standard error, if that can be done.
 pub fn say(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let print = || _ = writeln!(io::stderr(), "{message}");
+    bar().map_or_else(print, |bar| bar.suspend(print));
 }
 
 /// Prints `value` as one JSON document.
@@ -42,18 +61,66 @@ pub fn print_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Res
 /// A bar on standard error, for `total` runs. It is drawn only on a terminal.
 pub fn progress(total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len}, {eta} left");
-    ProgressBar::new(total).with_style(style.expect("the template is valid"))
+    let bar = ProgressBar::new(total).with_style(style.expect("the template is valid"));
+    if let Ok(mut latest) = BAR.lock() {
+        *latest = Some(bar.downgrade());
+    }
+    bar
+}
+
+/// Takes the bar off the screen.
+pub fn clear_progress() {
+    bar().inspect(|bar| bar.finish_and_clear());
+}
+
+fn bar() -> Option<ProgressBar> {
+    BAR.lock().ok()?.as_ref()?.upgrade()
 }
 
 /// `words` as a command that a shell will split into just those words.
 pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let quoted = words
-        .into_iter()
-        .map(|word| shlex::try_quote(&waylay::value::plain(word)).unwrap_or_default().into_owned());
+    fn quote(word: &str) -> Cow<'_, str> {
+        shlex::try_quote(word).unwrap_or_default()
+    }
+
+    let quoted = words.into_iter().map(|word| match plain(word) {
+        // `PATH=VALUE` needs no quotes, and the Windows prompt would take them for part of it.
+        word if word.split('=').all(|part| quote(part) == part) => word.into_owned(),
+        word => quote(&word).into_owned(),
+    });
     quoted.collect::<Vec<_>>().join(" ")
+}
+
+/// `path` as an argument that is not taken for a flag.
+pub fn operand(path: &std::path::Path) -> String {
+    let path = path.to_string_lossy();
+    if path.starts_with('-') { format!("./{path}") } else { path.into_owned() }
 }
 
 /// The name that this program was started by.
 pub fn program() -> String {
     std::env::args_os().next().map_or("waylay".into(), |name| name.to_string_lossy().into_owned())
+}
+
+/// `1 run`, `2 runs`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Prints `rows` in columns. The first `labels` are set to the left, and the rest to the right.
+pub fn table(out: &mut dyn Write, labels: usize, rows: &[Vec<String>]) -> io::Result<()> {
+    let width = |column: usize| {
+        let widths = rows.iter().filter_map(|row| Some(plain(row.get(column)?).chars().count()));
+        widths.max().unwrap_or(0).min(200)
+    };
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    for row in rows {
+        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match plain(cell) {
+            cell if column < labels => format!("{cell:<width$}"),
+            cell => format!("{cell:>width$}"),
+        };
+        let cells: Vec<String> = row.iter().zip(&widths).enumerate().map(cell).collect();
+        writeln!(out, "  {}", cells.join("  ").trim_end())?;
+    }
+    Ok(())
 }

@@ -16,9 +16,9 @@ use tempfile::TempDir;
 use waylay::log::{Difference, Writer, compare};
 use waylay::run::Model;
 
-use crate::arguments::Overrides;
+use crate::attempt::quietly;
 use crate::disk::cannot_write;
-use crate::testing::catching;
+use crate::overrides::Overrides;
 use crate::{Disk, Error};
 
 /// Long enough for a clock of whole seconds to move.
@@ -62,8 +62,8 @@ impl<'a> Audit<'a> {
 
         let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
         let log = self.disk.open_log(&self.log("first-here"))?;
-        let cause = catching(|| restep::find_cause(&scenario, log, fresh.is_none()))
-            .unwrap_or_else(|panic| vec![format!("stepping a restored state panics: {panic}")]);
+        let cause = quietly(|| restep::find_cause(&scenario, log, fresh.is_none()))
+            .unwrap_or_else(|panic| vec![format!("stepping a restored state gives a {panic}")]);
         let reruns = [
             ("a second run in this process", in_process),
             ("a run in a fresh process", across.or(fresh)),
@@ -89,11 +89,8 @@ impl<'a> Audit<'a> {
         let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
         let path = self.log(&format!("{round}-here"));
         let mut log = Writer::new(File::create(&path).map_err(|error| cannot_write(&path, error))?);
-        catching(|| scenario.run(scenario.settings.seed, &mut log)).map_err(|panic| {
-            Error::file(
-                &self.scenario,
-                format_args!("it cannot be audited, since it panics: {panic}"),
-            )
+        quietly(|| scenario.run(scenario.settings.seed, &mut log)).map_err(|panic| {
+            Error::file(&self.scenario, format_args!("it cannot be audited, for a {panic}"))
         })?;
         log.finish().map_err(|error| cannot_write(&path, error))?;
 

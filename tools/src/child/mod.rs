@@ -37,4 +37,4 @@ pub use program::Program;
 #[doc(hidden)]
 pub use rehearsal::rehearse;
 
-pub(crate) use options::{Options, arguments};
+pub(crate) use options::{Options, arguments, files};

@@ -3,24 +3,26 @@
 //! A model is loaded from a scenario alone, and no scenario or log may name a program. So what
 //! the command line says is kept here, for as long as the command runs.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use waylay::kernel::{Roster, Time};
 use waylay::value::{Problem, Spanned, plain};
 
 use super::Program;
-use crate::arguments::word;
+use crate::arguments::timeout;
 
 const DEFAULT_TIMEOUT: Time = Time::from_secs(10);
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
+#[group(skip)]
 #[command(next_help_heading = "Peers in any language")]
 pub struct Options {
     /// Run every peer, or just PEER, as this program, such as "python3 peer.py"
-    #[arg(long, global = true, value_name = "[PEER=]COMMAND", value_parser = Part::parse)]
+    #[arg(long, value_name = "[PEER=]COMMAND", value_parser = Part::parse)]
     program: Vec<Part>,
     /// How much real time a program may take over one reply [default: 10s]
-    #[arg(long, global = true, value_name = "TIME", value_parser = timeout, requires = "program")]
+    #[arg(long, value_name = "TIME", value_parser = timeout, requires = "program")]
     program_timeout: Option<Time>,
 }
 
@@ -66,6 +68,17 @@ pub fn arguments() -> Vec<String> {
     let timeout =
         options.program_timeout.map(|time| ["--program-timeout".into(), time.to_string()]);
     programs.chain(timeout).flatten().collect()
+}
+
+/// The files that the programs' commands name, such as a script.
+pub fn files() -> Vec<PathBuf> {
+    let options = options();
+    let words =
+        options.program.iter().flat_map(|part| part.arguments.iter().chain([&part.executable]));
+    // A word may be `--flag=FILE`.
+    let paths = words
+        .flat_map(|word| word.split_once('=').map(|(_, path)| path).into_iter().chain([&**word]));
+    paths.map(PathBuf::from).filter(|path| path.is_file()).collect()
 }
 
 /// The program of each peer.
@@ -120,9 +133,4 @@ impl Part {
     fn problem(&self, message: String) -> Problem {
         Problem::new(plain(&format!("--program {:?}: {message}", self.written)))
     }
-}
-
-fn timeout(text: &str) -> Result<Time, String> {
-    let time: Time = word(text)?;
-    if time > Time::ZERO { Ok(time) } else { Err("it must be more than zero".to_owned()) }
 }

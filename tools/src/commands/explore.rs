@@ -12,10 +12,13 @@ use waylay::scenario::Draft;
 use waylay::value::{CachedFiles, plain};
 
 use super::{Held, Shell};
-use crate::arguments::{Overrides, seeds};
-use crate::explore::{FaultKind, Find, Size, Variations, hunt, shrink};
-use crate::sweep::{Failure, Jobs, attempt, counted, export};
-use crate::terminal::{self, print_json};
+use crate::arguments::seeds;
+use crate::attempt::Failure;
+use crate::explore::{FaultKind, Find, Size, Variations, hunt, shrink, try_out};
+use crate::export::export;
+use crate::guard::{self, Guard};
+use crate::overrides::Overrides;
+use crate::terminal::{self, counted, print_json};
 use crate::{Disk, Error};
 
 /// Add random faults and actions to a scenario, find a failure, and shrink it
@@ -63,7 +66,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "waylay-artifacts")]
     artifacts: PathBuf,
     #[command(flatten)]
-    jobs: Jobs,
+    guard: guard::Options,
 }
 
 /// A failure that has been written down.
@@ -84,24 +87,30 @@ struct Filed {
 }
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
-    arguments.jobs.start()?;
+    let guard = &arguments.guard.start()?;
     let files = CachedFiles::new(shell.disk);
+    super::check_scenario(&arguments.scenario)?;
     let draft = arguments.overrides.draft(shell.disk, &arguments.scenario)?;
     let scenario = Scenario::<M>::load(&draft, &files)?;
     arguments.output.iter().try_for_each(|path| shell.disk.check_output(path))?;
-    let file = |draft, find| arguments.file::<M>(draft, find, (shell.disk, &files));
+    let file = |draft, find| arguments.file::<M>(draft, find, shell.disk, &files, guard);
 
     let (runs, filed): (u64, Vec<Filed>) = match arguments.seeds.clone() {
         Some(seeds) => {
-            let variations =
-                Variations::<M>::new(draft, (arguments.kinds(), !arguments.no_actions), &files)?;
-            let hunt = hunt(&variations, seeds, arguments.keep_going)?;
+            let variations = Variations::<M>::new(
+                draft,
+                arguments.kinds(),
+                !arguments.no_actions,
+                &files,
+                guard,
+            )?;
+            let hunt = hunt(&variations, seeds, arguments.keep_going, guard)?;
             let filed = hunt.finds.into_iter().map(|find| file(variations.of(find.seed)?.0, find));
             (hunt.runs, filed.collect::<Result<_, _>>()?)
         }
         None => {
             let seed = arguments.seed.unwrap_or(scenario.settings.seed);
-            let failure = attempt(&scenario, seed, &mut ()).1.ok_or_else(|| {
+            let failure = try_out(&draft, &scenario, seed, &mut (), guard).failure.ok_or_else(|| {
                 let reason = format!("seed {seed} passes, so there is nothing to shrink; give the --set that it failed with");
                 Error::file(&arguments.scenario, reason)
             })?;
@@ -131,14 +140,18 @@ impl Arguments {
         &self,
         draft: Draft,
         Find { seed, failure, count }: Find,
-        (disk, files): (&Disk, &CachedFiles<'_>),
+        disk: &Disk,
+        files: &CachedFiles<'_>,
+        guard: &Guard,
     ) -> Result<Filed, Error> {
         let found = Size::of(&draft, &Scenario::<M>::load(&draft, files)?);
-        let shrunk = match self.no_shrink {
+        // Each step towards a smaller hang would take a whole timeout.
+        let shrunk = match self.no_shrink || failure.cause == Failure::HUNG {
             true => None,
             false => {
-                terminal::say(format_args!("seed {seed} fails: {}; shrinking it", failure.cause));
-                shrink::<M>(draft.clone(), seed, files)?
+                let news = format!("seed {seed} fails: {}; shrinking it", failure.cause);
+                guard.once(&news, || Ok::<_, Error>(terminal::say(&news)))?;
+                shrink::<M>(draft.clone(), seed, files, guard)?
             }
         };
         let (mut draft, failure) = shrunk.unwrap_or((draft, failure));
@@ -152,14 +165,15 @@ impl Arguments {
             &draft,
             files,
             &[format!("Fails: {}", failure.cause), failure.detail.clone()],
-            (disk, &path),
+            disk,
+            &path,
         )?;
 
         let written = Draft::read(&Disk::default(), &path)?;
         let scenario = Scenario::<M>::load(&written, files)?;
         Ok(Filed {
-            recurs: attempt(&scenario, seed, &mut ())
-                .1
+            recurs: try_out(&written, &scenario, seed, &mut (), guard)
+                .failure
                 .is_some_and(|again| again.cause == failure.cause),
             failure,
             count,

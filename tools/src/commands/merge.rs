@@ -6,8 +6,8 @@ use serde_json::json;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::sweep::{counted, merge};
-use crate::terminal::print_json;
+use crate::results::merge;
+use crate::terminal::{counted, print_json};
 
 /// Join a sweep's shards into the file that one machine would have written
 ///

@@ -17,12 +17,14 @@ mod tune;
 mod view;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use waylay::run::Model;
+use waylay::value::DataFile;
 
-use crate::{Disk, Error, child, terminal};
+use crate::{Disk, Error, child, guard, study, terminal};
 
 /// Test and tune multiplayer netcode without a network.
 #[derive(Parser)]
@@ -33,8 +35,6 @@ struct Cli {
     /// Report as JSON
     #[arg(long, global = true)]
     json: bool,
-    #[command(flatten)]
-    programs: child::Options,
 }
 
 const AFTER_HELP: &str =
@@ -50,13 +50,38 @@ enum Command {
     View(view::Arguments),
     Trace(trace::Arguments),
     Compare(compare::Arguments),
-    Completions(completions::Arguments),
-    New(new::Arguments),
     Sweep(sweep::Arguments),
     Merge(merge::Arguments),
     Report(report::Arguments),
     Tune(tune::Arguments),
     Explore(explore::Arguments),
+    New(new::Arguments),
+    Completions(completions::Arguments),
+}
+
+/// The commands that take `--program`. `report` needs it only for the commands that it prints.
+const WITH_PROGRAMS: [&str; 8] =
+    ["run", "test", "replay", "view", "sweep", "report", "tune", "explore"];
+
+fn command_line() -> clap::Command {
+    Cli::command().mut_subcommands(|command| match WITH_PROGRAMS.contains(&command.get_name()) {
+        true => child::Options::augment_args(command),
+        false => command,
+    })
+}
+
+impl Command {
+    /// If it makes many runs, and so is carried out by [workers](guard): what to add should they be
+    /// stopped.
+    fn advice_if_stopped(&self) -> Option<&'static str> {
+        match self {
+            Command::Sweep(sweep) => {
+                sweep.makes_runs().then_some("; the same command will go on from here")
+            }
+            Command::Test(_) | Command::Tune(_) | Command::Explore(_) => Some(""),
+            _ => None,
+        }
+    }
 }
 
 /// What every command works with.
@@ -71,22 +96,36 @@ pub(crate) type Held = Result<bool, Error>;
 
 /// Runs the command on the process's command line, for the model `M`.
 pub fn main<M: Model>() -> ExitCode {
-    let Cli { command, json, programs } = Cli::parse();
-    if programs.is_empty() {
-        execute::<M>(command, json)
-    } else {
-        execute_with(programs, command, json)
-    }
+    let (Cli { command, json }, programs) = parse().unwrap_or_else(|error| error.exit());
+    let advice = command.advice_if_stopped();
+    let status = match advice {
+        Some(advice) if !guard::is_worker() => return exit_status(guard::supervise(advice)).into(),
+        _ if programs.is_empty() => exit_status(execute::<M>(command, json)),
+        _ => exit_status(execute_with(programs, command, json)),
+    };
+    if advice.is_some() { guard::worker_status(status) } else { status }.into()
+}
+
+fn parse() -> Result<(Cli, child::Options), clap::Error> {
+    let matches = command_line().try_get_matches()?;
+    let own = matches.subcommand().filter(|(name, _)| WITH_PROGRAMS.contains(name));
+    let programs = own.map(|(_, matches)| child::Options::from_arg_matches(matches)).transpose()?;
+    Ok((Cli::from_arg_matches(&matches)?, programs.unwrap_or_default()))
+}
+
+fn exit_status(result: Result<u8, Error>) -> u8 {
+    result.map_err(terminal::say).unwrap_or(2)
 }
 
 /// Not being generic, this is compiled once, and not again with each game.
-fn execute_with(programs: child::Options, command: Command, json: bool) -> ExitCode {
+fn execute_with(programs: child::Options, command: Command, json: bool) -> Result<u8, Error> {
     programs.during(|| execute::<child::Children>(command, json))
 }
 
-fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
-    let mut out = terminal::stdout();
-    let shell = Shell { disk: &Disk::default(), out: &mut out, json };
+fn execute<M: Model>(command: Command, json: bool) -> Result<u8, Error> {
+    let (mut out, disk) = (terminal::stdout(), &Disk::default());
+    child::files().iter().for_each(|path| disk.protect(path));
+    let shell = Shell { disk, out: &mut out, json };
     let held = match command {
         Command::Run(arguments) => run::execute::<M>(arguments, shell),
         Command::Test(arguments) => test::execute::<M>(arguments, shell),
@@ -96,7 +135,7 @@ fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
         Command::View(arguments) => view::execute::<M>(arguments, shell),
         Command::Trace(arguments) => trace::execute(arguments, shell),
         Command::Compare(arguments) => compare::execute(arguments, shell),
-        Command::Completions(arguments) => completions::execute(arguments, Cli::command(), shell),
+        Command::Completions(arguments) => completions::execute(arguments, command_line(), shell),
         Command::New(arguments) => new::execute(arguments, shell),
         Command::Sweep(arguments) => sweep::execute::<M>(arguments, shell),
         Command::Merge(arguments) => merge::execute(arguments, shell),
@@ -105,11 +144,34 @@ fn execute<M: Model>(command: Command, json: bool) -> ExitCode {
         Command::Explore(arguments) => explore::execute::<M>(arguments, shell),
     };
     let flushed = out.flush();
-    match held.and_then(|held| Ok(flushed.map(|()| held)?)) {
-        Ok(held) => ExitCode::from(u8::from(!held)),
-        Err(error) => {
-            terminal::say(error);
-            ExitCode::from(2)
-        }
+    let held = held?;
+    Ok(flushed.map(|()| u8::from(!held))?)
+}
+
+/// Refuses a folder or a log in place of a scenario, and says which command it is for.
+fn check_file(path: &Path) -> Result<(), Error> {
+    if path.is_dir() {
+        Err(Error::file(
+            path,
+            "this is a folder: name a scenario in it, or run them all with `test`",
+        ))
+    } else if path.is_file() && Disk::default().open_log(path).is_ok() {
+        Err(Error::file(path, "this is a log, for `show`, `replay` or `view`, and not a scenario"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The same, for a command that takes no experiment either.
+fn check_scenario(path: &Path) -> Result<(), Error> {
+    check_file(path)?;
+    // A pipe can be read only once.
+    let read = path.is_file().then(|| DataFile::read(&Disk::default(), path).ok()).flatten();
+    match read.is_some_and(|file| study::is_experiment(&file)) {
+        true => Err(Error::file(
+            path,
+            "this is an experiment, for `sweep` or `tune`, and not a scenario",
+        )),
+        false => Ok(()),
     }
 }

@@ -16,7 +16,7 @@ use waylay::value::plain;
 use super::{Held, Shell};
 use crate::Error;
 use crate::disk::cannot_write;
-use crate::terminal::{command_line, print_json};
+use crate::terminal::{command_line, operand, print_json};
 use crate::testing::snapshot_text;
 
 /// Write a starter folder of scenarios, or with --game a starter Rust crate
@@ -133,14 +133,12 @@ fn write_all(dir: &Path, files: &[Entry]) -> Result<(), Error> {
 }
 
 fn next_steps(dir: &Path, is_game: bool) -> Vec<String> {
-    let dir = dir.to_string_lossy();
-    let dir = if dir.starts_with('-') { format!("./{dir}").into() } else { dir };
     let steps = if is_game {
         ["cargo test", "cargo run -- run scenarios/last_apple.ron"]
     } else {
         ["waylay run scenarios/ambush.ron", "waylay test scenarios"]
     };
-    [command_line(["cd", &dir])].into_iter().chain(steps.map(str::to_owned)).collect()
+    [command_line(["cd", &operand(dir)])].into_iter().chain(steps.map(str::to_owned)).collect()
 }
 
 /// The folder's name, as one that cargo takes for a package and its program.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Held, Shell};
-use crate::sweep::{Comparison, Gate, Summary};
+use crate::results::{Comparison, Gate, Summary};
 use crate::terminal::print_json;
 use crate::{Error, view};
 
@@ -45,19 +45,18 @@ struct Report {
 
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let Arguments { file, metrics, against, baseline, html, gate } = arguments;
-    let mut summary = Summary::read(shell.disk, &file, against)?;
+    let summary = Summary::read(shell.disk, &file, &metrics, against)?;
     if summary.runs == 0 {
         return Err(Error::file(&file, "it has no rows"));
-    } else if !metrics.is_empty() {
-        summary.keep(&metrics)?;
     }
-    let compare =
-        |baseline: PathBuf| gate.compare(shell.disk, [&file, &baseline], &summary.metrics);
+    let compare = |baseline: PathBuf| {
+        gate.compare(shell.disk, [&file, &baseline], &summary.metrics, &metrics)
+    };
     let baseline = baseline.map(compare).transpose()?;
     let passed = baseline.as_ref().map_or(summary.passed, |comparison| comparison.passed);
     if let Some(path) = html {
         let title = format!("Sweep {}", file.file_name().unwrap_or_default().display());
-        view::report::of_sweep(title, (&summary, !metrics.is_empty()), &gate, baseline.as_ref())
+        view::report::of_sweep(title, &summary, !metrics.is_empty(), &gate, baseline.as_ref())
             .write(&path, shell.disk)?;
     }
     if shell.json {

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use waylay::log::{Detail, Story, Writer};
+use waylay::log::{Detail, Header, Story, Writer};
 use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::arguments::Overrides;
+use crate::attempt::catching;
 use crate::desync;
 use crate::disk::cannot_write;
+use crate::overrides::Overrides;
 use crate::terminal::{print_json, program};
 
 /// Run a scenario once: its story, its metrics and its verdict
@@ -35,18 +36,24 @@ pub struct Arguments {
 }
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+    super::check_scenario(&arguments.scenario)?;
     let scenario = arguments.overrides.load::<M>(shell.disk, &arguments.scenario)?;
     let seed = arguments.seed.unwrap_or(scenario.settings.seed);
     let mut story =
         Story::new(if arguments.all_metrics { Detail::Everything } else { Detail::Overall });
-    let outcome = match &arguments.log {
+    // A panic is printed as usual, with its backtrace if one is asked for.
+    let ran = match &arguments.log {
         Some(path) => {
             let mut log = Writer::new(shell.disk.create(path)?);
-            let outcome = scenario.run(seed, &mut (&mut story, &mut log));
+            let ran = catching(|| scenario.run(seed, &mut (&mut story, &mut log)));
             log.finish().map_err(|error| cannot_write(path, error))?.finish()?;
-            outcome
+            ran
         }
-        None => scenario.run(seed, &mut story),
+        None => catching(|| scenario.run(seed, &mut story)),
+    };
+    let outcome = match ran {
+        Ok(outcome) => outcome,
+        Err(message) => return print_panic(&story, &message, shell),
     };
     let (overrides, path) = (&arguments.overrides, &arguments.scenario);
     let rerun = desync::rerun::<M>(shell.disk, overrides, path, seed, &outcome);
@@ -63,4 +70,17 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         reproduce.iter().try_for_each(|command| writeln!(shell.out, "reproduce:  {command}"))?;
     }
     Ok(outcome.passed())
+}
+
+/// Prints the story as far as it got.
+fn print_panic(story: &Story, message: &str, shell: Shell<'_>) -> Held {
+    let Header { name, seed, .. } = story.header();
+    match shell.json {
+        true => print_json(
+            shell.out,
+            &json!({ "name": name, "seed": seed, "passed": false, "panic": message }),
+        )?,
+        false => writeln!(shell.out, "{story}\nFAILED  panic: {}", plain(message))?,
+    }
+    Ok(false)
 }

@@ -11,7 +11,7 @@ use waylay::value::{Span, Value, plain};
 use super::replay::explain;
 use super::{Held, Shell};
 use crate::Error;
-use crate::terminal::print_json;
+use crate::terminal::{has_reader, print_json};
 
 /// Print a log as text or JSON Lines, or the state at a tick
 ///
@@ -85,7 +85,7 @@ fn list(
     let header = log.header().clone();
     let is_listing = arguments.all || arguments.ticks || arguments.packets;
     let mut story = Story::new(if arguments.all { Detail::Everything } else { Detail::Headlines });
-    let mut error = None;
+    let (mut error, mut line) = (None, Vec::new());
     let records = log.map_while(|record| record.map_err(|stop| error = Some(stop)).ok());
     let is_wanted = |record: &Record| match record {
         Record::Tick(..) | Record::State(..) => arguments.ticks,
@@ -97,7 +97,14 @@ fn list(
     {
         story.record(&record);
         match record {
-            _ if json => writeln!(out, "{}", serde_json::to_string(&record.to_json(&header))?)?,
+            // The rest is still read, to see whether the log is whole.
+            _ if !has_reader() => {}
+            _ if json => {
+                serde_json::to_writer(&mut line, &record.to_json(&header))?;
+                line.push(b'\n');
+                out.write_all(&line)?;
+                line.clear();
+            }
             _ if !is_listing => {}
             Record::Header(_) => writeln!(out, "{}", story.opening())?,
             Record::End(_) => write!(out, "{}", story.ending())?,

@@ -2,21 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use waylay::kernel::Time;
 use waylay::run::Model;
-use waylay::value::{CachedFiles, Problem, plain};
+use waylay::value::{CachedFiles, plain};
 
 use super::{Held, Shell};
-use crate::arguments::word;
-use crate::sweep::{
-    Estimate, Jobs, Pace, Plan, Shard, Shift, Store, Study, StudyArguments, Submission, Summary,
-    Tally, fill, supervise,
-};
+use crate::results::{Format, Shard, Sweep};
+use crate::study::{Study, StudyArguments};
+use crate::sweep::{Estimate, Order, Plan, Submission, complete};
 use crate::terminal::{self, print_json};
-use crate::{Disk, Error};
-
-/// The least time that a run is given, unless `--timeout` says otherwise.
-const TIMEOUT: Time = Time::from_secs(60);
+use crate::{child, guard};
 
 /// Run seeds × settings on all cores, with a row for each run
 ///
@@ -39,14 +33,10 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE", required_unless_present = "dry_run")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    jobs: Jobs,
+    guard: guard::Options,
     /// Make only this share of the runs, for `merge` to join. Shards count from 0
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Fail a run that takes longer than this [default: a minute, or the scenario's duration if
-    /// that is longer]
-    #[arg(long, value_name = "TIME", value_parser = word::<Time>)]
-    timeout: Option<Time>,
     /// Estimate the time and the disk that it would take, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -58,70 +48,46 @@ pub struct Arguments {
     sbatch: Vec<String>,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, mut shell: Shell<'_>) -> Held {
-    if arguments.timeout == Some(Time::ZERO) {
-        return Err(Problem::new("a --timeout of zero would fail every run").into());
-    }
+pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let output = arguments.output.as_deref().unwrap_or(Path::new(""));
-    if arguments.dry_run {
-        let estimate =
-            arguments.with_plan::<M, _>(shell.disk, |plan| Ok(Estimate::of(plan, output)))?;
+    let (format, guard) = (Format::of(output)?, arguments.guard.start()?);
+    super::check_file(&arguments.study.scenario)?;
+    let files = CachedFiles::new(shell.disk);
+    let mut study = Study::read(&arguments.study, &files)?;
+    study.samples = arguments.samples.or(study.samples);
+    if !arguments.metrics.is_empty() {
+        study.metrics.clone_from(&arguments.metrics);
+    }
+    let plan = Plan::<M>::load(&study, arguments.shard, &files)?;
+
+    if let Some(count) = arguments.slurm {
+        return submit(&arguments, &plan.sweep, count, output, shell);
+    } else if arguments.dry_run {
+        let estimate = Estimate::of(&plan, format, &guard);
         match shell.json {
             true => print_json(shell.out, &estimate)?,
             false => writeln!(shell.out, "{estimate}")?,
         }
         return Ok(true);
-    } else if let Some(count) = arguments.slurm {
-        return submit::<M>(&arguments, (count, output), shell);
     }
-    supervise(output, |shift| {
-        let disk = shell.disk;
-        let summary = arguments.with_plan::<M, _>(disk, |plan| {
-            let timeout = arguments.timeout.unwrap_or(TIMEOUT.max(plan.longest));
-            complete(plan, (disk, output), Pace { shift, timeout })
-        })?;
-        print(&summary, &mut shell)?;
-        Ok(summary.passed)
-    })
-}
-
-fn complete<M: Model>(
-    plan: &Plan<'_, M>,
-    (disk, output): (&Disk, &Path),
-    pace: Pace<'_>,
-) -> Result<Summary, Error> {
-    let mut store = Store::open(disk, output, plan)?;
-    if store.reused > 0 && *pace.shift == Shift::First {
-        terminal::say(format_args!(
-            "{} of {} runs are done already",
-            store.reused,
-            plan.runs.count()
-        ));
-    }
-    // A file that is written in one go need not be read back.
-    let mut tally = (store.reused == 0).then(|| Tally::new(&plan.columns, None));
-    fill(plan, &mut store, tally.as_mut(), pace)?;
-    store.finish(disk, &plan.columns)?;
-    tally.map_or_else(|| Summary::read(disk, output, None), |tally| Ok(tally.summary()))
-}
-
-fn print(summary: &Summary, shell: &mut Shell<'_>) -> std::io::Result<()> {
+    let summary = complete(&plan, &guard, shell.disk, output)?;
     match shell.json {
-        true => print_json(shell.out, summary)?,
+        true => print_json(shell.out, &summary)?,
         false => summary.print(shell.out, false)?,
     }
-    shell.out.flush()
+    Ok(summary.passed)
 }
 
-fn submit<M: Model>(
+fn submit(
     arguments: &Arguments,
-    (count, output): (u32, &Path),
+    sweep: &Sweep,
+    count: u32,
+    output: &Path,
     shell: Shell<'_>,
 ) -> Held {
-    let submission = arguments.with_plan::<M, _>(shell.disk, |plan| {
-        let size = (count, arguments.jobs.count());
-        Submission::submit((shell.disk, plan, output), size, &arguments.words(), &arguments.sbatch)
-    })?;
+    let (jobs, options) = (arguments.guard.jobs, &arguments.sbatch);
+    let order = Order { count, jobs, arguments: &arguments.words(), options };
+    let submission = Submission::submit(shell.disk, sweep, output, order)?;
     if shell.json {
         print_json(shell.out, &submission)?;
     } else {
@@ -137,37 +103,22 @@ fn submit<M: Model>(
 }
 
 impl Arguments {
-    fn with_plan<M: Model, T>(
-        &self,
-        disk: &Disk,
-        job: impl FnOnce(&Plan<'_, M>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        self.jobs.start()?;
-        let files = CachedFiles::new(disk);
-        let mut study = Study::read(&self.study, &files)?;
-        study.samples = self.samples.or(study.samples);
-        if !self.metrics.is_empty() {
-            study.metrics.clone_from(&self.metrics);
-        }
-        job(&Plan::load(&study, self.shard, &files)?)
+    /// Whether it makes any run itself.
+    pub fn makes_runs(&self) -> bool {
+        self.slurm.is_none()
     }
 
     /// The arguments that say what is to be run, for each shard to be given.
     fn words(&self) -> Vec<String> {
         let StudyArguments { scenario, seeds, vary, overrides } = &self.study;
-        let scenario = if scenario.as_os_str().as_encoded_bytes().starts_with(b"-") {
-            Path::new(".").join(scenario)
-        } else {
-            scenario.clone()
-        };
-        let mut words = vec![scenario.to_string_lossy().into_owned()];
+        let mut words = vec![terminal::operand(scenario)];
         words.extend(seeds.iter().map(|seeds| format!("--seeds={seeds:?}")));
         words.extend(vary.iter().map(|axis| format!("--vary={axis}")));
         words.extend(overrides.set.iter().map(|setting| format!("--set={setting}")));
         words.extend(self.samples.map(|samples| format!("--samples={samples}")));
         words.extend(self.metrics.iter().map(|metric| format!("--metrics={metric}")));
-        words.extend(self.timeout.map(|timeout| format!("--timeout={timeout}")));
-        words.extend(crate::child::arguments());
+        words.extend(self.guard.timeout.map(|timeout| format!("--timeout={timeout}")));
+        words.extend(child::arguments());
         words
     }
 }

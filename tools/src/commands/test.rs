@@ -12,11 +12,12 @@ use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::arguments::{Overrides, seeds};
+use crate::arguments::seeds;
 use crate::audit::Audit;
+use crate::overrides::Overrides;
 use crate::terminal::{self, print_json};
-use crate::testing::{Judged, Snapshot, Tester, find_scenarios};
-use crate::{Disk, Error};
+use crate::testing::{Judged, Snapshot, Tester, find_scenarios, labels};
+use crate::{Disk, Error, guard};
 
 /// Run scenario files against their expectations and snapshots
 ///
@@ -48,6 +49,8 @@ pub struct Arguments {
     /// and save, restore and step again at every tick
     #[arg(long, conflicts_with = "seeds")]
     audit: bool,
+    #[command(flatten)]
+    guard: guard::Options,
 }
 
 struct Tested {
@@ -64,7 +67,13 @@ impl Tested {
 }
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let guard = &arguments.guard.start()?;
     let paths = find_scenarios(&arguments.paths)?;
+    let has_snapshots = arguments.seeds.is_none() && arguments.overrides.set.is_empty();
+    let labels = labels(&paths, has_snapshots)?;
+    paths.iter().for_each(|path| shell.disk.protect(path));
+    arguments.junit.iter().try_for_each(|path| shell.disk.check_output(path))?;
+
     let program = terminal::program();
     let runs = arguments.seeds.as_ref().map_or(1, |seeds| seeds.end - seeds.start);
     let progress = terminal::progress(runs.saturating_mul(paths.len() as u64));
@@ -74,19 +83,21 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         artifacts: &arguments.artifacts,
         program: &[&program],
         progress: &progress,
+        guard,
     };
-    let test = |path: PathBuf| {
+    let check = |snapshot: &Snapshot, story: &str| match has_snapshots {
+        true => snapshot.check(story, arguments.update, shell.disk),
+        false => Ok(Default::default()),
+    };
+    let test = |(path, label): (PathBuf, String)| {
         let start = Instant::now();
-        let result = match (&arguments.seeds, arguments.overrides.set.is_empty()) {
-            (Some(seeds), _) => tester.on_seeds::<M>(&path, seeds.clone()),
-            (None, true) => tester.once::<M>(&path, &|snapshot: &Snapshot, story| {
-                snapshot.check(story, arguments.update, shell.disk)
-            }),
-            (None, false) => tester.once::<M>(&path, &|_, _| Ok(Default::default())),
-        };
+        let result = guard.once(&label, || match &arguments.seeds {
+            Some(seeds) => tester.on_seeds::<M>(&path, &label, seeds.clone()),
+            None => tester.once::<M>(&path, &label, &check),
+        });
         Tested { path, result, took: start.elapsed() }
     };
-    let mut tested: Vec<Tested> = paths.into_par_iter().map(test).collect();
+    let mut tested: Vec<Tested> = paths.into_par_iter().zip(labels).map(test).collect();
     if arguments.audit {
         audit::<M>(&mut tested, shell.disk, &arguments.overrides);
     }
@@ -110,7 +121,8 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
 
 fn audit<M: Model>(tested: &mut [Tested], disk: &Disk, overrides: &Overrides) {
     let begin = |tested: &Tested| {
-        tested.result.is_ok().then(|| Audit::begin::<M>(disk, overrides, &tested.path))
+        let can_run = tested.result.as_ref().is_ok_and(|judged| !judged.is_fatal);
+        can_run.then(|| Audit::begin::<M>(disk, overrides, &tested.path))
     };
     let begun: Vec<_> = tested.par_iter().map(begin).collect();
     tested.par_iter_mut().zip(begun).for_each(|(tested, begun)| {
@@ -130,7 +142,7 @@ fn print(out: &mut dyn Write, tested: &[Tested]) -> io::Result<()> {
             Ok((_, Some(complaint))) => {
                 writeln!(out, "FAILED   {path}\n    {}\n", complaint.replace('\n', "\n    "))?
             }
-            Ok((judged, None)) if judged.snapshot.was_written => writeln!(out, "updated  {path}")?,
+            Ok((judged, None)) if judged.is_updated => writeln!(out, "updated  {path}")?,
             Ok((Judged { runs: 1, .. }, None)) => writeln!(out, "ok       {path}")?,
             Ok((Judged { runs, .. }, None)) => writeln!(out, "ok       {path} ({runs} seeds)")?,
             Err(_) => writeln!(out, "ERROR    {path}")?,
@@ -151,7 +163,7 @@ fn to_json(tested: &[Tested]) -> serde_json::Value {
             "failed_runs": judged.map(|judged| judged.failed_runs),
             "failures": judged.map(|judged| &judged.failures),
             "audit": judged.map(|judged| &judged.audit),
-            "updated": judged.is_some_and(|judged| judged.snapshot.was_written),
+            "updated": judged.is_some_and(|judged| judged.is_updated),
         })
     });
     json!({ "passed": tested.iter().all(|tested| tested.complaint().is_none()), "scenarios": Vec::from_iter(scenarios) })

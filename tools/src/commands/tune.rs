@@ -8,10 +8,11 @@ use waylay::value::{CachedFiles, Problem};
 
 use super::{Held, Shell};
 use crate::arguments::seeds;
-use crate::sweep::{Jobs, Study, StudyArguments, export};
+use crate::export::export;
+use crate::study::{Study, StudyArguments};
 use crate::terminal::print_json;
 use crate::tune::{GoalArguments, Tuner};
-use crate::view;
+use crate::{guard, view};
 
 /// Search ranges of settings for the best, within limits on other metrics
 ///
@@ -42,14 +43,15 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    jobs: Jobs,
+    guard: guard::Options,
 }
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
-    arguments.jobs.start()?;
+    let guard = arguments.guard.start()?;
+    super::check_file(&arguments.study.scenario)?;
     let files = CachedFiles::new(shell.disk);
     let study = Study::read(&arguments.study, &files)?;
-    let mut tuner = Tuner::new::<M>(&study, (&arguments.goal, arguments.confirm), &files)?;
+    let mut tuner = Tuner::new::<M>(&study, &arguments.goal, arguments.confirm, &files, &guard)?;
     if let Some(path) = &arguments.output {
         shell.disk.check_output(path)?;
         if tuner.seeks_a_front() {
@@ -69,7 +71,7 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     }
     if let Some((path, best)) = arguments.output.zip(tuned.best).filter(|_| tuned.passed) {
         let comment = format!("Tuned for the {}.", tuned.goal);
-        export::<M>(&tuner.draft_of(&best)?, &files, &[comment], (shell.disk, &path))?;
+        export::<M>(&tuner.draft_of(&best)?, &files, &[comment], shell.disk, &path)?;
     }
     Ok(tuned.passed)
 }

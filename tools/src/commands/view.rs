@@ -23,9 +23,9 @@ use crate::view::{Options, Replay};
 pub struct Arguments {
     /// The log
     log: PathBuf,
-    /// The page to write
+    /// The page to write [default: beside the log, with .html]
     #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    output: Option<PathBuf>,
     /// Leave out what is before this time
     #[arg(long, value_name = "TIME")]
     from: Option<Time>,
@@ -39,6 +39,7 @@ pub struct Arguments {
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let Arguments { log, output, from, to, rate } = arguments;
+    let output = output.unwrap_or_else(|| log.with_extension("html"));
     shell.disk.open_log(&log)?;
     shell.disk.check_output(&output)?;
     let replay = Replay::of::<M>(&log, shell.disk, Options { from, to, rate })?;

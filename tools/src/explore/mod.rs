@@ -6,10 +6,11 @@ mod shrink;
 mod tree;
 mod variation;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use waylay::log::Sink;
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::Problem;
@@ -18,13 +19,18 @@ pub use faults::FaultKind;
 pub use shrink::{Size, shrink};
 pub use variation::Variations;
 
-use crate::sweep::{Failure, attempt};
+use crate::attempt::{Attempt, Failure};
+use crate::guard::{self, Guard, RunId};
 use crate::terminal;
 
 /// How many seeds each thread is given at a time.
 const BATCH: u64 = 32;
 
+/// The name under which a worker keeps how far it has got.
+const HUNT: &str = "hunt";
+
 /// The seeds that failed in one way, and the first of them.
+#[derive(Serialize, Deserialize)]
 pub struct Find {
     pub seed: u64,
     pub failure: Failure,
@@ -32,6 +38,7 @@ pub struct Find {
 }
 
 /// What a hunt came to.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Hunt {
     pub runs: u64,
     /// In order of seed.
@@ -43,34 +50,54 @@ pub fn hunt<M: Model>(
     variations: &Variations<'_, M>,
     seeds: Range<u64>,
     keeps_going: bool,
+    guard: &Guard,
 ) -> Result<Hunt, Problem> {
-    let bar = terminal::progress(seeds.end - seeds.start);
+    let mut hunt: Hunt = guard.kept(HUNT).unwrap_or_default();
+    let bar = terminal::progress(seeds.end - seeds.start).with_position(hunt.runs);
+    let (case, size) = (guard::case(HUNT), BATCH * rayon::current_num_threads() as u64);
     let run = |seed| -> Result<Option<Failure>, Problem> {
         let (_, scenario): (Draft, Scenario<M>) = variations.of(seed)?;
-        let failure = attempt(&scenario, seed, &mut ()).1;
+        let describe = || "with its random faults and actions".to_owned();
+        let failure = guard.attempt(&scenario, RunId { case, seed }, &mut (), describe).failure;
         bar.inc(1);
         Ok(failure)
     };
-    let (mut finds, mut next) = (BTreeMap::new(), seeds.start);
-    while next < seeds.end && (keeps_going || finds.is_empty()) {
-        let batch =
-            next..seeds.end.min(next.saturating_add(BATCH * rayon::current_num_threads() as u64));
+    let goes_on = |hunt: &Hunt| keeps_going || hunt.finds.is_empty();
+    while seeds.start + hunt.runs < seeds.end && goes_on(&hunt) {
+        let first = seeds.start + hunt.runs;
+        let batch = first..seeds.end.min(first.saturating_add(size));
+        let batch = if keeps_going { batch } else { guard.until_fatal(case, batch) };
         let results: Vec<_> = batch.clone().into_par_iter().map(run).collect();
         for (seed, result) in batch.zip(results) {
-            next = seed + 1;
-            if let Some(failure) = result? {
-                finds
-                    .entry(failure.cause.clone())
-                    .or_insert(Find { seed, failure, count: 0 })
-                    .count += 1;
-                if !keeps_going {
-                    break;
-                }
+            if goes_on(&hunt) {
+                hunt.add(seed, result?);
             }
         }
+        guard.keep(HUNT, &hunt);
     }
     bar.finish_and_clear();
-    let mut finds: Vec<Find> = finds.into_values().collect();
-    finds.sort_by_key(|find| find.seed);
-    Ok(Hunt { runs: next - seeds.start, finds })
+    Ok(hunt)
+}
+
+impl Hunt {
+    fn add(&mut self, seed: u64, failure: Option<Failure>) {
+        self.runs += 1;
+        let Some(failure) = failure else { return };
+        match self.finds.iter_mut().find(|find| find.failure.cause == failure.cause) {
+            Some(find) => find.count += 1,
+            None => self.finds.push(Find { seed, failure, count: 1 }),
+        }
+    }
+}
+
+/// Runs `scenario`, which is `draft` loaded, on `seed`.
+pub fn try_out<M: Model>(
+    draft: &Draft,
+    scenario: &Scenario<M>,
+    seed: u64,
+    sink: &mut dyn Sink,
+    guard: &Guard,
+) -> Attempt {
+    let run = RunId { case: guard::case(&draft.tree.to_string()), seed };
+    guard.attempt(scenario, run, sink, || "the scenario, or a simpler one".to_owned())
 }

@@ -10,8 +10,10 @@ use waylay::value::{CachedFiles, Kind, Problem, Span, Value};
 
 use super::edits::{Edit, PASSES, fewer_steps};
 use super::tree::{at, flattened, put, put_script, script, text};
+use super::try_out;
 use super::variation::Events;
-use crate::sweep::{Failure, attempt};
+use crate::attempt::{Attempt, Failure};
+use crate::guard::{self, Guard};
 
 /// The most edits that are tried.
 const MAX_TRIES: usize = 20_000;
@@ -40,6 +42,7 @@ impl Size {
 struct Shrinker<'a> {
     draft: Draft,
     files: &'a CachedFiles<'a>,
+    guard: &'a Guard,
     seed: u64,
     failure: Failure,
     /// Whether the cause alone says too little, so that the message must read alike as well.
@@ -56,20 +59,24 @@ pub fn shrink<M: Model>(
     mut draft: Draft,
     seed: u64,
     files: &CachedFiles<'_>,
+    guard: &Guard,
 ) -> Result<Option<(Draft, Failure)>, Problem> {
     let scenario = Scenario::<M>::load(&draft, files)?;
-    let (outcome, Some(failure)) = attempt(&scenario, seed, &mut ()) else { return Ok(None) };
+    let attempt = |seed| try_out(&draft, &scenario, seed, &mut (), guard);
+    let Attempt { outcome, failure: Some(failure) } = attempt(seed) else { return Ok(None) };
     let is_expectation = outcome.is_some_and(|outcome| outcome.violations.is_empty());
-    let passes = |&other: &u64| attempt(&scenario, other, &mut ()).1.is_none();
+    let passes = |&other: &u64| attempt(other).failure.is_none();
     let others = Vec::from_iter((1..=CONTROLS).map(|more| seed.wrapping_add(more)));
+    let control = is_expectation.then(|| others.into_par_iter().find_first(passes)).flatten();
     put(&mut draft.tree, "duration", text(scenario.settings.duration));
     put(&mut draft.tree, "seed", Kind::Int(seed.into()).into());
     let mut shrinker = Shrinker {
         draft,
         files,
+        guard,
         seed,
         reads_alike: is_expectation || failure.cause == "node.failed",
-        control: is_expectation.then(|| others.into_par_iter().find_first(passes)).flatten(),
+        control,
         failure,
         tries: 0,
     };
@@ -115,7 +122,7 @@ impl Shrinker<'_> {
                 done.extend(action.map(|action| at(event.time, action)));
             }
         });
-        attempt(&scenario, self.seed, &mut events);
+        try_out(&self.draft, &scenario, self.seed, &mut events, self.guard);
         // A step that repeats reads better as it is, unless a few of its turns are enough.
         let (before, failure, count) = (self.draft.clone(), self.failure.clone(), steps.len());
         if self.try_script::<M>(done) {
@@ -152,12 +159,20 @@ impl Shrinker<'_> {
         if draft.tree == self.draft.tree {
             return None;
         }
-        let scenario = Scenario::<M>::load(&draft, self.files).ok()?;
-        let failure = attempt(&scenario, self.seed, &mut ()).1?;
-        let is_same = failure.cause == self.failure.cause
-            && (!self.reads_alike || wording(&failure.detail).eq(wording(&self.failure.detail)))
-            && self.control.is_none_or(|seed| attempt(&scenario, seed, &mut ()).1.is_none());
-        is_same.then_some((draft, failure))
+        let name = format!("{} {:x}", self.failure.cause, guard::case(&draft.tree.to_string()));
+        let failure = self.guard.once(&name, || self.failure_of::<M>(&draft));
+        Some((draft, failure.ok()??))
+    }
+
+    /// How `draft` fails, if that is in the same way.
+    fn failure_of<M: Model>(&self, draft: &Draft) -> Result<Option<Failure>, Problem> {
+        let scenario = Scenario::<M>::load(draft, self.files)?;
+        let failure = |seed| try_out(draft, &scenario, seed, &mut (), self.guard).failure;
+        Ok(failure(self.seed).filter(|Failure { cause, detail }| {
+            *cause == self.failure.cause
+                && (!self.reads_alike || wording(detail).eq(wording(&self.failure.detail)))
+                && self.control.is_none_or(|seed| failure(seed).is_none())
+        }))
     }
 }
 

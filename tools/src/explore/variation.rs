@@ -8,10 +8,10 @@ use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::{CachedFiles, Kind, Problem, Span, Value};
 
-use super::FaultKind;
 use super::faults::{Targets, some_time};
 use super::tree::{at, call, children, flattened, put, put_script, script, text, time_of};
-use crate::sweep::attempt;
+use super::{FaultKind, try_out};
+use crate::guard::Guard;
 
 /// The most faults, and the most actions, that one seed adds.
 const MAX_FAULTS: u32 = 12;
@@ -54,14 +54,16 @@ impl<F: FnMut(&LoggedEvent)> Sink for Events<F> {
 impl<'a, M: Model> Variations<'a, M> {
     pub fn new(
         mut draft: Draft,
-        (kinds, has_actions): (Vec<FaultKind>, bool),
+        kinds: Vec<FaultKind>,
+        has_actions: bool,
         files: &'a CachedFiles<'a>,
+        guard: &Guard,
     ) -> Result<Variations<'a, M>, Problem> {
         let scenario = Scenario::<M>::load(&draft, files)?;
         draft.tree.take_field("expect");
         let mut seen = BTreeSet::new();
         let mut events = Events(|event: &LoggedEvent| seen.extend([event.name().to_owned()]));
-        attempt(&scenario, scenario.settings.seed, &mut events);
+        try_out(&draft, &scenario, scenario.settings.seed, &mut events, guard);
         seen.remove(SCRIPT_EVENT);
 
         let acts = flattened(script(&draft.tree));

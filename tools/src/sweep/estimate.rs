@@ -1,7 +1,6 @@
 //! `--dry-run`: how long a sweep would take and how large its file would be, from a few of its runs.
 
 use std::fmt;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, HumanDuration};
@@ -9,8 +8,10 @@ use serde::Serialize;
 use waylay::kernel::Stream;
 use waylay::run::Model;
 
-use super::row::Format;
-use super::{Plan, counted};
+use super::Plan;
+use crate::guard::Guard;
+use crate::results::{Format, Sweep};
+use crate::terminal::counted;
 
 /// Trial runs stop after this long, or this many.
 const TRIAL: (Duration, u64) = (Duration::from_secs(1), 200);
@@ -27,17 +28,18 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn of<M: Model>(plan: &Plan<'_, M>, output: &Path) -> Estimate {
-        let (runs, settings, format) = (plan.runs.count(), plan.runs.settings, Format::of(output));
-        let seeds = &plan.runs.seeds;
+    pub fn of<M: Model>(plan: &Plan<'_, M>, format: Format, guard: &Guard) -> Estimate {
+        let Sweep { columns, runs, .. } = &plan.sweep;
+        let (seeds, settings, runs) = (&runs.seeds, runs.settings, runs.count());
         let mut luck = Stream::new(0, "estimate");
         let mut order: Vec<usize> = (0..settings).collect();
         order.sort_by_cached_key(|_| luck.bits());
 
         let (start, mut sampled, mut bytes) = (Instant::now(), 0, 0);
         for &setting in order.iter().cycle().take(TRIAL.1.min(runs) as usize) {
-            let row = plan.run((seeds.start + luck.bits() % (seeds.end - seeds.start), setting));
-            bytes += format.line(&plan.columns, &row).len();
+            let row =
+                plan.run(guard, (seeds.start + luck.bits() % (seeds.end - seeds.start), setting));
+            bytes += format.line(columns, &row).len();
             sampled += 1;
             if start.elapsed() > TRIAL.0 {
                 break;
@@ -48,7 +50,7 @@ impl Estimate {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let seconds = start.elapsed().as_secs_f64() * scale
             / (jobs.min(cores) as u64).min(runs.max(1)) as f64;
-        let bytes = format.header(&plan.columns).len() as u64 + (bytes as f64 * scale) as u64;
+        let bytes = format.header(columns).len() as u64 + (bytes as f64 * scale) as u64;
         Estimate { runs, settings, jobs, sampled, seconds, bytes }
     }
 }

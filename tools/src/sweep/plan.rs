@@ -7,28 +7,23 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use waylay::kernel::Time;
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::{CachedFiles, DataFile, Problem};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::row::{Columns, Origin, Row};
-use super::runs::Key;
-use super::{Failure, Runs, Setting, Shard, Study, attempt, patterns};
-use crate::Error;
+use crate::attempt::{Attempt, Failure};
+use crate::guard::{Guard, RunId};
+use crate::results::{Columns, Key, Origin, Row, Runs, Shard, Sweep, pick};
+use crate::study::{Setting, Study};
+use crate::{Error, child};
 
 /// How many settings stay loaded. The rest are made for each run, from files that are parsed.
 const KEPT: usize = 2048;
 
 /// A sweep that is ready to run.
 pub struct Plan<'a, M: Model> {
-    pub runs: Runs,
-    pub columns: Columns,
-    pub origin: Origin,
-    /// The longest simulated time of any setting.
-    pub longest: Time,
-    study: &'a Study,
+    pub sweep: Sweep,
     files: &'a CachedFiles<'a>,
     drafts: Vec<Draft>,
     settings: Vec<Arc<Setting>>,
@@ -40,7 +35,7 @@ pub struct Plan<'a, M: Model> {
 impl<'a, M: Model> Plan<'a, M> {
     /// Loads every setting, so that a bad one is found before anything runs.
     pub fn load(
-        study: &'a Study,
+        study: &Study,
         shard: Option<Shard>,
         files: &'a CachedFiles<'a>,
     ) -> Result<Plan<'a, M>, Error> {
@@ -48,17 +43,12 @@ impl<'a, M: Model> Plan<'a, M> {
             Problem::new("a sweep needs its seeds").hint("add --seeds A..B, such as --seeds 0..100")
         })?;
         let settings: Vec<Arc<Setting>> = study.settings()?.into_iter().map(Arc::new).collect();
-        let drafts = study.scenarios.iter().map(|path| study.draft(path, files));
+        let drafts = study.scenarios.iter().map(|path| study.overrides.draft(files, path));
+        let runs = Runs::new(seeds, settings.len(), shard)?;
+        let columns =
+            Columns { paths: study.paths(), metrics: Vec::new(), has_shard: shard.is_some() };
         let mut plan = Plan {
-            runs: Runs::new(seeds, settings.len(), shard)?,
-            columns: Columns {
-                paths: study.paths(),
-                metrics: Vec::new(),
-                has_shard: shard.is_some(),
-            },
-            origin: Origin([0; 3]),
-            longest: Time::ZERO,
-            study,
+            sweep: Sweep { origin: Origin([0; 3]), columns, runs },
             files,
             drafts: drafts.collect::<Result<_, _>>()?,
             settings,
@@ -68,14 +58,13 @@ impl<'a, M: Model> Plan<'a, M> {
         let (surveyed, build) = rayon::join(|| plan.survey(), hash_of_program);
         let (names, [scenarios, data]) = surveyed?;
         let build = build.map_err(|error| Error::file(Path::new("this program"), error))?;
-        plan.origin = Origin([scenarios, data, build].map(|hash| hash as u32));
+        plan.sweep.origin = Origin([scenarios, data, build].map(|hash| hash as u32));
 
         let wanted = if study.metrics.is_empty() { &["*".to_owned()][..] } else { &study.metrics };
-        let metrics =
-            Vec::from_iter(patterns::pick(wanted, &names)?.iter().map(|&at| names[at].clone()));
+        let metrics = Vec::from_iter(pick(wanted, &names)?.iter().map(|&at| names[at].clone()));
         plan.by_name = (0..metrics.len()).collect();
         plan.by_name.sort_by_key(|&at| &metrics[at]);
-        plan.columns.metrics = metrics;
+        plan.sweep.columns.metrics = metrics;
         Ok(plan)
     }
 
@@ -101,7 +90,6 @@ impl<'a, M: Model> Plan<'a, M> {
                 hash.update(&identity.to_le_bytes());
                 names.extend(scenario.metric_names());
                 data.extend(scenario.files().map(|file| (file.path.clone(), file.clone())));
-                self.longest = self.longest.max(scenario.settings.duration);
                 if self.loaded.len() < KEPT {
                     self.loaded.push(scenario);
                 }
@@ -114,52 +102,39 @@ impl<'a, M: Model> Plan<'a, M> {
 
     fn scenario(&self, index: usize) -> Result<Scenario<M>, Problem> {
         let draft = &self.drafts[index / (self.settings.len() / self.drafts.len())];
-        Scenario::load(&self.study.varied(draft, &self.settings[index].values)?, self.files)
+        Scenario::load(&self.settings[index].vary(draft)?, self.files)
     }
 
     /// Makes the run.
-    pub fn run(&self, key @ (seed, index): Key) -> Row {
-        let (outcome, failure) = match self.loaded.get(index) {
-            Some(scenario) => attempt(scenario, seed, &mut ()),
+    pub fn run(&self, guard: &Guard, (seed, index): Key) -> Row {
+        let setting = self.settings[index].clone();
+        let attempt = |scenario: &Scenario<M>| {
+            let (run, setting) = (RunId { case: index as u64, seed }, setting.clone());
+            guard.attempt(scenario, run, &mut (), move || setting.command(seed))
+        };
+        let Attempt { outcome, failure } = match self.loaded.get(index) {
+            Some(scenario) => attempt(scenario),
             None => match self.scenario(index) {
-                Ok(scenario) => attempt(&scenario, seed, &mut ()),
-                Err(problem) => (None, Some(Failure::new("did not load", &problem.to_line()))),
+                Ok(scenario) => attempt(&scenario),
+                Err(problem) => Failure::new("did not load", &problem.to_line()).into(),
             },
         };
-        let mut row = self.blank_row(key, failure);
-        if let Some(outcome) = outcome {
-            row.digest = format!("{:016x}", outcome.digest);
-            let mut figures = outcome.metrics.iter().peekable();
-            for &at in &self.by_name {
-                let wanted = &self.columns.metrics[at];
-                while let Some((name, value)) = figures.next_if(|&(name, _)| name <= wanted) {
-                    if name == wanted {
-                        // A file does not keep the sign of a zero.
-                        row.metrics[at] = value.map(|value| value + 0.0);
-                        break;
-                    }
+        let Sweep { origin, columns, runs } = &self.sweep;
+        let mut metrics = vec![None; columns.metrics.len()];
+        let mut figures = outcome.iter().flat_map(|outcome| &outcome.metrics).peekable();
+        for &at in &self.by_name {
+            let wanted = &columns.metrics[at];
+            while let Some((name, value)) = figures.next_if(|&(name, _)| name <= wanted) {
+                if name == wanted {
+                    // A file does not keep the sign of a zero, and has no place for what is not a number.
+                    metrics[at] = value.filter(|value| value.is_finite()).map(|value| value + 0.0);
+                    break;
                 }
             }
         }
-        row
-    }
-
-    /// The row of a run that gave no figures.
-    pub fn blank_row(&self, (seed, index): Key, failure: Option<Failure>) -> Row {
-        Row {
-            seed,
-            setting: self.settings[index].clone(),
-            digest: String::new(),
-            metrics: vec![None; self.columns.metrics.len()],
-            failure,
-            shard: self.runs.shard.map(|_| self.runs.clone()),
-            origin: self.origin,
-        }
-    }
-
-    /// The command that makes this run alone.
-    pub fn command(&self, (seed, index): Key) -> String {
-        self.settings[index].command(&self.columns.paths, seed)
+        let digest = outcome.as_ref().map(|outcome| outcome.digest);
+        let shard = runs.shard.map(|_| runs.clone());
+        Row { seed, setting, digest, metrics, failure, shard, origin: *origin }
     }
 }
 
@@ -168,16 +143,8 @@ impl<'a, M: Model> Plan<'a, M> {
 fn hash_of_program() -> io::Result<u64> {
     let mut hash = Xxh3::new();
     add_file(&mut hash, &std::env::current_exe()?)?;
-    for argument in crate::child::arguments() {
-        hash.update(argument.as_bytes());
-        for word in shlex::split(&argument).unwrap_or_default() {
-            // The first word may follow `PEER=`.
-            let path = Path::new(word.split_once('=').map_or(&*word, |(_, path)| path));
-            if path.is_file() {
-                add_file(&mut hash, path)?;
-            }
-        }
-    }
+    child::arguments().iter().for_each(|argument| hash.update(argument.as_bytes()));
+    child::files().iter().try_for_each(|path| add_file(&mut hash, path))?;
     Ok(hash.digest())
 }
 

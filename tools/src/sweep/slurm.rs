@@ -5,13 +5,22 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde::Serialize;
-use waylay::run::Model;
 
-use super::Plan;
-use super::store::check_replaceable;
 use crate::disk::cannot_write;
-use crate::terminal::command_line;
+use crate::results::{Sweep, check_replaceable};
 use crate::{Disk, Error};
+
+/// What to submit.
+pub struct Order<'a> {
+    /// How many shards.
+    pub count: u32,
+    /// The cores for each, or else it uses those that it is given.
+    pub jobs: Option<u16>,
+    /// The arguments that describe the sweep.
+    pub arguments: &'a [String],
+    /// More options for `sbatch`.
+    pub options: &'a [String],
+}
 
 /// The jobs that were submitted.
 #[derive(Serialize)]
@@ -23,16 +32,16 @@ pub struct Submission {
 }
 
 impl Submission {
-    /// Submits `count` shards of `plan`. `sweep` is the arguments that describe it, and `options`
-    /// go to `sbatch`. Each task has `jobs` cores, or else uses those that it is given.
-    pub fn submit<M: Model>(
-        (disk, plan, output): (&Disk, &Plan<'_, M>, &Path),
-        (count, jobs): (u32, Option<usize>),
-        sweep: &[String],
-        options: &[String],
+    /// Submits the shards of `sweep`, to be merged into `output`.
+    pub fn submit(
+        disk: &Disk,
+        sweep: &Sweep,
+        output: &Path,
+        order: Order<'_>,
     ) -> Result<Submission, Error> {
+        let Order { count, jobs, arguments, options } = order;
         disk.check_output(output)?;
-        check_replaceable(output, (plan.origin, &plan.columns, &plan.runs))?;
+        check_replaceable(output, sweep)?;
         let failed = |error| cannot_write(output, error);
         let output = std::path::absolute(output).map_err(failed)?;
         let folder = PathBuf::from(format!("{}.shards-{count}", output.display()));
@@ -42,7 +51,7 @@ impl Submission {
         let program = program.to_string_lossy();
         let (place, logs) = (command_line([&*folder]), folder.replace('%', "%%"));
 
-        let words = [&*program, "sweep"].into_iter().chain(sweep.iter().map(String::as_str));
+        let words = [&*program, "sweep"].into_iter().chain(arguments.iter().map(String::as_str));
         let task = format!(
             "exec {} --jobs {} --shard \"$SLURM_ARRAY_TASK_ID/{count}\" -o {place}/\"$SLURM_ARRAY_TASK_ID.csv\"",
             command_line(words),
@@ -54,7 +63,9 @@ impl Submission {
             format!("--output={logs}/%a.log"),
         ];
         array.extend(jobs.map(|jobs| format!("--cpus-per-task={jobs}")));
-        let array_job = sbatch(&[&array, options].concat(), &task)?;
+        // Only an empty folder can be removed.
+        let array_job = sbatch(&[&array, options].concat(), &task)
+            .inspect_err(|_| _ = std::fs::remove_dir(&*folder))?;
 
         // It follows the array however that ends: a failed run is a row, and a lost shard is named.
         let merge = [
@@ -67,6 +78,11 @@ impl Submission {
             sbatch(&[options, &merge].concat(), &format!("exec {start} {place}/*.csv"))?;
         Ok(Submission { array_job, merge_job, folder: folder.into_owned() })
     }
+}
+
+fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    // Only a word with a zero byte cannot be quoted, and no argument has one.
+    shlex::try_join(words).unwrap_or_default()
 }
 
 /// Submits a line of shell, and returns the job's id.

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use walkdir::{DirEntry, WalkDir};
 use waylay::value::DataFile;
 
-use crate::sweep::is_experiment;
+use crate::study::is_experiment;
 use crate::{Disk, Error};
 
 /// The files in `paths` and the `.ron` files under its folders, each once, and in an order that
 /// does not depend on the file system. A folder with none is an error: nothing would be tested.
-/// Experiment files are passed over.
+/// Experiments and recorded inputs are passed over.
 pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let is_wanted = |entry: &DirEntry| {
         entry.depth() == 0
@@ -25,7 +25,7 @@ pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
                 .extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
                 && !DataFile::read(&Disk::default(), entry.path())
-                    .is_ok_and(|file| is_experiment(&file))
+                    .is_ok_and(|file| is_experiment(&file) || is_list(&file))
     };
     let mut found = Vec::new();
     for path in paths {
@@ -56,4 +56,11 @@ pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut seen = BTreeSet::new();
     found.retain(|path| seen.insert(std::fs::canonicalize(path).unwrap_or_else(|_| path.clone())));
     Ok(found)
+}
+
+fn is_list(file: &DataFile) -> bool {
+    let mut lines = file.text.lines().map(str::trim_start);
+    lines
+        .find(|line| !line.is_empty() && !line.starts_with("//"))
+        .is_some_and(|line| line.starts_with('['))
 }

@@ -8,9 +8,10 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use waylay::run::Model;
 
 use super::snapshot::Checked;
-use super::tester::catching;
-use super::{Snapshot, Tester, find_scenarios};
-use crate::arguments::Overrides;
+use super::{Snapshot, Tester, find_scenarios, labels};
+use crate::attempt::catching;
+use crate::guard::Guard;
+use crate::overrides::Overrides;
 use crate::{Disk, terminal};
 
 /// Makes a test of each scenario in a folder, which is `scenarios` unless another is given.
@@ -40,11 +41,13 @@ macro_rules! scenario_tests {
 pub fn run_scenario_tests<M: Model>(folder: &Path, assert_snapshot: fn(&str, &str)) -> ExitCode {
     let folder = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let artifacts = folder.with_file_name("waylay-artifacts");
-    let trial = |path: PathBuf| {
-        let (name, artifacts) = (Snapshot::of(&path)?.label(), artifacts.clone());
-        Ok(Trial::test(name, move || test::<M>(&path, &artifacts, assert_snapshot)))
+    let trial = |(label, path): (String, PathBuf)| {
+        let artifacts = artifacts.clone();
+        Trial::test(label.clone(), move || test::<M>(&path, &label, &artifacts, assert_snapshot))
     };
-    match find_scenarios(&[folder]).and_then(|paths| paths.into_iter().map(trial).collect()) {
+    let trials =
+        |paths: Vec<_>| Ok(labels(&paths, true)?.into_iter().zip(paths).map(trial).collect());
+    match find_scenarios(&[folder]).and_then(trials) {
         Ok(trials) => libtest_mimic::run(&Arguments::from_args(), trials).exit_code(),
         Err(error) => {
             terminal::say(error);
@@ -55,6 +58,7 @@ pub fn run_scenario_tests<M: Model>(folder: &Path, assert_snapshot: fn(&str, &st
 
 fn test<M: Model>(
     path: &Path,
+    label: &str,
     artifacts: &Path,
     assert_snapshot: fn(&str, &str),
 ) -> Result<(), Failed> {
@@ -68,6 +72,10 @@ fn test<M: Model>(
     };
     let (disk, overrides, progress) =
         (&Disk::default(), &Overrides::default(), &ProgressBar::hidden());
-    let tester = Tester { disk, overrides, artifacts, program: &["cargo", "run", "--"], progress };
-    tester.once::<M>(path, &check)?.complaint().map_or(Ok(()), |complaint| Err(complaint.into()))
+    let (program, guard) = (&["cargo", "run", "--"], &Guard::default());
+    let tester = Tester { disk, overrides, artifacts, program, progress, guard };
+    tester
+        .once::<M>(path, label, &check)?
+        .complaint()
+        .map_or(Ok(()), |complaint| Err(complaint.into()))
 }

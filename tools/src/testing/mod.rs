@@ -10,5 +10,5 @@ pub use harness::run_scenario_tests;
 pub use insta;
 
 pub(crate) use discovery::find_scenarios;
-pub(crate) use snapshot::{Snapshot, changed_lines, snapshot_text};
-pub(crate) use tester::{Judged, Tester, catching};
+pub(crate) use snapshot::{Snapshot, changed_lines, labels, snapshot_text};
+pub(crate) use tester::{Judged, Tester};

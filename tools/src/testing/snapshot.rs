@@ -1,6 +1,7 @@
 //! A scenario's insta snapshot. insta's macros need cargo, so the command compares and writes the
 //! file itself.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
@@ -48,6 +49,10 @@ impl Snapshot {
         })
     }
 
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(format!("{}.snap", self.name))
+    }
+
     /// A name that no other scenario under the same folder has.
     pub fn label(&self) -> String {
         let within = self.source.split_once('/').map_or(self.source.as_str(), |(_, within)| within);
@@ -56,7 +61,8 @@ impl Snapshot {
 
     /// Holds `story` to the snapshot or, with `update`, makes it the snapshot.
     pub fn check(&self, story: &str, update: bool, disk: &Disk) -> Result<Checked, Error> {
-        let path = self.folder.join(format!("{}.snap", self.name));
+        let path = self.path();
+        let shown = plain(&path.to_string_lossy()).into_owned();
         let stored = insta::Snapshot::from_file(&path)
             .map(|stored| stored.as_text().map(ToString::to_string));
         let complaint = match stored {
@@ -67,17 +73,40 @@ impl Snapshot {
                 "the story differs from its snapshot (-); if that is intended, run with --update\n{}",
                 changed_lines(&format!("{}\n", stored.trim_end()), story, 2).trim_end()
             ),
-            _ if path.exists() => format!(
-                "{} is not a snapshot that can be read; --update replaces it",
-                path.display()
-            ),
-            _ => format!("there is no snapshot at {}; --update writes it", path.display()),
+            _ if path.exists() => {
+                format!("{shown} is not a snapshot that can be read; --update replaces it")
+            }
+            _ => format!("there is no snapshot at {shown}; --update writes it"),
         };
         if update {
             disk.write(&path, snapshot_text(&self.source, story).as_bytes())?;
         }
         Ok(Checked { was_written: update, complaint: (!update).then_some(complaint) })
     }
+}
+
+/// A name for each of `scenarios` that no other has. If they are `held_to_snapshots`, no two may
+/// share one.
+pub fn labels(scenarios: &[PathBuf], held_to_snapshots: bool) -> Result<Vec<String>, Error> {
+    let (mut owners, mut counts) = (BTreeMap::new(), BTreeMap::new());
+    let label = |scenario: &PathBuf| {
+        let snapshot = Snapshot::of(scenario)?;
+        if let Some(other) =
+            owners.insert(snapshot.path(), scenario.clone()).filter(|_| held_to_snapshots)
+        {
+            let reason = format!(
+                "it would share a snapshot with {}; rename one, or keep both under a folder called `scenarios`",
+                other.display()
+            );
+            return Err(Error::file(scenario, reason));
+        }
+        let label = snapshot.label();
+        Ok(match *counts.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => label,
+            count => format!("{label}~{count}"),
+        })
+    };
+    scenarios.iter().map(label).collect()
 }
 
 /// The file that keeps the `story` of the scenario at `source`.

@@ -2,20 +2,21 @@
 
 use std::io::Seek;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
-use waylay::log::{Outcome, Story, Writer};
-use waylay::run::Model;
+use waylay::log::{Sink, Story, Writer};
+use waylay::run::{Model, Scenario};
 use waylay::value::plain;
 
 use super::snapshot::{Checked, Snapshot};
-use crate::arguments::Overrides;
+use crate::attempt::{self, Attempt};
 use crate::disk::cannot_write;
+use crate::guard::{self, Guard, RunId};
+use crate::overrides::Overrides;
 use crate::{Disk, Error, desync, view};
 
 /// How many of a scenario's failed seeds are explained, and leave logs.
@@ -23,6 +24,8 @@ const EXPLAINED: usize = 3;
 
 /// A log goes to disk once it is larger than this, though the run may yet pass.
 const LOG_IN_MEMORY: usize = 16 << 20;
+
+const NOT_DETERMINISTIC: &str = "a second run of this seed, the one in the log, came out otherwise: the game is not deterministic";
 
 /// Holds a story to its snapshot.
 pub type CheckSnapshot<'a> = &'a dyn Fn(&Snapshot, &str) -> Result<Checked, Error>;
@@ -34,24 +37,30 @@ pub struct Tester<'a> {
     /// The words that start the `waylay` command of this model.
     pub program: &'a [&'a str],
     pub progress: &'a ProgressBar,
+    pub guard: &'a Guard,
 }
 
 /// How one scenario did.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Judged {
     pub runs: u64,
     pub failed_runs: u64,
     /// The first few.
     pub failures: Vec<Failure>,
-    pub snapshot: Checked,
+    /// Whether its snapshot was written.
+    pub is_updated: bool,
+    /// Whether its one run hung, or killed the process.
+    pub is_fatal: bool,
     /// What an audit found.
     pub audit: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Failure {
     seed: u64,
     reasons: Vec<String>,
-    log: String,
+    /// A run that hangs or kills the process leaves none.
+    log: Option<String>,
     /// The page beside the log, if one could be made.
     page: Option<String>,
     reproduce: String,
@@ -60,118 +69,143 @@ pub struct Failure {
 impl Judged {
     /// What went wrong, if anything did.
     pub fn complaint(&self) -> Option<String> {
-        let count =
-            (self.runs > 1).then(|| format!("{} of {} seeds failed", self.failed_runs, self.runs));
-        let failures =
-            self.failures.iter().map(|Failure { reasons, log, page, reproduce, .. }| {
-                let page = page
-                    .as_ref()
-                    .map_or(String::new(), |page| format!("\npage:       {}", plain(page)));
-                format!(
-                    "{}\nlog:        {}{page}\nreproduce:  {reproduce}",
-                    reasons.join("\n"),
-                    plain(log)
-                )
-            });
-        let audit = (!self.audit.is_empty())
-            .then(|| self.audit.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n"));
-        (self.failed_runs > 0 || audit.is_some()).then(|| {
-            count.into_iter().chain(failures).chain(audit).collect::<Vec<_>>().join("\n\n")
-        })
+        if self.failed_runs == 0 && self.audit.is_empty() {
+            return None;
+        }
+        let mut paragraphs = Vec::new();
+        if self.runs > 1 {
+            paragraphs.push(format!("{} of {} seeds failed", self.failed_runs, self.runs));
+        }
+        for Failure { reasons, log, page, reproduce, .. } in &self.failures {
+            let mut lines = reasons.clone();
+            lines.extend(log.iter().map(|log| format!("log:        {}", plain(log))));
+            lines.extend(page.iter().map(|page| format!("page:       {}", plain(page))));
+            lines.push(format!("reproduce:  {reproduce}"));
+            paragraphs.push(lines.join("\n"));
+        }
+        if !self.audit.is_empty() {
+            paragraphs.push(Vec::from_iter(self.audit.iter().map(|line| plain(line))).join("\n"));
+        }
+        Some(paragraphs.join("\n\n"))
     }
 }
 
 impl Tester<'_> {
-    /// Runs the scenario on its own seed.
-    pub fn once<M: Model>(&self, path: &Path, check: CheckSnapshot<'_>) -> Result<Judged, Error> {
+    /// Runs the scenario on its own seed. A failure's files are named after `label`.
+    pub fn once<M: Model>(
+        &self,
+        path: &Path,
+        label: &str,
+        check: CheckSnapshot<'_>,
+    ) -> Result<Judged, Error> {
         let scenario = self.overrides.load::<M>(self.disk, path)?;
         let seed = scenario.settings.seed;
         // The log is of the very run that fails, since a bug that reads the clock may not recur.
         let (mut story, mut log) = (Story::default(), new_log());
-        let ran = catching(|| scenario.run(seed, &mut (&mut story, &mut log)));
-        let mut reasons = faults(&ran);
-        reasons.extend(self.rerun::<M>(path, seed, &ran));
+        let attempt = self.attempt(&scenario, path, seed, &mut (&mut story, &mut log));
+        let mut reasons = faults(&attempt);
+        reasons.extend(self.rerun::<M>(path, seed, &attempt));
         self.progress.inc(1);
-        let mut snapshot = if story.is_whole() {
-            check(&Snapshot::of(path)?, &story.to_string())?
-        } else {
-            Checked::default()
-        };
-        reasons.extend(snapshot.complaint.take());
-        let failures = if reasons.is_empty() {
-            Vec::new()
-        } else {
-            vec![self.failure::<M>(path, seed, reasons, log)?]
-        };
-        Ok(Judged {
-            runs: 1,
-            failed_runs: failures.len() as u64,
-            failures,
-            snapshot,
-            audit: Vec::new(),
-        })
+
+        let mut judged = Judged { runs: 1, is_fatal: is_fatal(&attempt), ..Judged::default() };
+        if story.is_whole() {
+            let Checked { was_written, complaint } =
+                check(&Snapshot::of(path)?, &story.to_string())?;
+            judged.is_updated = was_written;
+            reasons.extend(complaint);
+        }
+        if !reasons.is_empty() {
+            let log = (!judged.is_fatal).then_some(log);
+            judged.failures.push(self.failure::<M>(path, label, seed, reasons, log)?);
+            judged.failed_runs = 1;
+        }
+        Ok(judged)
     }
 
-    /// Runs the scenario on each of `seeds`, on all cores. Only the runs that fail are logged.
-    pub fn on_seeds<M: Model>(&self, path: &Path, seeds: Range<u64>) -> Result<Judged, Error> {
-        let scenario = self.overrides.load::<M>(self.disk, path)?;
-        let runs = seeds.end - seeds.start;
-        let failed = seeds
-            .into_par_iter()
-            .map(|seed| (seed, faults(&catching(|| scenario.run(seed, &mut ())))))
-            .inspect(|_| self.progress.inc(1));
-        let failed =
-            failed.filter(|(_, reasons)| !reasons.is_empty()).map(|failure| (1, vec![failure]));
-        let (failed_runs, first) =
-            failed.reduce(Default::default, |(count, first), (more, later)| {
-                (count + more, first.into_iter().chain(later).take(EXPLAINED).collect())
-            });
-        let explain = |(seed, mut reasons): (u64, Vec<String>)| {
-            let mut log = new_log();
-            let ran = catching(|| scenario.run(seed, &mut log));
-            if faults(&ran) != reasons {
-                reasons.push("a second run of this seed, the one in the log, came out otherwise: the game is not deterministic".to_owned());
-            }
-            reasons.extend(self.rerun::<M>(path, seed, &ran));
-            self.failure::<M>(path, seed, reasons, log)
-        };
-        let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
-        Ok(Judged { runs, failed_runs, failures, snapshot: Checked::default(), audit: Vec::new() })
-    }
-
-    fn rerun<M: Model>(
+    /// Runs the scenario on each of `seeds`, on all cores, up to one that hangs or kills the
+    /// process. Only the runs that fail are logged.
+    pub fn on_seeds<M: Model>(
         &self,
         path: &Path,
+        label: &str,
+        seeds: Range<u64>,
+    ) -> Result<Judged, Error> {
+        let scenario = self.overrides.load::<M>(self.disk, path)?;
+        let seeds = self.guard.until_fatal(case(path), seeds);
+        let runs = seeds.end - seeds.start;
+        let failed = seeds.into_par_iter().filter_map(|seed| {
+            let attempt = self.attempt(&scenario, path, seed, &mut ());
+            self.progress.inc(1);
+            attempt
+                .failure
+                .is_some()
+                .then(|| (1, vec![(seed, faults(&attempt), is_fatal(&attempt))]))
+        });
+        let (failed_runs, first) =
+            failed.reduce(Default::default, |(count, first), (more, later)| {
+                let failures = first.into_iter().chain(later).enumerate();
+                let told =
+                    failures.filter(|&(place, (.., is_fatal))| place < EXPLAINED || is_fatal);
+                (count + more, told.map(|(_, failure)| failure).collect())
+            });
+
+        let explain = |(seed, mut reasons, is_fatal): (u64, Vec<String>, bool)| {
+            let mut log = new_log();
+            let attempt = self.attempt(&scenario, path, seed, &mut log);
+            if faults(&attempt) != reasons {
+                reasons.push(NOT_DETERMINISTIC.to_owned());
+            }
+            reasons.extend(self.rerun::<M>(path, seed, &attempt));
+            self.failure::<M>(path, label, seed, reasons, (!is_fatal).then_some(log))
+        };
+        let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
+        Ok(Judged { runs, failed_runs, failures, ..Judged::default() })
+    }
+
+    fn attempt<M: Model>(
+        &self,
+        scenario: &Scenario<M>,
+        path: &Path,
         seed: u64,
-        ran: &Result<Outcome, String>,
-    ) -> Option<String> {
-        let found = desync::rerun::<M>(self.disk, self.overrides, path, seed, ran.as_ref().ok()?)?;
+        sink: &mut dyn Sink,
+    ) -> Attempt {
+        let name = path.to_owned();
+        let describe = move || plain(&name.to_string_lossy()).into_owned();
+        self.guard.attempt(scenario, RunId { case: case(path), seed }, sink, describe)
+    }
+
+    fn rerun<M: Model>(&self, path: &Path, seed: u64, attempt: &Attempt) -> Option<String> {
+        let outcome = attempt.outcome.as_ref()?;
+        let found = desync::rerun::<M>(self.disk, self.overrides, path, seed, outcome)?;
         Some(format!("        {}", plain(&found)))
     }
 
     fn failure<M: Model>(
         &self,
         scenario: &Path,
+        label: &str,
         seed: u64,
-        mut reasons: Vec<String>,
-        log: Writer<SpooledTempFile>,
+        reasons: Vec<String>,
+        log: Option<Writer<SpooledTempFile>>,
     ) -> Result<Failure, Error> {
-        let path =
-            self.artifacts.join(format!("{}-seed{seed}.waylog", Snapshot::of(scenario)?.label()));
+        let reproduce = self.overrides.run_command(self.program, scenario, seed);
+        let mut failure = Failure { seed, reasons, log: None, page: None, reproduce };
+        let Some(log) = log else { return Ok(failure) };
+
+        let path = self.artifacts.join(format!("{label}-seed{seed}.waylog"));
         let bytes = log.finish().and_then(|mut bytes| bytes.rewind().map(|()| bytes));
         self.disk.write(&path, bytes.map_err(|error| cannot_write(&path, error))?)?;
-        let reproduce = self.overrides.run_command(self.program, scenario, seed);
-        let page = view::page_of_failure::<M>(&path, self.disk)
-            .inspect_err(|error| reasons.push(format!("no page was made: {error}")));
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        Ok(Failure {
-            seed,
-            reasons,
-            log: text(&path),
-            page: page.ok().as_deref().map(text),
-            reproduce,
-        })
+        failure.log = Some(path.to_string_lossy().into_owned());
+        match view::page_of_failure::<M>(&path, self.disk) {
+            Ok(page) => failure.page = Some(page.to_string_lossy().into_owned()),
+            Err(error) => failure.reasons.push(format!("no page was made: {error}")),
+        }
+        Ok(failure)
     }
+}
+
+fn case(path: &Path) -> u64 {
+    guard::case(&path.to_string_lossy())
 }
 
 fn new_log() -> Writer<SpooledTempFile> {
@@ -179,21 +213,14 @@ fn new_log() -> Writer<SpooledTempFile> {
 }
 
 /// What did not hold in one run, a line each.
-fn faults(ran: &Result<Outcome, String>) -> Vec<String> {
-    match ran {
-        Ok(outcome) if outcome.passed() => Vec::new(),
-        Ok(outcome) => outcome.verdict_lines(false),
-        Err(message) => vec![format!("PANIC   {}", plain(message))],
+fn faults(Attempt { outcome, failure }: &Attempt) -> Vec<String> {
+    match (failure, outcome) {
+        (None, _) => Vec::new(),
+        (Some(_), Some(outcome)) => outcome.verdict_lines(false),
+        (Some(failure), None) => vec![format!("FAILED  {failure}")],
     }
 }
 
-/// What `job` returns, or the message that it panics with.
-pub fn catching<T>(job: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        message.unwrap_or("a panic with no message").to_owned()
-    })
+fn is_fatal(attempt: &Attempt) -> bool {
+    attempt.failure.as_ref().is_some_and(attempt::Failure::is_fatal)
 }

@@ -9,7 +9,7 @@ use waylay::value::{Problem, Spanned};
 use super::Measured;
 use crate::search::Score;
 
-/// The goal, as the command line gives it.
+// The goal, as the command line gives it.
 #[derive(clap::Args)]
 pub struct GoalArguments {
     /// Make this metric's mean small. With several objectives, it finds their Pareto front

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
@@ -17,8 +17,11 @@ use waylay::value::{CachedFiles, Problem};
 
 pub use goal::{Goal, GoalArguments};
 
+use crate::attempt::{Attempt, Failure};
+use crate::guard::{self, Guard, RunId};
+use crate::results::{Estimated, Moments};
 use crate::search::{Search, Tried};
-use crate::sweep::{Axis, Estimated, Moments, Study, attempt};
+use crate::study::{Axis, Setting, Study};
 use crate::terminal;
 
 /// The most settings that are put to fresh seeds in looking for one winner.
@@ -31,7 +34,7 @@ const TRIALS: (usize, usize) = (24, 240);
 const MAX_SEEDS: u64 = 1_000_000;
 
 /// How one setting did on some seeds.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Measured {
     pub runs: u64,
     pub failed: u64,
@@ -94,6 +97,7 @@ pub struct Tuned {
 pub struct Tuner<'a> {
     study: &'a Study,
     files: &'a CachedFiles<'a>,
+    guard: &'a Guard,
     draft: Draft,
     goal: Goal,
     seeds: Range<u64>,
@@ -108,8 +112,10 @@ impl<'a> Tuner<'a> {
     /// Unless they are given, the fresh seeds are twice as many, and follow the search's.
     pub fn new<M: Model>(
         study: &'a Study,
-        (goal, fresh_seeds): (&GoalArguments, Option<Range<u64>>),
+        goal: &GoalArguments,
+        fresh_seeds: Option<Range<u64>>,
         files: &'a CachedFiles<'a>,
+        guard: &'a Guard,
     ) -> Result<Tuner<'a>, Problem> {
         let [path] = study.scenarios.as_slice() else {
             return Err(Problem::new(
@@ -130,17 +136,18 @@ impl<'a> Tuner<'a> {
             return Err(Problem::new("the seeds that confirm the winner are not fresh")
                 .hint(format!("give --confirm seeds that are outside {seeds:?}")));
         }
-        let draft = study.draft(path, files)?;
+        let draft = study.overrides.draft(files, path)?;
         // Some combinations may be refused, but a misspelt path is refused in all of them.
         let load = |turn: usize| {
             let share = |at: usize| (0.5 + turn as f64 * 0.618 * (at + 1) as f64).fract();
             let values = study.axes.iter().enumerate().map(|(at, axis)| axis.part_way(share(at)));
-            Scenario::<M>::load(&study.varied(&draft, &Vec::from_iter(values))?, files)
+            Scenario::<M>::load(&study.setting(0, path, values.collect()).vary(&draft)?, files)
         };
         let scenario = (0..16).find_map(|turn| load(turn).ok()).map_or_else(|| load(0), Ok)?;
         Ok(Tuner {
             study,
             files,
+            guard,
             draft,
             goal: Goal::read(goal, &scenario.metric_names())?,
             seeds,
@@ -194,7 +201,7 @@ impl<'a> Tuner<'a> {
     /// The scenario with the values of `trial`.
     pub fn draft_of(&self, trial: &Trial) -> Result<Draft, Problem> {
         let values = trial.values.values().filter_map(|value| value.as_str().map(str::to_owned));
-        self.study.varied(&self.draft, &Vec::from_iter(values))
+        self.setting(values.collect()).vary(&self.draft)
     }
 
     /// The best that holds on fresh seeds, or else the best.
@@ -222,6 +229,10 @@ impl<'a> Tuner<'a> {
         self.study.axes.iter().zip(point).map(|(axis, &number)| axis.at(number)).collect()
     }
 
+    fn setting(&self, values: Vec<String>) -> Setting {
+        self.study.setting(0, &self.study.scenarios[0], values)
+    }
+
     fn searched<M: Model>(&self, point: &[f64]) -> Arc<Measured> {
         let known = || self.searched.lock().expect("no thread panics while it holds this");
         let values = self.values(point);
@@ -242,26 +253,36 @@ impl<'a> Tuner<'a> {
     }
 
     fn measure<M: Model>(&self, values: &[String], seeds: &Range<u64>) -> Measured {
+        let setting = Arc::new(self.setting(values.to_vec()));
+        let name = format!("{values:?} {seeds:?}");
+        let measured = self.guard.once(&name, || {
+            let scenario = Scenario::<M>::load(&setting.vary(&self.draft)?, self.files)?;
+            let case = guard::case(&name);
+            Ok(self.measure_runs(self.guard.until_fatal(case, seeds.clone()), |seed| {
+                let named = setting.clone();
+                let describe = move || named.command(seed);
+                let attempt =
+                    self.guard.attempt(&scenario, RunId { case, seed }, &mut (), describe);
+                attempt.failure.iter().for_each(|failure| setting.tell_if_killed(seed, failure));
+                attempt
+            }))
+        });
+        measured.unwrap_or_else(|problem: Problem| Measured {
+            runs: 0,
+            failed: 0,
+            failure: Some(problem.to_line()),
+            metrics: BTreeMap::new(),
+            allowed: false,
+        })
+    }
+
+    fn measure_runs(&self, seeds: Range<u64>, attempt: impl Fn(u64) -> Attempt + Sync) -> Measured {
         let names = self.goal.metrics();
-        let draft = self.study.varied(&self.draft, values);
-        let scenario = match draft.and_then(|draft| Scenario::<M>::load(&draft, self.files)) {
-            Ok(scenario) => scenario,
-            Err(problem) => {
-                let failure = Some(problem.to_line());
-                return Measured {
-                    runs: 0,
-                    failed: 0,
-                    failure,
-                    metrics: BTreeMap::new(),
-                    allowed: false,
-                };
-            }
-        };
         let run = |seed| {
-            let (outcome, failure) = attempt(&scenario, seed, &mut ());
+            let Attempt { outcome, failure } = attempt(seed);
             (Vec::from_iter(names.iter().map(|name| outcome.as_ref()?.metric(name))), failure)
         };
-        let runs: Vec<_> = seeds.clone().into_par_iter().map(run).collect();
+        let runs: Vec<_> = seeds.into_par_iter().map(run).collect();
         let estimated = |at: usize| {
             runs.iter().map(|(figures, _)| figures[at]).collect::<Option<Moments>>()?.estimated()
         };
@@ -269,13 +290,11 @@ impl<'a> Tuner<'a> {
         let measured = Measured {
             runs: runs.len() as u64,
             failed: failures().count() as u64,
-            failure: failures()
-                .next()
-                .map(|failure| format!("{}: {}", failure.cause, failure.detail)),
+            failure: failures().next().map(Failure::to_string),
             metrics: names
                 .iter()
-                .enumerate()
-                .map(|(at, &name)| (name.to_owned(), estimated(at)))
+                .zip(0..)
+                .map(|(&name, at)| (name.to_owned(), estimated(at)))
                 .collect(),
             allowed: false,
         };
@@ -283,21 +302,20 @@ impl<'a> Tuner<'a> {
     }
 
     fn trials<'t, M: Model>(&self, tried: impl IntoIterator<Item = &'t Tried>) -> Vec<Trial> {
-        let paths = self.study.paths();
         let trial = |tried: &Tried| {
-            let setting =
-                self.study.setting(0, &self.study.scenarios[0], self.values(&tried.point));
-            let changes = setting.changes(&paths);
+            let values = self.values(&tried.point);
+            let setting = self.setting(values.clone());
+            let changes = setting.changes();
             Trial {
-                values: paths
+                values: setting
+                    .values
                     .iter()
-                    .cloned()
-                    .zip(setting.values.iter().map(|value| value.as_str().into()))
+                    .map(|(path, value)| (path.clone(), value.as_str().into()))
                     .collect(),
                 flags: terminal::command_line(changes.iter().flat_map(|change| ["--set", change])),
-                reproduce: setting.command(&paths, self.seeds.start),
+                reproduce: setting.command(self.seeds.start),
                 searched: Measured::clone(&self.searched::<M>(&tried.point)),
-                confirmed: self.confirmed.get(&setting.values).cloned(),
+                confirmed: self.confirmed.get(&values).cloned(),
             }
         };
         let mut seen = std::collections::BTreeSet::new();

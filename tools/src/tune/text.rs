@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use waylay::value::plain;
 
 use super::{Measured, Trial, Tuned};
-use crate::sweep::{counted, table};
+use crate::terminal::{counted, table};
 
 impl Tuned {
     pub fn print(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -65,3 +65,10 @@ fn a_sweep_has_a_row_for_each_run() {
     assert_eq!(calls, ["1", "0", "1", "0", "1", "0"]);
     assert_eq!(project.survivors(), [""; 0]);
 }
+
+#[test]
+fn a_program_is_an_input_and_is_never_overwritten() {
+    project(RING)
+        .play("run scenarios/call.ron --log peer.sh")
+        .expect(2, "one of the command's inputs");
+}

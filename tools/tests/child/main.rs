@@ -3,13 +3,13 @@
 #![cfg(unix)]
 
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod misbehaviour;
 mod processes;
-#[path = "../cli/project.rs"]
-mod project;
 mod protocol;
 
-use project::{Project, Ran};
+use common::{Project, Ran};
 
 /// Ana's packet of 1 s reaches ben at 1.04 s.
 const CALL: &str = r#"Scenario(

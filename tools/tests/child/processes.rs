@@ -1,6 +1,6 @@
 //! Which processes are started, and that none is left behind.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::{project, wait_until};
 
@@ -36,13 +36,12 @@ fn a_program_may_finish_its_work_when_its_input_closes_but_not_stay() {
 #[test]
 fn a_hung_program_does_not_outlive_a_command_that_is_killed() {
     let project = project("sleep 100 & echo $! >> pids; touch hung; wait");
-    let mut waylay = Command::new(env!("CARGO_BIN_EXE_waylay"))
-        .args(["run", "scenarios/call.ron", "--program", "sh peer.sh"])
-        .current_dir(project.path())
+    let mut waylay = project
+        .command(&format!("waylay {RUN} --program 'sh peer.sh'"))
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
-    wait_until(|| project.path().join("hung").exists());
+    wait_until(|| project.path("hung").exists());
 
     waylay.kill().unwrap();
     waylay.wait().unwrap();

@@ -1,9 +1,12 @@
 //! The `waylay` command, run as a user runs it.
 
+#[path = "../common/mod.rs"]
+mod common;
+mod conventions;
 mod logs;
-mod project;
 mod running;
+mod starting;
 mod testing;
 mod viewing;
 
-use project::{DUEL, Project};
+use common::{DUEL, Project};

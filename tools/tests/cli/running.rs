@@ -48,31 +48,6 @@ fn a_file_in_a_scenario_is_beside_it_and_one_in_an_override_is_here() {
 }
 
 #[test]
-fn an_input_is_never_overwritten() {
-    let project = Project::new();
-
-    project
-        .waylay("run scenarios/duel.ron --log scenarios/../scenarios/duel.ron")
-        .expect(2, "one of the command's inputs");
-
-    assert_eq!(project.text("scenarios/duel.ron"), crate::DUEL);
-}
-
-#[test]
-fn text_from_a_scenario_cannot_drive_the_terminal() {
-    let project = Project::new();
-    project.write("a.ron", "(name: \"\u{1b}[2J\", peers: [\"a\"])");
-    project.write("b.ron", "(peers: [\"\u{1b}[2J\"])");
-
-    for ran in [
-        project.waylay("run a.ron").expect(0, "[2J"),
-        project.waylay("run b.ron").expect(2, "control codes"),
-    ] {
-        assert!(!ran.out.contains('\u{1b}') && !ran.err.contains('\u{1b}'));
-    }
-}
-
-#[test]
 fn trace_prints_a_link_that_can_be_pasted() {
     let project = Project::new();
     project.write("pings.csv", "t,rtt\n0,40\n1,80\n2,\n3,60");
@@ -95,4 +70,17 @@ fn trace_prints_a_link_that_can_be_pasted() {
         project.waylay("trace pings.csv --json --one-way --unit us").json()["rtt_median_ms"],
         0.12
     );
+}
+
+#[test]
+fn the_wrong_kind_of_file_is_pointed_to_its_command() {
+    let project = Project::new();
+    project.waylay("run scenarios/duel.ron --log a.waylog").expect(0, "passed");
+    project.write("study.ron", r#"Experiment(scenarios: ["scenarios/duel.ron"])"#);
+
+    project.waylay("run scenarios").expect(2, "run them all with `test`");
+    project.waylay("sweep a.waylog --dry-run").expect(2, "this is a log");
+    project.waylay("explore study.ron --seeds 0..1").expect(2, "this is an experiment");
+    project.waylay("view scenarios/duel.ron").expect(2, "`run --log FILE` writes one");
+    project.waylay("view a.waylog").expect(0, "wrote a.html");
 }

@@ -76,3 +76,23 @@ fn finding_no_scenario_fails_and_a_broken_one_stops_no_other() {
             .contains("updated  scenarios/duel.ron")
     );
 }
+
+#[test]
+fn scenarios_of_one_name_share_neither_a_snapshot_nor_a_log() {
+    let project = Project::new();
+    for folder in ["net/lan", "net/wan"] {
+        project.write(&format!("{folder}/duel.ron"), DUEL.replace("to: 5", "to: 6"));
+    }
+
+    project.waylay("test net --update").expect(2, "it would share a snapshot with");
+    let scenarios = &project.waylay("test net --seeds 0..1 --json").json()["scenarios"];
+    assert_ne!(scenarios[0]["failures"][0]["log"], scenarios[1]["failures"][0]["log"]);
+}
+
+#[test]
+fn recorded_inputs_beside_a_scenario_are_not_taken_for_one() {
+    let project = Project::new();
+    project.write("scenarios/match.ron", "// Recorded.\n[(12, \"ana\", Add(\"gold\", 1))]");
+
+    project.waylay("test scenarios --seeds 0..=0").expect(0, "1 passed, 0 failed");
+}

@@ -1,42 +1,43 @@
 //! Desync reports and the audit, on a game with planted bugs.
 //!
 //! The audit starts a fresh process of the command, so this program is both: it is the flawed
-//! game's command when `FLAWED` is set, and its tests when not.
+//! game's command, and its tests.
 
+#[macro_use]
+#[path = "../common/mod.rs"]
+mod common;
 #[path = "../../examples/flawed.rs"]
 mod flawed;
 
-use std::process::{Command, ExitCode};
+use common::Project;
 
-use libtest_mimic::{Arguments, Trial};
-use tempfile::TempDir;
-
-/// A folder with `s.ron`, in which the knight is healed on the very tick that `bug` strikes.
-fn project(bug: &str) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    let scenario = format!(
-        r#"(peers: ["ana", "ben"], duration: "3s", game: (bug: {bug}), script: [At("1480ms", Act("ben", Heal(unit: "knight")))])"#
-    );
-    std::fs::write(folder.path().join("s.ron"), scenario).unwrap();
-    folder
+fn main() -> std::process::ExitCode {
+    common::harness::main(flawed::main, &[TESTS])
 }
 
-/// Runs the command, holds it to an exit status and to saying all of `texts`, and returns what it said.
-#[track_caller]
-fn says(project: &TempDir, arguments: &str, status: i32, texts: &[&str]) -> String {
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    let output = command
-        .env("FLAWED", "1")
-        .args(arguments.split(' '))
-        .current_dir(project)
-        .output()
-        .unwrap();
-    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(
-        output.status.code() == Some(status) && texts.iter().all(|text| said.contains(text)),
-        "{said}"
+tests![
+    a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command,
+    a_rerun_narrows_the_tick_when_checksums_are_far_apart,
+    the_fields_are_those_of_the_failing_run_and_stay_in_its_log,
+    a_hash_map_raises_no_alarm_and_a_hash_set_is_named,
+    diff_names_the_fields_that_differ_between_two_machines,
+    the_audit_names_the_cause_of_each_planted_bug,
+];
+
+/// A project with `s.ron`, in which the knight is healed on the very tick that `bug` strikes.
+fn project(bug: &str) -> Project {
+    let scenario = format!(
+        r#"(peers: ["ana", "ben"], duration: "3s", game: (bug: {bug}),
+            script: [At("1480ms", Act("ben", Heal(unit: "knight")))])"#
     );
-    said
+    Project::planted(&[("s.ron", &scenario)])
+}
+
+/// Runs the command, holds it to an exit status and to saying all of `texts`, and returns its output.
+#[track_caller]
+fn says(project: &Project, arguments: &str, status: i32, texts: &[&str]) -> String {
+    let ran = project.run(status, &format!("waylay {arguments}"));
+    texts.iter().fold(&ran, |ran, text| ran.says(text)).out.clone()
 }
 
 fn a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command() {
@@ -104,21 +105,7 @@ fn diff_names_the_fields_that_differ_between_two_machines() {
     says(&project, "show a --state 120", 0, &["\"knight\": (hp: "]);
 }
 
-fn main() -> ExitCode {
-    if std::env::var_os("FLAWED").is_some() {
-        return flawed::main();
-    }
-    macro_rules! trials {
-        ($($test:ident),*) => { [$((stringify!($test), $test as fn())),*] };
-    }
-    let reports = trials![
-        a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command,
-        a_rerun_narrows_the_tick_when_checksums_are_far_apart,
-        the_fields_are_those_of_the_failing_run_and_stay_in_its_log,
-        a_hash_map_raises_no_alarm_and_a_hash_set_is_named,
-        diff_names_the_fields_that_differ_between_two_machines
-    ];
-    let reports = reports.map(|(name, test)| trial(name, test));
+fn the_audit_names_the_cause_of_each_planted_bug() {
     let causes = [
         ("HashOrder", "hash order"),
         ("HashSet", "hash order"),
@@ -128,26 +115,13 @@ fn main() -> ExitCode {
         ("NotSaved", "a field left out of serde"),
         ("Shared", "state shared between peers"),
     ];
-    let audits = causes.map(|(bug, cause)| {
-        let audit = move || {
-            drop(says(
-                &project(bug),
-                "test s.ron --audit --set seed=0",
-                1,
-                &[&format!("likely cause: {cause}")],
-            ))
-        };
-        trial(&format!("the_audit_names_the_cause_of_{bug}"), audit)
-    });
     // Most of their time is the audit's pauses, so they need no core each.
-    let arguments = Arguments::from_args();
-    let arguments = Arguments { test_threads: arguments.test_threads.or(Some(4)), ..arguments };
-    libtest_mimic::run(&arguments, reports.into_iter().chain(audits).collect()).exit_code()
-}
-
-fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
+    std::thread::scope(|scope| {
+        for (bug, cause) in causes {
+            scope.spawn(move || {
+                let finding = format!("likely cause: {cause}");
+                says(&project(bug), "test s.ron --audit --set seed=0", 1, &[&finding]);
+            });
+        }
+    });
 }

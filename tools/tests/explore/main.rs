@@ -1,14 +1,14 @@
 //! `explore`, run as a user would run it.
 
 #[macro_use]
-#[path = "../sweep/harness.rs"]
-mod harness;
+#[path = "../common/mod.rs"]
+mod common;
 mod planted;
 
-use harness::{Folder, shipped};
+use common::{Project, shipped};
 
 fn main() -> std::process::ExitCode {
-    harness::main::<planted::Planted>(&[TESTS])
+    common::harness::main(waylay_cli::main::<planted::Planted>, &[TESTS])
 }
 
 tests![
@@ -26,29 +26,29 @@ tests![
     the_built_in_game_survives_its_own_random_actions,
 ];
 
-fn folder() -> Folder {
-    Folder::with(&[(
+fn project() -> Project {
+    Project::planted(&[(
         "purse.ron",
         r#"(peers: ["ana", "ben", "cy", "di"], duration: "6s", tick_rate: 20)"#,
     )])
 }
 
 fn sound_code_survives_every_seed() {
-    folder().run(0, "waylay explore purse.ron --seeds 0..300").says("300 runs, 0 failed");
+    project().run(0, "waylay explore purse.ron --seeds 0..300").says("300 runs, 0 failed");
 }
 
 /// `bug` does no harm until it is explored, and then breaks `invariant` in a few steps, which take
 /// in one of `needed` and are harmless without it.
 fn is_found(bug: &str, invariant: &str, needed: &[&str]) {
-    let folder = folder();
-    folder.run(0, &format!("waylay run purse.ron --set game.bug={bug}"));
-    let ran = folder.run(
+    let project = project();
+    project.run(0, &format!("waylay run purse.ron --set game.bug={bug}"));
+    let ran = project.run(
         1,
         &format!(
             "waylay explore purse.ron --set game.bug={bug} --seeds 0..2000 -o small.ron --json"
         ),
     );
-    let (failure, small) = (&ran.json()["failures"][0], folder.read("small.ron"));
+    let (failure, small) = (&ran.json()["failures"][0], project.text("small.ron"));
 
     assert_eq!(
         (&failure["cause"], &failure["recurs"]),
@@ -58,8 +58,8 @@ fn is_found(bug: &str, invariant: &str, needed: &[&str]) {
     assert!((1..=5).contains(&failure["shrunk"]["steps"].as_u64().unwrap()), "{small}");
     assert!(failure["shrunk"]["peers"].as_u64() < Some(4), "{small}");
     assert!(needed.iter().any(|word| small.contains(word)), "{small}");
-    folder.run(1, failure["reproduce"].as_str().unwrap()).says(&format!("BROKEN  {invariant}"));
-    folder.run(0, "waylay run small.ron --set game.bug=Sound");
+    project.run(1, failure["reproduce"].as_str().unwrap()).says(&format!("BROKEN  {invariant}"));
+    project.run(0, "waylay run small.ron --set game.bug=Sound");
 }
 
 const OUTAGES: [&str; 8] = ["Cut", "Partition", "Hold", "Spike", "Drop", "Pause", "Slow", "Crash"];
@@ -89,9 +89,9 @@ fn trust_in_the_wall_clock_is_found_and_shrunk() {
 }
 
 fn the_result_is_the_same_whatever_the_jobs() {
-    let folder = folder();
+    let project = project();
     let explore = |jobs| {
-        folder.run(1, &format!("waylay explore purse.ron --set game.bug=BlindRetry --seeds 0..100 --keep-going -j {jobs}")).out
+        project.run(1, &format!("waylay explore purse.ron --set game.bug=BlindRetry --seeds 0..100 --keep-going -j {jobs}")).out
     };
 
     assert_eq!(explore(1), explore(5));
@@ -100,20 +100,20 @@ fn the_result_is_the_same_whatever_the_jobs() {
 fn only_the_faults_that_are_asked_for_are_added() {
     let explore = "waylay explore purse.ron --set game.bug=ReusedNumbers --seeds 0..60";
 
-    folder().run(1, &format!("{explore} --faults crash --no-shrink"));
-    folder().run(0, &format!("{explore} --faults partition,spike"));
-    folder().run(0, &format!("{explore} --faults crash --no-actions"));
-    folder().run(0, &format!("{explore} --no-faults"));
+    project().run(1, &format!("{explore} --faults crash --no-shrink"));
+    project().run(0, &format!("{explore} --faults partition,spike"));
+    project().run(0, &format!("{explore} --faults crash --no-actions"));
+    project().run(0, &format!("{explore} --no-faults"));
 }
 
 fn a_seed_that_failed_in_a_sweep_is_shrunk_to_what_it_needs() {
-    let folder = Folder::with(&[(
+    let project = Project::planted(&[(
         "long.ron",
         r#"(peers: ["ana", "ben", "cy"], duration: "8s", tick_rate: 20, lockstep: (timeout: "1s"),
             script: [Every("1s", Act("ana", Pay(5))), At("2s", Pause("cy")), At("2200ms", Resume("cy"))],
             expect: [Below("net.packets_lost", 3), Above("lockstep.ticks", 20)])"#,
     )]);
-    let sweep = folder
+    let sweep = project
         .run(1, "waylay sweep long.ron --seeds 0..20 --vary network.loss=0,0.003 -o a.csv --json")
         .json();
     let command = sweep["failures"][0]["reproduce"].as_str().unwrap().replacen(
@@ -121,41 +121,41 @@ fn a_seed_that_failed_in_a_sweep_is_shrunk_to_what_it_needs() {
         " explore --shrink ",
         1,
     );
-    let failure = &folder.run(1, &format!("{command} --json")).json()["failures"][0];
+    let failure = &project.run(1, &format!("{command} --json")).json()["failures"][0];
 
     assert_eq!(failure["cause"], sweep["failures"][0]["cause"]);
     assert!(failure["shrunk"]["steps"].as_u64() < Some(3));
-    assert!(!folder.read(failure["file"].as_str().unwrap()).contains("Above"));
-    folder.run(1, failure["reproduce"].as_str().unwrap()).says("FAILED  Below");
-    folder.run(2, "waylay explore long.ron --shrink --seed 1").says("nothing to shrink");
+    assert!(!project.text(failure["file"].as_str().unwrap()).contains("Above"));
+    project.run(1, failure["reproduce"].as_str().unwrap()).says("FAILED  Below");
+    project.run(2, "waylay explore long.ron --shrink --seed 1").says("nothing to shrink");
 }
 
 fn a_shrunk_file_finds_its_data_from_where_it_is_written() {
-    let folder = Folder::with(&[
+    let project = Project::planted(&[
         (
             "in/slow.ron",
             r#"(peers: ["a", "b"], network: (trace: "rtt.csv"), expect: [Below("net.delay_ms", 100)])"#,
         ),
         ("in/rtt.csv", "rtt_ms\n400\n410\n405\n400\n420\n"),
     ]);
-    folder.run(1, "waylay explore in/slow.ron --shrink -o out/deep/small.ron");
+    project.run(1, "waylay explore in/slow.ron --shrink -o out/deep/small.ron");
 
-    assert!(folder.read("out/deep/small.ron").replace("\\\\", "/").contains("../../in/rtt.csv"));
-    folder.run(1, "waylay run out/deep/small.ron").says("FAILED  Below");
+    assert!(project.text("out/deep/small.ron").replace("\\\\", "/").contains("../../in/rtt.csv"));
+    project.run(1, "waylay run out/deep/small.ron").says("FAILED  Below");
 }
 
 fn the_built_in_game_survives_its_own_random_actions() {
-    let folder = Folder::with(&[]).built_in();
+    let project = Project::new();
     for (scenario, verb) in [
         ("hex_combat.ron", "Plan("),
         ("moves_forms.ron", "Add("),
         ("bots_spawned.ron", "HandOver("),
     ] {
         let explore = format!("waylay explore {} --seeds 0..5", shipped(scenario));
-        folder.run(0, &explore);
+        project.run(0, &explore);
         // With no budget it fails at once, which shows what was added.
-        folder.run(1, &format!("{explore} --set max_events=1 --no-shrink -o found.ron"));
+        project.run(1, &format!("{explore} --set max_events=1 --no-shrink -o found.ron"));
 
-        assert!(folder.read("found.ron").contains(verb), "{}", folder.read("found.ron"));
+        assert!(project.text("found.ron").contains(verb), "{}", project.text("found.ron"));
     }
 }

@@ -1,10 +1,13 @@
 //! `sweep`, `merge`, `report` and `tune`, run as a user would run them.
 
 #[macro_use]
-mod harness;
+#[path = "../common/mod.rs"]
+mod common;
 
 mod failures;
+mod guarding;
 mod reports;
+mod resaved;
 mod resuming;
 mod rig;
 mod rows;
@@ -12,12 +15,17 @@ mod shards;
 mod tuning;
 
 fn main() -> std::process::ExitCode {
-    harness::main::<waylay::run::GameModel<rig::Rig>>(&[
-        failures::TESTS,
-        reports::TESTS,
-        resuming::TESTS,
-        rows::TESTS,
-        shards::TESTS,
-        tuning::TESTS,
-    ])
+    common::harness::main(
+        waylay_cli::main::<waylay::run::GameModel<rig::Rig>>,
+        &[
+            failures::TESTS,
+            guarding::TESTS,
+            reports::TESTS,
+            resaved::TESTS,
+            resuming::TESTS,
+            rows::TESTS,
+            shards::TESTS,
+            tuning::TESTS,
+        ],
+    )
 }

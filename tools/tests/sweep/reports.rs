@@ -1,20 +1,19 @@
 //! Summaries, and the gate.
 
-use crate::rig::folder;
+use crate::rig::project;
 
 tests![
     a_summary_has_means_intervals_percentiles_and_paired_differences,
     a_report_is_the_summary_that_the_sweep_gave_in_either_format,
     a_partial_file_is_summarised_as_far_as_it_goes,
-    a_file_that_a_spreadsheet_has_sorted_and_saved_gives_the_same_report,
     the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else,
 ];
 
 const SWEEP: &str = "waylay sweep rig.ron --vary game.x=0,1.5 --metrics rig.*";
 
 fn a_summary_has_means_intervals_percentiles_and_paired_differences() {
-    let folder = folder();
-    let summary = folder.run(0, &format!("{SWEEP} --seeds 1..101 -o a.csv --json")).json();
+    let project = project();
+    let summary = project.run(0, &format!("{SWEEP} --seeds 1..101 -o a.csv --json")).json();
     let error = &summary["settings"][1]["metrics"]["rig.error"];
 
     // The errors are 2.25 more than 1 to 100, whose deviation is 29.0115. Student's t is 1.9842.
@@ -24,49 +23,30 @@ fn a_summary_has_means_intervals_percentiles_and_paired_differences() {
     );
     assert!((error["ci95"].as_f64().unwrap() - 1.9842 * 2.90115).abs() < 1e-3);
     assert_eq!([&error["difference"]["mean"], &error["difference"]["ci95"]], [2.25, 0.0]);
-    folder.run(0, "waylay report a.csv --against 1").says("-2.25 ± 0");
+    project.run(0, "waylay report a.csv --against 1").says("-2.25 ± 0");
 }
 
 fn a_report_is_the_summary_that_the_sweep_gave_in_either_format() {
-    let folder = folder();
+    let project = project();
     for (name, json) in [("a.csv", ""), ("b.csv", "--json"), ("c.jsonl", "--json")] {
         let settings = "--seeds 0..20 --set game.panics=[3] --set game.wobble=0.1";
-        let swept = folder.run(1, &format!("{SWEEP} {settings} -o {name} {json}"));
+        let swept = project.run(1, &format!("{SWEEP} {settings} -o {name} {json}"));
 
-        assert_eq!(folder.run(1, &format!("waylay report {name} {json}")).out, swept.out);
+        assert_eq!(project.run(1, &format!("waylay report {name} {json}")).out, swept.out);
     }
 }
 
 fn a_partial_file_is_summarised_as_far_as_it_goes() {
-    let folder = folder();
-    let fewer = folder.run(0, &format!("{SWEEP} --seeds 0..5 -o fewer.csv"));
-    folder.run(0, &format!("{SWEEP} --seeds 0..9 -o a.csv"));
-    folder.write("a.csv", &folder.read("a.csv")[..folder.read("fewer.csv").len() + 30]);
+    let project = project();
+    let fewer = project.run(0, &format!("{SWEEP} --seeds 0..5 -o fewer.csv"));
+    project.run(0, &format!("{SWEEP} --seeds 0..9 -o a.csv"));
+    project.write("a.csv", &project.text("a.csv")[..project.text("fewer.csv").len() + 30]);
 
-    assert_eq!(folder.run(0, "waylay report a.csv").out, fewer.out);
-}
-
-fn a_file_that_a_spreadsheet_has_sorted_and_saved_gives_the_same_report() {
-    let folder = folder();
-    let summary = folder.run(0, &format!("{SWEEP} --seeds 0..9 -o a.csv")).out;
-    let file = folder
-        .read("a.csv")
-        .replace(',', ";")
-        .replace(".25", ",25")
-        .replace("1.5", "1,5")
-        .replace("true", "TRUE");
-    let mut lines: Vec<&str> = file.lines().collect();
-    lines[1..].reverse();
-    let saved = format!("\u{feff}My results;;\r\n\r\n{}", lines.join(";my note\r\n"));
-    folder.write("saved.csv", Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)));
-    folder.write("twice.csv", format!("{file}{}\n", lines[5]));
-
-    assert_eq!(folder.run(0, "waylay report saved.csv").out, summary);
-    folder.run(2, "waylay report twice.csv").says("is there twice");
+    assert_eq!(project.run(0, "waylay report a.csv").out, fewer.out);
 }
 
 fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
-    let folder = folder();
+    let project = project();
     for (name, settings) in [
         ("base", "--seeds 0..14"),
         ("worse", "--seeds 0..14 --set game.y=1"),
@@ -74,9 +54,9 @@ fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
         ("later", "--seeds 100..114"),
         ("failing", "--seeds 0..14 --set game.panics=[3]"),
     ] {
-        folder.run(i32::from(name == "failing"), &format!("{SWEEP} {settings} -o {name}.csv"));
+        project.run(i32::from(name == "failing"), &format!("{SWEEP} {settings} -o {name}.csv"));
     }
-    let gate = |status, arguments| folder.run(status, &format!("waylay report {arguments}"));
+    let gate = |status, arguments| project.run(status, &format!("waylay report {arguments}"));
 
     gate(0, "base.csv --baseline base.csv").says("nothing is worse");
     // The errors spread over 14, so only pairing can show that each has risen by 1.
@@ -90,6 +70,11 @@ fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
         false
     );
     gate(1, "failing.csv --baseline base.csv").says("failed runs");
-    folder.run(0, "waylay sweep rig.ron --seeds 0..9 --vary game.y=1,2 -o unlike.csv");
+    project.run(
+        0,
+        "waylay sweep rig.ron --seeds 0..9 --vary game.x=0,1.5 --metrics rig.score -o fewer.csv",
+    );
+    gate(0, "fewer.csv --baseline base.csv").says("not in both: rig.error");
+    project.run(0, "waylay sweep rig.ron --seeds 0..9 --vary game.y=1,2 -o unlike.csv");
     gate(2, "unlike.csv --baseline base.csv").says("nothing to compare");
 }

@@ -7,16 +7,16 @@ use waylay::checks::Vocabulary;
 use waylay::lockstep::{Game, Lobby, Step};
 use waylay::value::{Loader, Problem, Spanned, Value};
 
-use crate::harness::Folder;
+use crate::common::Project;
 
-/// A folder with `rig.ron`.
-pub fn folder() -> Folder {
-    Folder::with(&[("rig.ron", r#"(peers: ["ana"], duration: "100ms")"#)])
+/// A project with `rig.ron`.
+pub fn project() -> Project {
+    Project::planted(&[("rig.ron", r#"(peers: ["ana"], duration: "100ms")"#)])
 }
 
 /// The cells of one column.
-pub fn column(folder: &Folder, file: &str, name: &str) -> Vec<String> {
-    let mut reader = csv::Reader::from_path(folder.path(file)).unwrap();
+pub fn column(project: &Project, file: &str, name: &str) -> Vec<String> {
+    let mut reader = csv::Reader::from_path(project.path(file)).unwrap();
     let at = reader.headers().unwrap().iter().position(|other| other == name).unwrap();
     reader.records().map(|row| row.unwrap()[at].to_owned()).collect()
 }
@@ -44,6 +44,11 @@ pub struct Setup {
     hangs: Vec<u64>,
     aborts: Vec<u64>,
     exits: Vec<u64>,
+    /// With this, it hangs and aborts for that `x` alone.
+    only_at_x: Option<f64>,
+    aborts_on_loading: bool,
+    /// Whether each run is announced on standard error.
+    tells: bool,
 }
 
 impl Game for Rig {
@@ -55,6 +60,11 @@ impl Game for Rig {
 
     fn setup(section: &Value, _: &Lobby, loader: &mut Loader<'_>) -> Result<Setup, Problem> {
         let mut setup: Setup = section.read()?;
+        if setup.aborts_on_loading {
+            std::process::abort();
+        } else if setup.only_at_x.is_some_and(|x| x != setup.x) {
+            (setup.hangs, setup.aborts) = Default::default();
+        }
         if let Some(name) = &setup.data {
             let file = loader.read(name)?;
             setup.bonus = *loader.parsed(&file, &(), || {
@@ -70,6 +80,9 @@ impl Game for Rig {
     }
 
     fn new(setup: &Setup, _: &Lobby, seed: u64) -> Rig {
+        if setup.tells {
+            eprintln!("running x = {} on seed {seed}", setup.x);
+        }
         assert!(!setup.panics.contains(&seed), "=seed {seed} is unlucky");
         if setup.aborts.contains(&seed) {
             std::process::abort();

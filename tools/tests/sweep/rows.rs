@@ -1,7 +1,7 @@
 //! What a sweep runs, and the rows that it writes.
 
-use crate::harness::{Folder, shipped};
-use crate::rig::{column, folder};
+use crate::common::{Project, shipped};
+use crate::rig::{column, project};
 
 tests![
     there_is_a_row_for_each_seed_and_setting_with_the_figures_of_that_run,
@@ -16,65 +16,65 @@ tests![
 ];
 
 fn there_is_a_row_for_each_seed_and_setting_with_the_figures_of_that_run() {
-    let folder = folder();
-    folder.run(
+    let project = project();
+    project.run(
         0,
         "waylay sweep rig.ron --seeds 10..12 --vary game.x=1,2 --vary game.y=0..2 -o a.csv",
     );
 
-    assert!(folder.read("a.csv").starts_with("seed,game.x,game.y,passed,digest,"));
+    assert!(project.text("a.csv").starts_with("seed,game.x,game.y,passed,digest,"));
     assert_eq!(
-        column(&folder, "a.csv", "rig.error"),
+        column(&project, "a.csv", "rig.error"),
         ["11", "12", "14", "15", "12", "13", "15", "16"]
     );
 }
 
 fn the_file_and_the_summary_are_the_same_whatever_the_jobs() {
-    let folder = Folder::with(&[]).built_in();
+    let project = Project::new();
     let scenario = shipped("lockstep_clean_link.ron");
     let sweep = |jobs| {
         let settings = "--set duration=1s --set expect=[] --vary network.loss=0,0.2";
-        let ran = folder.run(
+        let ran = project.run(
             0,
             &format!(
                 "waylay sweep {scenario} --seeds 0..40 {settings} -j {jobs} -o {jobs}.csv --json"
             ),
         );
-        (folder.read(&format!("{jobs}.csv")), ran.json())
+        (project.text(&format!("{jobs}.csv")), ran.json())
     };
     let (file, summary) = sweep(1);
 
     assert_eq!((file, summary.clone()), sweep(7));
     let command = summary["settings"][1]["reproduce"].as_str().unwrap();
-    let alone = folder.run(0, &format!("{command} --json")).json();
-    assert_eq!(alone["digest"], column(&folder, "7.csv", "digest")[1]);
+    let alone = project.run(0, &format!("{command} --json")).json();
+    assert_eq!(alone["digest"], column(&project, "7.csv", "digest")[1]);
     assert_eq!(
         alone["metrics"]["net.packets_lost"].as_f64(),
-        column(&folder, "7.csv", "net.packets_lost")[1].parse().ok()
+        column(&project, "7.csv", "net.packets_lost")[1].parse().ok()
     );
 }
 
 fn metrics_are_picked_by_pattern_and_those_of_one_peer_only_when_asked_for() {
-    let folder = folder();
-    folder.run(0, "waylay sweep rig.ron --seeds 0..1 -o usual.csv");
-    folder.run(
+    let project = project();
+    project.run(0, "waylay sweep rig.ron --seeds 0..1 -o usual.csv");
+    project.run(
         0,
         "waylay sweep rig.ron --seeds 5..6 --metrics 'rig.*,lockstep.*[ana]' -o picked.csv",
     );
 
-    assert!(!folder.read("usual.csv").contains("[ana]"));
+    assert!(!project.text("usual.csv").contains("[ana]"));
     assert!(
-        folder
-            .read("picked.csv")
+        project
+            .text("picked.csv")
             .starts_with("seed,passed,digest,rig.error,rig.score,lockstep.stall_ms[ana],cause,")
     );
-    assert_eq!(column(&folder, "picked.csv", "rig.error"), ["5"]);
+    assert_eq!(column(&project, "picked.csv", "rig.error"), ["5"]);
 }
 
 fn samples_are_different_within_their_range_and_the_same_each_time() {
-    let folder = folder();
+    let project = project();
     for name in ["a.csv", "b.csv"] {
-        folder.run(
+        project.run(
             0,
             &format!(
                 "waylay sweep rig.ron --seeds 0..1 --vary game.x=2.0..3.0 --samples 50 -o {name}"
@@ -82,71 +82,71 @@ fn samples_are_different_within_their_range_and_the_same_each_time() {
         );
     }
     let mut drawn: Vec<f64> =
-        column(&folder, "a.csv", "game.x").iter().map(|x| x.parse().unwrap()).collect();
+        column(&project, "a.csv", "game.x").iter().map(|x| x.parse().unwrap()).collect();
     drawn.sort_by(f64::total_cmp);
     drawn.dedup();
 
-    assert_eq!(folder.read("a.csv"), folder.read("b.csv"));
+    assert_eq!(project.text("a.csv"), project.text("b.csv"));
     assert!(drawn.len() == 50 && (2.0..2.2).contains(&drawn[0]) && (2.8..3.0).contains(&drawn[49]));
 }
 
 fn an_experiment_names_several_scenarios_and_files_beside_it() {
-    let folder = folder();
-    folder.write("lab/more.ron", r#"(extends: "../rig.ron", game: (y: 10))"#);
-    folder.write("lab/one.txt", "1");
-    folder.write("lab/two.txt", "2");
-    folder.write(
+    let project = project();
+    project.write("lab/more.ron", r#"(extends: "../rig.ron", game: (y: 10))"#);
+    project.write("lab/one.txt", "1");
+    project.write("lab/two.txt", "2");
+    project.write(
         "lab/study.ron",
         r#"Experiment(scenarios: ["../rig.ron", "more.ron"], seeds: "0..9", set: {"game.x": 100},
             vary: {"game.data": ["one.txt", "two.txt"]}, metrics: ["rig.score"])"#,
     );
-    let summary = folder.run(0, "waylay sweep lab/study.ron --seeds 0..1 -o a.csv --json").json();
+    let summary = project.run(0, "waylay sweep lab/study.ron --seeds 0..1 -o a.csv --json").json();
 
-    assert_eq!(column(&folder, "a.csv", "rig.score"), ["101", "102", "111", "112"]);
-    folder.run(0, summary["settings"][3]["reproduce"].as_str().unwrap()).says("112");
-    folder.run(0, "waylay test lab --seeds 0..1").says("1 passed, 0 failed");
+    assert_eq!(column(&project, "a.csv", "rig.score"), ["101", "102", "111", "112"]);
+    project.run(0, summary["settings"][3]["reproduce"].as_str().unwrap()).says("112");
+    project.run(0, "waylay test lab --seeds 0..1").says("1 passed, 0 failed");
 }
 
 fn a_data_file_is_parsed_once_for_all_settings() {
-    let folder = folder();
-    folder.write("bonus.txt", "7");
+    let project = project();
+    project.write("bonus.txt", "7");
     // There are more settings than stay loaded.
-    let ran = folder.run(0, "waylay sweep rig.ron --seeds 0..1 --set game.data=bonus.txt --vary game.x=0..2100 --metrics rig.score -o a.csv");
+    let ran = project.run(0, "waylay sweep rig.ron --seeds 0..1 --set game.data=bonus.txt --vary game.x=0..2100 --metrics rig.score -o a.csv");
 
-    assert_eq!(ran.errors.matches("parsing bonus.txt").count(), 1);
-    assert_eq!(column(&folder, "a.csv", "rig.score")[2099], "2106");
+    assert_eq!(ran.err.matches("parsing bonus.txt").count(), 1);
+    assert_eq!(column(&project, "a.csv", "rig.score")[2099], "2106");
 }
 
 fn text_cannot_become_a_formula_and_still_reproduces_its_run() {
-    let folder = folder();
-    folder.run(1, "waylay sweep rig.ron --seeds 0..1 --set game.panics=[0] --vary game.x=-1 --vary 'game.label==1+1,@a,+b,-c' -o a.csv");
-    let summary = folder.run(1, "waylay report a.csv --json").json();
+    let project = project();
+    project.run(1, "waylay sweep rig.ron --seeds 0..1 --set game.panics=[0] --vary game.x=-1 --vary 'game.label==1+1,@a,+b,-c' -o a.csv");
+    let summary = project.run(1, "waylay report a.csv --json").json();
 
-    assert_eq!(column(&folder, "a.csv", "game.label"), ["'=1+1", "'@a", "'+b", "'-c"]);
-    assert_eq!(column(&folder, "a.csv", "game.x")[0], "-1");
-    assert_eq!(column(&folder, "a.csv", "detail")[0], "'=seed 0 is unlucky");
+    assert_eq!(column(&project, "a.csv", "game.label"), ["'=1+1", "'@a", "'+b", "'-c"]);
+    assert_eq!(column(&project, "a.csv", "game.x")[0], "-1");
+    assert_eq!(column(&project, "a.csv", "detail")[0], "'=seed 0 is unlucky");
     assert!(summary["failures"][0]["reproduce"].as_str().unwrap().ends_with("'game.label==1+1'"));
 }
 
 fn a_dry_run_writes_nothing_and_foretells_the_size() {
-    let folder = folder();
+    let project = project();
     let sweep =
         "waylay sweep rig.ron --seeds 0..20 --vary game.x=1,2 --set game.sleeps_ms=2 -j 1 -o a.csv";
-    let estimate = folder.run(0, &format!("{sweep} --dry-run --json")).json();
-    assert!(!folder.path("a.csv").exists());
-    folder.run(0, sweep);
+    let estimate = project.run(0, &format!("{sweep} --dry-run --json")).json();
+    assert!(!project.path("a.csv").exists());
+    project.run(0, sweep);
 
     assert_eq!(estimate["runs"], 40);
     assert!(estimate["seconds"].as_f64().unwrap() >= 40.0 * 0.002);
     assert!(
-        (estimate["bytes"].as_f64().unwrap() / folder.read("a.csv").len() as f64 - 1.0).abs()
+        (estimate["bytes"].as_f64().unwrap() / project.text("a.csv").len() as f64 - 1.0).abs()
             < 0.02
     );
 }
 
 fn bad_input_is_refused_before_anything_is_written() {
-    let folder = folder();
-    folder.write(
+    let project = project();
+    project.write(
         "bad.ron",
         "Experiment(\n  scenarios: [\"rig.ron\"],\n  vary: {\"game.x\": \"3..1\"},\n)",
     );
@@ -164,10 +164,11 @@ fn bad_input_is_refused_before_anything_is_written() {
         ("rig.ron --seeds 0..2 --shard 4/4", "counting from 0"),
         ("bad.ron --seeds 0..2", "bad.ron:3:"),
     ] {
-        folder.run(2, &format!("waylay sweep {arguments} -o a.csv")).says(complaint);
-        assert!(!folder.path("a.csv").exists());
+        project.run(2, &format!("waylay sweep {arguments} -o a.csv")).says(complaint);
+        assert!(!project.path("a.csv").exists());
     }
-    folder
+    project.run(2, "waylay sweep rig.ron --seeds 0..2 -o a.xlsx").says(".csv or .jsonl");
+    project
         .run(2, "waylay sweep rig.ron --seeds 0..2 -o rig.ron")
         .says("one of the command's inputs");
 }

@@ -1,7 +1,7 @@
 //! Shards, and merging them.
 
-use crate::harness::{Folder, Ran};
-use crate::rig::folder;
+use crate::common::{Project, Ran};
+use crate::rig::project;
 
 tests![
     merged_shards_are_the_file_of_one_machine,
@@ -13,9 +13,9 @@ tests![
 const SWEEP: &str =
     "waylay sweep rig.ron --vary 'game.label=a b,-c' --vary game.x=0.1,2 --set game.y=0.7";
 
-fn shards(folder: &Folder, seeds: &str, count: u32, extension: &str) {
+fn shards(project: &Project, seeds: &str, count: u32, extension: &str) {
     for index in 0..count {
-        folder.run(
+        project.run(
             0,
             &format!("{SWEEP} --seeds {seeds} --shard {index}/{count} -o {index}.{extension}"),
         );
@@ -27,46 +27,46 @@ fn merged_shards_are_the_file_of_one_machine() {
     for (all_seeds, count, extension) in
         [(&["0..1"][..], 5, "jsonl"), (&["4..6", "2..9"], 3, "csv")]
     {
-        let folder = folder();
+        let project = project();
         for seeds in all_seeds {
-            shards(&folder, seeds, count, extension);
-            folder.run(0, &format!("{SWEEP} --seeds {seeds} -o whole.{extension}"));
+            shards(&project, seeds, count, extension);
+            project.run(0, &format!("{SWEEP} --seeds {seeds} -o whole.{extension}"));
             let files =
                 Vec::from_iter((0..count).rev().map(|index| format!("{index}.{extension}")));
-            folder.run(0, &format!("waylay merge {} -o merged.{extension}", files.join(" ")));
+            project.run(0, &format!("waylay merge {} -o merged.{extension}", files.join(" ")));
 
             assert_eq!(
-                folder.read(&format!("merged.{extension}")),
-                folder.read(&format!("whole.{extension}"))
+                project.text(&format!("merged.{extension}")),
+                project.text(&format!("whole.{extension}"))
             );
         }
     }
 }
 
 fn more_shards_than_are_kept_open_are_merged_all_the_same() {
-    let folder = folder();
-    folder.run(0, "waylay sweep rig.ron --seeds 0..450 -o whole.csv");
-    folder.run(0, "waylay sweep rig.ron --seeds 0..450 --shard 0/1 -o one.csv");
-    let one = folder.read("one.csv");
+    let project = project();
+    project.run(0, "waylay sweep rig.ron --seeds 0..450 -o whole.csv");
+    project.run(0, "waylay sweep rig.ron --seeds 0..450 --shard 0/1 -o one.csv");
+    let one = project.text("one.csv");
     let (header, rows) = one.split_once('\n').unwrap();
     for (seed, row) in rows.lines().enumerate() {
         let row = row.replace("0/1 of", &format!("{seed}/450 of"));
-        folder.write(&format!("{seed}.csv"), format!("{header}\n{row}\n"));
+        project.write(&format!("{seed}.csv"), format!("{header}\n{row}\n"));
     }
     let files = Vec::from_iter((0..450).map(|seed| format!("{seed}.csv")));
-    folder.run(0, &format!("waylay merge {} -o merged.csv", files.join(" ")));
+    project.run(0, &format!("waylay merge {} -o merged.csv", files.join(" ")));
 
-    assert_eq!(folder.read("merged.csv"), folder.read("whole.csv"));
+    assert_eq!(project.text("merged.csv"), project.text("whole.csv"));
 }
 
 fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {
-    let folder = folder();
-    shards(&folder, "0..6", 3, "csv");
-    folder.write("copy.csv", folder.read("1.csv"));
-    folder.write("cut.csv", &folder.read("2.csv")[..folder.read("2.csv").len() - 30]);
-    folder.run(0, &format!("{SWEEP} --seeds 0..6 --set game.y=2 --shard 2/3 -o other.csv"));
-    folder.run(0, &format!("{SWEEP} --seeds 0..6 --shard 2/4 -o four.csv"));
-    folder.run(0, &format!("{SWEEP} --seeds 0..3 --shard 2/3 -o fewer.csv"));
+    let project = project();
+    shards(&project, "0..6", 3, "csv");
+    project.write("copy.csv", project.text("1.csv"));
+    project.write("cut.csv", &project.text("2.csv")[..project.text("2.csv").len() - 30]);
+    project.run(0, &format!("{SWEEP} --seeds 0..6 --set game.y=2 --shard 2/3 -o other.csv"));
+    project.run(0, &format!("{SWEEP} --seeds 0..6 --shard 2/4 -o four.csv"));
+    project.run(0, &format!("{SWEEP} --seeds 0..3 --shard 2/3 -o fewer.csv"));
     for (files, complaint) in [
         ("0.csv 2.csv", "shard 1/3 is missing"),
         ("0.csv 1.csv lost.csv", "shard 2/3 is missing"),
@@ -76,10 +76,10 @@ fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {
         ("0.csv 1.csv four.csv", "four.csv: shard 2/4 is foreign"),
         ("0.csv 1.csv fewer.csv", "fewer.csv: shard 2/3 is of seeds 0..3"),
     ] {
-        folder.run(2, &format!("waylay merge {files} -o merged.csv")).says(complaint);
-        assert!(!folder.path("merged.csv").exists());
+        project.run(2, &format!("waylay merge {files} -o merged.csv")).says(complaint);
+        assert!(!project.path("merged.csv").exists());
     }
-    folder.run(2, "waylay merge 0.csv 1.csv 2.csv -o other.csv").says("left as it is");
+    project.run(2, "waylay merge 0.csv 1.csv 2.csv -o other.csv").says("left as it is");
 }
 
 /// It runs each task at once. `make test-slurm` has a real one.
@@ -94,18 +94,18 @@ fn slurm_is_given_an_array_and_a_merge_that_make_the_same_file() {
     if cfg!(not(unix)) {
         return;
     }
-    let folder = folder();
-    folder.write("script", format!("#!/bin/sh{SBATCH}"));
-    folder.run(0, "install -m 755 script sbatch");
-    folder.run(0, &format!("{SWEEP} --seeds 0..5 -o whole.csv"));
-    let path = format!("{}:{}", folder.path("").display(), std::env::var("PATH").unwrap());
-    let mut submit =
-        folder.command(&format!("{SWEEP} --seeds 0..5 --slurm 3 --sbatch=--time=5 -o 'my $x.csv'"));
+    let project = project();
+    project.write("script", format!("#!/bin/sh{SBATCH}"));
+    project.run(0, "install -m 755 script sbatch");
+    project.run(0, &format!("{SWEEP} --seeds 0..5 -o whole.csv"));
+    let path = format!("{}:{}", project.path("").display(), std::env::var("PATH").unwrap());
+    let mut submit = project
+        .command(&format!("{SWEEP} --seeds 0..5 --slurm 3 --sbatch=--time=5 -o 'my $x.csv'"));
     Ran::of(submit.env("PATH", path)).says("job 41 runs 3 shards");
-    let calls = folder.read("calls");
+    let calls = project.text("calls");
     let calls: Vec<&str> = calls.lines().collect();
 
-    assert_eq!(folder.read("my $x.csv"), folder.read("whole.csv"));
+    assert_eq!(project.text("my $x.csv"), project.text("whole.csv"));
     assert!(
         calls.len() == 2
             && calls[0].contains("--time=5")

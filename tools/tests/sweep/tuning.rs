@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::harness::{Folder, shipped};
-use crate::rig::folder;
+use crate::common::{Project, shipped};
+use crate::rig::project;
 
 tests![
     the_winner_is_within_two_percent_of_the_grids_best_with_a_tenth_of_the_runs,
@@ -19,7 +19,7 @@ fn mean(measured: &Value, metric: &str) -> f64 {
 }
 
 fn the_winner_is_within_two_percent_of_the_grids_best_with_a_tenth_of_the_runs() {
-    let folder = Folder::with(&[]).built_in();
+    let project = Project::new();
     let (error, bytes, delay) =
         ("motion.error_rms", "net.bytes_per_s.avatars", "motion.visual_delay_ms");
     let problem = format!(
@@ -27,12 +27,12 @@ fn the_winner_is_within_two_percent_of_the_grids_best_with_a_tenth_of_the_runs()
          --vary game.avatars.hero.smoothing.delay=0ms..=230ms:10ms --json",
         shipped("study_runner.ron")
     );
-    let grid = folder
+    let grid = project
         .run(0, &format!("waylay sweep {problem} -o grid.csv --metrics {error},{bytes},{delay}"))
         .json();
     let goal = format!("--minimize {error} --at-most {bytes}=600 --at-most {delay}=120ms");
     let tuned =
-        crate::harness::Ran::of(&mut folder.command(&format!("waylay tune {problem} {goal}")))
+        crate::common::Ran::of(&mut project.command(&format!("waylay tune {problem} {goal}")))
             .json();
 
     let is_allowed =
@@ -51,23 +51,24 @@ fn the_winner_is_within_two_percent_of_the_grids_best_with_a_tenth_of_the_runs()
 const TUNE: &str = "waylay tune rig.ron --vary game.x=-20..=20 --vary game.y=-20..=20 --seeds 0..2 --minimize rig.error";
 
 fn the_winner_is_printed_to_paste_and_is_the_same_whatever_the_jobs() {
-    let folder = folder();
-    let tune =
-        |jobs| folder.run(0, &format!("{TUNE} --at-least rig.score=10 -j {jobs} -o out/tuned.ron"));
+    let project = project();
+    let tune = |jobs| {
+        project.run(0, &format!("{TUNE} --at-least rig.score=10 -j {jobs} -o out/tuned.ron"))
+    };
 
     assert_eq!(
-        tune(1).says("--set 'game.x=5' --set 'game.y=5'").says("fresh seeds 2..6").out,
+        tune(1).says("--set game.x=5 --set game.y=5").says("fresh seeds 2..6").out,
         tune(4).out
     );
     assert_eq!(
-        folder.run(0, "waylay run out/tuned.ron --json").json()["metrics"]["rig.error"],
+        project.run(0, "waylay run out/tuned.ron --json").json()["metrics"]["rig.error"],
         50.0
     );
 }
 
 fn a_winner_that_fresh_seeds_refute_gives_way_to_one_that_they_confirm() {
     // The score falls by the seed: by 0.5 on average in the search, and by 3.5 on the fresh seeds.
-    let tuned = folder()
+    let tuned = project()
         .run(0, &format!("{TUNE} --at-least rig.score=9.5 --set game.wobble=1 --json"))
         .json();
     let confirmed =
@@ -78,21 +79,21 @@ fn a_winner_that_fresh_seeds_refute_gives_way_to_one_that_they_confirm() {
 }
 
 fn a_goal_that_nothing_meets_fails_and_a_misspelt_one_is_refused() {
-    let folder = folder();
+    let project = project();
 
-    folder
+    project
         .run(1, &format!("{TUNE} --at-least rig.score=41"))
         .says("The nearest")
-        .says("'game.x=20' --set 'game.y=20'");
-    folder.run(1, &format!("{TUNE} --set game.panics=[4]")).says("no setting held on fresh seeds");
-    folder.run(2, &format!("{TUNE} --at-least rig.scor=1")).says("did you mean \"rig.score\"");
-    folder.run(2, &format!("{TUNE} --vary game.z=1,2")).says("game.z");
-    folder.run(2, &format!("{TUNE} --confirm 1..9")).says("not fresh");
+        .says("game.x=20 --set game.y=20");
+    project.run(1, &format!("{TUNE} --set game.panics=[4]")).says("no setting held on fresh seeds");
+    project.run(2, &format!("{TUNE} --at-least rig.scor=1")).says("did you mean \"rig.score\"");
+    project.run(2, &format!("{TUNE} --vary game.z=1,2")).says("game.z");
+    project.run(2, &format!("{TUNE} --confirm 1..9")).says("not fresh");
 }
 
 fn two_objectives_give_their_pareto_front() {
     let goal = "--minimize rig.error --maximize rig.score --json";
-    let tuned = folder()
+    let tuned = project()
         .run(0, &format!("waylay tune rig.ron --vary game.x=-3..=3 --seeds 0..1 {goal}"))
         .json();
     let front = tuned["front"]
@@ -105,7 +106,7 @@ fn two_objectives_give_their_pareto_front() {
 }
 
 fn each_study_that_ships_shows_its_trade_off() {
-    let folder = Folder::with(&[]).built_in();
+    let project = Project::new();
     // From the first setting to the last, one metric is bought with the other.
     let studies = [
         (
@@ -129,7 +130,7 @@ fn each_study_that_ships_shows_its_trade_off() {
     ];
     for (name, narrower, falls, rises) in studies {
         let study = shipped(&format!("experiments/{name}.ron"));
-        let summary = folder
+        let summary = project
             .run(0, &format!("waylay sweep {study} {narrower} --seeds 0..2 -o {name}.csv --json"))
             .json();
         let (first, last) =
@@ -142,7 +143,7 @@ fn each_study_that_ships_shows_its_trade_off() {
         std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../scenarios/experiments")).unwrap()
     {
         let study = shipped(&format!("experiments/{}", file.unwrap().file_name().display()));
-        folder.run(
+        project.run(
             0,
             &format!("waylay sweep {study} --seeds 0..1 --set duration=1s --shard 0/8 --dry-run"),
         );

@@ -19,6 +19,7 @@ use super::film::{Film, States};
 use super::pack::{Pack, Steady};
 use super::page;
 use super::timeline::Span;
+use crate::terminal::counted;
 use crate::{Disk, Error};
 
 /// The limits of a page. Past any of them, a range is asked for.
@@ -143,8 +144,7 @@ fn facts(header: &Header, span: Span, end: Time) -> Vec<String> {
         true => format!("{} to {} of {end}", span.from, span.to),
         false => end.to_string(),
     };
-    let peers = header.peers.len();
-    let peers = format!("{peers} {}", if peers == 1 { "peer" } else { "peers" });
+    let peers = counted(header.peers.len() as u64, "peer");
     vec![
         format!("seed {}", header.seed),
         peers,

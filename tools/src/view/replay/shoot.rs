@@ -14,7 +14,7 @@ use waylay::run::{Model, Run, Scenario};
 
 use super::MAX_UNPACKED_BYTES;
 use super::events::Submissions;
-use crate::testing::catching;
+use crate::attempt::quietly;
 use crate::view::film::{Film, Presence};
 use crate::view::timeline::Span;
 
@@ -92,13 +92,13 @@ pub(super) fn shoot<M: Model>(
     let stalls = vec![Vec::new(); scenario.settings.roster().count()];
     let shared = Rc::new(RefCell::new(Notes { stalls, ..Notes::default() }));
     let mut leash = Leash(Follower::new(log), shared.clone());
-    let ran = catching(|| {
+    let ran = quietly(|| {
         let mut run = scenario.start(header.seed, &mut leash);
         run.watch(Box::new(Watcher(shared.clone())));
         roll(&scenario, run, (span, rate), film, &shared);
     });
     *notes = shared.take();
-    ran.map_err(|panic| format!("The pictures end where the game panics: {panic}"))?;
+    ran.map_err(|panic| format!("The pictures end with a {panic}"))?;
     match leash.0.difference() {
         None => Ok(()),
         Some(difference) => Err(format!(

@@ -3,7 +3,7 @@
 use waylay::kernel::Time;
 use waylay::value::rounded;
 
-use crate::sweep::Estimated;
+use crate::results::Estimated;
 use crate::view::chart::{Axis, Chart, Point, Series};
 
 /// The most curves in a chart, since there are as many colours.

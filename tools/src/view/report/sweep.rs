@@ -2,7 +2,8 @@
 
 use super::settings::{Grid, Setting, with_unit};
 use super::{Page, Section};
-use crate::sweep::{Comparison, Gate, Summary, counted};
+use crate::results::{Comparison, Gate, Summary};
+use crate::terminal::counted;
 
 /// The most metrics that are charted.
 const MAX_METRICS: usize = 24;
@@ -10,7 +11,8 @@ const MAX_METRICS: usize = 24;
 /// The page of a sweep. Unless its metrics were `picked`, only the main ones are shown.
 pub fn of_sweep(
     title: String,
-    (summary, picked): (&Summary, bool),
+    summary: &Summary,
+    picked: bool,
     gate: &Gate,
     baseline: Option<&Comparison>,
 ) -> Page {

@@ -2,7 +2,7 @@
 
 use super::settings::{Grid, Setting, with_unit};
 use super::{Page, Section};
-use crate::sweep::counted;
+use crate::terminal::counted;
 use crate::tune::{Measured, Trial, Tuned};
 use crate::view::chart::{Axis, Chart, Point, Series};
 

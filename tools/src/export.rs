@@ -14,7 +14,8 @@ pub fn export<M: Model>(
     draft: &Draft,
     files: &dyn Files,
     comments: &[String],
-    (disk, path): (&Disk, &Path),
+    disk: &Disk,
+    path: &Path,
 ) -> Result<(), Error> {
     let scenario = Scenario::<M>::load(draft, files)?;
     let folder = std::path::absolute(path).and_then(|path| {

@@ -1,11 +1,8 @@
 //! `waylay new`. `.ci/guides` builds the crate that it writes, which takes too long for here.
 
-#[path = "../cli/project.rs"]
-mod project;
-
 use std::path::Path;
 
-use project::Project;
+use crate::Project;
 
 #[test]
 fn a_starter_folder_runs_and_passes_its_snapshot_at_once() {
@@ -26,7 +23,7 @@ fn nothing_is_written_if_any_file_is_in_the_way() {
     project.waylay("new mine --game").expect(2, "main.rs: it exists already");
 
     assert_eq!(project.text("mine/src/main.rs"), "my work");
-    assert!(!project.path().join("mine/Cargo.toml").exists());
+    assert!(!project.path("mine/Cargo.toml").exists());
 }
 
 #[test]
@@ -36,7 +33,7 @@ fn nothing_is_left_if_a_file_cannot_be_written() {
 
     project.waylay("new mine").expect(2, "cannot write it");
 
-    assert!(!project.path().join("mine/scenarios/ambush.ron").exists());
+    assert!(!project.path("mine/scenarios/ambush.ron").exists());
 }
 
 #[test]
@@ -66,7 +63,7 @@ fn a_crate_depends_on_waylay_where_it_is_told_to() {
         format!("{{ path = {} }}", serde_json::json!(sim))
     };
 
-    let (given, own) = (project.path().join("a checkout"), Path::new(env!("CARGO_MANIFEST_DIR")));
+    let (given, own) = (project.path("a checkout"), Path::new(env!("CARGO_MANIFEST_DIR")));
     assert_eq!(dependency("--waylay-path 'a checkout'", "a"), path(&given));
     assert_eq!(dependency("--waylay-path 'a checkout/sim'", "b"), path(&given));
     assert_eq!(dependency("--waylay-git file:///waylay", "c"), r#"{ git = "file:///waylay" }"#);
@@ -81,7 +78,7 @@ fn a_place_where_waylay_cannot_be_is_refused() {
     project.waylay("new a --game --waylay-git ../waylay").expect(2, "file://");
     project.waylay("new a --waylay-git file:///waylay").expect(2, "--game");
 
-    assert!(!project.path().join("a").exists());
+    assert!(!project.path("a").exists());
 }
 
 #[test]

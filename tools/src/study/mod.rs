@@ -1,5 +1,8 @@
 //! What to vary, from flags or an experiment file, and the settings that this comes to.
 
+mod axis;
+mod experiment;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,13 +11,18 @@ use waylay::kernel::Stream;
 use waylay::scenario::Draft;
 use waylay::value::{DataFile, Files, Problem};
 
-use super::{Axis, Setting, experiment, is_experiment};
-use crate::arguments::{Overrides, seeds};
+pub use axis::Axis;
+pub use experiment::is_experiment;
+
+use crate::arguments::seeds;
+use crate::attempt::Failure;
+use crate::overrides::Overrides;
+use crate::terminal;
 
 /// The most settings in one sweep.
 const MAX_SETTINGS: usize = 50_000;
 
-/// The arguments that `sweep` and `tune` share.
+// The arguments that `sweep` and `tune` share.
 #[derive(clap::Args)]
 pub struct StudyArguments {
     /// A scenario, or an experiment file
@@ -34,13 +42,50 @@ pub struct StudyArguments {
 pub struct Study {
     pub scenarios: Vec<PathBuf>,
     pub seeds: Option<Range<u64>>,
-    /// Each `PATH=VALUE` that holds for every run.
-    pub set: Vec<String>,
+    /// What holds for every run.
+    pub overrides: Overrides,
     pub axes: Vec<Axis>,
     /// How many settings to draw at random, in place of every combination.
     pub samples: Option<usize>,
     /// Patterns for the metrics that are wanted.
     pub metrics: Vec<String>,
+}
+
+/// One scenario, with a value for each varied path.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub index: usize,
+    pub scenario: String,
+    pub set: Vec<String>,
+    /// Each varied path, and its value.
+    pub values: Vec<(String, String)>,
+}
+
+impl Setting {
+    /// Each varied path with its value, as `PATH=VALUE`.
+    pub fn changes(&self) -> Vec<String> {
+        self.values.iter().map(|(path, value)| format!("{path}={value}")).collect()
+    }
+
+    /// `draft` with these values.
+    pub fn vary(&self, draft: &Draft) -> Result<Draft, Problem> {
+        let mut draft = draft.clone();
+        self.changes().iter().try_for_each(|change| draft.set_from("--vary", change))?;
+        Ok(draft)
+    }
+
+    /// Names a run that killed its process, which may have left only a bare message of its own.
+    pub fn tell_if_killed(&self, seed: u64, Failure { cause, detail }: &Failure) {
+        if cause == Failure::KILLED {
+            terminal::say(format_args!("seed {seed} {cause} ({detail}): {}", self.command(seed)));
+        }
+    }
+
+    /// The command that runs it on `seed`.
+    pub fn command(&self, seed: u64) -> String {
+        let overrides = Overrides { set: [self.set.clone(), self.changes()].concat() };
+        overrides.run_command(&[&terminal::program()], Path::new(&self.scenario), seed)
+    }
 }
 
 impl Study {
@@ -63,7 +108,7 @@ impl Study {
         paths.extend(set.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim())));
         study.axes.retain(|axis| !paths.contains(axis.path.as_str()));
         study.axes.extend(axes);
-        study.set.extend_from_slice(set);
+        study.overrides.set.extend_from_slice(set);
         study.seeds = arguments.seeds.clone().or(study.seeds);
         Ok(study)
     }
@@ -73,26 +118,11 @@ impl Study {
         self.axes.iter().map(|axis| axis.path.clone()).collect()
     }
 
-    /// The scenario at `path`, with what holds for every run.
-    pub fn draft(&self, path: &Path, files: &dyn Files) -> Result<Draft, Problem> {
-        let mut draft = Draft::read(files, path)?;
-        self.set.iter().try_for_each(|setting| draft.set(setting))?;
-        Ok(draft)
-    }
-
-    /// `draft` with a value for each varied path.
-    pub fn varied(&self, draft: &Draft, values: &[String]) -> Result<Draft, Problem> {
-        let mut draft = draft.clone();
-        for (axis, value) in self.axes.iter().zip(values) {
-            draft.set_from("--vary", &format!("{}={value}", axis.path))?;
-        }
-        Ok(draft)
-    }
-
     /// The setting numbered `index`, which gives `scenario` these values.
     pub fn setting(&self, index: usize, scenario: &Path, values: Vec<String>) -> Setting {
         let scenario = scenario.strip_prefix(".").unwrap_or(scenario).to_string_lossy();
-        Setting { index, scenario: scenario.into_owned(), set: self.set.clone(), values }
+        let values = self.paths().into_iter().zip(values).collect();
+        Setting { index, scenario: scenario.into_owned(), set: self.overrides.set.clone(), values }
     }
 
     /// Every setting: by scenario, and then with the last path changing fastest.

@@ -1,5 +1,7 @@
 //! Picking metrics by name: `lockstep.stall_ms`, `motion.*`, `*[ana]` or `all`.
 
+use std::collections::BTreeMap;
+
 use waylay::value::{Problem, Spanned};
 use wildmatch::WildMatch;
 
@@ -23,4 +25,10 @@ pub fn pick(patterns: &[String], names: &[String]) -> Result<Vec<usize>, Problem
         picked.extend(found.into_iter().filter(|&at| !std::mem::replace(&mut is_picked[at], true)));
     }
     Ok(picked)
+}
+
+/// For each of `wanted`, its place in `names`.
+pub fn places(wanted: &[String], names: &[String]) -> Vec<Option<usize>> {
+    let places: BTreeMap<&String, usize> = names.iter().zip(0..).collect();
+    wanted.iter().map(|name| places.get(name).copied()).collect()
 }

@@ -7,6 +7,7 @@ use waylay::value::{plain, rounded};
 
 use super::summary::{Figures, SettingSummary};
 use super::{Estimated, Summary};
+use crate::terminal::{counted, table};
 
 /// With no more metrics than this, all are shown.
 const FEW_METRICS: usize = 12;
@@ -28,29 +29,6 @@ const MAIN: [&str; 9] = [
     "bots.decisions",
     "bots.migrations",
 ];
-
-/// `1 run`, `2 runs`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Prints `rows` in columns. The first `labels` are set to the left, and the rest to the right.
-pub fn table(out: &mut dyn Write, labels: usize, rows: &[Vec<String>]) -> io::Result<()> {
-    let width = |column: usize| {
-        let widths = rows.iter().filter_map(|row| Some(plain(row.get(column)?).chars().count()));
-        widths.max().unwrap_or(0).min(200)
-    };
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    for row in rows {
-        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match plain(cell) {
-            cell if column < labels => format!("{cell:<width$}"),
-            cell => format!("{cell:>width$}"),
-        };
-        let cells: Vec<String> = row.iter().zip(&widths).enumerate().map(cell).collect();
-        writeln!(out, "  {}", cells.join("  ").trim_end())?;
-    }
-    Ok(())
-}
 
 /// `3.2 ± 0.41`. With `{:+}`, a mean above zero has its sign.
 impl fmt::Display for Estimated {

@@ -6,85 +6,101 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use waylay::run::Model;
+use serde::{Deserialize, Serialize};
 
 use super::reader::Reader;
-use super::row::{Columns, Format, Origin, Row};
-use super::runs::Key;
-use super::{Plan, Runs};
+use super::{Format, Key, Row, Sweep};
 use crate::disk::cannot_write;
 use crate::{Disk, Error};
 
 /// Runs that follow each other, in lines that follow each other.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Stretch {
     first: Key,
     last: Key,
     bytes: Range<u64>,
 }
 
-/// A sweep's file, locked and open at its end.
-pub struct Store {
-    pub path: PathBuf,
-    pub format: Format,
-    /// How many rows it had when it was opened.
-    pub reused: u64,
-    file: BufWriter<File>,
-    /// Its rows, in the file's order.
+/// Which rows a file has, from its start up to some point.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Survey {
+    pub rows: u64,
+    /// In the file's order.
     stretches: Vec<Stretch>,
     length: u64,
 }
 
-impl Store {
-    /// Opens or starts the file at `path`. A line that was cut short is taken off.
-    pub fn open<M: Model>(disk: &Disk, path: &Path, plan: &Plan<'_, M>) -> Result<Store, Error> {
+/// A sweep's file, locked and open at its end.
+pub struct Store<'a> {
+    pub format: Format,
+    pub survey: Survey,
+    /// Whether it is a pipe or a device, which cannot be read back.
+    pub is_stream: bool,
+    sweep: &'a Sweep,
+    path: PathBuf,
+    file: BufWriter<File>,
+}
+
+impl<'a> Store<'a> {
+    /// Opens or starts the file at `path`. It is read from where `survey` ends, and `found` is given
+    /// each row. A line that was cut short is taken off.
+    pub fn open(
+        disk: &Disk,
+        path: &Path,
+        sweep: &'a Sweep,
+        survey: Survey,
+        found: impl FnMut(Row),
+    ) -> Result<Store<'a>, Error> {
         disk.check_output(path)?;
-        let failed = |error| cannot_write(path, error);
+        let (format, failed) = (Format::of(path)?, |error| cannot_write(path, error));
         let is_stream = fs::metadata(path).is_ok_and(|found| !found.is_file());
         let file =
             if is_stream { File::create(path) } else { open_locked(path) }.map_err(failed)?;
-        let format = Format::of(path);
-        let header = format.header(&plan.columns);
-        let mut store = Store {
-            path: path.to_owned(),
-            format,
-            reused: 0,
-            file: BufWriter::with_capacity(64 << 10, file),
-            stretches: Vec::new(),
-            length: 0,
-        };
+        let file = BufWriter::with_capacity(64 << 10, file);
+        let mut store = Store { format, survey, is_stream, sweep, path: path.to_owned(), file };
+
+        let header = format.header(&sweep.columns);
         if !is_stream {
-            store.survey(&header, plan)?;
-            let (length, file) = (store.length, store.file.get_mut());
+            store.read_on(&header, found)?;
+            let (length, file) = (store.survey.length, store.file.get_mut());
             file.set_len(length).and_then(|()| file.seek(SeekFrom::End(0))).map_err(failed)?;
         }
-        if store.length == 0 {
-            store.length = header.len() as u64;
+        if store.survey.length == 0 {
+            store.survey.length = header.len() as u64;
             store.file.write_all(header.as_bytes()).map_err(failed)?;
         }
         store.flush().map(|()| store)
     }
 
-    fn survey<M: Model>(&mut self, header: &str, plan: &Plan<'_, M>) -> Result<(), Error> {
-        let mut start = Vec::new();
-        let read = |mut file: File| {
-            (&file).take(header.len().max(1) as u64).read_to_end(&mut start)?;
-            file.rewind().map(|()| file)
-        };
-        let file = self.file.get_ref().try_clone().and_then(read);
-        let file = file.map_err(|error| Error::file(&self.path, error))?;
+    fn read_on(&mut self, header: &str, mut found: impl FnMut(Row)) -> Result<(), Error> {
+        let (mut start, mut file) = (Vec::new(), self.file.get_ref());
+        let read = file.take(header.len().max(1) as u64).read_to_end(&mut start);
+        let length = read.and_then(|_| file.seek(SeekFrom::End(0)));
+        if length.map_err(|error| Error::file(&self.path, error))? < self.survey.length {
+            self.survey = Survey::default();
+        }
         if start.len() < header.len() && header.as_bytes().starts_with(&start) {
             return Ok(());
         }
         let is_as_written = start == if header.is_empty() { b"{" } else { header.as_bytes() };
-        let mut reader = Reader::new(&self.path, file).map_err(|_| not_results(&self.path))?;
-        while let Some(row) = reader.next_row()?.filter(|_| reader.ends_a_line()) {
-            check_belongs(&reader, &row, (plan.origin, &plan.columns, &plan.runs))?;
+
+        // The reader is shown the header, and then what has not been surveyed.
+        start.truncate(if self.survey.length > 0 { header.len() } else { 0 });
+        let skipped = self.survey.length - start.len() as u64;
+        let rest = file.seek(SeekFrom::Start(self.survey.length)).and_then(|_| file.try_clone());
+        let rest = rest.map_err(|error| Error::file(&self.path, error))?;
+        let reader = Reader::new(&self.path, io::Cursor::new(start).chain(rest));
+        let mut reader = reader.map_err(|_| not_results(&self.path))?;
+        let has_columns = reader.columns == self.sweep.columns;
+        while let Some(row) = reader.next_row()? {
+            check_belongs(&self.path, &row, has_columns, self.sweep)?;
             if !is_as_written {
                 return Err(refusal(&self.path, "results that another program has saved again"));
+            } else if reader.ends_a_line() {
+                let Range { start, end } = reader.place();
+                self.note(row.key(), skipped + start..skipped + end);
+                found(row);
             }
-            self.note(row.key(), reader.place.clone(), &plan.runs);
-            self.reused += 1;
         }
         match self.in_order().windows(2).find(|pair| pair[1].first <= pair[0].last) {
             Some([_, Stretch { first: (seed, _), .. }]) => {
@@ -94,25 +110,34 @@ impl Store {
         }
     }
 
-    fn note(&mut self, key: Key, bytes: Range<u64>, runs: &Runs) {
-        self.length = bytes.end;
-        match self.stretches.last_mut() {
-            Some(last) if last.bytes.end == bytes.start && runs.after(last.last) == Some(key) => {
+    fn note(&mut self, key: Key, bytes: Range<u64>) {
+        let Survey { rows, stretches, length } = &mut self.survey;
+        (*rows, *length) = (*rows + 1, bytes.end);
+        match stretches.last_mut() {
+            Some(last)
+                if last.bytes.end == bytes.start
+                    && self.sweep.runs.after(last.last) == Some(key) =>
+            {
                 (last.last, last.bytes.end) = (key, bytes.end);
             }
-            _ => self.stretches.push(Stretch { first: key, last: key, bytes }),
+            _ => stretches.push(Stretch { first: key, last: key, bytes }),
         }
     }
 
     fn in_order(&self) -> Vec<Stretch> {
-        let mut stretches = self.stretches.clone();
+        let mut stretches = self.survey.stretches.clone();
         stretches.sort_by_key(|stretch| stretch.first);
         stretches
     }
 
-    /// Those of `runs` that it has no row for, in order.
-    pub fn missing<'a>(&self, runs: &'a Runs) -> impl Iterator<Item = Key> + Send + use<'a> {
-        let mut done = self.in_order().into_iter().peekable();
+    /// Whether each row is followed by that of the next run.
+    pub fn is_in_order(&self) -> bool {
+        self.survey.stretches.len() <= 1
+    }
+
+    /// The runs that it has no row for, in order.
+    pub fn missing(&self) -> impl Iterator<Item = Key> + Send + use<'a> {
+        let (runs, mut done) = (&self.sweep.runs, self.in_order().into_iter().peekable());
         let mut next = runs.first();
         std::iter::from_fn(move || {
             while let Some(stretch) = done.next_if(|stretch| Some(stretch.first) == next) {
@@ -124,9 +149,9 @@ impl Store {
         })
     }
 
-    /// Adds the line of one of `runs`.
-    pub fn append(&mut self, key: Key, line: &str, runs: &Runs) -> Result<(), Error> {
-        self.note(key, self.length..self.length + line.len() as u64, runs);
+    /// Adds the line of one run.
+    pub fn append(&mut self, key: Key, line: &str) -> Result<(), Error> {
+        self.note(key, self.survey.length..self.survey.length + line.len() as u64);
         self.file.write_all(line.as_bytes()).map_err(|error| self.stopped(error))
     }
 
@@ -135,21 +160,19 @@ impl Store {
     }
 
     fn stopped(&self, error: io::Error) -> Error {
-        Error::file(
-            &self.path,
-            format_args!("cannot write it: {error}; the same command will go on from here"),
-        )
+        let advice = if self.is_stream { "" } else { "; the same command will go on from here" };
+        Error::file(&self.path, format_args!("cannot write it: {error}{advice}"))
     }
 
     /// Puts the rows in order, if some were added that belong before others.
-    pub fn finish(mut self, disk: &Disk, columns: &Columns) -> Result<(), Error> {
+    pub fn finish(mut self, disk: &Disk) -> Result<(), Error> {
         self.flush()?;
-        if self.stretches.len() <= 1 {
+        if self.is_in_order() {
             return Ok(());
         }
         let (mut output, mut file) = (disk.create(&self.path)?, self.file.get_ref());
         let mut copy = || {
-            output.write_all(self.format.header(columns).as_bytes())?;
+            output.write_all(self.format.header(&self.sweep.columns).as_bytes())?;
             self.in_order().into_iter().try_for_each(|Stretch { bytes, .. }| {
                 file.seek(SeekFrom::Start(bytes.start))?;
                 io::copy(&mut file.take(bytes.end - bytes.start), &mut output).map(drop)
@@ -175,38 +198,36 @@ fn open_locked(path: &Path) -> io::Result<File> {
     Err(io::Error::other("another sweep is writing it"))
 }
 
-/// Refuses to let a sweep with this origin, these columns and these runs replace what is at `path`,
-/// unless it will have every run that is there.
-pub fn check_replaceable(path: &Path, sweep: (Origin, &Columns, &Runs)) -> Result<(), Error> {
+/// Refuses to let `sweep` replace what is at `path`, unless it will have every run that is there.
+pub fn check_replaceable(path: &Path, sweep: &Sweep) -> Result<(), Error> {
     if !path.is_file() {
         return Ok(());
     }
     let file = File::open(path).map_err(|error| Error::file(path, error))?;
     let mut reader = Reader::new(path, file).map_err(|_| not_results(path))?;
+    let has_columns = reader.columns == sweep.columns;
+    reader.select(&[]);
     while let Some(row) = reader.next_row()? {
-        check_belongs(&reader, &row, sweep)?;
+        check_belongs(path, &row, has_columns, sweep)?;
     }
     Ok(())
 }
 
-fn check_belongs(
-    reader: &Reader,
-    row: &Row,
-    (origin, columns, runs): (Origin, &Columns, &Runs),
-) -> Result<(), Error> {
+fn check_belongs(path: &Path, row: &Row, has_columns: bool, sweep: &Sweep) -> Result<(), Error> {
+    let Sweep { origin, runs, .. } = sweep;
     let shard = row.shard.as_ref().and_then(|runs| runs.shard);
     let held = if let Some(other) = origin.difference(row.origin) {
         format!("results from {other}")
     } else if shard != runs.shard {
         shard.map_or("a whole sweep".to_owned(), |shard| format!("shard {shard}"))
-    } else if reader.columns != *columns {
+    } else if !has_columns {
         "results with other columns".to_owned()
     } else if !runs.contains(row.key()) {
         format!("seed {}, which is not in {:?}", row.seed, runs.seeds)
     } else {
         return Ok(());
     };
-    Err(refusal(&reader.path, held))
+    Err(refusal(path, held))
 }
 
 fn not_results(path: &Path) -> Error {

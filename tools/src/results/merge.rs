@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 
 use waylay::value::{Problem, plain};
 
-use super::ordered::Ordered;
-use super::row::{Columns, Format, Origin};
-use super::store::check_replaceable;
-use super::{Runs, Shard};
+use super::ordered::{Ordered, in_order};
+use super::patterns::places;
+use super::{Columns, Format, Origin, Runs, Shard, Sweep, check_replaceable};
 use crate::disk::cannot_write;
 use crate::{Disk, Error};
 
@@ -26,14 +25,16 @@ struct Part {
     /// The widest sweep that any of its rows was run for.
     runs: Runs,
     rows: u64,
+    needs_sorting: bool,
 }
 
 /// Merges the shards at `paths` into `output`, if they are all of one sweep and none is lacking.
 /// Returns the number of rows.
 pub fn merge(disk: &Disk, paths: &[PathBuf], output: &Path) -> Result<u64, Error> {
+    let format = Format::of(output)?;
     let (mut parts, mut flaws) = (Vec::new(), Vec::new());
     for path in paths {
-        match Part::read(disk, path) {
+        match in_order(disk, [path], &|_| Ok(Vec::new()), |files| Part::read(&mut files[0])) {
             Ok(part) => parts.extend(part),
             Err(Error::File { path, reason }) => {
                 flaws.push(format!("{}: {reason}", path.display()))
@@ -52,28 +53,28 @@ pub fn merge(disk: &Disk, paths: &[PathBuf], output: &Path) -> Result<u64, Error
         );
     };
     let columns = Columns { has_shard: false, ..parts[0].columns.clone() };
+    let sweep = Sweep { origin: parts[0].origin, columns, runs };
     let mut file = disk.create(output)?;
-    check_replaceable(output, (parts[0].origin, &columns, &runs))?;
+    check_replaceable(output, &sweep)?;
 
-    let mut paths: Vec<PathBuf> = parts.into_iter().map(|part| part.path).collect();
+    let mut inputs = Vec::from_iter(parts.into_iter().map(|part| (part.path, part.needs_sorting)));
     let mut groups = Vec::new();
-    if paths.len() > MAX_OPEN {
-        for group in paths.chunks(MAX_OPEN) {
-            let beside =
-                tempfile::NamedTempFile::new().map_err(|error| cannot_write(output, error))?;
-            join(disk, group, &columns, (beside.path(), &mut beside.as_file()))?;
-            groups.push(beside.into_temp_path());
+    if inputs.len() > MAX_OPEN {
+        for group in inputs.chunks(MAX_OPEN) {
+            let mut joined = file.scratch().map_err(|error| cannot_write(output, error))?;
+            join(disk, group, &sweep.columns, (Format::Csv, output), &mut joined)?;
+            groups.push(joined.into_temp_path());
         }
-        paths = groups.iter().map(|path| path.to_path_buf()).collect();
+        inputs = groups.iter().map(|path| (path.to_path_buf(), false)).collect();
     }
-    join(disk, &paths, &columns, (output, &mut file))?;
-    file.finish().map(|()| runs.count())
+    join(disk, &inputs, &sweep.columns, (format, output), &mut file)?;
+    file.finish().map(|()| sweep.runs.count())
 }
 
 impl Part {
     /// `None` if the file has no rows.
-    fn read(disk: &Disk, path: &Path) -> Result<Option<Part>, Error> {
-        let mut rows = Ordered::open(disk, path, false)?;
+    fn read(rows: &mut Ordered) -> Result<Option<Part>, Error> {
+        let path = &rows.reader.path.clone();
         let mut part: Option<Part> = None;
         while let Some(row) = rows.take()? {
             let key = row.key();
@@ -83,10 +84,11 @@ impl Part {
             let part = part.get_or_insert_with(|| Part {
                 path: path.to_owned(),
                 origin: row.origin,
-                columns: rows.reader.columns.clone(),
+                columns: Columns { metrics: rows.metrics.clone(), ..rows.reader.columns.clone() },
                 shard,
                 runs: runs.clone(),
                 rows: 0,
+                needs_sorting: rows.is_sorted(),
             });
             widen(&mut part.runs, &runs);
             if !part.runs.contains(key) {
@@ -103,7 +105,7 @@ impl Part {
     fn foreignness(&self, other: &Part) -> Option<String> {
         if let Some(origin) = other.origin.difference(self.origin) {
             Some(format!("it comes from {origin}"))
-        } else if self.columns != other.columns {
+        } else if !self.columns.has_those_of(&other.columns) {
             Some("it has other columns".to_owned())
         } else if self.shard.count != other.shard.count {
             Some(format!("the others are of {}", other.shard.count))
@@ -163,16 +165,20 @@ fn check(parts: &mut Vec<Part>, flaws: &mut Vec<String>) -> Option<Runs> {
     Some(whole)
 }
 
+/// Writes the rows of `inputs`, each of which is a path and whether it needs sorting, as one file.
 fn join(
     disk: &Disk,
-    paths: &[PathBuf],
+    inputs: &[(PathBuf, bool)],
     columns: &Columns,
-    (name, output): (&Path, &mut dyn Write),
+    (format, name): (Format, &Path),
+    output: &mut dyn Write,
 ) -> Result<(), Error> {
-    let (format, mut output) = (Format::of(name), BufWriter::with_capacity(64 << 10, output));
+    let mut output = BufWriter::with_capacity(64 << 10, output);
     let failed = |error| cannot_write(name, error);
-    let mut files: Vec<Ordered> =
-        paths.iter().map(|path| Ordered::open(disk, path, false)).collect::<Result<_, _>>()?;
+    let select =
+        |names: &[String]| Ok(places(&columns.metrics, names).into_iter().flatten().collect());
+    let files = inputs.iter().map(|(path, sorts)| Ordered::open(disk, path, &select, *sorts));
+    let mut files: Vec<Ordered> = files.collect::<Result<_, _>>()?;
     let turn = |file: &Ordered, at: usize| Some(Reverse((file.next.as_ref()?.key(), at)));
     let mut turns: BinaryHeap<_> =
         files.iter().zip(0..).filter_map(|(file, at)| turn(file, at)).collect();

@@ -1,6 +1,6 @@
 //! Means, intervals and percentiles, in memory that does not grow with the number of runs.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The most buckets in a [`Spread`].
@@ -15,7 +15,7 @@ pub struct Moments {
 }
 
 /// A mean, and how far off it may be.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Estimated {
     /// How many samples it is of.
     pub count: u64,

@@ -42,7 +42,7 @@ fn study(tree: &Value, sources: &Sources) -> Result<Study, Problem> {
         ..Study::default()
     };
     for (path, value) in entries(fields.value("set"))? {
-        study.set.push(format!("{}={}", path.value, argument(value, sources)));
+        study.overrides.set.push(format!("{}={}", path.value, argument(value, sources)));
     }
     for (path, values) in entries(fields.value("vary"))? {
         let axis = match &values.kind {

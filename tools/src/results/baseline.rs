@@ -8,9 +8,10 @@ use serde::Serialize;
 use waylay::value::{plain, rounded};
 
 use super::ordered::{Ordered, in_order};
-use super::row::Row;
 use super::statistics::margin;
-use super::{Moments, counted, patterns, table};
+use super::{Moments, Row, patterns};
+use crate::study::Setting;
+use crate::terminal::{counted, table};
 use crate::{Disk, Error};
 
 /// The chance that noise alone fails a gate, however many metrics and settings it has.
@@ -29,7 +30,7 @@ const COSTS: [&str; 22] = [
 /// Metrics of which more is better.
 const GAINS: [&str; 3] = ["lockstep.ticks", "lockstep.quorum", "moves.committed"];
 
-/// What counts as worse.
+// What counts as worse.
 #[derive(clap::Args)]
 pub struct Gate {
     /// A change of less than this share of the baseline's mean passes
@@ -99,17 +100,22 @@ type Pairs = BTreeMap<(String, String), Vec<Pair>>;
 
 impl Gate {
     /// Compares `metrics` in the file at `path` with those in `baseline`. Settings are matched by
-    /// their values and, if either file has several scenarios, by the scenario's path.
+    /// their values and, if either file has several scenarios, by the scenario's path. `wanted` is the
+    /// patterns that picked `metrics`, if any did.
     pub fn compare(
         &self,
         disk: &Disk,
         [path, baseline]: [&Path; 2],
         metrics: &[String],
+        wanted: &[String],
     ) -> Result<Comparison, Error> {
         patterns::pick(&[&self.lower[..], &self.higher].concat(), metrics)?;
         let read = |by_scenario| {
-            in_order(disk, [path, baseline], |files| {
-                Ok((pair_up(files, metrics, by_scenario)?, files[1].reader.columns.metrics.clone()))
+            let select = |names: &[String]| {
+                Ok(patterns::places(metrics, names).into_iter().flatten().collect())
+            };
+            in_order(disk, [path, baseline], &select, |files| {
+                Ok((pair_up(files, metrics, by_scenario)?, files[1].metrics.clone()))
             })
         };
         let (mut pairs, known) = read(true)?;
@@ -145,7 +151,12 @@ impl Gate {
             changes.extend(judged.map(|change| Change { setting: label(setting), ..change }));
         }
         changes.sort_by_key(|change| change.verdict);
-        let unknown = metrics.iter().filter(|metric| !known.contains(metric)).cloned();
+        let is_wanted = |name: &&String| {
+            wanted.is_empty() || wanted.iter().any(|pattern| patterns::matches(pattern, name))
+        };
+        let before = BTreeSet::from_iter(known.iter().filter(is_wanted));
+        let now = BTreeSet::from_iter(metrics);
+        let unknown = now.symmetric_difference(&before).map(|&name| name.clone());
         Ok(Comparison {
             passed: changes.iter().all(|change| change.verdict != Verdict::Worse),
             compared: shared.len(),
@@ -197,6 +208,12 @@ impl Gate {
 }
 
 impl Pair {
+    fn add(&mut self, [now, before]: [Option<f64>; 2]) {
+        now.inspect(|&now| self.now.add(now));
+        before.inspect(|&before| self.before.add(before));
+        now.zip(before).inspect(|(now, before)| self.differences.add(now - before));
+    }
+
     /// Whether most of the smaller file's seeds are in the other too.
     fn is_paired(&self) -> bool {
         self.differences.count > 1
@@ -219,43 +236,42 @@ impl Pair {
 }
 
 fn pair_up(files: &mut [Ordered], metrics: &[String], by_scenario: bool) -> Result<Pairs, Error> {
-    let place =
-        |file: &Ordered, metric| file.reader.columns.metrics.iter().position(|name| name == metric);
-    let places: Vec<Vec<Option<usize>>> = files
-        .iter()
-        .map(|file| metrics.iter().map(|metric| place(file, metric)).collect())
-        .collect();
-    let mut pairs = Pairs::new();
+    let places = Vec::from_iter(
+        files.iter().map(|file| patterns::places(metrics, &file.reader.columns.metrics)),
+    );
+    // A setting has a number in each file, and another here that both share.
+    let (mut identities, mut numbers) = (BTreeMap::new(), BTreeMap::new());
+    let mut pairs: Vec<Vec<Pair>> = Vec::new();
     while let Some(seed) = files.iter().filter_map(|file| Some(file.next.as_ref()?.seed)).min() {
-        let mut of_seed: BTreeMap<_, [Vec<Option<f64>>; 2]> = BTreeMap::new();
+        let mut of_seed: BTreeMap<usize, [Option<Row>; 2]> = BTreeMap::new();
         for (side, file) in files.iter_mut().enumerate() {
-            for row in file.take_seed(seed)? {
-                let failed = Some(f64::from(u8::from(row.failure.is_some())));
-                let figures = places[side].iter().map(|&place| row.metrics[place?]);
-                let key = identity(&row, &file.reader.columns.paths, by_scenario);
-                of_seed.entry(key).or_default()[side] =
-                    [failed].into_iter().chain(figures).collect();
+            while file.next.as_ref().is_some_and(|row| row.seed == seed)
+                && let Some(row) = file.take()?
+            {
+                let number = *numbers.entry((side, row.setting.index)).or_insert_with(|| {
+                    let next = identities.len();
+                    *identities.entry(identity(&row.setting, by_scenario)).or_insert(next)
+                });
+                of_seed.entry(number).or_default()[side] = Some(row);
             }
         }
-        for (key, sides) in of_seed {
-            let pairs =
-                pairs.entry(key).or_insert_with(|| vec![Pair::default(); metrics.len() + 1]);
-            for (at, pair) in pairs.iter_mut().enumerate() {
-                let [now, before] = sides.each_ref().map(|side| side.get(at).copied().flatten());
-                now.inspect(|&now| pair.now.add(now));
-                before.inspect(|&before| pair.before.add(before));
-                now.zip(before).inspect(|(now, before)| pair.differences.add(now - before));
+        pairs.resize_with(identities.len(), || vec![Pair::default(); metrics.len() + 1]);
+        for (number, rows) in of_seed {
+            let failed = |row: &Row| f64::from(u8::from(row.failure.is_some()));
+            pairs[number][0].add(rows.each_ref().map(|row| row.as_ref().map(failed)));
+            for (at, pair) in pairs[number][1..].iter_mut().enumerate() {
+                pair.add([0, 1].map(|side| rows[side].as_ref()?.metrics[places[side][at]?]));
             }
         }
     }
-    Ok(pairs)
+    let entry = |(identity, number): (_, usize)| (identity, std::mem::take(&mut pairs[number]));
+    Ok(identities.into_iter().map(entry).collect())
 }
 
-fn identity(row: &Row, paths: &[String], by_scenario: bool) -> (String, String) {
-    let mut changes = row.setting.changes(paths);
+fn identity(setting: &Setting, by_scenario: bool) -> (String, String) {
+    let mut changes = setting.changes();
     changes.sort();
-    let scenario =
-        if by_scenario { row.setting.scenario.replace('\\', "/") } else { String::new() };
+    let scenario = if by_scenario { setting.scenario.replace('\\', "/") } else { String::new() };
     (scenario, changes.join(" "))
 }
 

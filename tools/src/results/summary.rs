@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
-use waylay::value::Problem;
 
 use super::ordered::in_order;
 use super::row::{Columns, Row};
 use super::statistics::Spread;
-use super::{Estimated, Moments, Setting, patterns};
+use super::{Estimated, Moments, pick};
+use crate::study::Setting;
 use crate::{Disk, Error};
 
 /// Takes rows in order, and keeps no more than one seed's.
@@ -152,14 +152,14 @@ impl Tally {
             count,
             seed: row.seed,
             setting: row.setting.index,
-            reproduce: row.setting.command(&paths, row.seed),
+            reproduce: row.setting.command(row.seed),
             detail: row.failure.map(|failure| failure.detail).unwrap_or_default(),
         };
         let mut failures: Vec<Cause> = self.causes.into_iter().map(cause).collect();
         failures.sort_by_key(|cause| std::cmp::Reverse(cause.count));
         let names: Vec<Arc<str>> = metrics.iter().map(|name| name.as_str().into()).collect();
         let settings: Vec<SettingSummary> =
-            self.settings.into_values().map(|group| group.summary(&paths, &names)).collect();
+            self.settings.into_values().map(|group| group.summary(&names)).collect();
         Summary {
             passed: failures.is_empty(),
             runs: settings.iter().map(|setting| setting.runs).sum(),
@@ -188,14 +188,14 @@ impl Group {
         }
     }
 
-    fn summary(self, paths: &[String], names: &[Arc<str>]) -> SettingSummary {
+    fn summary(self, names: &[Arc<str>]) -> SettingSummary {
         SettingSummary {
             setting: self.setting.index,
             scenario: self.setting.scenario.clone(),
-            values: paths.iter().cloned().zip(self.setting.values.clone()).collect(),
+            values: self.setting.values.clone(),
             runs: self.runs,
             failed: self.failed,
-            reproduce: self.setting.command(paths, self.first_seed),
+            reproduce: self.setting.command(self.first_seed),
             metrics: names.iter().cloned().zip(self.metrics.iter().map(Samples::figures)).collect(),
         }
     }
@@ -212,9 +212,18 @@ impl Samples {
 }
 
 impl Summary {
-    /// The summary of the file at `path`.
-    pub fn read(disk: &Disk, path: &Path, against: Option<usize>) -> Result<Summary, Error> {
-        let summary = in_order(disk, [path], |files| {
+    /// The summary of the file at `path`: of the metrics that `wanted` picks, or of all if it is empty.
+    pub fn read(
+        disk: &Disk,
+        path: &Path,
+        wanted: &[String],
+        against: Option<usize>,
+    ) -> Result<Summary, Error> {
+        let select = |names: &[String]| match wanted.is_empty() {
+            true => Ok((0..names.len()).collect()),
+            false => pick(wanted, names),
+        };
+        let summary = in_order(disk, [path], &select, |files| {
             let mut tally = Tally::new(&files[0].reader.columns, against);
             while let Some(row) = files[0].take()? {
                 tally.add(row);
@@ -226,16 +235,5 @@ impl Summary {
             Some(wanted) => Err(Error::file(path, format_args!("it has no setting {wanted}"))),
             None => Ok(summary),
         }
-    }
-
-    /// Leaves out the metrics that none of `wanted` picks.
-    pub fn keep(&mut self, wanted: &[String]) -> Result<(), Problem> {
-        let picked = patterns::pick(wanted, &self.metrics)?;
-        self.metrics = picked.iter().map(|&at| self.metrics[at].clone()).collect();
-        for SettingSummary { metrics, .. } in &mut self.settings {
-            *metrics =
-                picked.iter().map(|&at| (metrics[at].0.clone(), metrics[at].1.take())).collect();
-        }
-        Ok(())
     }
 }

@@ -2,19 +2,26 @@
 
 use std::path::Path;
 
+use waylay::value::Problem;
+
 use super::reader::Reader;
 use super::row::Row;
 use crate::{Disk, Error};
+
+/// Picks some of a file's metrics, and returns their places.
+pub type Select<'a> = &'a dyn Fn(&[String]) -> Result<Vec<usize>, Problem>;
 
 /// Gives `job` the rows of each of `paths`, in order of seed and setting. They are streamed, unless
 /// someone has sorted a file another way: then `job` is started again, on rows that are in memory.
 pub fn in_order<T, const N: usize>(
     disk: &Disk,
     paths: [&Path; N],
+    select: Select<'_>,
     job: impl Fn(&mut [Ordered]) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let open = |sorts| {
-        paths.iter().map(|path| Ordered::open(disk, path, sorts)).collect::<Result<Vec<_>, _>>()
+        let files = paths.iter().map(|path| Ordered::open(disk, path, select, sorts));
+        files.collect::<Result<Vec<_>, _>>()
     };
     let mut files = open(false)?;
     match job(&mut files) {
@@ -26,6 +33,8 @@ pub fn in_order<T, const N: usize>(
 /// The rows of one sweep, each run once and in order.
 pub struct Ordered {
     pub reader: Reader,
+    /// All of the file's metrics, selected or not.
+    pub metrics: Vec<String>,
     /// The row that comes next.
     pub next: Option<Row>,
     sorted: Option<std::vec::IntoIter<Row>>,
@@ -33,8 +42,15 @@ pub struct Ordered {
 }
 
 impl Ordered {
-    pub fn open(disk: &Disk, path: &Path, sorts: bool) -> Result<Ordered, Error> {
+    pub fn open(
+        disk: &Disk,
+        path: &Path,
+        select: Select<'_>,
+        sorts: bool,
+    ) -> Result<Ordered, Error> {
         let mut reader = Reader::open(disk, path)?;
+        let metrics = reader.columns.metrics.clone();
+        reader.select(&select(&metrics)?);
         let mut sorted = None;
         if sorts {
             let rows = std::iter::from_fn(|| reader.next_row().transpose());
@@ -42,8 +58,13 @@ impl Ordered {
             rows.sort_by_key(Row::key);
             sorted = Some(rows.into_iter());
         }
-        let mut rows = Ordered { reader, next: None, sorted, is_shuffled: false };
+        let mut rows = Ordered { reader, metrics, next: None, sorted, is_shuffled: false };
         rows.take().map(|_| rows)
+    }
+
+    /// Whether its rows had to be sorted.
+    pub fn is_sorted(&self) -> bool {
+        self.sorted.is_some()
     }
 
     /// Takes the next row.
@@ -59,9 +80,7 @@ impl Ordered {
                 Some(other) => {
                     Some(format!("does not belong with the rows before it: it comes from {other}"))
                 }
-                None if self.is_shuffled => {
-                    Some("is out of order: run its sweep again to finish it".to_owned())
-                }
+                None if self.is_shuffled => Some("is out of order".to_owned()),
                 None => (following.key() == row.key()).then(|| "is there twice".to_owned()),
             };
             if let Some(flaw) = flaw {
@@ -70,14 +89,5 @@ impl Ordered {
             }
         }
         Ok(std::mem::replace(&mut self.next, following))
-    }
-
-    /// Takes the next rows, as long as they are of `seed`.
-    pub fn take_seed(&mut self, seed: u64) -> Result<Vec<Row>, Error> {
-        let mut rows = Vec::new();
-        while self.next.as_ref().is_some_and(|row| row.seed == seed) {
-            rows.extend(self.take()?);
-        }
-        Ok(rows)
     }
 }

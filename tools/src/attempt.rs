@@ -1,6 +1,7 @@
 //! One run that may fail in any way, panics included, and the cause that it is filed under.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
@@ -8,10 +9,15 @@ use waylay::log::{Outcome, Sink};
 use waylay::run::{Model, Scenario};
 use waylay::value::plain;
 
-use crate::testing::catching;
-
 /// The most characters of a message that are kept.
 const MAX_DETAIL: usize = 500;
+
+/// How a run came out.
+pub struct Attempt {
+    /// `None` if it never ended.
+    pub outcome: Option<Outcome>,
+    pub failure: Option<Failure>,
+}
 
 /// Why a run failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,11 +29,21 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// The cause of a run that took too long.
+    pub const HUNG: &str = "hung";
+    /// The cause of a run that aborted, overflowed its stack or exited.
+    pub const KILLED: &str = "killed the process";
+
     pub fn new(cause: &str, detail: &str) -> Failure {
         Failure {
             cause: plain(cause).into_owned(),
             detail: plain(detail).chars().take(MAX_DETAIL).collect(),
         }
+    }
+
+    /// Whether the run cannot be made without losing the process.
+    pub fn is_fatal(&self) -> bool {
+        [Failure::HUNG, Failure::KILLED].contains(&&*self.cause)
     }
 
     /// The first invariant that was broken, or else the first expectation that did not hold.
@@ -41,30 +57,40 @@ impl Failure {
     }
 }
 
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.cause, self.detail)
+    }
+}
+
+impl From<Failure> for Attempt {
+    fn from(failure: Failure) -> Attempt {
+        Attempt { outcome: None, failure: Some(failure) }
+    }
+}
+
 thread_local! {
     /// While this thread is in a run: where it has panicked, if it has.
     static PANIC_PLACE: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// Runs `scenario` on `seed`. A run that panics has no outcome, and prints nothing.
-pub fn attempt<M: Model>(
-    scenario: &Scenario<M>,
-    seed: u64,
-    sink: &mut dyn Sink,
-) -> (Option<Outcome>, Option<Failure>) {
+/// Runs `scenario` on `seed`.
+pub fn attempt<M: Model>(scenario: &Scenario<M>, seed: u64, sink: &mut dyn Sink) -> Attempt {
+    match quietly(|| scenario.run(seed, sink)) {
+        Ok(outcome) => Attempt { failure: Failure::of(&outcome), outcome: Some(outcome) },
+        Err(panic) => panic.into(),
+    }
+}
+
+/// What `job` returns, or where and why it panics, which is not printed.
+pub fn quietly<T>(job: impl FnOnce() -> T) -> Result<T, Failure> {
     static HOOK: Once = Once::new();
     HOOK.call_once(note_panics_in_runs);
 
     PANIC_PLACE.set(Some(String::new()));
-    let result = catching(|| scenario.run(seed, sink));
+    let result = catching(job);
     let place = PANIC_PLACE.take().unwrap_or_default();
-    match result {
-        Ok(outcome) => {
-            let failure = Failure::of(&outcome);
-            (Some(outcome), failure)
-        }
-        Err(message) => (None, Some(Failure::new(&format!("panic{place}"), &message))),
-    }
+    result.map_err(|message| Failure::new(&format!("panic{place}"), &message))
 }
 
 fn note_panics_in_runs() {
@@ -76,4 +102,13 @@ fn note_panics_in_runs() {
             None => usual(panic),
         }
     }));
+}
+
+/// What `job` returns, or the message that it panics with, which is printed as usual too.
+pub fn catching<T>(job: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        message.unwrap_or("a panic with no message").to_owned()
+    })
 }

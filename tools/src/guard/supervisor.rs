@@ -1,0 +1,107 @@
+//! The process that starts workers, one after another, until one gets to the command's end.
+//!
+//! After a death, the next worker notes each run as it begins and ends. Those that are under way
+//! when it dies too are suspects. A suspect is made alone, and is fatal if it kills another worker.
+
+use std::env;
+use std::fs::File;
+use std::io::{self, Seek};
+use std::path::Path;
+use std::process::{self, Command, ExitStatus};
+
+use tempfile::NamedTempFile;
+use waylay::value::Problem;
+
+use super::journal::Journal;
+use crate::{Error, terminal};
+
+/// The path of a worker's journal, and the id of the process that waits for it.
+const JOURNAL: &str = "WAYLAY_JOURNAL";
+const SUPERVISOR: &str = "WAYLAY_SUPERVISOR";
+
+/// A worker adds this to its exit status, to be told from a game that calls `exit`.
+const WORKER: u8 = 210;
+
+/// The status of a worker that makes way for another.
+pub(super) const HANDED_OVER: u8 = 3;
+
+/// Whether a supervisor started this process.
+pub fn is_worker() -> bool {
+    env::var_os(JOURNAL).is_some()
+}
+
+/// What a worker exits with, for its supervisor to exit with `status`.
+pub fn worker_status(status: u8) -> u8 {
+    WORKER + status
+}
+
+/// Has workers carry out this process's command line, and returns its exit status. `advice` ends
+/// the complaint if they are stopped.
+pub fn supervise(advice: &str) -> Result<u8, Error> {
+    let mut journal = Journal::default();
+    loop {
+        let status;
+        (status, journal) = employ(journal)?;
+        let ending = status.to_string().replace(" (core dumped)", "");
+        let code = status.code().and_then(|code| u8::try_from(code).ok()?.checked_sub(WORKER));
+        match code {
+            Some(status @ 0..HANDED_OVER) => return Ok(status),
+            Some(HANDED_OVER) => journal.hand_over(),
+            _ if may_be_of_a_run(status) && journal.inquire(&ending) => {}
+            _ => return Err(Problem::new(format!("it was stopped ({ending}){advice}")).into()),
+        }
+    }
+}
+
+/// Starts a worker with `journal`, and returns how it ended and, if it may be needed, what it left.
+fn employ(journal: Journal) -> Result<(ExitStatus, Journal), Error> {
+    let no_file = |error| crate::disk::cannot_write(&env::temp_dir(), error);
+    let mut file = NamedTempFile::with_prefix("waylay").map_err(no_file)?;
+    journal.write(file.as_file()).map_err(no_file)?;
+
+    let program = terminal::program();
+    let status =
+        start(file.path(), &program).map_err(|error| Error::file(program.as_ref(), error))?;
+    if (0..HANDED_OVER).any(|end| status.code() == Some(worker_status(end).into())) {
+        return Ok((status, Journal::default()));
+    }
+    file.rewind().map_err(no_file)?;
+    Ok((status, Journal::read(file.as_file())))
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn start(journal: &Path, program: &str) -> io::Result<ExitStatus> {
+    let mut worker = Command::new(env::current_exe()?);
+    // The commands that it prints start as this one did.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::arg0(&mut worker, program);
+    worker.args(env::args_os().skip(1));
+    worker.env(JOURNAL, journal).env(SUPERVISOR, process::id().to_string()).status()
+}
+
+fn may_be_of_a_run(status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    #[cfg(not(unix))]
+    let signal = status.code().and(None);
+    // SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, and SIGKILL for taking too much memory.
+    matches!(signal, None | Some(4..=9 | 11))
+}
+
+/// This worker's journal, if it is one.
+pub(super) fn open_journal() -> Result<Option<File>, Error> {
+    let Some(path) = env::var_os(JOURNAL) else { return Ok(None) };
+    let file = File::options().read(true).append(true).open(&path);
+    // The supervisor has it open too. With no name, it is not left behind if both are killed.
+    let _ = std::fs::remove_file(&path);
+    file.map(Some).map_err(|error| Error::file(path.as_ref(), error))
+}
+
+/// Whether the process that waits for this worker has been killed.
+pub(super) fn is_orphaned() -> bool {
+    #[cfg(unix)]
+    return env::var(SUPERVISOR)
+        .is_ok_and(|id| id.parse() != Ok(std::os::unix::process::parent_id()));
+    #[cfg(not(unix))]
+    false
+}

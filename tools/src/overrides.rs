@@ -1,0 +1,43 @@
+//! `--set`: a scenario's file with changes to it, and the command that runs that.
+
+use std::path::Path;
+
+use waylay::run::{Model, Scenario};
+use waylay::scenario::Draft;
+use waylay::value::{Files, Problem};
+
+use crate::{child, terminal};
+
+// Changes to a scenario.
+#[derive(clap::Args, Clone, Default)]
+pub struct Overrides {
+    /// Change a setting, such as network.latency=80ms. A file named here is relative to the
+    /// working folder
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+}
+
+impl Overrides {
+    /// The scenario at `path` with these changes, not yet judged.
+    pub fn draft(&self, files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
+        let mut draft = Draft::read(files, path)?;
+        self.set.iter().try_for_each(|setting| draft.set(setting))?;
+        Ok(draft)
+    }
+
+    /// The scenario at `path` with these changes.
+    pub fn load<M: Model>(&self, files: &dyn Files, path: &Path) -> Result<Scenario<M>, Problem> {
+        Scenario::load(&self.draft(files, path)?, files)
+    }
+
+    /// The command that runs that scenario on `seed`. `program` is the words that start it.
+    pub fn run_command(&self, program: &[&str], path: &Path, seed: u64) -> String {
+        let (path, seed, children) =
+            (terminal::operand(path), seed.to_string(), child::arguments());
+        // A value that was given on several lines means the same on one.
+        let set = Vec::from_iter(self.set.iter().map(|text| text.replace(['\n', '\r', '\t'], " ")));
+        let settings = set.iter().flat_map(|setting| ["--set", setting]);
+        let words = program.iter().copied().chain(["run", &path, "--seed", &seed]).chain(settings);
+        terminal::command_line(words.chain(children.iter().map(String::as_str)))
+    }
+}

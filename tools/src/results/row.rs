@@ -1,0 +1,171 @@
+//! One run's row, and how it is written as a line of CSV or of JSON.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use super::{Key, Runs, csv};
+use crate::Error;
+use crate::attempt::Failure;
+use crate::study::Setting;
+
+/// What a file's rows must have in common to be of one sweep.
+pub struct Sweep {
+    pub origin: Origin,
+    pub columns: Columns,
+    pub runs: Runs,
+}
+
+/// Hashes of what a sweep's rows depend on: its scenarios and settings, its data, and the program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Origin(pub [u32; 3]);
+
+impl Origin {
+    /// What `other` came from, if it is not the same as this.
+    pub fn difference(self, other: Origin) -> Option<&'static str> {
+        let reasons = ["another scenario or other settings", "other data files", "another build"];
+        (0..3).find(|&part| self.0[part] != other.0[part]).map(|part| reasons[part])
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [scenario, data, build] = self.0;
+        write!(f, "{scenario:08x}-{data:08x}-{build:08x}")
+    }
+}
+
+impl FromStr for Origin {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Origin, ()> {
+        let hash = |part: &str| u32::from_str_radix(part, 16).ok().filter(|_| part.len() == 8);
+        let parts: Option<Vec<u32>> = text.split('-').map(hash).collect();
+        parts.and_then(|parts| parts.try_into().ok()).map(Origin).ok_or(())
+    }
+}
+
+/// One run.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub seed: u64,
+    pub setting: Arc<Setting>,
+    /// `None` if the run never ended.
+    pub digest: Option<u64>,
+    pub metrics: Vec<Option<f64>>,
+    pub failure: Option<Failure>,
+    /// The shard that it was run for.
+    pub shard: Option<Runs>,
+    pub origin: Origin,
+}
+
+/// Reads a digest. A spreadsheet may have taken it for a number, and then it is lost.
+pub fn digest(text: &str) -> Option<u64> {
+    u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16)
+}
+
+impl Row {
+    pub fn key(&self) -> Key {
+        (self.seed, self.setting.index)
+    }
+}
+
+/// The columns that differ from one sweep to another.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Columns {
+    pub paths: Vec<String>,
+    pub metrics: Vec<String>,
+    pub has_shard: bool,
+}
+
+impl Columns {
+    /// Whether it has the columns of `other` and no more, though its metrics may be in another order.
+    pub fn has_those_of(&self, other: &Columns) -> bool {
+        let sorted = |columns: &'_ Columns| BTreeSet::from_iter(columns.metrics.clone());
+        self == other || self.paths == other.paths && sorted(self) == sorted(other)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Csv,
+    JsonLines,
+}
+
+impl Format {
+    /// The format that a file's name asks for.
+    pub fn of(path: &Path) -> Result<Format, Error> {
+        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "jsonl" | "ndjson" | "json" => Ok(Format::JsonLines),
+            "xlsx" | "xls" | "ods" | "parquet" | "tsv" | "gz" | "html" => Err(Error::file(
+                path,
+                "rows are written as .csv or .jsonl, and this name says otherwise",
+            )),
+            _ => Ok(Format::Csv),
+        }
+    }
+
+    /// What comes before the rows.
+    pub fn header(self, columns: &Columns) -> String {
+        match self {
+            Format::Csv => csv::header(columns),
+            Format::JsonLines => String::new(),
+        }
+    }
+
+    /// The line for `row`.
+    pub fn line(self, columns: &Columns, row: &Row) -> String {
+        let shard = row.shard.as_ref().filter(|_| columns.has_shard).map(Runs::to_string);
+        match self {
+            Format::Csv => csv::line(row, shard).expect("a string takes all that it is given"),
+            Format::JsonLines => json_line(columns, row, shard),
+        }
+    }
+}
+
+/// Pairs of a name and a value, as an object.
+struct Named<I>(I);
+
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Named<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.clone())
+    }
+}
+
+/// A row of JSON Lines. `V` and `M` are the objects of its values and its metrics.
+#[derive(Serialize, serde::Deserialize)]
+pub struct JsonRow<V, M> {
+    pub seed: u64,
+    pub values: V,
+    pub passed: bool,
+    pub digest: String,
+    pub metrics: M,
+    pub failure: Option<Failure>,
+    pub setting: usize,
+    pub scenario: String,
+    pub set: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
+    pub origin: String,
+}
+
+fn json_line(columns: &Columns, row: &Row, shard: Option<String>) -> String {
+    let row = JsonRow {
+        seed: row.seed,
+        values: Named(row.setting.values.iter().map(|(path, value)| (path, value))),
+        passed: row.failure.is_none(),
+        digest: row.digest.map_or(String::new(), |digest| format!("{digest:016x}")),
+        metrics: Named(columns.metrics.iter().zip(&row.metrics)),
+        failure: row.failure.clone(),
+        setting: row.setting.index,
+        scenario: row.setting.scenario.clone(),
+        set: row.setting.set.clone(),
+        shard,
+        origin: row.origin.to_string(),
+    };
+    serde_json::to_string(&row).expect("its keys are text") + "\n"
+}
