@@ -8,7 +8,7 @@ use super::{
     Move, MoveDraft, MoveId, Notice, PropertyOf, Proposal, Reason, ReasonOf, Reconcile, Report,
     Rules, Store,
 };
-use crate::kernel::PeerId;
+use crate::kernel::{PeerId, PeerSet};
 
 /// What the pipeline remembers of the proposals that have ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,8 +86,29 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         }
     }
 
+    /// The refusals that need not wait for `batch` to be heard.
+    ///
+    /// A player's earlier order may yet be rejected, amended or rolled differently, so a later one
+    /// is not refused if only that stands in its way.
+    pub fn vet(&mut self, batch: &[Proposal<R::Order>]) -> Refusals<R> {
+        let mut refusals = self.rehearse(batch, false, &mut Vec::new());
+        let mut heard = PeerSet::EMPTY;
+        for (proposal, refusal) in batch.iter().zip(&mut refusals) {
+            let Some(by) = proposal.id.by else { continue };
+            if refusal.is_some() && heard.contains(by) {
+                let alone = self.attempt(proposal, false);
+                self.draft.undo(self.state, 0);
+                refusal.take_if(|_| matches!(alone, Ok(_) | Err(Reason::ChainBroken)));
+            }
+            if refusal.is_none() {
+                heard.insert(by);
+            }
+        }
+        refusals
+    }
+
     /// Tries each player's moves on the present state, unseen by the others', and takes them back.
-    pub fn rehearse(
+    fn rehearse(
         &mut self,
         batch: &[Proposal<R::Order>],
         vetted: bool,

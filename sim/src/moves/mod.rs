@@ -59,6 +59,7 @@
 //! ```
 
 mod draft;
+mod hearing;
 mod implement;
 mod panel;
 mod pipeline;

@@ -1,16 +1,14 @@
 //! The one path by which strict state changes: submitted, evaluated, implemented.
 
-use std::mem::take;
-
 use serde::{Deserialize, Serialize};
 
 use super::draft::scramble;
+use super::hearing::Hearing;
 use super::implement::{Executor, Serials, Tally};
-use super::panel::Poll;
 use super::queue::Queue;
 use super::{
-    AnswerError, Key, MoveDraft, MoveId, Notice, Proposal, Reason, Rules, Store, Submission,
-    Verdict, hash_of,
+    AnswerError, Key, MoveDraft, MoveId, Notice, Proposal, Rules, Store, Submission, Verdict,
+    hash_of,
 };
 use crate::kernel::{PeerId, PeerSet, Time};
 
@@ -33,14 +31,6 @@ pub struct Pipeline<O, P> {
     draft: MoveDraft<P>,
     #[serde(skip)]
     spare: Vec<Proposal<O>>,
-}
-
-/// A batch that waits for evaluators. It is implemented whole when the last poll closes, so that
-/// the order of the answers cannot decide a conflict.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Hearing<O> {
-    batch: Vec<Proposal<O>>,
-    polls: Vec<Poll<O>>,
 }
 
 /// The occasion on which the pipeline runs. Every peer must pass the same.
@@ -201,77 +191,5 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         self.serials.set(id);
         self.submitted += 1;
         Proposal { id, at, order, chained, tag, evaluators: PeerSet::EMPTY, amended: false }
-    }
-}
-
-impl<O: Clone + PartialEq> Hearing<O> {
-    /// Empties `batch`: it is implemented now, unless players must first be heard.
-    fn evaluate<R: Rules<Order = O>>(
-        batch: &mut Vec<Proposal<O>>,
-        executor: &mut Executor<'_, R, impl FnMut(Notice<'_, R>, &R::State)>,
-        now: Time,
-    ) -> Option<Hearing<O>> {
-        let rules = executor.rules;
-        let poll = |p: &Proposal<O>| Poll::open(p.id, rules.panel(&p.order)?, now);
-        batch.sort_unstable_by_key(|proposal| (proposal.at, proposal.id));
-        if batch.iter().all(|proposal| poll(proposal).is_none()) {
-            executor.implement(batch, false);
-            batch.clear();
-            return None;
-        }
-
-        // Nobody is troubled with a move that the rules forbid.
-        let refusals = executor.rehearse(batch, false, &mut Vec::new());
-        let mut hearing = Hearing { batch: Vec::new(), polls: Vec::new() };
-        for (mut proposal, refusal) in take(batch).into_iter().zip(refusals) {
-            if let Some(reason) = refusal {
-                executor.report(&proposal, Err(reason));
-                continue;
-            }
-            if let Some(poll) = poll(&proposal) {
-                proposal.evaluators = poll.asked;
-                let notice = Notice::Asked { proposal: &proposal, deadline: poll.deadline };
-                (executor.tell)(notice, executor.state);
-                hearing.polls.push(poll);
-            }
-            hearing.batch.push(proposal);
-        }
-        (!hearing.close(executor, now)).then_some(hearing)
-    }
-
-    /// Closes the polls that are decided or out of time. Returns whether the hearing is over.
-    fn close<R: Rules<Order = O>>(
-        &mut self,
-        executor: &mut Executor<'_, R, impl FnMut(Notice<'_, R>, &R::State)>,
-        now: Time,
-    ) -> bool {
-        self.polls.retain(|poll| {
-            let (verdict, silent) = match poll.result() {
-                Some(verdict) => (verdict, None),
-                None if now >= poll.deadline => (poll.timeout_verdict(), Some(poll.silent)),
-                None => return true,
-            };
-            let Some(entry) = self.batch.iter().position(|proposal| proposal.id == poll.id) else {
-                return false;
-            };
-            let proposal = &mut self.batch[entry];
-            (executor.tell)(
-                Notice::Decided { proposal, verdict: &verdict, silent },
-                executor.state,
-            );
-            match verdict {
-                Verdict::Approve => {}
-                Verdict::Amend(order) => (proposal.order, proposal.amended) = (order, true),
-                Verdict::Reject => {
-                    let reason = if silent.is_some() { Reason::TimedOut } else { Reason::Rejected };
-                    executor.report(&self.batch.remove(entry), Err(reason));
-                }
-            }
-            false
-        });
-        if self.polls.is_empty() {
-            executor.implement(&self.batch, true);
-        }
-        self.polls.is_empty()
     }
 }

@@ -87,12 +87,6 @@ pub(super) struct Settlement<P> {
     pub merged: Vec<Claim<P>>,
 }
 
-impl<P> Settlement<P> {
-    pub fn none() -> Settlement<P> {
-        Settlement { mergers: Vec::new(), merged: Vec::new() }
-    }
-}
-
 /// A batch whose claims are to be settled. `refusals` has a place for each of `batch`.
 pub(super) struct Contest<'a, R: Rules> {
     pub rules: &'a R,
@@ -114,7 +108,7 @@ impl<R: Rules> Contest<'_, R> {
             same
         });
 
-        let mut settlement = Settlement::none();
+        let mut settlement = Settlement { mergers: Vec::new(), merged: Vec::new() };
         let mut races = Vec::new();
         let mut end = 0;
         for group in claims.chunk_by_mut(|a, b| a.change.property == b.change.property) {

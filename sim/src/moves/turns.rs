@@ -124,7 +124,8 @@ impl Turns {
         self.alarm
     }
 
-    pub(super) fn side_ids(&self) -> impl Iterator<Item = SideId> + use<> {
+    /// Every side, in the order of play.
+    pub fn side_ids(&self) -> impl Iterator<Item = SideId> + use<> {
         (0..self.sides.len()).map(|side| SideId(side as u8))
     }
 }

@@ -1,6 +1,6 @@
 //! Moves that other players evaluate.
 
-use waylay::moves::Edit::Set;
+use waylay::moves::Edit::{Add, Set};
 use waylay::moves::Verdict::{Amend, Approve, Reject};
 use waylay::moves::{AnswerError, MoveId, Reason, SheetRefusal};
 
@@ -68,6 +68,19 @@ fn nobody_is_asked_about_an_illegal_move() {
     table.advance(0);
     assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::OutOfRange(A)))));
     assert_eq!(table.pipeline.questions(BEN).count(), 0);
+}
+
+#[test]
+fn a_move_is_not_refused_on_account_of_an_earlier_one_that_may_yet_be_rejected() {
+    let mut table = Table::new(r#"evaluate: Player(peer: "ben")"#, ["value: 10, min: 0", "", ""]);
+    let [first, second, third] = [-8, -7, -11].map(|sum| table.submit(ANA, 0, &[Add(A, sum)]));
+    table.advance(0);
+    assert_eq!(table.ending(third), Some(Err(Reason::Illegal(SheetRefusal::OutOfRange(A)))));
+
+    table.answer(BEN, first, Reject).unwrap();
+    table.answer(BEN, second, Approve).unwrap();
+    table.advance(1);
+    assert_eq!(table.values(), [3, 0, 0]);
 }
 
 #[test]
