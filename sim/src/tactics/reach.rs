@@ -2,7 +2,7 @@
 
 use super::{Cell, Ground, Hex, Map, Mover, Occupant};
 
-/// Works out reach maps. Keep one, since it holds tables the size of the map.
+/// Works out reach maps. Keep one, since it holds a table the size of the map.
 ///
 /// It spreads out from the start, most moves left first. What a step costs depends only on the hex
 /// entered, so the first visit to a hex is the best one.
@@ -66,13 +66,16 @@ impl Reach {
 
     #[inline]
     fn make_room(&mut self, cells: usize, moves: u8) {
+        let radius = usize::from(moves);
         if self.is_met.len() < cells {
-            self.is_met.resize(cells, false);
-            self.met.resize(cells + 1, Cell::default());
-            self.affordable.resize(cells + 1, Cell::default());
+            // Fresh zeroes take no memory until they are touched, and most never are.
+            self.is_met = vec![false; cells];
         }
-        if self.waiting.len() <= usize::from(moves) {
-            self.waiting.resize(usize::from(moves) + 1, Vec::new());
+        if self.waiting.len() <= radius {
+            let within_radius = 3 * radius * (radius + 1) + 1;
+            self.met.resize(within_radius + 1, Cell::default());
+            self.affordable.resize(within_radius + 1, Cell::default());
+            self.waiting.resize(radius + 1, Vec::new());
         }
     }
 }

@@ -24,6 +24,7 @@ mod queue;
 mod rehearsal;
 mod rules;
 mod share;
+mod table;
 mod threads;
 
 pub use alliances::Alliances;
@@ -32,7 +33,7 @@ pub use checks::{Milestone, SECRECY, checks, declare};
 pub use clash::clashes;
 pub use commit::{Fate, Halt};
 pub use desk::{Desk, MAX_SUGGESTIONS, Notice, Suggestion};
-pub use queue::{Edit, EditError, MAX_PLANS, Plan, PlanId, Position, Queue};
+pub use queue::{Edit, EditError, Plan, PlanId, Position, Queue};
 pub use rehearsal::Rehearsal;
 pub use rules::{Claim, Data, FactId, PlanRules, Prospect, Slate, Status, Turn, World};
 pub use share::{Post, Received, ShareError, Sharing, Version, Whiteboards};

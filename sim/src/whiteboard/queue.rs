@@ -8,7 +8,7 @@ use super::order::Order;
 use super::{PlanRules, Status};
 
 /// The most plans in one queue.
-pub const MAX_PLANS: usize = 100_000;
+pub(super) const MAX_PLANS: usize = 100_000;
 
 /// Names a plan for as long as it is in its queue, on its owner's machine and on its allies'.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

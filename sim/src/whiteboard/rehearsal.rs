@@ -1,5 +1,6 @@
 //! Judging plans one after another from nothing: slow on a long queue, and plainly right.
 
+use super::table::Table;
 use super::{FactId, PlanRules, Queue, Slate, Status, World};
 
 /// The real facts, with the effects of the actions that have been rehearsed on them so far.
@@ -7,16 +8,16 @@ use super::{FactId, PlanRules, Queue, Slate, Status, World};
 /// Keep one, since it holds a table of the facts.
 #[derive(Clone, Debug)]
 pub struct Rehearsal<R: PlanRules> {
-    facts: Vec<Option<R::Fact>>,
-    /// The places in `facts` that are filled.
-    known: Vec<FactId>,
+    /// Each fact that has been read, with the run in which it was. Those of earlier runs are void.
+    facts: Table<Option<(u32, R::Fact)>>,
+    run: u32,
     /// What the present action has overwritten.
     undo: Vec<(FactId, R::Fact)>,
 }
 
 impl<R: PlanRules> Default for Rehearsal<R> {
     fn default() -> Rehearsal<R> {
-        Rehearsal { facts: Vec::new(), known: Vec::new(), undo: Vec::new() }
+        Rehearsal { facts: Table::new(None), run: 0, undo: Vec::new() }
     }
 }
 
@@ -33,7 +34,10 @@ impl<R: PlanRules> Rehearsal<R> {
 
     /// Goes back to the real facts. Call it whenever those have changed.
     pub fn restart(&mut self) {
-        self.known.drain(..).for_each(|id| self.facts[id.index()] = None);
+        match self.run.checked_add(1) {
+            Some(next) => self.run = next,
+            None => *self = Rehearsal::default(),
+        }
     }
 
     /// Judges an action that is filed `ahead` turns from now, and keeps its effects.
@@ -49,7 +53,10 @@ impl<R: PlanRules> Rehearsal<R> {
 
     /// Takes back the effects of the last action.
     pub(super) fn take_back(&mut self) {
-        self.undo.drain(..).rev().for_each(|(id, fact)| self.facts[id.index()] = Some(fact));
+        self.undo
+            .drain(..)
+            .rev()
+            .for_each(|(id, fact)| *self.facts.get_mut(id) = Some((self.run, fact)));
     }
 
     /// The order for this turn's part of `action`, if it came next and were valid.
@@ -70,20 +77,17 @@ struct Stage<'a, R: PlanRules>(&'a mut Rehearsal<R>, World<'a, R>);
 impl<R: PlanRules> Slate<R> for Stage<'_, R> {
     #[inline]
     fn read(&mut self, id: FactId) -> R::Fact {
-        let Stage(Rehearsal { facts, known, .. }, world) = self;
-        if facts.len() <= id.index() {
-            facts.resize(id.index() + 1, None);
+        let Stage(Rehearsal { facts, run, .. }, world) = self;
+        match facts.get_mut(id) {
+            Some((read_in, fact)) if read_in == run => *fact,
+            void => void.insert((*run, R::fact(*world, id))).1,
         }
-        *facts[id.index()].get_or_insert_with(|| {
-            known.push(id);
-            R::fact(*world, id)
-        })
     }
 
     #[inline]
     fn write(&mut self, id: FactId, fact: R::Fact) {
         let before = self.read(id);
         self.0.undo.push((id, before));
-        self.0.facts[id.index()] = Some(fact);
+        *self.0.facts.get_mut(id) = Some((self.0.run, fact));
     }
 }

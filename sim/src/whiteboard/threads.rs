@@ -6,6 +6,7 @@
 //! not what it read, and the change goes further only if what it leaves has changed too.
 
 use super::order::Order;
+use super::table::Table;
 use super::{FactId, PlanRules, Slate, World};
 
 /// One use of a fact: a plan's slot, and a place among its uses.
@@ -17,6 +18,9 @@ struct Link {
 
 /// Either end of a thread.
 const END: Link = Link { slot: u32::MAX, index: 0 };
+
+/// A plan with more uses than this finds one by its thread, and not by looking through them.
+const FEW_USES: usize = 32;
 
 /// The fact of a use that is vacant. Uses keep their places, since links name them.
 const VACANT: FactId = FactId(u32::MAX);
@@ -42,7 +46,7 @@ struct Record<F> {
 #[derive(Clone, Debug)]
 pub(super) struct Threads<R: PlanRules> {
     /// By fact, the first use and the last.
-    ends: Vec<[Link; 2]>,
+    ends: Table<[Link; 2]>,
     /// By slot.
     records: Vec<Record<R::Fact>>,
     /// The slots that may need judging, in no order.
@@ -53,7 +57,12 @@ pub(super) struct Threads<R: PlanRules> {
 
 impl<R: PlanRules> Default for Threads<R> {
     fn default() -> Threads<R> {
-        Threads { ends: Vec::new(), records: Vec::new(), suspects: Vec::new(), working: Vec::new() }
+        Threads {
+            ends: Table::new([END; 2]),
+            records: Vec::new(),
+            suspects: Vec::new(),
+            working: Vec::new(),
+        }
     }
 }
 
@@ -61,9 +70,7 @@ impl<R: PlanRules> Threads<R> {
     /// The real fact may have changed.
     #[inline]
     pub fn touch(&mut self, id: FactId) {
-        if let Some(&[first, _]) = self.ends.get(id.index()) {
-            self.suspect(first);
-        }
+        self.suspect(self.ends.get(id)[0]);
     }
 
     /// The plan in `slot` must be judged, and any of its inputs may have changed.
@@ -121,7 +128,7 @@ impl<R: PlanRules> Threads<R> {
     pub fn open<'a>(&'a mut self, world: World<'a, R>, order: &'a Order, slot: u32) -> Loom<'a, R> {
         self.working.clear();
         self.working.resize(self.records[slot as usize].uses.len(), None);
-        Loom { threads: self, world, order, slot, cursor: 0 }
+        Loom { threads: self, world, order, slot, cursor: 0, vacancy: 0 }
     }
 
     /// Records what the plan in `slot` used and, if it `has_effect`, what it wrote.
@@ -146,18 +153,22 @@ impl<R: PlanRules> Threads<R> {
     /// A fact as the plans of at most this `rank` leave it.
     #[inline]
     pub fn fact_at(&self, world: World<'_, R>, order: &Order, id: FactId, rank: u64) -> R::Fact {
-        let last = self.ends.get(id.index()).map_or(END, |&[_, last]| last);
-        self.left_by(world, id, self.go_back(order, last, rank).0)
+        self.left_by(world, id, self.find_gap(order, id, rank).0)
     }
 
-    /// The last use of at most this `rank`, going back from `link`, and the use after it.
+    /// The last use of a fact of at most this `rank`, and the use after it. The search goes in from
+    /// both ends, since most plans are put first or last.
     #[inline]
-    fn go_back(&self, order: &Order, mut link: Link, rank: u64) -> (Link, Link) {
-        let mut next = END;
-        while link != END && order.rank(link.slot) > rank {
-            (link, next) = (self.at(link).previous, link);
+    fn find_gap(&self, order: &Order, id: FactId, rank: u64) -> (Link, Link) {
+        let [first, last] = self.ends.get(id);
+        let (mut front, mut back) = ((END, first), (last, END));
+        while back.0 != END && order.rank(back.0.slot) > rank {
+            if order.rank(front.1.slot) > rank {
+                return front;
+            }
+            (front, back) = ((front.1, self.at(front.1).next), (self.at(back.0).previous, back.0));
         }
-        (link, next)
+        back
     }
 
     #[inline]
@@ -183,11 +194,11 @@ impl<R: PlanRules> Threads<R> {
     #[inline]
     fn join(&mut self, id: FactId, previous: Link, next: Link) {
         match previous {
-            END => self.ends[id.index()][0] = next,
+            END => self.ends.get_mut(id)[0] = next,
             _ => self.at_mut(previous).next = next,
         }
         match next {
-            END => self.ends[id.index()][1] = previous,
+            END => self.ends.get_mut(id)[1] = previous,
             _ => self.at_mut(next).previous = previous,
         }
     }
@@ -226,6 +237,8 @@ pub(super) struct Loom<'a, R: PlanRules> {
     slot: u32,
     /// The place after the last one used. A plan mostly reads what it read before, in that order.
     cursor: usize,
+    /// No use before this place is vacant.
+    vacancy: usize,
 }
 
 impl<R: PlanRules> Loom<'_, R> {
@@ -234,6 +247,7 @@ impl<R: PlanRules> Loom<'_, R> {
         let uses = &self.threads.records[self.slot as usize].uses;
         let index = match uses.get(self.cursor) {
             Some(used) if used.id == id => self.cursor,
+            _ if uses.len() > FEW_USES => self.thread(id),
             _ => uses.iter().position(|used| used.id == id).unwrap_or_else(|| self.thread(id)),
         };
         self.cursor = index + 1;
@@ -241,18 +255,19 @@ impl<R: PlanRules> Loom<'_, R> {
         working[index].get_or_insert(records[self.slot as usize].uses[index].read)
     }
 
+    /// The place of the plan's use of a fact, which is added if there is none.
     fn thread(&mut self, id: FactId) -> usize {
-        let Loom { ref mut threads, world, order, slot, .. } = *self;
-        if threads.ends.len() <= id.index() {
-            threads.ends.resize(id.index() + 1, [END; 2]);
+        let Loom { ref mut threads, world, order, slot, vacancy, .. } = *self;
+        let (previous, next) = threads.find_gap(order, id, order.rank(slot));
+        if previous.slot == slot {
+            return previous.index as usize;
         }
-        let [_, last] = threads.ends[id.index()];
-        let (previous, next) = threads.go_back(order, last, order.rank(slot));
         let read = threads.left_by(world, id, previous);
         let used = Use { id, previous, next, read, left: read, is_suspect: false };
 
         let uses = &mut threads.records[slot as usize].uses;
-        let index = uses.iter().position(|used| used.id == VACANT).unwrap_or(uses.len());
+        let index = vacancy + uses[vacancy..].iter().take_while(|used| used.id != VACANT).count();
+        self.vacancy = index + 1;
         if let Some(vacant) = uses.get_mut(index) {
             *vacant = used;
         } else {

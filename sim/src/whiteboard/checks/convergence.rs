@@ -7,7 +7,7 @@ use crate::checks::{Check, Report};
 use crate::kernel::{PeerId, Time};
 use crate::moves::SideId;
 use crate::net::World;
-use crate::whiteboard::{Alliances, PlanRules, Version, Whiteboards};
+use crate::whiteboard::{Alliances, PlanRules, Queue, Version, Whiteboards};
 
 pub(super) const DIFFERING: &str = "plans.copies_differing";
 
@@ -30,6 +30,8 @@ struct Watched {
     /// Its version at the last look, and when it last moved on or had an excuse not to.
     version: Version,
     since: Time,
+    /// The version and the length of the original and the copy, if they were equal at that look.
+    agreed: Option<[(Version, usize); 2]>,
 }
 
 impl<N, R: PlanRules> Convergence<N, R> {
@@ -38,7 +40,7 @@ impl<N, R: PlanRules> Convergence<N, R> {
         let copies = owned.flat_map(|(side, owner)| {
             let (version, since) = (Version::default(), Time::ZERO);
             let allies = alliances.allies(side).into_iter();
-            allies.map(move |ally| Watched { side, owner, ally, version, since })
+            allies.map(move |ally| Watched { side, owner, ally, version, since, agreed: None })
         });
         Convergence { copies: copies.collect(), whiteboards }
     }
@@ -46,14 +48,18 @@ impl<N, R: PlanRules> Convergence<N, R> {
     /// Looks at every copy whose two peers are running, and returns how many of them differ.
     fn look(&mut self, world: &World<N>, report: &mut Report) -> usize {
         let (now, mut differing) = (world.now(), 0);
-        for Watched { side, owner, ally, version, since } in &mut self.copies {
+        for Watched { side, owner, ally, version, since, agreed } in &mut self.copies {
             let [Some(original), Some(copy)] =
                 [*owner, *ally].map(|peer| world.node(peer).map(self.whiteboards))
             else {
                 *since = now;
                 continue;
             };
-            let differs = original.queue(*side) != copy.queue(*side);
+            let stamps = [original, copy].map(|whiteboards| {
+                (whiteboards.version(*side), whiteboards.queue(*side).map_or(0, Queue::len))
+            });
+            let differs = *agreed != Some(stamps) && original.queue(*side) != copy.queue(*side);
+            *agreed = (!differs).then_some(stamps);
             differing += usize::from(differs);
             let has_moved = std::mem::replace(version, copy.version(*side)) != *version;
             if !differs || has_moved || world.is_troubled(SLOW) {
@@ -85,6 +91,8 @@ impl<N, R: PlanRules> Check<N> for Convergence<N, R> {
     }
 
     fn finish(&mut self, world: &World<N>, report: &mut Report) {
+        // The last look takes no version on trust.
+        self.copies.iter_mut().for_each(|copy| copy.agreed = None);
         let differing = self.look(world, report);
         report.metrics.set(DIFFERING, (!self.copies.is_empty()).then_some(differing as f64));
     }
