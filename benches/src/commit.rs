@@ -13,7 +13,7 @@ use waylay::log::{Outcome, Writer};
 use waylay::moves::{MoveDraft, SideId};
 use waylay::run::Scenario;
 use waylay::tactics::planning::{self, Action, HexRules};
-use waylay::tactics::{Battlefield, Board, BoardSettings, Hex, Path, Property, UnitId, hex};
+use waylay::tactics::{Battlefield, Board, BoardSettings, Hex, Order, Path, Property, UnitId, hex};
 use waylay::value::Names;
 use waylay::whiteboard::{
     Edit, FactId, PlanId, Position, Queue, Rehearsal, Status, Turn, Whiteboard, World,
@@ -192,7 +192,7 @@ impl Crowd<Whiteboard<HexRules>> {
             (spoken_for.insert(path[path.len() - 1]) || tries > 100).then_some(path)
         };
         let path = (0..1000).find_map(walk).expect("there is a way out");
-        Action::Move { unit, path, skip_sighted: false }
+        Action::Order(Order::Move { unit, path, skip_sighted: false })
     }
 }
 

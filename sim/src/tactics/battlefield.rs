@@ -186,9 +186,20 @@ impl Battlefield {
         &self.kinds[kind.index()]
     }
 
+    /// The trigger with this id.
+    pub fn trigger(&self, trigger: TriggerId) -> &Trigger {
+        &self.triggers[trigger.index()]
+    }
+
+    /// The sides of `team`.
+    pub fn sides_of(&self, team: TeamId) -> impl Iterator<Item = SideId> {
+        let sides = (0..self.sides.len()).map(|side| SideId(side as u8));
+        sides.filter(move |&side| self.side(side).team == team)
+    }
+
     /// The players of the sides of `team`.
     pub fn players_of(&self, team: TeamId) -> PeerSet {
-        self.sides.iter().filter(|side| side.team == team).filter_map(|side| side.player).collect()
+        self.sides_of(team).filter_map(|side| self.side(side).player).collect()
     }
 
     /// How `unit` walks, if it is on the board.
@@ -235,6 +246,17 @@ impl Kind {
     #[inline]
     pub fn mover(&self, at: Hex, moves: u8, slowed: bool) -> Mover {
         let costs = if slowed { self.costs.doubled() } else { self.costs };
-        Mover { at, moves, max_moves: self.moves, costs, skirmisher: self.skirmisher }
+        Mover { at, moves, max_moves: self.moves, costs, slowed, skirmisher: self.skirmisher }
+    }
+
+    /// The number of its weapon of this name.
+    pub fn weapon(&self, name: &str) -> Option<u8> {
+        self.weapons.iter().position(|weapon| *weapon.id == *name).map(|number| number as u8)
+    }
+
+    /// Whether a unit of this kind has a zone of control.
+    #[inline]
+    pub(super) fn has_zone(&self, petrified: bool) -> bool {
+        self.level > 0 && !petrified
     }
 }

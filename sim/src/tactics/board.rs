@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::fog::Lookout;
-use super::{Cell, Combatant, Grid, Health, Hex, KindId, TriggerId, UnitId, hex};
+use super::{Battlefield, Cell, Combatant, Grid, Health, Hex, KindId, TriggerId, UnitId, hex};
 use crate::moves::SideId;
 
 /// Where a unit is.
@@ -101,7 +101,7 @@ impl Unit {
     }
 }
 
-/// The state of a battle on some [`Battlefield`](super::Battlefield).
+/// The state of a battle on some [`Battlefield`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Saved", into = "Saved")]
 pub struct Board {
@@ -177,10 +177,10 @@ impl Board {
         self.ledger.owners[village as usize]
     }
 
-    /// The trigger whose dialogue `side` must answer before it does anything else.
-    #[inline]
-    pub fn dialogue(&self, side: SideId) -> Option<TriggerId> {
-        self.ledger.dialogues[side.index()]
+    /// What `side` is paid each turn, with the villages that it owns now.
+    pub(super) fn income(&self, field: &Battlefield, side: SideId) -> i64 {
+        let villages = self.ledger.owners.iter().filter(|&&owner| owner == Some(side)).count();
+        i64::from(field.side(side).income) + villages as i64 * i64::from(field.village_gold)
     }
 
     #[inline]

@@ -2,8 +2,8 @@
 
 use super::walk::Walker;
 use super::{
-    Battlefield, Board, Combatant, Health, Hex, Mover, Order, Outcome, Place, Property, Refusal,
-    TriggerId, UnitId, fight,
+    Battlefield, Board, Combatant, Health, Hex, KindId, Mover, Order, Outcome, Place, Property,
+    Refusal, Stop, UnitId, Walk, fight,
 };
 use crate::moves::{MoveDraft, SideId};
 
@@ -11,7 +11,7 @@ use crate::moves::{MoveDraft, SideId};
 const UPKEEP_HP: u16 = 8;
 
 impl Board {
-    /// Carries out `order` for its [side](Order::side), writing only through `draft`. Whether that
+    /// Carries out `order` for its unit's side, writing only through `draft`. Whether that
     /// side may move is for the caller to ask. A refused order writes nothing.
     #[inline]
     pub fn execute<P: From<Property>>(
@@ -20,33 +20,21 @@ impl Board {
         order: &Order,
         draft: &mut MoveDraft<P>,
     ) -> Result<Outcome, Refusal> {
-        let side = order.side(field).ok_or(Refusal::NoSuchUnit)?;
-        let in_dialogue = self.dialogue(side).is_some();
+        let side = field.side_of(order.unit()).ok_or(Refusal::NoSuchUnit)?;
+        if self.dialogue(side).is_some() {
+            return Err(Refusal::InDialogue);
+        }
         let mut act = Act { field, board: self, draft, side };
         match *order {
-            Order::Choose { choice, .. } => act.choose(choice),
-            _ if in_dialogue => Err(Refusal::InDialogue),
             Order::Move { unit, ref path, skip_sighted } => act.walk(unit, path, skip_sighted),
             Order::Attack { unit, ref path, target, weapon } => {
                 act.attack(unit, path, target, weapon)
             }
-            Order::Recruit { unit, kind, at } => {
-                let offered = field.side(side).recruits.contains(&kind);
-                if !offered || act.board.unit(unit).place != Place::Unrecruited {
-                    return Err(Refusal::NotAvailable);
-                }
-                act.pay(at, field.kind(kind).cost)?;
-                act.draft.set(act.board, Property::Kind(unit), kind.0);
-                act.draft.set(act.board, Property::Health(unit), Health::of(field.kind(kind).hp));
-                Ok(act.bring_in(unit, at))
+            Order::Recruit { unit, kind, at } => act.recruit(unit, kind, at),
+            Order::Recall { unit, at } if act.board.unit(unit).place == Place::Reserve => {
+                act.bring_in(unit, at, field.recall_cost, None)
             }
-            Order::Recall { unit, at } => {
-                if act.board.unit(unit).place != Place::Reserve {
-                    return Err(Refusal::NotAvailable);
-                }
-                act.pay(at, field.recall_cost)?;
-                Ok(act.bring_in(unit, at))
-            }
+            Order::Recall { .. } => Err(Refusal::NotAvailable),
         }
     }
 
@@ -76,13 +64,10 @@ impl Board {
                 draft.set(self, Property::CanAttack(id), true);
             }
         }
-        if turn <= 1 {
-            return;
+        if turn > 1 {
+            let gold = self.gold(side).saturating_add(self.income(field, side));
+            draft.set(self, Property::Gold(side), gold);
         }
-        let villages = self.ledger.owners.iter().filter(|&&owner| owner == Some(side)).count();
-        let income =
-            i64::from(field.side(side).income) + villages as i64 * i64::from(field.village_gold);
-        draft.set(self, Property::Gold(side), self.gold(side).saturating_add(income));
     }
 
     /// Ends the turn of `side`: slowing wears off, its dialogue closes and its team's fog returns.
@@ -154,11 +139,11 @@ impl<P: From<Property>> Act<'_, P> {
             self.draft.set(self.board, Property::CanAttack(unit), false);
             self.draft.set(self.board, Property::Uncovered(unit), true);
             for (fighter, health) in [unit, target].into_iter().zip(health) {
-                // Claimed even if unhurt, so that a conflict does not depend on the rolls.
+                // Both are claimed even if it is unhurt, so that no conflict depends on the rolls.
+                let place =
+                    if health.hp == 0 { Place::Dead } else { self.board.unit(fighter).place };
                 self.draft.claim(self.board, Property::Health(fighter), health);
-                if health.hp == 0 {
-                    self.draft.set(self.board, Property::Place(fighter), Place::Dead);
-                }
+                self.draft.claim(self.board, Property::Place(fighter), place);
             }
             outcome.fight = Some(health);
         }
@@ -172,42 +157,63 @@ impl<P: From<Property>> Act<'_, P> {
         if unit.petrified { Err(Refusal::Petrified) } else { Ok(mover) }
     }
 
-    /// Pays for a unit that is to appear `at` a hex.
-    fn pay(&mut self, at: Hex, cost: u16) -> Result<(), Refusal> {
-        let leaders = self.field.side(self.side).leaders.iter().map(|&unit| self.board.unit(unit));
+    fn recruit(&mut self, unit: UnitId, kind: KindId, at: Hex) -> Result<Outcome, Refusal> {
+        let is_offered = self.field.side(self.side).recruits.contains(&kind);
+        if !is_offered || self.board.unit(unit).place != Place::Unrecruited {
+            return Err(Refusal::NotAvailable);
+        }
+        self.bring_in(unit, at, self.field.kind(kind).cost, Some(kind))
+    }
+
+    /// Pays for `unit` and puts it on the board, where it can do nothing until its next turn. A
+    /// recruit is `made` one of a kind.
+    fn bring_in(
+        &mut self,
+        unit: UnitId,
+        at: Hex,
+        cost: u16,
+        made: Option<KindId>,
+    ) -> Result<Outcome, Refusal> {
+        let field = self.field;
+        let leaders = field.side(self.side).leaders.iter().map(|&unit| self.board.unit(unit));
         let mut keeps = leaders.filter(|leader| !leader.petrified).filter_map(|leader| leader.at());
-        if !keeps.any(|keep| self.field.map.recruits_onto(keep, at)) {
+        if !keeps.any(|keep| field.map.recruits_onto(keep, at)) {
             return Err(Refusal::NoLeader);
         }
         let gold = self.board.gold(self.side) - i64::from(cost);
         if gold < 0 {
             return Err(Refusal::NoGold);
         }
-        if self.board.unit_at(at).is_some() {
-            return Err(Refusal::Occupied);
+        if let Some(occupant) = self.board.unit_at(at) {
+            return self.run_into(occupant, at);
         }
-        self.draft.set(self.board, Property::Gold(self.side), gold);
-        Ok(())
-    }
 
-    /// Puts `unit` on the board, where it can do nothing until its next turn.
-    fn bring_in(&mut self, unit: UnitId, at: Hex) -> Outcome {
+        self.draft.set(self.board, Property::Gold(self.side), gold);
+        if let Some(kind) = made {
+            self.draft.set(self.board, Property::Kind(unit), kind.0);
+            self.draft.set(self.board, Property::Health(unit), Health::of(field.kind(kind).hp));
+        }
         self.draft.set(self.board, Property::Place(unit), Place::At(at));
         self.draft.claim(self.board, Property::Hex(at), unit.0);
         self.draft.set(self.board, Property::Moves(unit), 0);
         self.draft.set(self.board, Property::CanAttack(unit), false);
-        if self.field.fog {
-            self.board.look(self.field, unit, at, self.draft);
+        if field.fog {
+            self.board.look(field, unit, at, self.draft);
         }
-        Outcome::default()
+        Ok(Outcome::default())
     }
 
-    fn choose(&mut self, choice: u8) -> Result<Outcome, Refusal> {
-        let offers = |trigger: &TriggerId| {
-            usize::from(choice) < self.field.triggers[trigger.index()].choices.len()
-        };
-        let trigger = self.board.dialogue(self.side).filter(offers).ok_or(Refusal::NoSuchChoice)?;
-        self.draft.set(self.board, Property::Dialogue(self.side), -1);
-        Ok(Outcome { answered: Some(trigger), ..Outcome::default() })
+    /// Somebody stands where a unit was to appear. A refusal must give nothing away, so an unseen
+    /// enemy blocks the order and is found, as it would be by a walk.
+    fn run_into(&mut self, occupant: UnitId, at: Hex) -> Result<Outcome, Refusal> {
+        let team = self.field.side(self.side).team;
+        if self.board.view(self.field, team).sees(occupant) {
+            return Err(Refusal::Occupied);
+        }
+        self.draft.set(self.board, Property::Uncovered(occupant), true);
+        self.board.clear_hex(team, at, self.draft);
+        let stop = Some(Stop::Blocked(occupant));
+        let walk = Walk { from: at, to: at, steps: 0, stop, trigger: None, captured: false };
+        Ok(Outcome { walk: Some(walk), fight: None })
     }
 }

@@ -67,6 +67,19 @@ impl Board {
         }
     }
 
+    /// Clears one hex for `team`, if there is fog.
+    pub(super) fn clear_hex<P: From<Property>>(
+        &mut self,
+        team: TeamId,
+        at: Hex,
+        draft: &mut MoveDraft<P>,
+    ) {
+        let Some(clear) = self.ledger.clear.get(team.index()) else { return };
+        let [(word, bit), _] = in_words(self.grid.cell(at), 1);
+        let bits = clear[word as usize] | bit;
+        draft.set(self, Property::Clear(team, word), bits as i64);
+    }
+
     /// The units on the hexes that the last [look](Board::look) cleared.
     pub(super) fn come_into_view(&self) -> impl Iterator<Item = (UnitId, Cell)> {
         let cells = self.lookout.cleared.iter().flat_map(|&(word, bits)| cells_of(word, bits));
@@ -82,8 +95,8 @@ impl Board {
     ) {
         let Some(old) = self.ledger.clear.get(team.index()) else { return };
         let mut words = vec![0; old.len()];
-        let allies = field.sides.iter().filter(|side| side.team == team);
-        for unit in allies.flat_map(|side| &side.units).map(|unit| &self.units[unit.index()]) {
+        let allies = field.sides_of(team).flat_map(|side| &field.side(side).units);
+        for unit in allies.map(|unit| &self.units[unit.index()]) {
             let Some(at) = unit.at() else { continue };
             self.lookout.vision.sweep(&field.map, field.kind(unit.kind), at, |first, bits| {
                 in_words(first, bits)

@@ -8,11 +8,6 @@ use super::{Fighter, Health};
 pub struct Odds(Vec<(u32, f64)>);
 
 impl Odds {
-    /// `health`, for certain.
-    pub fn certain(health: Health) -> Odds {
-        Odds(vec![(health.encode(), 1.0)])
-    }
-
     /// Each possible state and its probability, by rising hit points.
     pub fn states(&self) -> impl Iterator<Item = (Health, f64)> {
         self.0.iter().map(|&(code, probability)| (Health::decode(code), probability))
@@ -84,46 +79,19 @@ impl Forecast {
     /// With a `cutoff`, a berserk fight is followed only until the round in which the probability
     /// of a death reaches it. Wesnoth's forecast uses 0.99. With `None` the odds are exact.
     pub fn of(attacker: &Fighter, defender: &Fighter, cutoff: Option<f64>) -> Forecast {
-        Forecast::over(attacker, defender, &[(defender.health.encode(), 1.0)], cutoff)
-    }
-
-    /// The exact odds of attacking a defender who stands as `before` says, after earlier attacks.
-    /// Where it is dead already there is no fight.
-    pub fn after(attacker: &Fighter, defender: &Fighter, before: &Odds) -> Forecast {
-        Forecast::over(attacker, defender, &before.0, None)
+        let odds = || Odds(Vec::with_capacity(8));
+        let mut forecast = Forecast { attacker: odds(), defender: odds() };
+        for (ends, probability) in Chain::run([attacker, defender], cutoff) {
+            forecast.attacker.add(ends[0], probability);
+            forecast.defender.add(ends[1], probability);
+        }
+        forecast
     }
 
     /// Each way in which the attacker and the defender may end together, and its exact probability.
     pub fn outcomes(attacker: &Fighter, defender: &Fighter) -> Vec<([Health; 2], f64)> {
-        let mut chain = Chain::new();
-        chain.start([attacker.health, defender.health], 1.0);
-        chain
-            .run([attacker, defender], None)
-            .map(|(ends, p)| (ends.map(Health::decode), p))
-            .collect()
-    }
-
-    fn over(
-        attacker: &Fighter,
-        defender: &Fighter,
-        starts: &[(u32, f64)],
-        cutoff: Option<f64>,
-    ) -> Forecast {
-        let odds = || Odds(Vec::with_capacity(8));
-        let mut forecast = Forecast { attacker: odds(), defender: odds() };
-        let from = |start: &(u32, f64)| Fighter { health: Health::decode(start.0), ..*defender };
-        // Starts that leave the defender as many strikes run together; only swarm parts them.
-        for alike in starts.chunk_by(|a, b| from(a).strikes_now() == from(b).strikes_now()) {
-            let mut chain = Chain::new();
-            for start in alike {
-                chain.start([attacker.health, from(start).health], start.1);
-            }
-            for (ends, probability) in chain.run([attacker, &from(&alike[0])], cutoff) {
-                forecast.attacker.add(ends[0], probability);
-                forecast.defender.add(ends[1], probability);
-            }
-        }
-        forecast
+        let ends = Chain::run([attacker, defender], None);
+        ends.map(|(ends, probability)| (ends.map(Health::decode), probability)).collect()
     }
 }
 
@@ -148,36 +116,30 @@ struct State {
 }
 
 impl Chain {
-    fn new() -> Chain {
-        Chain { states: Vec::with_capacity(24), slots: vec![0; 128] }
-    }
-
-    fn start(&mut self, health: [Health; 2], probability: f64) {
-        let start = self.find([health[0].encode(), health[1].encode()]);
-        self.states[start].probability += probability;
-    }
-
-    /// Plays the fight out, and returns the states in which it may end.
+    /// Plays a fight out, and returns the states in which it may end.
     fn run(
-        mut self,
         fighters: [&Fighter; 2],
         cutoff: Option<f64>,
     ) -> impl Iterator<Item = ([u32; 2], f64)> + use<> {
+        let mut chain = Chain { states: Vec::with_capacity(24), slots: vec![0; 128] };
+        let start = chain.find(fighters.map(|fighter| fighter.health.encode()));
+        chain.states[start].probability = 1.0;
+
         let strikes = exchange(fighters).filter(|&striker| fighters[striker].chance > 0);
         let mut linked = [0, 0];
         for round in 0..rounds(fighters) {
-            if round > 0 && cutoff.is_some_and(|cutoff| self.death() >= cutoff) {
+            if round > 0 && cutoff.is_some_and(|cutoff| chain.death() >= cutoff) {
                 break;
             }
             for striker in strikes.clone() {
-                let count = self.states.len();
+                let count = chain.states.len();
                 (linked[striker]..count)
-                    .for_each(|from| self.link(from, striker, fighters[striker]));
+                    .for_each(|from| chain.link(from, striker, fighters[striker]));
                 linked[striker] = count;
-                self.strike(count, striker, f64::from(fighters[striker].chance.min(100)) / 100.0);
+                chain.strike(count, striker, f64::from(fighters[striker].chance.min(100)) / 100.0);
             }
         }
-        let ends = self.states.into_iter().map(|state| (state.health, state.probability));
+        let ends = chain.states.into_iter().map(|state| (state.health, state.probability));
         ends.filter(|&(_, probability)| probability > 0.0)
     }
 

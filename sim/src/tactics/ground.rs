@@ -36,6 +36,15 @@ pub trait Ground {
     }
 }
 
+/// A map with nobody on it.
+pub(super) struct Empty;
+
+impl Ground for Empty {
+    fn occupant(&self, _: Cell) -> Occupant {
+        Occupant::Nobody
+    }
+}
+
 /// A unit as a walker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mover {
@@ -45,8 +54,10 @@ pub struct Mover {
     pub moves: u8,
     /// Its moves in each later turn.
     pub max_moves: u8,
-    /// What it pays to enter each terrain, which is at least 1.
+    /// What it pays to enter each terrain this turn, which is at least 1.
     pub costs: PerTerrain,
+    /// Whether those costs are doubled, and will be halved again in later turns.
+    pub slowed: bool,
     /// Whether it ignores zones of control.
     pub skirmisher: bool,
 }

@@ -37,13 +37,6 @@ pub enum Intent {
         /// Where it appears.
         at: Hex,
     },
-    /// Answer the open dialogue.
-    Choose {
-        /// The side that was asked.
-        side: SideId,
-        /// The answer.
-        choice: String,
-    },
 }
 
 impl Intent {
@@ -51,9 +44,7 @@ impl Intent {
     pub fn side(&self, field: &Battlefield) -> Option<SideId> {
         match *self {
             Intent::Move { unit, .. } | Intent::Attack { unit, .. } => field.side_of(unit),
-            Intent::Recruit { side, .. } | Intent::Choose { side, .. } => {
-                (side.index() < field.sides.len()).then_some(side)
-            }
+            Intent::Recruit { side, .. } => (side.index() < field.sides.len()).then_some(side),
         }
     }
 
@@ -61,7 +52,7 @@ impl Intent {
     pub fn unit(&self) -> Option<UnitId> {
         match *self {
             Intent::Move { unit, .. } | Intent::Attack { unit, .. } => Some(unit),
-            Intent::Recruit { .. } | Intent::Choose { .. } => None,
+            Intent::Recruit { .. } => None,
         }
     }
 
@@ -84,22 +75,15 @@ impl Intent {
             }
             Intent::Attack { unit, target, from, ref weapon } => {
                 let path = from.map_or(Ok(Path::new()), |from| route(unit, from))?;
-                let weapons =
-                    field.kinds.get(board.unit(unit).kind.index()).map(|kind| &kind.weapons);
-                let named = |name: &str| weapons?.iter().position(|weapon| *weapon.id == *name);
+                let named = |name| field.kind(board.unit(unit).kind).weapon(name);
                 let weapon =
                     weapon.as_deref().map_or(Some(0), named).ok_or(Refusal::NoSuchWeapon)?;
-                Order::Attack { unit, path, target, weapon: weapon as u8 }
+                Order::Attack { unit, path, target, weapon }
             }
             Intent::Recruit { kind, at, .. } => {
                 let mut units = field.side(side).units.iter().copied();
                 let unit = units.find(|&unit| board.unit(unit).place == Place::Unrecruited);
                 Order::Recruit { unit: unit.ok_or(Refusal::NotAvailable)?, kind, at }
-            }
-            Intent::Choose { ref choice, .. } => {
-                let trigger = board.dialogue(side).map(|trigger| &field.triggers[trigger.index()]);
-                let choice = trigger.and_then(|trigger| trigger.choices.get(choice));
-                Order::Choose { side, choice: choice.ok_or(Refusal::NoSuchChoice)? as u8 }
             }
         })
     }

@@ -13,10 +13,10 @@ use crate::moves::{Company, MoveDraft, SideId};
 use crate::value::{Names, Problem, Spanned};
 
 /// The most sides in a battle.
-pub const MAX_SIDES: usize = 128;
+const MAX_SIDES: usize = 128;
 
 /// The most units in a battle, the recruits to come included.
-pub const MAX_UNITS: usize = 200_000;
+const MAX_UNITS: usize = 200_000;
 
 const MAX_CHOICES: usize = 100;
 
@@ -49,12 +49,8 @@ impl BoardSettings {
         };
         muster.add_sides(self)?;
         self.units.iter().try_for_each(|(unit, figures)| muster.add_unit(unit, figures))?;
-        muster.add_recruits(within_or(
-            "the recruit limit",
-            &self.recruit_limit,
-            0..=10_000,
-            50,
-        )?)?;
+        let limit = within_or("the recruit limit", &self.recruit_limit, 0..=10_000, 50)?;
+        muster.add_recruits(&self.sides, limit)?;
         muster.add_triggers(&self.triggers)?;
         Ok(muster.finish())
     }
@@ -120,8 +116,11 @@ impl Muster<'_> {
         let by_default = if namesake.is_some() { "players".into() } else { side.id.clone() };
         let (team, teams) = (side.team.as_ref().unwrap_or(&by_default), &mut self.field.team_names);
         let team = TeamId(teams.get(team).map_or_else(|| teams.add(team), Ok)? as u8);
-        let recruits =
-            side.recruits.iter().map(|kind| self.kind(kind)).collect::<Result<_, _>>()?;
+        let recruits = side
+            .recruits
+            .iter()
+            .map(|kind| self.field.kind_called(kind))
+            .collect::<Result<_, _>>()?;
         let income = within_or("an income", &side.income, 0..=60_000, 2)?;
         self.gold.push(within_or("gold", &side.gold, 0..=1_000_000_000, 100)?);
         let (units, leaders) = (Vec::new(), Vec::new());
@@ -139,12 +138,8 @@ impl Muster<'_> {
         Ok(())
     }
 
-    fn kind(&self, name: &Spanned<String>) -> Result<KindId, Problem> {
-        Ok(KindId(self.field.kind_names.find(name)? as u32))
-    }
-
     fn add_unit(&mut self, unit: &UnitSettings, figures: &Figures) -> Result<(), Problem> {
-        let side = SideId(self.field.side_names.find(&unit.side)? as u8);
+        let side = self.field.side_called(&unit.side)?;
         let place = self.place_of(unit)?;
         let kind_id = self.kind_of(unit, figures)?;
         let kind = self.field.kind(kind_id);
@@ -173,14 +168,14 @@ impl Muster<'_> {
             }
         };
         if let Some(other) = self.taken.get(at) {
-            let other = self.field.unit_names.name(other.index());
+            let other = self.field.unit_name(*other);
             return Err(Problem::at(at.span, format!("{other:?} already stands on {at}")));
         }
         self.field.on_map(at).map(Place::At)
     }
 
     fn kind_of(&mut self, unit: &UnitSettings, figures: &Figures) -> Result<KindId, Problem> {
-        let kind = match unit.kind.as_ref().map(|name| self.kind(name)).transpose()? {
+        let kind = match unit.kind.as_ref().map(|name| self.field.kind_called(name)).transpose()? {
             Some(named) if *figures == Figures::default() => return Ok(named),
             Some(named) => figures.over(self.field.kind(named))?,
             None => figures.over(&Kind::default())?,
@@ -209,12 +204,12 @@ impl Muster<'_> {
         Ok(id)
     }
 
-    fn add_recruits(&mut self, limit: u32) -> Result<(), Problem> {
-        for side in (0..self.field.sides.len()).map(|side| SideId(side as u8)) {
-            let count = if self.field.side(side).recruits.is_empty() { 0 } else { limit };
-            for serial in 1..=count {
-                let name = format!("{}#{serial}", self.field.side_names.name(side.index()));
-                self.enlist(&name.into(), side, Unit::blank(Place::Unrecruited))?;
+    /// Only the listed sides, which come first, can have recruits.
+    fn add_recruits(&mut self, listed: &[SideSettings], limit: u32) -> Result<(), Problem> {
+        for (side, index) in listed.iter().zip(0..).filter(|(side, _)| !side.recruits.is_empty()) {
+            for serial in 1..=limit {
+                let name = Spanned { value: format!("{}#{serial}", side.id), span: side.id.span };
+                self.enlist(&name, SideId(index), Unit::blank(Place::Unrecruited))?;
             }
         }
         Ok(())
@@ -228,7 +223,7 @@ impl Muster<'_> {
                 let message = format!("a dialogue has at most {MAX_CHOICES} choices");
                 return Err(Problem::at(choice.span, message));
             }
-            let side = |name| Ok(SideId(self.field.side_names.find(name)? as u8));
+            let side = |name| self.field.side_called(name);
             let trigger = Trigger {
                 id: written.id.as_str().into(),
                 at: self.field.on_map(&written.at)?,
@@ -263,16 +258,5 @@ impl Muster<'_> {
             board.refresh_fog(&field, TeamId(team as u8), &mut MoveDraft::<Property>::default());
         }
         (field, board)
-    }
-}
-
-impl Battlefield {
-    /// A hex that a scenario names, if it is on the map.
-    pub fn on_map(&self, hex: &Spanned<Hex>) -> Result<Hex, Problem> {
-        let grid = self.map.grid();
-        grid.contains(hex.value).then_some(hex.value).ok_or_else(|| {
-            Problem::at(hex.span, format!("{hex} is off the map"))
-                .hint(format!("hexes run from (1, 1) to ({}, {})", grid.width, grid.height))
-        })
     }
 }

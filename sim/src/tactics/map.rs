@@ -9,7 +9,7 @@ use super::{Cell, Grid, Hex, hex};
 use crate::value::{Problem, Spanned};
 
 /// The most columns, and the most rows, in a map.
-pub const MAX_MAP_SIDE: usize = 1000;
+const MAX_MAP_SIDE: usize = 1000;
 
 /// What a hex is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Battlefield, Health, Hex, KindId, Path, TriggerId, UnitId, Walk};
-use crate::moves::SideId;
+use super::{Health, Hex, KindId, Path, UnitId, Walk};
 
-/// An order on the board.
+/// An order to a unit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Order {
     /// Walk as much of a path as this turn allows.
@@ -44,34 +43,39 @@ pub enum Order {
         /// As for a recruit.
         at: Hex,
     },
-    /// Answer the open dialogue.
-    Choose {
-        /// The side that was asked.
-        side: SideId,
-        /// The number of the answer, from 0.
-        choice: u8,
-    },
 }
 
 impl Order {
     /// The unit that it is given to.
     #[inline]
-    pub fn unit(&self) -> Option<UnitId> {
-        match *self {
-            Order::Move { unit, .. }
-            | Order::Attack { unit, .. }
-            | Order::Recruit { unit, .. }
-            | Order::Recall { unit, .. } => Some(unit),
-            Order::Choose { .. } => None,
+    pub fn unit(&self) -> UnitId {
+        let (Order::Move { unit, .. }
+        | Order::Attack { unit, .. }
+        | Order::Recruit { unit, .. }
+        | Order::Recall { unit, .. }) = *self;
+        unit
+    }
+
+    /// The unit that is attacked.
+    pub fn target(&self) -> Option<UnitId> {
+        if let Order::Attack { target, .. } = *self { Some(target) } else { None }
+    }
+
+    /// The path, which is empty unless the unit walks or attacks.
+    #[inline]
+    pub fn path(&self) -> &[Hex] {
+        match self {
+            Order::Move { path, .. } | Order::Attack { path, .. } => path,
+            Order::Recruit { .. } | Order::Recall { .. } => &[],
         }
     }
 
-    /// The side whose order it is, or `None` if it names no real unit or side.
+    /// The hex on which it is to leave its unit, if it names one.
     #[inline]
-    pub fn side(&self, field: &Battlefield) -> Option<SideId> {
+    pub fn destination(&self) -> Option<Hex> {
         match *self {
-            Order::Choose { side, .. } => (side.index() < field.sides.len()).then_some(side),
-            _ => field.side_of(self.unit()?),
+            Order::Recruit { at, .. } | Order::Recall { at, .. } => Some(at),
+            _ => self.path().last().copied(),
         }
     }
 }
@@ -79,12 +83,11 @@ impl Order {
 /// What came of an [`Order`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
-    /// The walk, if there was one.
+    /// The walk, if there was one. A recruit or a recall that an unseen enemy blocked has one of
+    /// no steps.
     pub walk: Option<Walk>,
     /// How the attacker and its target came out of the fight, if there was one.
     pub fight: Option<[Health; 2]>,
-    /// The trigger whose dialogue was answered.
-    pub answered: Option<TriggerId>,
 }
 
 impl Outcome {
@@ -98,8 +101,8 @@ impl Outcome {
 /// Why an [`Order`] is illegal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Refusal {
-    /// The order names a unit or a side that does not exist.
-    #[error("there is no such unit or side")]
+    /// The order names a unit that does not exist.
+    #[error("there is no such unit")]
     NoSuchUnit,
     /// The unit is dead, in reserve or unrecruited.
     #[error("the unit is not on the board")]

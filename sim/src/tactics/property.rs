@@ -87,7 +87,9 @@ impl Store for Board {
             Property::Uncovered(unit) => self.unit(unit).uncovered.into(),
             Property::Petrified(unit) => self.unit(unit).petrified.into(),
             Property::Gold(side) => self.gold(side),
-            Property::Dialogue(side) => self.dialogue(side).map_or(-1, |trigger| trigger.0.into()),
+            Property::Dialogue(side) => {
+                self.dialogue(side).map_or(-1, |open| open.trigger.0.into())
+            }
             Property::Owner(village) => SideId::encode(self.owner(village)),
             Property::Fired(trigger) => self.ledger.fired[trigger.index()].into(),
             Property::Clear(team, word) => self.ledger.clear[team.index()][word as usize] as i64,

@@ -8,15 +8,13 @@ use super::{Cell, Ground, Hex, Map, Mover, Occupant, Path};
 /// Finds routes. Keep one, since it holds a table the size of the map.
 #[derive(Clone, Debug, Default)]
 pub struct Router {
-    /// For each cell, the least moves used on the way there and the cell before. Between searches
-    /// every cell is `UNREACHED`.
-    best: Vec<(u32, Cell)>,
+    /// For each cell, the least moves used on the way there and the cell before. The moves are
+    /// inverted, so that an unreached cell is all zeroes and takes no memory until it is touched.
+    best: Vec<[u32; 2]>,
     reached: Vec<Cell>,
     /// By estimated total, and then by distance to go.
     open: BinaryHeap<Reverse<(u32, u32, Cell)>>,
 }
-
-const UNREACHED: (u32, Cell) = (u32::MAX, Cell(0));
 
 impl Router {
     /// The route to `goal` that arrives in the fewest turns, and then with the most moves left.
@@ -29,19 +27,31 @@ impl Router {
         mover: &Mover,
         goal: Hex,
     ) -> Option<Path> {
+        self.quickest(map, ground, mover, goal).map(|(_, path)| path)
+    }
+
+    /// That route, after the moves that it uses or wastes.
+    pub(super) fn quickest(
+        &mut self,
+        map: &Map,
+        ground: &impl Ground,
+        mover: &Mover,
+        goal: Hex,
+    ) -> Option<(u32, Path)> {
         let grid = map.grid();
         let (start, end) = (grid.cell(mover.at), grid.contains(goal).then(|| grid.cell(goal))?);
         if start != end && mover.step(map, ground, 0, end).is_none() {
             return None;
         }
         if self.best.len() < grid.cells() {
-            self.best.resize(grid.cells(), UNREACHED);
+            self.best = vec![[0; 2]; grid.cells()];
         }
         self.reach(start, (0, start), mover.at.distance(goal));
-        let path = self.search(map, ground, mover, end).then(|| self.trace(map, end));
+        let found =
+            self.search(map, ground, mover, end).then(|| (self.used(end), self.trace(map, end)));
         self.open.clear();
-        self.reached.drain(..).for_each(|cell| self.best[cell.index()] = UNREACHED);
-        path
+        self.reached.drain(..).for_each(|cell| self.best[cell.index()] = [0; 2]);
+        found
     }
 
     fn search(&mut self, map: &Map, ground: &impl Ground, mover: &Mover, end: Cell) -> bool {
@@ -51,11 +61,11 @@ impl Router {
             if cell == end {
                 return true;
             }
-            if used > self.best[cell.index()].0 {
+            if used > self.used(cell) {
                 continue;
             }
             for next in map.grid().around(cell) {
-                let known = self.best[next.index()].0;
+                let known = self.used(next);
                 if known > used + 1
                     && let Some(used) = mover.step(map, ground, used, next)
                     && used < known
@@ -67,14 +77,20 @@ impl Router {
         false
     }
 
-    fn reach(&mut self, cell: Cell, best: (u32, Cell), to_go: u32) {
-        self.best[cell.index()] = best;
+    #[inline]
+    fn used(&self, cell: Cell) -> u32 {
+        !self.best[cell.index()][0]
+    }
+
+    fn reach(&mut self, cell: Cell, (used, before): (u32, Cell), to_go: u32) {
+        self.best[cell.index()] = [!used, before.0];
         self.reached.push(cell);
-        self.open.push(Reverse((best.0 + to_go, to_go, cell)));
+        self.open.push(Reverse((used + to_go, to_go, cell)));
     }
 
     fn trace(&self, map: &Map, end: Cell) -> Path {
-        let back = |&cell: &Cell| Some(self.best[cell.index()].1).filter(|&before| before != cell);
+        let back =
+            |&cell: &Cell| Some(Cell(self.best[cell.index()][1])).filter(|&before| before != cell);
         let mut path: Path = std::iter::successors(Some(end), back).map(|c| map.hex(c)).collect();
         path.reverse();
         path
@@ -87,6 +103,8 @@ impl Mover {
     fn step(&self, map: &Map, ground: &impl Ground, used: u32, cell: Cell) -> Option<u32> {
         let cost = u32::from(map.look_up(&self.costs, cell));
         let (first, each) = (u32::from(self.moves), u32::from(self.max_moves));
+        let has_recovered = self.slowed && used + cost > first;
+        let (used, cost) = if has_recovered { (used.max(first), cost / 2) } else { (used, cost) };
         let mut turn_end = first + used.saturating_sub(first).next_multiple_of(each.max(1));
         let mut used = used + cost;
         if used > turn_end {

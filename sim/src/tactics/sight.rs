@@ -92,6 +92,12 @@ impl View<'_> {
     }
 
     #[inline]
+    fn has_zone(&self, unit: UnitId) -> bool {
+        let unit = self.board.unit(unit);
+        self.field.kind(unit.kind).has_zone(unit.petrified)
+    }
+
+    #[inline]
     fn sees_foe(&self, foe: UnitId, cell: Cell) -> bool {
         !self.board.is_fogged(self.team, cell) && !self.is_concealed(foe, cell, None)
     }
@@ -102,28 +108,15 @@ impl Ground for View<'_> {
     fn occupant(&self, cell: Cell) -> Occupant {
         match self.board.occupant(cell) {
             Some(unit) if !self.is_foe(unit) => Occupant::Friend,
-            Some(foe) if self.sees_foe(foe, cell) => {
-                Occupant::Foe { zone: self.field.has_zone(self.board.unit(foe)) }
-            }
+            Some(foe) if self.sees_foe(foe, cell) => Occupant::Foe { zone: self.has_zone(foe) },
             _ => Occupant::Nobody,
         }
     }
 
     #[inline]
     fn in_zone(&self, _: Grid, cell: Cell) -> bool {
-        let holds = |(unit, cell)| {
-            self.is_foe(unit)
-                && self.field.has_zone(self.board.unit(unit))
-                && self.sees_foe(unit, cell)
-        };
+        let holds =
+            |(unit, cell)| self.is_foe(unit) && self.has_zone(unit) && self.sees_foe(unit, cell);
         self.board.has_neighbours(cell) && self.board.neighbours(cell).any(holds)
-    }
-}
-
-impl Battlefield {
-    /// Whether `unit` has a zone of control.
-    #[inline]
-    pub fn has_zone(&self, unit: &Unit) -> bool {
-        self.kind(unit.kind).level > 0 && !unit.petrified
     }
 }

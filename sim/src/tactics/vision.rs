@@ -3,7 +3,8 @@
 //! A walk under fog needs this at every step, so it is done a column at a time: one word holds the
 //! part of a column that is near the unit, and a few shifts take a step in all six directions.
 
-use super::{Cell, Ground, Hex, Kind, Map, Occupant, Reach, Terrain};
+use super::ground::Empty;
+use super::{Cell, Hex, Kind, Map, Reach, Terrain};
 
 /// The bits that one unaligned read of a [`Plane`] is sure to give.
 const WINDOW: usize = 57;
@@ -52,25 +53,13 @@ pub(super) struct Vision {
     far: Reach,
 }
 
-struct Empty;
-
-impl Ground for Empty {
-    fn occupant(&self, _: Cell) -> Occupant {
-        Occupant::Nobody
-    }
-}
-
 impl Vision {
     /// Visits what a unit of `kind` sees from `at`, as a cell and bits that count up from it. Some
     /// cells come more than once, and some are on the rim.
     pub fn sweep(&mut self, map: &Map, kind: &Kind, at: Hex, mut visit: impl FnMut(Cell, u64)) {
         let (grid, radius) = (map.grid(), usize::from(kind.moves) + 1);
         if 2 * radius + 1 > WINDOW {
-            for &(hex, _) in self.far.of(map, &Empty, &kind.mover(at, kind.moves, false)) {
-                visit(grid.cell(hex), 1);
-                grid.around(grid.cell(hex)).into_iter().for_each(|cell| visit(cell, 1));
-            }
-            return;
+            return self.sweep_far(map, kind, at, visit);
         }
 
         let west = radius.min(usize::from(at.x) - 1);
@@ -89,6 +78,16 @@ impl Vision {
         for (bit, &bits) in seen.filter(|&(_, &bits)| bits != 0) {
             let skipped = bits.trailing_zeros();
             visit(Cell((bit + skipped as usize - MARGIN) as u32), bits >> skipped);
+        }
+    }
+
+    /// A hex at a time, for a unit that sees further than a word holds.
+    #[cold]
+    fn sweep_far(&mut self, map: &Map, kind: &Kind, at: Hex, mut visit: impl FnMut(Cell, u64)) {
+        let grid = map.grid();
+        for &(hex, _) in self.far.of(map, &Empty, &kind.mover(at, kind.moves, false)) {
+            visit(grid.cell(hex), 1);
+            grid.around(grid.cell(hex)).into_iter().for_each(|cell| visit(cell, 1));
         }
     }
 

@@ -29,7 +29,7 @@ pub enum Stop {
     Ambushed(SmallVec<[UnitId; 2]>),
     /// This enemy came out of the fog.
     Sighted(UnitId),
-    /// This enemy stood on the next hex.
+    /// This enemy stood on the next hex, or where the unit was to be brought in.
     Blocked(UnitId),
     /// It fired a trigger.
     Triggered,
@@ -147,7 +147,7 @@ impl<P: From<Property>> Walker<'_, P> {
         }
         if let Some(trigger) = walk.trigger {
             draft.set(board, Property::Fired(trigger), true);
-            if !field.triggers[trigger.index()].choices.is_empty() {
+            if !field.trigger(trigger).choices.is_empty() {
                 draft.set(board, Property::Dialogue(side), trigger.0);
             }
         }
@@ -156,7 +156,7 @@ impl<P: From<Property>> Walker<'_, P> {
 
 impl Stop {
     /// The enemies that this stop found.
-    pub fn uncovered(&self) -> &[UnitId] {
+    fn uncovered(&self) -> &[UnitId] {
         match self {
             Stop::Ambushed(units) => units,
             Stop::Blocked(unit) => std::slice::from_ref(unit),

@@ -25,20 +25,22 @@ pub enum Fate {
     Void,
 }
 
-/// Why a plan was not sent, or commit-all went no further.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Halt<R: PlanRules> {
+/// Why a plan was not sent, or commit-all went no further. `F` is the rules' type of flaw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Halt<F> {
+    /// Commit-all has nothing more to send this turn.
+    Finished,
     /// The plan cannot be carried out as things stand.
-    Invalid(PlanId, R::Flaw),
+    Invalid(F),
     /// No part of the plan can be carried out this turn.
-    NotThisTurn(PlanId),
+    NotThisTurn,
     /// The plan has left the queue.
     Gone,
     /// An order was interrupted.
     Interrupted,
     /// An order was refused.
     Refused,
-    /// The side may not move now.
+    /// The side may not move now, or the turn in which commit-all began is over.
     NotOnTurn,
     /// The side is in the middle of a scripted event.
     Busy,
@@ -72,10 +74,12 @@ struct Flight<R: PlanRules> {
 #[derive(Clone, Copy, Debug)]
 struct Run<R: PlanRules> {
     began: Time,
+    /// The number of the turn whose plans it commits.
+    turn: u32,
     committed: u32,
     /// The last plan that was passed over because it must wait for a later turn.
     passed: Option<PlanId>,
-    halt: Option<Halt<R>>,
+    halt: Option<Halt<R::Flaw>>,
 }
 
 impl<R: PlanRules> Commits<R> {
@@ -121,11 +125,14 @@ impl<R: PlanRules> Desk<R> {
             if let Some(run) = self.commits.run.take() {
                 self.carry_on(run, world, now, &mut submit);
             } else if let Some(request) = self.commits.requests.pop_front() {
-                match request.map(|id| self.send(id, world, now, &mut submit)) {
-                    Some(Ok(())) => {}
-                    Some(Err(halt)) => self.notices.push_back(Notice::Withheld(halt)),
+                match request {
+                    Some(id) => {
+                        let withheld = self.send(id, world, now, &mut submit).err();
+                        self.notices.extend(withheld.map(|halt| Notice::Withheld(id, halt)));
+                    }
                     None => {
-                        let run = Run { began: now, committed: 0, passed: None, halt: None };
+                        let turn = world.turn.number;
+                        let run = Run { began: now, turn, committed: 0, passed: None, halt: None };
                         self.commits.run = Some(run);
                     }
                 }
@@ -185,7 +192,8 @@ impl<R: PlanRules> Desk<R> {
         submit: &mut impl FnMut(R::Order, bool) -> u32,
     ) {
         let mut cursor = run.passed.filter(|&id| self.queue().get(id).is_some());
-        run.halt = run.halt.or(obstacle(world));
+        let is_late = world.turn.number != run.turn;
+        run.halt = run.halt.or(is_late.then_some(Halt::NotOnTurn)).or(obstacle(world));
         while run.halt.is_none()
             && let Some(plan) = self.queue().after(cursor)
             && world.turn.ahead(plan.turn) == 0
@@ -194,9 +202,9 @@ impl<R: PlanRules> Desk<R> {
             let sent = match plan.status {
                 // What is not certain now is judged again once the batch has had its results.
                 Status::Contingent { .. } if is_batching => break,
-                Status::Invalid(flaw) => Err(Halt::Invalid(id, flaw)),
+                Status::Invalid(flaw) => Err(Halt::Invalid(flaw)),
                 status if status.turns().is_some_and(|(starts, _)| starts > world.turn.number) => {
-                    Err(Halt::NotThisTurn(id))
+                    Err(Halt::NotThisTurn)
                 }
                 _ => self.send(id, world, now, submit),
             };
@@ -204,14 +212,14 @@ impl<R: PlanRules> Desk<R> {
                 Ok(()) if self.queue().get(id).is_none() => self.judge(world),
                 Ok(()) if self.commits.flights.len() < self.commits.batch => cursor = Some(id),
                 Ok(()) => break,
-                Err(Halt::NotThisTurn(_)) => (cursor, run.passed) = (Some(id), Some(id)),
+                Err(Halt::NotThisTurn) => (cursor, run.passed) = (Some(id), Some(id)),
                 Err(_) if is_batching => break,
                 Err(halt) => run.halt = Some(halt),
             }
         }
         if self.commits.flights.is_empty() {
-            let Run { began, committed, halt, .. } = run;
-            self.notices.push_back(Notice::Ended { committed, halt, took: now - began });
+            let (halt, took) = (run.halt.unwrap_or(Halt::Finished), now - run.began);
+            self.notices.push_back(Notice::Ended { committed: run.committed, halt, took });
         } else {
             self.commits.run = Some(run);
         }
@@ -224,17 +232,17 @@ impl<R: PlanRules> Desk<R> {
         world: World<'_, R>,
         now: Time,
         submit: &mut impl FnMut(R::Order, bool) -> u32,
-    ) -> Result<(), Halt<R>> {
+    ) -> Result<(), Halt<R::Flaw>> {
         let Commits { flights, rehearsal, .. } = &mut self.commits;
         let action = &self.whiteboard.queue().get(id).ok_or(Halt::Gone)?.action;
         obstacle(world).map_or(Ok(()), Err)?;
         let order = rehearsal.order(world, action);
         let order = match rehearsal.judge(world, action, 0) {
             Status::Valid { starts, .. } if starts == world.turn.number => {
-                order.map_err(|flaw| Halt::Invalid(id, flaw))
+                order.map_err(|flaw| Halt::Invalid(flaw))
             }
-            Status::Invalid(flaw) => Err(Halt::Invalid(id, flaw)),
-            _ => Err(Halt::NotThisTurn(id)),
+            Status::Invalid(flaw) => Err(Halt::Invalid(flaw)),
+            _ => Err(Halt::NotThisTurn),
         };
         let (action, chained) = (action.clone(), !flights.is_empty());
         match order.inspect_err(|_| rehearsal.take_back())? {
@@ -254,7 +262,7 @@ impl<R: PlanRules> Desk<R> {
 }
 
 /// What keeps the side from committing anything.
-fn obstacle<R: PlanRules>(world: World<'_, R>) -> Option<Halt<R>> {
+fn obstacle<R: PlanRules>(world: World<'_, R>) -> Option<Halt<R::Flaw>> {
     let not_on_turn = (!world.turn.may_move).then_some(Halt::NotOnTurn);
     not_on_turn.or_else(|| R::is_busy(world).then_some(Halt::Busy))
 }

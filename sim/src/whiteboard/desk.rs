@@ -23,7 +23,7 @@ pub struct Desk<R: PlanRules> {
     pub(super) whiteboard: Whiteboard<R>,
     pub(super) commits: Commits<R>,
     pub(super) notices: VecDeque<Notice<R>>,
-    suggestions: Vec<Suggestion<R>>,
+    pub(super) suggestions: Vec<Suggestion<R>>,
     /// The edits that allies have yet to be sent, and whether the player made any of them.
     pub(super) news: Vec<Edit<R>>,
     pub(super) has_planned: bool,
@@ -55,13 +55,13 @@ pub enum Notice<R: PlanRules> {
         chained: bool,
     },
     /// A single plan was not sent.
-    Withheld(Halt<R>),
+    Withheld(PlanId, Halt<R::Flaw>),
     /// A commit-all is over.
     Ended {
         /// How many plans it carried out, wholly or in part.
         committed: u32,
-        /// What stopped it early.
-        halt: Option<Halt<R>>,
+        /// Why it went no further.
+        halt: Halt<R::Flaw>,
         /// How long it took.
         took: Time,
     },
@@ -167,10 +167,6 @@ impl<R: PlanRules> Desk<R> {
             self.suggestions.remove(oldest);
         }
         self.suggestions.push(suggestion);
-    }
-
-    pub(super) fn take_suggestion(&mut self, index: usize) -> Option<Suggestion<R>> {
-        (index < self.suggestions.len()).then(|| self.suggestions.remove(index))
     }
 
     pub(super) fn record(&mut self, edit: Edit<R>) -> Result<(), EditError> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::queue::MAX_PLANS;
 use super::{Alliances, Desk, Edit, EditError, Plan, PlanRules, Position, Queue, Suggestion};
 use crate::kernel::{PeerId, PeerSet, wire};
 use crate::moves::SideId;
@@ -252,7 +253,8 @@ impl<R: PlanRules> Whiteboards<R> {
     }
 
     /// Answers the suggestion at `index` on the desk of `side`, and tells the ally who made it.
-    /// With a place to put its plans it is accepted, and with none it is dismissed.
+    /// With a place to put its plans it is accepted, and with none it is dismissed. After an error
+    /// it still waits.
     pub fn answer(
         &mut self,
         side: SideId,
@@ -261,11 +263,15 @@ impl<R: PlanRules> Whiteboards<R> {
         post: &mut impl Post,
     ) -> Result<(), ShareError> {
         let desk = self.desk_mut(side).ok_or(ShareError::NotAllied)?;
-        let Suggestion { from, actions } =
-            desk.take_suggestion(index).ok_or(ShareError::NoSuchSuggestion)?;
+        let waiting = desk.suggestions().get(index).ok_or(ShareError::NoSuchSuggestion)?;
+        if accept_at.is_some() && desk.queue().len() + waiting.actions.len() > MAX_PLANS {
+            return Err(EditError::Full.into());
+        }
+        let Suggestion { from, actions } = waiting.clone();
         if let Some(position) = accept_at {
             actions.into_iter().try_for_each(|action| desk.plan(position, action).map(drop))?;
         }
+        desk.suggestions.remove(index);
         let answer = (side, Message::<R>::Answer(accept_at.is_some()));
         send(post, PeerSet::only(from), &mut self.message, &answer, None::<()>);
         Ok(())

@@ -63,6 +63,24 @@ fn two_attacks_on_one_unit_on_one_tick_conflict_whatever_the_rolls() {
     );
 }
 
+#[test]
+fn an_attack_and_its_targets_move_on_one_tick_conflict_whether_or_not_it_would_kill() {
+    for defence in [0, 100] {
+        passes(&format!(
+            r#"game: (moves: (reconcile: Latest), board: (map: ["..."],
+                sides: [(id: "ana"), (id: "ben", team: "foes")], units: [
+                (id: "knight", side: "ana", at: (1, 1)),
+                (id: "imp", side: "ben", at: (2, 1), hp: 1, defence: {{Grass: {defence}}}),
+            ])),
+            script: [At("1s", [
+                Act("ana", Attack(unit: "knight", target: "imp")),
+                Act("ben", Move(unit: "imp", to: (3, 1))),
+            ])],
+            expect: [Happens(Refused(by: "ana", reason: "imp went to ben")), Never(Fought)]"#
+        ));
+    }
+}
+
 const UNITS: [(&str, &str); 4] = [("ana", "a"), ("ana", "ana#1"), ("ben", "b"), ("cy", "c")];
 
 /// An action of any kind, which may well be illegal, and who takes it.

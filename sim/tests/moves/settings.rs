@@ -46,6 +46,12 @@ fn mistakes_on_the_board_are_named() {
         (r#"map: ["..", "."]"#.to_owned(), "this row has 1 hexes"),
         (r#"map: [".q"]"#.to_owned(), "'q' in column 2"),
         (r#"map: ["."], sides: [(id: "ana", villages: [(1, 1)])]"#.to_owned(), "not a village"),
+        (
+            r#"map: ["."], kinds: [(id: "pike")], sides: [(id: "ana", recruits: ["pike"])],
+                units: [(id: "ana#2", side: "ana", at: (1, 1))]"#
+                .to_owned(),
+            "already a unit called",
+        ),
         (unit(r#"side: "ana", at: (0, 1)"#), "hexes run from (1, 1) to (2, 2)"),
         (unit(r#"side: "anna", at: (1, 1)"#), r#"did you mean "ana"?"#),
         (unit(r#"side: "ana""#), "either on a hex or in reserve"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use waylay::kernel::{Stream, Time};
 use waylay::moves::MoveDraft;
 use waylay::tactics::Special::{self, Berserk, Drain, FirstStrike, Poison, Slow, Swarm};
-use waylay::tactics::{Fighter, Forecast, Health, Odds, Order, Path, UnitId, fight};
+use waylay::tactics::{Fighter, Forecast, Health, Order, Path, UnitId, fight};
 
 use crate::battle::{Battle, HERO};
 
@@ -81,24 +81,6 @@ fn a_cutoff_ends_a_berserk_forecast_early() {
     let survival = |cutoff| 1.0 - Forecast::of(&berserker, &victim, cutoff).defender.death();
     assert_close(survival(Some(0.99)), 1.0 / 128.0);
     assert_close(survival(None), 1.0 / f64::from(1 << 30));
-}
-
-#[test]
-fn a_forecast_from_a_spread_is_the_mixture_of_those_from_each_state() {
-    let mut luck = Stream::new(4, "spread");
-    for _ in 0..60 {
-        let [first, second, defender] = [(); 3].map(|()| random_fighter(&mut luck));
-        let before = Forecast::of(&first, &defender, None).defender;
-        let from = |(health, weight): (Health, f64)| {
-            let ends = Forecast::outcomes(&second, &Fighter { health, ..defender });
-            ends.into_iter().map(move |(ends, chance)| (ends[1], chance * weight))
-        };
-        let mixed: Odds = before.states().flat_map(from).collect();
-        let after = Forecast::after(&second, &defender, &before).defender;
-        assert_close(after.mean_hp(), mixed.mean_hp());
-        assert_close(after.death(), mixed.death());
-        assert_close(after.slowed(), mixed.slowed());
-    }
 }
 
 #[test]

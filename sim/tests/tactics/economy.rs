@@ -1,6 +1,6 @@
 //! Villages, gold, recruits and upkeep.
 
-use waylay::tactics::{KindId, Order, Refusal, UnitId, hex};
+use waylay::tactics::{KindId, Order, Refusal, Stop, UnitId, hex};
 
 use crate::battle::{ANA, Battle};
 
@@ -56,4 +56,22 @@ fn a_recruit_needs_a_leader_on_the_keep_of_its_castle_a_free_hex_and_gold() {
 
     battle.walk_to(2).unwrap();
     assert_eq!(battle.order(recruit(3, 0, 1)), Err(Refusal::NoLeader));
+}
+
+#[test]
+fn an_unseen_enemy_blocks_a_recall_and_is_found_where_a_seen_one_has_it_refused() {
+    for (fog, cover) in [(false, "hides_in: [Castle]"), (true, "")] {
+        let mut battle = Battle::new(&format!(
+            r#"map: ["kcccc"], fog: {fog}, units: [
+                (id: "lord", side: "ana", at: (1, 1), moves: 1, leader: true),
+                (id: "spy", side: "foes", at: (5, 1), {cover}),
+                (id: "veteran", side: "ana", reserve: true),
+            ]"#
+        ));
+        let recall = Order::Recall { unit: UnitId(2), at: hex(5, 1) };
+        let walk = battle.order(recall.clone()).unwrap().walk.unwrap();
+        assert_eq!(walk.stop, Some(Stop::Blocked(UnitId(1))));
+        assert_eq!((battle.unit(2).at(), battle.board.gold(ANA)), (None, 100));
+        assert_eq!(battle.order(recall), Err(Refusal::Occupied));
+    }
 }

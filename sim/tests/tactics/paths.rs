@@ -72,10 +72,13 @@ fn a_route_takes_the_fewest_turns_and_then_leaves_the_most_moves() {
     let mut router = Router::default();
     for seed in 0..100 {
         let battle = Battle::random(seed, seed as u32 % 6, false);
-        let mover = Mover { moves: seed as u8 % 6 / 2, ..battle.mover() };
+        let (rested, slowed) = (battle.mover(), seed % 5 < 2);
+        let mover =
+            battle.field.kind(battle.unit(0).kind).mover(rested.at, seed as u8 % 6 / 2, slowed);
         let step = |hex, (turn, left): (i32, u8)| {
-            let now = enter(&battle, &mover, hex, left).map(|left| (turn, left));
-            now.or(enter(&battle, &mover, hex, mover.max_moves).map(|left| (turn - 1, left)))
+            let now = enter(&battle, if turn == 0 { &mover } else { &rested }, hex, left)
+                .map(|left| (turn, left));
+            now.or(enter(&battle, &rested, hex, mover.max_moves).map(|left| (turn - 1, left)))
         };
         let best = relax(&battle, (mover.at, (0, mover.moves)), step);
         for goal in battle.field.map.grid().hexes() {

@@ -84,6 +84,21 @@ fn a_trigger_fires_once_unless_it_repeats_and_only_for_its_sides() {
 }
 
 #[test]
+fn a_dialogue_holds_up_its_side_until_that_side_gives_one_of_its_answers() {
+    let trigger = r#"triggers: [(id: "well", at: (2, 1), choices: ["yes", "no"])]"#;
+    let mut battle = Battle::row("...", trigger, &[("ana", 1, "")]);
+    battle.walk_to(3).unwrap();
+    assert_eq!(battle.walk_to(3), Err(Refusal::InDialogue));
+
+    let answers = [(ANA, "maybe"), (SideId(1), "no"), (SideId(99), "no"), (ANA, "no"), (ANA, "no")];
+    let chosen = answers.map(|(side, choice)| {
+        battle.board.choose(&battle.field, side, choice, &mut battle.draft).ok()?.choice
+    });
+    assert_eq!(chosen, [None, None, None, Some(1), None]);
+    assert!(battle.walk_to(3).is_ok());
+}
+
+#[test]
 fn an_ambush_on_the_way_calls_off_an_attack() {
     let mut battle = Battle::new(
         r#"map: ["....", ".f.."], units: [
@@ -124,8 +139,6 @@ fn a_bad_order_is_refused_with_its_reason() {
         (attack(&[], 9, 0), Refusal::NoTarget),
         (attack(&[], 2, 0), Refusal::OutOfReach),
         (attack(&[1, 2, 3], 2, 1), Refusal::NoSuchWeapon),
-        (Order::Choose { side: ANA, choice: 0 }, Refusal::NoSuchChoice),
-        (Order::Choose { side: SideId(99), choice: 0 }, Refusal::NoSuchUnit),
     ] {
         assert_eq!(battle.order(order), Err(refusal));
     }

@@ -2,10 +2,10 @@
 
 use waylay::kernel::Time;
 use waylay::tactics::planning::{Action, Flaw};
-use waylay::tactics::{Intent, Order, hex};
+use waylay::tactics::{Intent, KindId, Order, hex};
 use waylay::whiteboard::{Desk, Edit, Halt, Status};
 
-use crate::table::{ANA, Table};
+use crate::table::{ANA, Table, VALID};
 
 fn with_hidden_ranger() -> Table {
     Table::new(
@@ -25,7 +25,7 @@ fn an_ambush_stops_the_move_and_keeps_its_rest_and_later_plans() {
         let route = table.plan_move("knight", hex(7, 1));
         table.plan_move("archer", hex(2, 3));
 
-        assert_eq!(table.commit_all(), Some(Halt::Interrupted));
+        assert_eq!(table.commit_all(), Halt::Interrupted);
 
         assert_eq!(
             [table.position("knight"), table.position("archer")],
@@ -49,7 +49,7 @@ fn a_plan_that_follows_an_interrupted_one_waits_for_its_rest() {
 
     table.pass_turn();
     table.pass_turn();
-    assert_eq!(table.commit_all(), None);
+    assert_eq!(table.commit_all(), Halt::Finished);
     assert_eq!(table.position("knight"), Some(hex(8, 1)));
     assert!(table.desk.queue().is_empty());
 }
@@ -81,11 +81,11 @@ fn commit_all_stops_at_an_invalid_plan_and_leaves_later_turns_alone() {
     table.plan_move("knight", hex(3, 1));
     table
         .intend(2, Intent::Move { unit: table.unit("archer"), to: hex(2, 3), skip_sighted: false });
-    assert_eq!(table.commit_all(), Some(Halt::Invalid(wall, Flaw::NoRoute)));
+    assert_eq!(table.commit_all(), Halt::Invalid(Flaw::NoRoute));
     assert_eq!(table.planned_units(), ["archer", "knight", "archer"]);
 
     table.desk.edit(Edit::Delete(wall)).unwrap();
-    assert_eq!(table.commit_all(), None);
+    assert_eq!(table.commit_all(), Halt::Finished);
     assert_eq!(
         [table.position("knight"), table.position("archer")],
         [Some(hex(3, 1)), Some(hex(1, 3))]
@@ -98,10 +98,10 @@ fn a_supposition_that_has_come_true_is_passed_over() {
     table.plan_move("knight", hex(4, 1));
     table.commit_all();
     table.plan_attack("knight", "ranger", hex(4, 1));
-    table.plan(1, Action::SupposeDead { unit: table.unit("ranger") });
+    table.plan(1, Action::SupposeDead(table.unit("ranger")));
     table.plan_move("archer", hex(6, 3));
 
-    assert_eq!(table.commit_all(), None);
+    assert_eq!(table.commit_all(), Halt::Finished);
     assert_eq!([table.position("ranger"), table.position("archer")], [None, Some(hex(6, 3))]);
     assert!(table.desk.queue().is_empty());
 }
@@ -117,13 +117,25 @@ fn a_plan_that_is_replaced_while_its_order_is_on_its_way_stays() {
         7
     });
     table.desk = desk;
-    table
-        .desk
-        .edit(Edit::Replace(plan, Action::SupposeDead { unit: table.unit("knight") }))
-        .unwrap();
+    table.desk.edit(Edit::Replace(plan, Action::SupposeDead(table.unit("knight")))).unwrap();
 
     let outcome = table.execute(&order.unwrap());
     assert!(!table.desk.settle(8, outcome.as_ref(), Time::ZERO));
     assert!(table.desk.settle(7, outcome.as_ref(), Time::ZERO));
     assert_eq!(table.planned_units(), ["knight"]);
+}
+
+#[test]
+fn a_recruit_that_finds_a_hidden_enemy_is_interrupted_and_then_known_to_be_invalid() {
+    let mut table = Table::new(
+        r#"(map: ["kcc"], kinds: [(id: "spear")], sides: [(id: "ana", recruits: ["spear"]), (id: "raiders")], units: [
+            (id: "lord", side: "ana", at: (1, 1), leader: true),
+            (id: "spy", side: "raiders", at: (3, 1), hides_in: [Castle]),
+        ])"#,
+    );
+    let plan = table.intend(1, Intent::Recruit { side: ANA, kind: KindId(0), at: hex(3, 1) });
+    assert_eq!(table.status(plan), VALID);
+
+    assert_eq!(table.commit_all(), Halt::Interrupted);
+    assert_eq!(table.status(plan), Status::Invalid(Flaw::Occupied));
 }

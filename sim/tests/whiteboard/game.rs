@@ -231,3 +231,42 @@ fn a_bot_plays_on_after_its_peer_crashes_and_returns() {
     ));
     (0..10).for_each(|seed| drop(passes(&scenario, seed)));
 }
+
+#[test]
+fn commit_all_does_not_run_on_into_the_next_turn() {
+    let scenario = load(&format!(
+        r#"duration: "2s", peers: ["ana", "ben", "cy"], game: (board: {OPEN_GROUND}),
+        script: [At("1s", [
+            Act("ana", Plan([Move(unit: "a1", to: (2, 1)), Move(unit: "a2", to: (2, 2), turn: 2)])),
+            Act("ana", CommitAll),
+            Act("ana", EndTurn),
+        ])],
+        expect: [Happens(CommitEnded(committed: 1, why: NotOnTurn)), Never(Moved(unit: "a2"))]"#
+    ));
+    passes(&scenario, 1);
+}
+
+#[test]
+fn a_replaced_recruit_keeps_its_name_unless_another_has_taken_it() {
+    let scenario = load(
+        r#"duration: "2s", peers: ["ana"], game: (board: (map: ["kccc"], recruit_limit: 2, kinds: [(id: "pike")],
+            sides: [(id: "red", player: "ana", recruits: ["pike"]), (id: "blue", player: "ana")],
+            units: [(id: "lord", side: "red", at: (1, 1), leader: true)])),
+        script: [
+            At("0s", [
+                Act("ana", Plan(plan: [Recruit(kind: "pike", at: (2, 1)), Recruit(kind: "pike", at: (3, 1))], side: "red")),
+                Act("ana", Replace(plan: "red#2", with: Recruit(kind: "pike", at: (4, 1)))),
+                Act("ana", Look),
+                Act("ana", Delete(2)),
+                Act("ana", Recruit(kind: "pike", at: (2, 1), side: "red")),
+            ]),
+            At("1s", Act("ana", Replace(plan: "red#1", with: Recruit(kind: "pike", at: (3, 1))))),
+        ],
+        expect: [Never(PlanningRefused), InOrder([
+            Shown(unit: "red#2", to: (4, 1)),
+            Rejudged(unit: "red#1", status: Invalid(NotAvailable)),
+            Rejudged(unit: "red#2", to: (3, 1), status: Valid),
+        ])]"#,
+    );
+    passes(&scenario, 1);
+}

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use waylay::checks::{Check, Report, Vocabulary};
 use waylay::coop::strict::{Command, Order};
 use waylay::coop::{self, Coop, Peer, plans};
-use waylay::kernel::{Context, Failure, Identity, Lane, Moment, Node, Packet, PeerId, wire};
+use waylay::kernel::{
+    Context, Failure, Identity, Lane, Moment, Node, Packet, PeerId, PeerSet, wire,
+};
 use waylay::moves::{SideId, Submission};
 use waylay::net::Channels;
 use waylay::run::{Model, Scenario};
@@ -204,9 +206,13 @@ impl Model for Sharers {
     }
 
     fn checks(&self, _: u64) -> Vec<Box<dyn Check<Sharer>>> {
-        whiteboard::checks(&alliances(""), Sharing::Operations, LANE, |node: &Sharer| {
-            &node.whiteboards
-        })
+        whiteboard::checks(
+            &alliances(""),
+            PeerSet::all(3),
+            Sharing::Operations,
+            LANE,
+            |node: &Sharer| &node.whiteboards,
+        )
     }
 }
 

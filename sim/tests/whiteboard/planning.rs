@@ -2,7 +2,7 @@
 
 use waylay::tactics::planning::{Action, Assault, Doubt, Flaw};
 use waylay::tactics::{Intent, KindId, Order, Path, Router, UnitId, hex};
-use waylay::whiteboard::{Edit, EditError, Position, Prefix, Status, clashes};
+use waylay::whiteboard::{Edit, EditError, Halt, Position, Prefix, Rehearsal, Status, clashes};
 
 use crate::table::{ANA, Table, VALID};
 
@@ -121,7 +121,7 @@ fn a_side_that_plans_on_anothers_turn_counts_on_fresh_moves_and_income() {
     let next_turn = Status::Valid { starts: 2, ends: 2 };
     assert_eq!([table.status(recruit), table.status(walk)], [next_turn; 2]);
     table.pass_turn();
-    assert_eq!(table.commit_all(), None);
+    assert_eq!(table.commit_all(), Halt::Finished);
     assert_eq!((table.board.gold(ANA), table.position("knight")), (0, Some(hex(8, 1))));
 }
 
@@ -145,16 +145,20 @@ fn nonsense_is_invalid_and_bad_edits_change_nothing() {
     let mut table =
         corridor("..x..", &format!(r#"{KNIGHT} (id: "orc", side: "raiders", at: (5, 1))"#));
     let (knight, orc, nobody) = (table.unit("knight"), table.unit("orc"), UnitId(u32::MAX));
-    let walk = |unit, path: &[(u16, u16)]| Action::Move {
-        unit,
-        path: path.iter().map(|&at| at.into()).collect(),
-        skip_sighted: false,
+    let walk = |unit, path: &[(u16, u16)]| {
+        Action::Order(Order::Move {
+            unit,
+            path: path.iter().map(|&at| at.into()).collect(),
+            skip_sighted: false,
+        })
     };
-    let attack = |target| Action::Attack {
-        unit: knight,
-        path: Path::from_slice(&[hex(1, 1)]),
-        target,
-        weapon: 0,
+    let attack = |target| {
+        Action::Order(Order::Attack {
+            unit: knight,
+            path: Path::from_slice(&[hex(1, 1)]),
+            target,
+            weapon: 0,
+        })
     };
     for (action, flaw) in [
         (walk(nobody, &[(1, 1)]), Flaw::NotYours),
@@ -166,8 +170,11 @@ fn nonsense_is_invalid_and_bad_edits_change_nothing() {
         (attack(nobody), Flaw::NoTarget),
         (attack(knight), Flaw::NoTarget),
         (attack(orc), Flaw::OutOfReach),
-        (Action::Recruit { unit: knight, kind: KindId(99), at: hex(999, 999) }, Flaw::NotAvailable),
-        (Action::SupposeDead { unit: nobody }, Flaw::NotYours),
+        (
+            Action::Order(Order::Recruit { unit: knight, kind: KindId(99), at: hex(999, 999) }),
+            Flaw::NotAvailable,
+        ),
+        (Action::SupposeDead(nobody), Flaw::NotYours),
     ] {
         let plan = table.plan(1, action);
         assert_eq!(table.status(plan), Status::Invalid(flaw));
@@ -197,10 +204,12 @@ fn only_the_plans_whose_inputs_changed_are_judged_again() {
     let units: String =
         (1..=50).map(|y| format!(r#"(id: "{y}", side: "ana", at: (1, {y})),"#)).collect();
     let mut table = Table::new(&format!(r#"(map: {:?}, units: [{units}])"#, ["...."; 50]));
-    let along_row = |y| Action::Move {
-        unit: UnitId(u32::from(y) - 1),
-        path: (1..=4).map(|x| hex(x, y)).collect(),
-        skip_sighted: false,
+    let along_row = |y| {
+        Action::Order(Order::Move {
+            unit: UnitId(u32::from(y) - 1),
+            path: (1..=4).map(|x| hex(x, y)).collect(),
+            skip_sighted: false,
+        })
     };
     let plans: Vec<_> = (1..=50).map(|y| table.plan(1, along_row(y))).collect();
     let onward = table.plan_move("1", hex(3, 1));
@@ -212,7 +221,7 @@ fn only_the_plans_whose_inputs_changed_are_judged_again() {
     table.advance();
     assert_eq!(table.desk.whiteboard().judgements(), judged);
 
-    table.desk.edit(Edit::Replace(plans[1], Action::SupposeDead { unit: UnitId(0) })).unwrap();
+    table.desk.edit(Edit::Replace(plans[1], Action::SupposeDead(UnitId(0)))).unwrap();
     table.advance();
     assert_eq!(table.desk.whiteboard().judgements(), judged + 2);
     assert_eq!(table.status(onward), Status::Invalid(Flaw::NotOnBoard));
@@ -248,4 +257,55 @@ fn plans_clash_only_if_they_hold_one_hex_at_the_end_of_one_turn() {
 
     ours.plan_move("knight", hex(2, 1));
     assert_eq!(clashes(&ours.field, ours.desk.queue(), theirs.desk.queue()), []);
+}
+
+#[test]
+fn an_attack_is_planned_from_a_hex_that_can_be_reached_and_not_from_behind_its_target() {
+    let others =
+        r#"(id: "page", side: "ana", at: (2, 1), hp: 5), (id: "orc", side: "raiders", at: (4, 1))"#;
+    let mut table = corridor(".....", &format!("{KNIGHT}{others}"));
+    let [_, second] = ["page", "knight"].map(|unit| table.plan_attack(unit, "orc", None));
+
+    let on = Doubt::Falls(table.unit("page"));
+    assert_eq!(table.status(second), Status::Contingent { starts: 1, ends: 1, on });
+}
+
+#[test]
+fn an_attack_is_planned_from_the_hex_that_is_reached_soonest() {
+    // The mountain at (3, 2) and the grass at (3, 1) are both two steps away, but 4 moves and 2.
+    let mut table = Table::new(
+        r#"(map: ["....", "..m."], units: [
+            (id: "knight", side: "ana", at: (1, 1), moves: 3), (id: "orc", side: "raiders", at: (4, 1)),
+        ])"#,
+    );
+    let plan = table.plan_attack("knight", "orc", None);
+    assert_eq!(table.status(plan), VALID);
+}
+
+#[test]
+fn a_slowed_unit_can_plan_a_route_that_it_could_walk_only_once_it_has_recovered() {
+    // The mountain would cost it 6 of its 5 moves now, and costs 3 next turn.
+    let mut table = corridor("..m.", r#"(id: "knight", side: "ana", at: (1, 1), slowed: true)"#);
+    let plan = table.plan_move("knight", hex(4, 1));
+    assert_eq!(table.status(plan), Status::Valid { starts: 1, ends: 2 });
+}
+
+#[test]
+fn long_routes_that_cross_and_double_back_are_judged_as_the_oracle_judges_them() {
+    let others = r#"(id: "page", side: "ana", at: (2, 1), moves: 3), (id: "monk", side: "ana", at: (90, 1))"#;
+    let mut table = corridor(&".".repeat(90), &format!("{KNIGHT}{others}"));
+    let there_and_back = (1..80).chain((40..=80).rev()).map(|x| hex(x, 1)).collect();
+    let order = Order::Move { unit: UnitId(0), path: there_and_back, skip_sighted: false };
+    let first = table.plan(1, order.into());
+    // It takes 119 steps, five in a turn.
+    assert_eq!(table.status(first), Status::Valid { starts: 1, ends: 24 });
+
+    for (unit, x) in [("page", 76), ("monk", 6), ("page", 40), ("monk", 71), ("knight", 1)] {
+        let plan = table.plan_move(unit, hex(x, 1));
+        table.desk.edit(Edit::Reorder(plan, Position::Before(first))).unwrap();
+        table.advance();
+        let queue = table.desk.queue();
+        let slow = Vec::from_iter(Rehearsal::default().judge_all(table.world(), queue));
+        assert_eq!(Vec::from_iter(queue.iter().map(|plan| plan.status)), slow);
+    }
 }

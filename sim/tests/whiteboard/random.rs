@@ -2,7 +2,7 @@
 
 use waylay::kernel::Stream;
 use waylay::tactics::planning::Action;
-use waylay::tactics::{Hex, Intent, KindId, Router, UnitId, hex};
+use waylay::tactics::{Hex, Intent, KindId, Order, Router, UnitId, hex};
 use waylay::whiteboard::{Edit, PlanId, Position};
 
 use crate::table::{ANA, Table};
@@ -89,9 +89,9 @@ fn action(table: &Table, position: Position, luck: &mut Stream) -> Option<Action
     let (unit, foe) = (*luck.pick(&field.side(ANA).units)?, *luck.pick(&field.sides[2].units)?);
     let at = *luck.pick(&[hex(2, 1), hex(1, 2), hex(2, 2)])?;
     let intent = match luck.below(20) {
-        0 => return Some(Action::SupposeDead { unit: any_unit(table, luck) }),
-        1 => return Some(Action::SupposeDead { unit: foe }),
-        2 => return Some(Action::Recall { unit: table.unit("spare"), at }),
+        0 => return Some(Action::SupposeDead(any_unit(table, luck))),
+        1 => return Some(Action::SupposeDead(foe)),
+        2 => return Some(Action::Order(Order::Recall { unit: table.unit("spare"), at })),
         3 | 4 => Intent::Recruit { side: ANA, kind: KindId(luck.below(3)), at },
         5..11 => Intent::Attack { unit, target: foe, from: None, weapon: None },
         _ => Intent::Move { unit, to: any_hex(luck), skip_sighted: luck.chance(0.5) },

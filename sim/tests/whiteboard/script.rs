@@ -36,6 +36,8 @@ fn a_mistaken_action_is_refused_with_its_mend() {
         (r#"Suggest(Move(unit: "knight", to: (3, 1)))"#, "use Plan"),
         (r#"Suggest(Move(unit: "mage", to: (3, 1), turn: 2))"#, "leave out `turn`"),
         (r#"Suggest(Move(unit: "orc", to: (3, 1)))"#, "not played by an ally"),
+        (r#"Plan(plan: Move(unit: "mage", to: (3, 1)), side: "ana")"#, "another side"),
+        (r#"Look("raiders")"#, "not an ally"),
         ("Plan([])", "no plans"),
         ("Plan", "plan"),
         ("Delete(0)", "from 1"),
@@ -45,7 +47,7 @@ fn a_mistaken_action_is_refused_with_its_mend() {
         (r#"CommitAll(side: "ben")"#, "does not play"),
     ] {
         let complaint = complaint(BOARD, action);
-        assert!(complaint.contains(mend) && complaint.contains(":"), "{action}: {complaint}");
+        assert!(complaint.contains(mend) && complaint.contains('^'), "{action}: {complaint}");
     }
 }
 

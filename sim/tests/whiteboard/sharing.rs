@@ -5,7 +5,7 @@ use std::sync::Arc;
 use waylay::kernel::PeerId;
 use waylay::moves::SideId;
 use waylay::whiteboard::{
-    Alliances, MAX_SUGGESTIONS, Position, Post, ShareError, Sharing, Whiteboards,
+    Alliances, EditError, MAX_SUGGESTIONS, Position, Post, ShareError, Sharing, Whiteboards,
 };
 
 use crate::orchard::Orchard;
@@ -72,6 +72,19 @@ fn only_a_sides_player_edits_it_and_only_an_ally_suggests() {
 
     (0..MAX_SUGGESTIONS + 5).for_each(|_| drop(ana.receive(BEN, suggestion)));
     assert_eq!(ana.desks_mut()[0].suggestions().len(), MAX_SUGGESTIONS);
+}
+
+#[test]
+fn a_suggestion_that_does_not_fit_the_queue_adds_nothing_and_still_waits() {
+    let [mut ana, mut ben] = [ANA, BEN].map(|me| peer(me, Sharing::Operations));
+    let (mut bag, side, end) = (Bag::default(), SideId(0), Position::EndOf(1));
+    ana.desks_mut()[0].plan(end, (0, 1, 1)).unwrap();
+    ben.suggest(side, vec![(0, 1, 2); 100_000], &mut bag).unwrap();
+    ana.receive(BEN, &bag.0.remove(0).1).unwrap();
+
+    assert_eq!(ana.answer(side, 0, Some(end), &mut bag), Err(EditError::Full.into()));
+    assert_eq!(ana.queue(side).unwrap().len(), 1);
+    assert_eq!(ana.answer(side, 0, None, &mut bag), Ok(()));
 }
 
 #[test]

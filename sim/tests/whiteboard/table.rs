@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use waylay::kernel::{PeerSet, Time};
 use waylay::moves::{MoveDraft, SideId};
-use waylay::tactics::planning::{self, Action, HexRules};
+use waylay::tactics::planning::{self, Action, Flaw, HexRules};
 use waylay::tactics::{
     Battlefield, Board, BoardSettings, Hex, Intent, Order, Outcome, Property, Router, UnitId,
 };
@@ -84,16 +84,21 @@ impl Table {
         )
     }
 
-    pub fn plan_attack(&mut self, unit: &str, target: &str, from: Hex) -> PlanId {
+    pub fn plan_attack(
+        &mut self,
+        unit: &str,
+        target: &str,
+        from: impl Into<Option<Hex>>,
+    ) -> PlanId {
         let (unit, target) = (self.unit(unit), self.unit(target));
         self.intend(
             self.turn.number,
-            Intent::Attack { unit, target, from: Some(from), weapon: None },
+            Intent::Attack { unit, target, from: from.into(), weapon: None },
         )
     }
 
     /// Commits all, and returns what stopped it.
-    pub fn commit_all(&mut self) -> Option<Halt<HexRules>> {
+    pub fn commit_all(&mut self) -> Halt<Flaw> {
         self.desk.commit_all();
         self.advance();
         match self.notices.last() {

@@ -2,37 +2,31 @@
 
 use super::hexes::{beside, center, tiles};
 use super::terrain;
+use crate::coop::plans::Plans;
 use crate::coop::strict::{Setup, State, Strict};
 use crate::kernel::PeerId;
 use crate::lockstep::{Game, checksum};
 use crate::moves::SideId;
 use crate::picture::{Ink, Scene, Shape, Viewpoint};
-use crate::tactics::planning::HexRules;
 use crate::tactics::{Battlefield, Hex, TeamId, Unit, UnitId};
 use crate::value::Value;
-use crate::whiteboard::Whiteboards;
 
 /// What is in front of one player.
 pub(super) struct Table<'a> {
     pub setup: &'a Setup,
     pub field: &'a Battlefield,
     pub state: &'a State,
-    pub whiteboards: &'a Whiteboards<HexRules>,
+    pub plans: &'a Plans,
     /// The side whose eyes it looks through. A peer with no side sees everything.
     pub side: Option<SideId>,
     checksum: u64,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(
-        setup: &'a Setup,
-        strict: &'a Strict,
-        whiteboards: &'a Whiteboards<HexRules>,
-        me: PeerId,
-    ) -> Table<'a> {
+    pub fn new(setup: &'a Setup, strict: &'a Strict, plans: &'a Plans, me: PeerId) -> Table<'a> {
         let state = strict.state();
         let side = setup.turns.side_of(&state.turns, me);
-        Table { setup, field: &setup.field, state, whiteboards, side, checksum: strict.checksum() }
+        Table { setup, field: &setup.field, state, plans, side, checksum: strict.checksum() }
     }
 
     pub fn draw(&self, viewpoint: Viewpoint<'_>, scene: &mut Scene) {
@@ -52,25 +46,16 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn sides(&self) -> impl Iterator<Item = SideId> + use<> {
-        (0..self.field.sides.len()).map(|side| SideId(side as u8))
-    }
-
     fn team(&self) -> Option<TeamId> {
         self.side.map(|side| self.field.side(side).team)
     }
 
-    /// The sides of the player's team.
-    pub fn allies(&self) -> impl Iterator<Item = SideId> {
-        self.sides().filter(|&side| self.team() == Some(self.field.side(side).team))
-    }
-
     pub fn side_name(&self, side: SideId) -> &str {
-        self.field.side_names.name(side.index())
+        self.field.side_name(side)
     }
 
     pub fn unit_name(&self, unit: UnitId) -> &str {
-        self.field.unit_names.name(unit.index())
+        self.field.unit_name(unit)
     }
 
     pub fn ink(&self, side: Option<SideId>) -> Ink {
@@ -140,9 +125,9 @@ impl<'a> Table<'a> {
     }
 
     fn draw_dialogues(&self, shapes: &mut Vec<Shape>) {
-        for side in self.allies() {
-            let Some(trigger) = self.state.board.dialogue(side) else { continue };
-            let trigger = &self.field.triggers[trigger.index()];
+        for side in self.team().into_iter().flat_map(|team| self.field.sides_of(team)) {
+            let Some(dialogue) = self.state.board.dialogue(side) else { continue };
+            let trigger = self.field.trigger(dialogue.trigger);
             let choices = trigger.choices.iter().collect::<Vec<_>>().join(" / ");
             let who = if Some(side) == self.side { "Dialogue" } else { "Mirrored dialogue" };
             let text = format!("{who} of {}: “{}” {choices}", self.side_name(side), trigger.text);

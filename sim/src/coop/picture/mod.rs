@@ -14,7 +14,7 @@ pub(super) fn draw(game: &Coop, peer: &Peer, viewpoint: Viewpoint<'_>, picture: 
     let setup = &*game.game.setup;
     peer.lockstep.picture(viewpoint, picture);
     if let Some(strict) = peer.lockstep.state().filter(|_| setup.has_board) {
-        let table = board::Table::new(setup, strict, peer.plans.whiteboards(), viewpoint.peer);
+        let table = board::Table::new(setup, strict, &peer.plans, viewpoint.peer);
         table.draw(viewpoint, picture.scene("Board"));
     }
     if !game.avatars.names().is_empty() || !setup.bots.entries().is_empty() {

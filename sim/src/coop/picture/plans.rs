@@ -6,7 +6,7 @@ use crate::lockstep::checksum;
 use crate::moves::SideId;
 use crate::picture::{Ink, Shape};
 use crate::tactics::planning::{Action, Assault, Doubt, HexRules};
-use crate::tactics::{Hex, UnitId};
+use crate::tactics::{Hex, Order, UnitId};
 use crate::whiteboard::{Plan, Prefix, Queue, Status, Suggestion, Turn, World};
 
 /// The mode in which units are drawn where they stand, with steps to where they are going.
@@ -25,9 +25,7 @@ impl Table<'_> {
 
     /// The player's own queue, and then its allies' as they are known here.
     fn queues(&self) -> impl Iterator<Item = (SideId, &Queue<HexRules>)> {
-        let sides =
-            self.side.into_iter().chain(self.allies().filter(|&ally| Some(ally) != self.side));
-        sides.filter_map(|side| Some((side, self.whiteboards.queue(side)?)))
+        self.side.into_iter().flat_map(|side| self.plans.team(side))
     }
 
     /// A number that changes whenever the plans or the suggestions do.
@@ -39,17 +37,19 @@ impl Table<'_> {
             for suggestion in self.suggestions(side) {
                 version = checksum(&(version, suggestion.from, &suggestion.actions));
             }
-            checksum(&(version, self.whiteboards.version(side), queue.len() as u64))
+            checksum(&(version, self.plans.whiteboards().version(side), queue.len() as u64))
         })
     }
 
     fn suggestions(&self, side: SideId) -> &[Suggestion<HexRules>] {
-        self.whiteboards.desk(side).map_or(&[], |desk| desk.suggestions())
+        self.plans.whiteboards().desk(side).map_or(&[], |desk| desk.suggestions())
     }
 
     /// Where enemies would hold and reach, once the player's own plans were carried out.
     pub(super) fn draw_threats(&self, shapes: &mut Vec<Shape>) {
-        let Some(desk) = self.side.and_then(|side| self.whiteboards.desk(side)) else { return };
+        let Some(desk) = self.side.and_then(|side| self.plans.whiteboards().desk(side)) else {
+            return;
+        };
         let Some(board) = desk.whiteboard().project(self.world(desk.side()), Prefix::All) else {
             return;
         };
@@ -138,7 +138,7 @@ impl Table<'_> {
             let blow = Shape::arrow([between(from, to, 0.3), between(from, to, 0.62)]);
             shapes.push(blow.stroke(Ink::Bad).width(3.5));
         }
-        if let (Action::SupposeDead { .. }, Some(at)) = (action, self.unit(unit).at()) {
+        if let (Action::SupposeDead(_), Some(at)) = (action, self.unit(unit).at()) {
             let stroke = |x: f64| Shape::line([beside(at, (x, -0.6)), beside(at, (-x, 0.6))]);
             shapes.extend([0.6, -0.6].map(|x| stroke(x).stroke(ink).width(3.0)));
         }
@@ -160,14 +160,14 @@ impl Table<'_> {
     fn describe(&self, action: &Action) -> String {
         let unit = self.unit_name(action.unit());
         let to = action.destination().map_or(String::new(), |to| to.to_string());
-        match *action {
-            Action::Move { .. } => format!("{unit} to {to}"),
-            Action::Attack { target, .. } => {
-                format!("{unit} attacks {} from {to}", self.unit_name(target))
+        match action.order() {
+            Some(Order::Move { .. }) => format!("{unit} to {to}"),
+            Some(Order::Attack { target, .. }) => {
+                format!("{unit} attacks {} from {to}", self.unit_name(*target))
             }
-            Action::Recruit { .. } => format!("recruit {unit} on {to}"),
-            Action::Recall { .. } => format!("recall {unit} to {to}"),
-            Action::SupposeDead { .. } => format!("suppose {unit} dead"),
+            Some(Order::Recruit { .. }) => format!("recruit {unit} on {to}"),
+            Some(Order::Recall { .. }) => format!("recall {unit} to {to}"),
+            None => format!("suppose {unit} dead"),
         }
     }
 

@@ -1,11 +1,10 @@
 //! Reads a script's `Act(player, action)` on the whiteboard, checking every name in it.
 
 use super::Setup;
-use crate::coop::strict::{Command, Order, Strict};
+use crate::coop::strict::{Order, read_order};
 use crate::kernel::PeerId;
-use crate::lockstep::Game;
 use crate::moves::SideId;
-use crate::tactics::{self, Intent, UnitId, planning};
+use crate::tactics::{Intent, UnitId, planning, weapon_names};
 use crate::value::{Field, Fields, Kind, Problem, Spanned, Value};
 
 /// The names of the actions that this part reads.
@@ -77,10 +76,12 @@ pub(super) enum Aim {
 
 pub(super) fn read(setup: &Setup, player: PeerId, action: &Value) -> Result<Action, Problem> {
     let record = as_record(action)?;
-    let fields = Fields::of(&record)?;
-    let mut reader = Reader { setup, player, action, fields, implied: None };
+    let mut fields = Fields::of(&record)?;
+    let named = fields.value("side").map(|name| setup.field().side_called(&name.read()?));
+    let mut reader = Reader { setup, player, action, fields, side: named.transpose()? };
     let task = reader.task()?;
     let side = reader.side(matches!(task, Task::Suggest(_)))?;
+    reader.refuse_stranger(side, &task)?;
     reader.fields.finish().map(|()| Action { side, task })
 }
 
@@ -119,8 +120,8 @@ struct Reader<'a> {
     player: PeerId,
     action: &'a Value,
     fields: Fields<'a>,
-    /// The side of the first unit or recruit that was named.
-    implied: Option<SideId>,
+    /// The side that was named, or else that of the first unit or recruit that was.
+    side: Option<SideId>,
 }
 
 impl<'a> Reader<'a> {
@@ -136,8 +137,11 @@ impl<'a> Reader<'a> {
                 Task::Answer { suggestion: self.suggestion()?, accept: verb == "Accept" }
             }
             "Look" => {
-                let ally =
-                    self.fields.value("ally").map(|name| self.side_called(name)).transpose()?;
+                let ally = self
+                    .fields
+                    .value("ally")
+                    .map(|name| self.setup.field().side_called(&name.read()?))
+                    .transpose()?;
                 let unit = self.fields.value("unit").map(|name| self.unit(name)).transpose()?;
                 Task::Ask(Query::Look { ally, unit })
             }
@@ -187,14 +191,7 @@ impl<'a> Reader<'a> {
             "UseWeapon" => {
                 let (plan, weapon) =
                     (self.plan()?, self.fields.required::<Spanned<String>>("weapon")?);
-                let weapons = self.setup.field().kinds.iter().flat_map(|kind| &kind.weapons);
-                if weapons.clone().all(|known| *known.id != **weapon) {
-                    return Err(Problem::unknown(
-                        "weapon",
-                        &weapon,
-                        weapons.map(|known| &known.id),
-                    ));
-                }
+                weapon_names(&self.setup.field().kinds).find(&weapon)?;
                 Change::UseWeapon(plan, weapon.value)
             }
             _ => Change::Clear,
@@ -213,9 +210,8 @@ impl<'a> Reader<'a> {
     /// or, for a suggestion, an ally's.
     fn side(&mut self, is_suggestion: bool) -> Result<SideId, Problem> {
         let (alliances, player) = (&self.setup.alliances, self.player);
-        let named = self.fields.value("side").map(|name| self.side_called(name)).transpose()?;
         let name = self.setup.strict.lobby.roster.name(player);
-        let side = named.or(self.implied).or(alliances.sides_of(player).next());
+        let side = self.side.or(alliances.sides_of(player).next());
         let side =
             side.ok_or_else(|| Problem::at(self.action.span, format!("{name:?} plays no side")))?;
         let (side_name, is_ally) =
@@ -236,6 +232,21 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Another team's plans are never known, so looking at them would show none without a word.
+    fn refuse_stranger(&self, side: SideId, task: &Task) -> Result<(), Problem> {
+        let field = self.setup.field();
+        match *task {
+            Task::Ask(Query::Look { ally: Some(other), .. })
+                if field.side(other).team != field.side(side).team =>
+            {
+                let [other, side] = [other, side].map(|side| field.side_name(side));
+                Err(Problem::at(self.action.span, format!("{other:?} is not an ally of {side:?}"))
+                    .hint("only a side's own team sees its plans"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn required(&mut self, name: &'static str) -> Result<&'a Value, Problem> {
         let missing = || <Problem as serde::de::Error>::missing_field(name).or_at(self.action.span);
         self.fields.value(name).ok_or_else(missing)
@@ -253,8 +264,8 @@ impl<'a> Reader<'a> {
         }
         let unit = self.unit(written)?;
         let side = self.setup.field().side_of(unit);
-        self.implied = self
-            .implied
+        self.side = self
+            .side
             .or(side.filter(|&side| self.setup.alliances.player(side) == Some(self.player)));
         Ok(Pick::Of(unit))
     }
@@ -285,42 +296,28 @@ impl<'a> Reader<'a> {
         }
         let mut order = written.clone();
         let turn = order.take_field("turn").as_ref().map(turn_number).transpose()?;
+        let field = self.setup.field();
         if written.name() == "SupposeDead" {
             let mut fields = Fields::of(&order)?;
-            let unit =
-                self.setup.field().unit_names.find(&fields.required::<Spanned<String>>("unit")?)?;
-            let what = Aim::Exact(planning::Action::SupposeDead { unit: UnitId(unit as u32) });
+            let unit = field.unit_called(&fields.required("unit")?)?;
+            let what = Aim::Exact(planning::Action::SupposeDead(unit));
             return fields.finish().map(|()| Sketch { what, turn });
         }
-        let field = self.setup.field();
-        let (side, what) = match Strict::command(&self.setup.strict, self.player, &order)? {
-            Command::Submit(Order::Intent(intent)) => (intent.side(field), Aim::Loose(intent)),
-            Command::Submit(Order::Board(order)) => (
-                order.side(field),
-                Aim::Exact(match order {
-                    tactics::Order::Move { unit, path, skip_sighted } => {
-                        planning::Action::Move { unit, path, skip_sighted }
-                    }
-                    tactics::Order::Recall { unit, at } => planning::Action::Recall { unit, at },
-                    _ => return Err(written.not_a("a plan")),
-                }),
-            ),
+        let (side, what) = match read_order(&self.setup.strict, self.player, self.side, &order)? {
+            Order::Intent(intent) => (intent.side(field), Aim::Loose(intent)),
+            Order::Board(order) => (field.side_of(order.unit()), Aim::Exact(order.into())),
             _ => return Err(written.not_a("a plan")),
         };
-        if self.implied.zip(side).is_some_and(|(implied, side)| implied != side) {
+        if self.side.zip(side).is_some_and(|(rest, side)| rest != side) {
             return Err(Problem::at(written.span, "this is about another side than the rest")
                 .hint("give each side an action of its own"));
         }
-        self.implied = side;
+        self.side = side;
         Ok(Sketch { what, turn })
     }
 
     fn unit(&self, name: &Value) -> Result<UnitId, Problem> {
-        Ok(UnitId(self.setup.field().unit_names.find(&name.read::<Spanned<String>>()?)? as u32))
-    }
-
-    fn side_called(&self, name: &Value) -> Result<SideId, Problem> {
-        Ok(SideId(self.setup.field().side_names.find(&name.read::<Spanned<String>>()?)? as u8))
+        self.setup.field().unit_called(&name.read()?)
     }
 }
 

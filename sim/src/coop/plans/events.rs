@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Setup;
 use crate::checks::Vocabulary;
 use crate::moves::SideId;
-use crate::tactics::planning::{Action, Doubt, Flaw, HexRules, Mirrored};
-use crate::tactics::{Hex, UnitId};
+use crate::tactics::planning::{Action, Doubt, Flaw, HexRules};
+use crate::tactics::{Dialogue, Hex, Order, UnitId, weapon_names};
 use crate::whiteboard::{Fate, Halt, Plan, Status};
 
 type Name = Arc<str>;
@@ -31,9 +31,9 @@ pub enum Event {
     /// A commit has had its result.
     Committed { action: Verb, unit: Name, fate: Fate },
     /// A single plan was not sent.
-    Withheld { side: Name, why: Stop },
+    Withheld { side: Name, why: Halt<Flaw> },
     /// A commit-all is over, after carrying out this many plans.
-    CommitEnded { side: Name, committed: u32, why: Stop },
+    CommitEnded { side: Name, committed: u32, why: Halt<Flaw> },
 
     /// The player has looked at the whiteboard, and sees this many plans.
     Looked { plans: u32 },
@@ -93,44 +93,14 @@ pub enum Reliance {
     Survives(Name),
 }
 
-/// Why committing went no further: there was no more to commit, or the [`Halt`] of that name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is the `Halt` of that name")]
-pub enum Stop {
-    Finished,
-    Invalid(Flaw),
-    NotThisTurn,
-    Gone,
-    Interrupted,
-    Refused,
-    NotOnTurn,
-    Busy,
-    Abandoned,
-}
-
 impl From<&Action> for Verb {
     fn from(action: &Action) -> Verb {
         match action {
-            Action::Move { .. } => Verb::Move,
-            Action::Attack { .. } => Verb::Attack,
-            Action::Recruit { .. } => Verb::Recruit,
-            Action::Recall { .. } => Verb::Recall,
-            Action::SupposeDead { .. } => Verb::SupposeDead,
-        }
-    }
-}
-
-impl From<Halt<HexRules>> for Stop {
-    fn from(halt: Halt<HexRules>) -> Stop {
-        match halt {
-            Halt::Invalid(_, flaw) => Stop::Invalid(flaw),
-            Halt::NotThisTurn(_) => Stop::NotThisTurn,
-            Halt::Gone => Stop::Gone,
-            Halt::Interrupted => Stop::Interrupted,
-            Halt::Refused => Stop::Refused,
-            Halt::NotOnTurn => Stop::NotOnTurn,
-            Halt::Busy => Stop::Busy,
-            Halt::Abandoned => Stop::Abandoned,
+            Action::Order(Order::Move { .. }) => Verb::Move,
+            Action::Order(Order::Attack { .. }) => Verb::Attack,
+            Action::Order(Order::Recruit { .. }) => Verb::Recruit,
+            Action::Order(Order::Recall { .. }) => Verb::Recall,
+            Action::SupposeDead(_) => Verb::SupposeDead,
         }
     }
 }
@@ -147,11 +117,11 @@ pub(super) struct Line {
 
 impl Setup {
     pub(super) fn side_name(&self, side: SideId) -> Name {
-        self.field().side_names.name(side.index()).clone()
+        self.field().side_name(side).clone()
     }
 
     pub(super) fn unit_name(&self, unit: UnitId) -> Name {
-        self.field().unit_names.name(unit.index()).clone()
+        self.field().unit_name(unit).clone()
     }
 
     pub(super) fn line(&self, plan: &Plan<HexRules>, status: Status<HexRules>) -> Line {
@@ -172,8 +142,8 @@ impl Setup {
         }
     }
 
-    pub(super) fn mirrored(&self, Mirrored { side, trigger, choice }: Mirrored) -> Event {
-        let (side, asking) = (self.side_name(side), &self.field().triggers[trigger.index()]);
+    pub(super) fn mirrored(&self, Dialogue { side, trigger, choice }: Dialogue) -> Event {
+        let (side, asking) = (self.side_name(side), self.field().trigger(trigger));
         let trigger = asking.id.clone();
         match choice.map(|choice| asking.choices.name(choice.into()).clone()) {
             Some(choice) => Event::ChoiceMirrored { side, trigger, choice },
@@ -199,7 +169,7 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
         "Suggested.side", "SuggestionAnswered.side", "DialogueMirrored.side", "ChoiceMirrored.side",
     ], &field.side_names);
     vocabulary.names_in(&["Suggested.from"], setup.strict.lobby.roster.names());
-    for trigger in field.triggers.iter().filter(|trigger| !trigger.choices.is_empty()) {
-        vocabulary.names_in(&["DialogueMirrored.choices", "ChoiceMirrored.choice"], &trigger.choices);
-    }
+    vocabulary.names_in(&["AttackOdds.weapon"], &weapon_names(&field.kinds));
+    vocabulary.names_in(&["DialogueMirrored.trigger", "ChoiceMirrored.trigger"], &field.trigger_names());
+    vocabulary.names_in(&["DialogueMirrored.choices", "ChoiceMirrored.choice"], &field.choice_names());
 }

@@ -10,8 +10,8 @@ use crate::coop::strict::{Command, Order};
 use crate::kernel::{ConfirmedTick, Moment, PeerId, wire};
 use crate::moves::Submission;
 use crate::net::World;
+use crate::tactics;
 use crate::tactics::planning::HexRules;
-use crate::tactics::{self, Hex};
 use crate::whiteboard::{self, SECRECY};
 
 pub(super) fn declare(vocabulary: &mut Vocabulary) {
@@ -38,17 +38,9 @@ impl Allowance {
         order: &tactics::Order,
     ) -> Allowance {
         let (field, board) = (world.setup, world.state);
-        let mover = order.unit().and_then(|unit| field.mover(board.unit(unit)));
-        let view = board.view(field, field.side(world.side).team);
-        let leg = mover.and_then(|mover| mover.leg(&field.map, &view, path_of(order)).ok());
+        let (mover, view) = (field.mover(board.unit(order.unit())), world.view());
+        let leg = mover.and_then(|mover| mover.leg(&field.map, &view, order.path()).ok());
         Allowance { tag, steps: leg.map_or(0, |leg| leg.steps) }
-    }
-}
-
-fn path_of(order: &tactics::Order) -> &[Hex] {
-    match order {
-        tactics::Order::Move { path, .. } | tactics::Order::Attack { path, .. } => path,
-        _ => &[],
     }
 }
 
@@ -74,14 +66,14 @@ impl CommitWatch {
         else {
             return None;
         };
-        let side = order.side(self.setup.field())?;
+        let side = self.setup.field().side_of(order.unit())?;
         let allowed = self.allowances.remove(&(by, *tag)).unwrap_or(0);
         if self.setup.alliances.opponents(side).is_empty() {
             None
         } else if *chained {
             Some("an order that waits on the result of another")
         } else {
-            (path_of(order).len() > allowed + 1).then_some("more of a route than this turn's part")
+            (order.path().len() > allowed + 1).then_some("more of a route than this turn's part")
         }
     }
 }

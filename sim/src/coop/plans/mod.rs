@@ -3,9 +3,11 @@
 mod action;
 mod events;
 mod measures;
+mod narrator;
 mod part;
 mod player;
 mod queries;
+mod seat;
 
 use std::sync::Arc;
 
@@ -13,7 +15,7 @@ use serde::Deserialize;
 
 pub use action::Action;
 pub(super) use action::VERBS;
-pub use events::{Event, Reliance, Stop, Validity, Verb};
+pub use events::{Event, Reliance, Validity, Verb};
 pub use part::Plans;
 
 use super::{Peer, strict};
@@ -93,7 +95,7 @@ impl Setup {
         &mut self,
         BotSettings { side: name, style, think, horizon }: &BotSettings,
     ) -> Result<(), Problem> {
-        let side = SideId(self.field().side_names.find(name)? as u8);
+        let side = self.field().side_called(name)?;
         if self.alliances.player(side).is_none() {
             return Err(Problem::at(
                 name.span,
@@ -145,9 +147,13 @@ pub(super) fn checks(setup: &Arc<Setup>, _: u64) -> Vec<Box<dyn Check<Peer>>> {
     if !setup.strict.has_board {
         return Vec::new();
     }
-    let mut checks = whiteboard::checks(&setup.alliances, setup.sharing, LANE, |peer: &Peer| {
-        peer.plans.whiteboards()
-    });
+    let mut checks = whiteboard::checks(
+        &setup.alliances,
+        setup.strict.lobby.roster.all(),
+        setup.sharing,
+        LANE,
+        |peer: &Peer| peer.plans.whiteboards(),
+    );
     checks.push(Box::new(measures::CommitWatch::new(setup.clone())));
     checks
 }

@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use super::events::Line;
 use super::measures::Allowance;
+use super::narrator::{Counts, tell};
 use super::queries::Clash;
-use super::{Event, LANE, Setup, Stop, Verb};
-use crate::coop::strict::{Command, Order, Outcome, Property, Report, State, Strict};
+use super::seat::{Outbox, Seat};
+use super::{Event, LANE, Setup};
+use crate::coop::strict::{Order, Outcome, Property, Report, State, Strict};
 use crate::kernel::{Context, Failure, Identity, Packet, Stream, Time};
 use crate::lockstep::{Lockstep, Update};
-use crate::moves::{Move, SideId, Submission, TurnChange, TurnOrder};
+use crate::moves::{Move, SideId, TurnChange};
 use crate::net::Channels;
-use crate::tactics::planning::{self, Bot, HexRules, Mirrored, Request};
-use crate::tactics::{self, Router};
-use crate::whiteboard::{
-    Desk, Fate, Milestone, Notice, Received, Status, Turn, Whiteboards, World,
-};
+use crate::tactics::planning::{self, HexRules};
+use crate::tactics::{self, Dialogue, Router};
+use crate::whiteboard::{Desk, Milestone, Received, Turn, Whiteboards, World};
 
 /// One peer's whiteboards, and the bots that play its sides.
 pub struct Plans {
@@ -34,31 +33,6 @@ pub struct Plans {
     has_mail: bool,
 }
 
-/// A bot at one of this peer's desks.
-struct Seat {
-    side: SideId,
-    bot: Bot,
-    think: Time,
-    /// When it next thinks. It does so only after something has happened.
-    due: Time,
-    /// The tag of the request whose report it waits for.
-    awaited: Option<u32>,
-}
-
-/// The commands that are on their way to the lockstep.
-struct Outbox {
-    commands: Vec<Command>,
-    last_tag: u32,
-}
-
-impl Outbox {
-    fn submit(&mut self, order: Order, chained: bool) -> u32 {
-        self.last_tag = self.last_tag.wrapping_add(1).max(1);
-        self.commands.push(Command::Commit(Submission { order, chained, tag: self.last_tag }));
-        self.last_tag
-    }
-}
-
 impl Setup {
     #[inline]
     pub(super) fn world<'a>(&'a self, state: &'a State, side: SideId) -> World<'a, HexRules> {
@@ -71,13 +45,8 @@ impl Plans {
         let Identity { me, life, seed, .. } = *identity;
         let own = setup.bots.iter().filter(|bot| setup.alliances.player(bot.side) == Some(me));
         let seats = own.map(|bot| {
-            let luck = Stream::keyed(
-                seed,
-                "planner",
-                [Stream::key(&setup.side_name(bot.side)), life.into()],
-            );
-            let player = Bot::new(bot.style, bot.horizon, luck);
-            Seat { side: bot.side, bot: player, think: bot.think, due: bot.think, awaited: None }
+            let key = [Stream::key(&setup.side_name(bot.side)), life.into()];
+            Seat::new(bot, Stream::keyed(seed, "planner", key))
         });
         Plans {
             setup: setup.clone(),
@@ -92,8 +61,7 @@ impl Plans {
             router: Router::default(),
             clashes: Vec::new(),
             seats: seats.collect(),
-            // A report on a commit from before a crash must not pass for one on a new commit.
-            outbox: Outbox { commands: Vec::new(), last_tag: u32::from(life) << 24 },
+            outbox: Outbox::new(life),
             judgements: 0,
             has_changed: false,
             has_mail: setup.strict.has_board && life > 0,
@@ -151,9 +119,7 @@ impl Plans {
             (_, strict) => self.start_again(strict.filter(|_| update == Update::Restored), cx),
         }
         self.has_changed = true;
-        for seat in &mut self.seats {
-            seat.due = seat.due.min(cx.uptime() + seat.think);
-        }
+        self.seats.iter_mut().for_each(|seat| seat.rouse(cx.uptime()));
         Ok(())
     }
 
@@ -216,24 +182,23 @@ impl Plans {
 
     /// Mirrors an ally's dialogue, and notes what a game with undo would have had to send.
     fn watch(&self, report: &Report, strict: &Strict, cx: &mut Context<'_>) {
-        let Setup { alliances, .. } = &*self.setup;
+        let field = self.setup.field();
         match &report.result {
             Ok(Outcome::Board(order, outcome)) => {
-                if let Some(dialogue) =
-                    Mirrored::of(self.setup.field(), alliances, cx.me(), (order, outcome))
-                {
-                    cx.emit(&self.setup.mirrored(dialogue));
-                }
+                let Some(side) = field.side_of(order.unit()) else { return };
+                self.mirror(outcome.dialogue(field, side), cx);
                 let lifts_fog = strict.moves()[report.moves.clone()].iter().any(|change| {
                     matches!(change.property, Property::Board(tactics::Property::Clear(..)))
                 });
                 let is_plain =
                     matches!(order, tactics::Order::Move { .. } | tactics::Order::Recall { .. });
-                if let Some(side) = order.side(self.setup.field())
-                    && (!is_plain || lifts_fog || outcome.is_interrupted())
-                {
+                if !is_plain || lifts_fog || outcome.is_interrupted() {
                     cx.witness(&Milestone::Irreversible(side));
                 }
+            }
+            Ok(Outcome::Chose(dialogue)) => {
+                self.mirror(Some(*dialogue), cx);
+                cx.witness(&Milestone::Irreversible(dialogue.side));
             }
             Ok(Outcome::Turn(changes)) => {
                 for change in changes {
@@ -246,15 +211,22 @@ impl Plans {
         }
     }
 
+    /// Shows a dialogue if it is an ally's. It is strict state, so this sends nothing and cannot
+    /// fall out of step, and the rules take an answer only from the side that was asked.
+    fn mirror(&self, dialogue: Option<Dialogue>, cx: &mut Context<'_>) {
+        if let Some(dialogue) = dialogue
+            && self.setup.alliances.allies(dialogue.side).contains(cx.me())
+        {
+            cx.emit(&self.setup.mirrored(dialogue));
+        }
+    }
+
     /// The player has lost its seat, or has been given another peer's state.
     fn start_again(&mut self, restored: Option<&Strict>, cx: &mut Context<'_>) {
         self.whiteboards.desks_mut().iter_mut().for_each(Desk::abandon);
         self.seats.iter_mut().for_each(|seat| seat.awaited = None);
-        let boards = restored.map(|strict| &strict.state().board).into_iter();
-        let me = cx.me();
-        for dialogue in boards.flat_map(|board| Mirrored::open(board, &self.setup.alliances, me)) {
-            cx.emit(&self.setup.mirrored(dialogue));
-        }
+        let Some(board) = restored.map(|strict| &strict.state().board) else { return };
+        self.setup.alliances.sides().for_each(|side| self.mirror(board.dialogue(side), cx));
     }
 
     /// Lets the bots think, judges what has changed, and submits what is to be committed.
@@ -290,103 +262,11 @@ impl Plans {
             }
             judgements += desk.whiteboard().judgements();
         }
-        let judged = judgements - std::mem::replace(&mut self.judgements, judgements);
-        let counts = [
-            ("plans.judged", judged as f64),
-            ("plans.made", counts.made),
-            ("commit.count", counts.committed),
-            ("commit.saved_ms", counts.saved_ms),
-        ];
-        counts.iter().filter(|(_, sum)| *sum > 0.0).for_each(|&(name, sum)| cx.count(name, sum));
+        counts.judged = (judgements - std::mem::replace(&mut self.judgements, judgements)) as f64;
+        counts.record(cx);
         if self.setup.warn_of_clashes {
             self.warn(state, cx);
         }
         self.outbox.commands.drain(..).try_for_each(|command| lockstep.submit(&command, cx))
     }
-}
-
-impl Seat {
-    fn think(
-        &mut self,
-        world: World<'_, HexRules>,
-        desk: &mut Desk<HexRules>,
-        outbox: &mut Outbox,
-        now: Time,
-    ) {
-        self.due = Time::NEVER;
-        if desk.is_committing() || self.awaited.is_some() {
-            return;
-        }
-        let order = self.bot.think(world, desk).map(|request| match request {
-            Request::Choose(order) => Order::Board(order),
-            Request::EndTurn => Order::Turn(TurnOrder::End(self.side)),
-        });
-        self.awaited = order.map(|order| outbox.submit(order, false));
-        // A commit-all that sends nothing brings no report to wake it.
-        if self.awaited.is_none() && world.turn.may_move {
-            self.due = now + self.think.max(Time::from_micros(1));
-        }
-    }
-}
-
-/// Sums for the counters, since finding a metric by its name costs more than adding to it.
-#[derive(Default)]
-struct Counts {
-    made: f64,
-    committed: f64,
-    saved_ms: f64,
-}
-
-/// Turns a notice into its event and its metrics.
-fn tell(
-    setup: &Setup,
-    desk: &Desk<HexRules>,
-    notice: Notice<HexRules>,
-    counts: &mut Counts,
-    cx: &mut Context<'_>,
-) {
-    let side = || setup.side_name(desk.side());
-    let event = match notice {
-        Notice::Judged(change) => {
-            let Some(plan) = desk.queue().get(change.id) else { return };
-            let line = setup.line(plan, change.status);
-            let is_new = change.was == Status::Unjudged;
-            if !is_new && line == setup.line(plan, change.was) {
-                return;
-            }
-            let Line { action, unit, to, turn, status } = line;
-            if is_new {
-                counts.made += 1.0;
-                Event::Planned { action, unit, to, turn, status }
-            } else {
-                Event::Rejudged { action, unit, to, turn, status }
-            }
-        }
-        Notice::Committed { action, fate, latency, chained } => {
-            if !matches!(fate, Fate::Refused | Fate::Void) {
-                counts.committed += 1.0;
-                cx.sample("commit.latency_ms", latency.as_millis_f64());
-                if chained {
-                    counts.saved_ms += latency.as_millis_f64();
-                }
-            }
-            Event::Committed {
-                action: Verb::from(&action),
-                unit: setup.unit_name(action.unit()),
-                fate,
-            }
-        }
-        Notice::Withheld(halt) => Event::Withheld { side: side(), why: halt.into() },
-        Notice::Ended { committed, halt, took } => {
-            if committed > 0 {
-                cx.sample("commit.all_ms", took.as_millis_f64());
-            }
-            Event::CommitEnded {
-                side: side(),
-                committed,
-                why: halt.map_or(Stop::Finished, Stop::from),
-            }
-        }
-    };
-    cx.emit(&event);
 }

@@ -5,8 +5,8 @@ use super::{Action, Event, Plans};
 use crate::coop::strict::Strict;
 use crate::kernel::{Context, Failure};
 use crate::lockstep::Lockstep;
-use crate::tactics::Router;
 use crate::tactics::planning::{self, HexRules};
+use crate::tactics::{Intent, Order, Place, Router};
 use crate::whiteboard::{
     Desk, Edit, EditError, Plan, Position, Prefix, Projection, Queue, ShareError, Whiteboard, World,
 };
@@ -119,13 +119,16 @@ fn edit(
         }
         Change::Replace(pick, sketch) => {
             let plan = find(pick)?;
-            let mut action = sketch.action(&before(plan)?, plan.turn, router)?;
-            // Later plans may name the recruit, so it keeps its name.
-            if let (planning::Action::Recruit { unit, .. }, planning::Action::Recruit { .. }) =
-                (&mut action, &plan.action)
-            {
-                *unit = plan.action.unit();
-            }
+            let action = match (&sketch.what, &plan.action) {
+                // Later plans may name the recruit, so it keeps its name unless that is taken.
+                (
+                    &Aim::Loose(Intent::Recruit { kind, at, .. }),
+                    &planning::Action::Order(Order::Recruit { unit, .. }),
+                ) if before(plan)?.unit(unit).place == Place::Unrecruited => {
+                    Order::Recruit { unit, kind, at }.into()
+                }
+                _ => sketch.action(&before(plan)?, plan.turn, router)?,
+            };
             Edit::Replace(plan.id, action)
         }
         Change::Reroute(pick) => {
@@ -138,7 +141,7 @@ fn edit(
         Change::UseWeapon(pick, name) => {
             let plan = find(pick)?;
             let mut action = plan.action.clone();
-            let planning::Action::Attack { unit, weapon, .. } = &mut action else {
+            let planning::Action::Order(Order::Attack { unit, weapon, .. }) = &mut action else {
                 return Err(Refusal::NotAnAttack);
             };
             *weapon = before(plan)?.weapon(*unit, name).ok_or(Refusal::NoSuchWeapon)?;

@@ -56,20 +56,15 @@ impl Plans {
         })
     }
 
-    /// The queues of the other sides of the team of `side`, as they are known here.
-    fn allied(&self, side: SideId) -> impl Iterator<Item = (SideId, &Queue<HexRules>)> {
-        let team = move |side| self.setup.field().side(side).team;
-        let allies = self
-            .setup
-            .alliances
-            .sides()
-            .filter(move |&ally| ally != side && team(ally) == team(side));
-        allies.filter_map(|ally| Some((ally, self.whiteboards.queue(ally)?)))
-    }
-
-    /// The side's own queue, and then its allies'.
-    fn team(&self, side: SideId) -> impl Iterator<Item = (SideId, &Queue<HexRules>)> {
-        self.whiteboards.queue(side).map(|own| (side, own)).into_iter().chain(self.allied(side))
+    /// The queue of `side`, and then those of the rest of its team, as they are known here.
+    pub(in crate::coop) fn team(
+        &self,
+        side: SideId,
+    ) -> impl Iterator<Item = (SideId, &Queue<HexRules>)> {
+        let field = self.setup.field();
+        let allies = field.sides_of(field.side(side).team).filter(move |&ally| ally != side);
+        let sides = [side].into_iter().chain(allies);
+        sides.filter_map(|side| Some((side, self.whiteboards.queue(side)?)))
     }
 
     fn look(&self, side: SideId, ally: Option<SideId>, about: Option<UnitId>) -> Vec<Event> {
@@ -151,9 +146,11 @@ impl Plans {
     }
 
     fn clashes_of(&self, side: SideId) -> impl Iterator<Item = Clash> {
-        self.allied(side).flat_map(move |(ally, theirs)| {
+        self.team(side).skip(1).flat_map(move |(ally, theirs)| {
             let own = self.whiteboards.queue(side).into_iter();
-            let pairs = own.flat_map(|own| whiteboard::clashes(self.setup.field(), own, theirs));
+            let pairs = own
+                .filter(|_| !theirs.is_empty())
+                .flat_map(|own| whiteboard::clashes(self.setup.field(), own, theirs));
             pairs.map(move |(own, theirs)| (side, own, ally, theirs))
         })
     }

@@ -1,11 +1,10 @@
 //! Reads a script's `Act(player, action)` as a command, checking every name in it.
 
-use super::events::weapons;
 use super::{Command, Order, Setup};
 use crate::kernel::PeerId;
 use crate::moves::{Company, Edit, PropertyId, Shape, SideId, TurnOrder, Verdict};
-use crate::tactics::{self, Hex, Intent, KindId, Place, UnitId};
-use crate::value::{Fields, Kind, Problem, Spanned, Value};
+use crate::tactics::{self, Hex, Intent, Place, UnitId, weapon_names};
+use crate::value::{Fields, Problem, Spanned, Value};
 
 type Name = Spanned<String>;
 
@@ -17,7 +16,7 @@ pub(in crate::coop) const VERBS: &[&str] = &[
 ];
 
 pub(super) fn read(setup: &Setup, player: PeerId, action: &Value) -> Result<Command, Problem> {
-    let reader = Reader { setup, player };
+    let reader = Reader { setup, player, side: None };
     match action.name() {
         "Approve" | "Reject" | "Amend" => reader.answer(action),
         "Form" => reader.form(action),
@@ -25,9 +24,20 @@ pub(super) fn read(setup: &Setup, player: PeerId, action: &Value) -> Result<Comm
     }
 }
 
+/// Reads one order. With a `side`, it need not name one.
+pub(in crate::coop) fn read_order(
+    setup: &Setup,
+    player: PeerId,
+    side: Option<SideId>,
+    action: &Value,
+) -> Result<Order, Problem> {
+    Reader { setup, player, side }.order(action)
+}
+
 struct Reader<'a> {
     setup: &'a Setup,
     player: PeerId,
+    side: Option<SideId>,
 }
 
 /// Reads the named fields of `action`, which may be a bare word, and refuses any left over.
@@ -35,8 +45,7 @@ fn with_fields<T>(
     action: &Value,
     read: impl FnOnce(&mut Fields<'_>) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
-    let none = Value { kind: Kind::Record(Default::default(), Vec::new()), span: action.span };
-    let mut fields = Fields::of(if action.as_str().is_some() { &none } else { action })?;
+    let mut fields = Fields::of(action)?;
     let read = read(&mut fields)?;
     fields.finish().map(|()| read)
 }
@@ -60,9 +69,7 @@ impl Reader<'_> {
             "Move" => with_fields(action, |fields| self.walk(fields)),
             "Attack" => with_fields(action, |fields| self.attack(fields)).map(Order::Intent),
             "Recruit" => with_fields(action, |fields| {
-                let kind = KindId(
-                    self.setup.field.kind_names.find(&fields.required::<Name>("kind")?)? as u32,
-                );
+                let kind = self.setup.field.kind_called(&fields.required("kind")?)?;
                 let (side, at) = (self.side(action, fields)?, self.hex(fields.required("at")?)?);
                 Ok(Order::Intent(Intent::Recruit { side, kind, at }))
             }),
@@ -72,11 +79,8 @@ impl Reader<'_> {
             }),
             "Choose" => with_fields(action, |fields| {
                 let choice: Name = fields.required("choice")?;
-                self.setup.choices().find(&choice)?;
-                Ok(Order::Intent(Intent::Choose {
-                    side: self.side(action, fields)?,
-                    choice: choice.value,
-                }))
+                self.setup.field.choice_names().find(&choice)?;
+                Ok(Order::Choose { side: self.side(action, fields)?, choice: choice.value })
             }),
             _ => Err(Problem::unknown("order", &action.spanned_name(), &VERBS[..VERBS.len() - 3])),
         }
@@ -168,7 +172,7 @@ impl Reader<'_> {
                 Some(side) => field.side(side).recruits.as_slice(),
                 None => &[state.kind],
             };
-            weapons(kinds.iter().map(|&kind| field.kind(kind))).find(weapon)?;
+            weapon_names(kinds.iter().map(|&kind| field.kind(kind))).find(weapon)?;
         }
         Ok(Intent::Attack { unit, target, from, weapon: weapon.map(|name| name.value) })
     }
@@ -177,7 +181,9 @@ impl Reader<'_> {
     fn side(&self, action: &Value, fields: &mut Fields<'_>) -> Result<SideId, Problem> {
         let field = &self.setup.field;
         if let Some(name) = fields.optional::<Name>("side")? {
-            return Ok(SideId(field.side_names.find(&name)? as u8));
+            return field.side_called(&name);
+        } else if let Some(side) = self.side {
+            return Ok(side);
         }
         let mut own =
             (field.sides.iter().zip(0..)).filter(|(side, _)| side.player == Some(self.player));
@@ -192,7 +198,7 @@ impl Reader<'_> {
     }
 
     fn unit(&self, fields: &mut Fields<'_>, name: &'static str) -> Result<UnitId, Problem> {
-        Ok(UnitId(self.setup.field.unit_names.find(&fields.required::<Name>(name)?)? as u32))
+        self.setup.field.unit_called(&fields.required(name)?)
     }
 
     fn hex(&self, hex: Spanned<Hex>) -> Result<Hex, Problem> {

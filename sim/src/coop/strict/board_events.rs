@@ -2,15 +2,20 @@
 
 use super::{Event, Strict};
 use crate::lockstep::Step;
-use crate::moves::SideId;
-use crate::tactics::{Board, Order, Outcome, Stop, UnitId, Walk};
+use crate::tactics::{Board, Dialogue, Order, Outcome, Stop, UnitId, Walk};
 
 pub(super) fn emit(step: &mut Step<'_, Strict>, board: &Board, order: &Order, outcome: &Outcome) {
     let (setup, field) = (step.setup, &step.setup.field);
     let name = |unit| setup.unit_name(unit);
-    let Some(side) = order.side(field) else { return };
-    if let Some((unit, walk)) = order.unit().zip(outcome.walk.as_ref()) {
-        emit_walk(step, side, unit, walk);
+    let Some(side) = field.side_of(order.unit()) else { return };
+    if let Some(walk) = &outcome.walk {
+        emit_walk(step, order.unit(), walk);
+    }
+    if let Some(dialogue) = outcome.dialogue(field, side) {
+        emit_dialogue(step, dialogue);
+    }
+    if outcome.is_interrupted() {
+        return;
     }
     match *order {
         Order::Move { .. } => {}
@@ -40,21 +45,25 @@ pub(super) fn emit(step: &mut Step<'_, Strict>, board: &Board, order: &Order, ou
         Order::Recall { unit, at } => {
             step.emit(Event::Recalled { unit: name(unit), at, gold: board.gold(side) });
         }
-        Order::Choose { choice, .. } => {
-            let Some(trigger) = outcome.answered.map(|id| &field.triggers[id.index()]) else {
-                return;
-            };
-            let choice = trigger.choices.name(choice.into()).clone();
-            step.emit(Event::Chose {
-                side: setup.side_name(side),
-                trigger: trigger.id.clone(),
-                choice,
-            });
-        }
     }
 }
 
-fn emit_walk(step: &mut Step<'_, Strict>, side: SideId, walker: UnitId, walk: &Walk) {
+/// A dialogue has opened, or has been answered.
+pub(super) fn emit_dialogue(step: &mut Step<'_, Strict>, dialogue: Dialogue) {
+    let asking = step.setup.field.trigger(dialogue.trigger);
+    let (side, trigger) = (step.setup.side_name(dialogue.side), asking.id.clone());
+    step.emit(match dialogue.choice {
+        Some(choice) => {
+            Event::Chose { side, trigger, choice: asking.choices.name(choice.into()).clone() }
+        }
+        None => {
+            let choices = asking.choices.iter().map(Into::into).collect();
+            Event::DialogueOpened { side, trigger, text: asking.text.clone(), choices }
+        }
+    });
+}
+
+fn emit_walk(step: &mut Step<'_, Strict>, walker: UnitId, walk: &Walk) {
     let (setup, at) = (step.setup, walk.to);
     let (name, unit) = (|unit| setup.unit_name(unit), || setup.unit_name(walker));
     if walk.steps > 0 {
@@ -78,15 +87,7 @@ fn emit_walk(step: &mut Step<'_, Strict>, side: SideId, walker: UnitId, walk: &W
     if walk.captured {
         step.emit(Event::Captured { unit: unit(), village: at });
     }
-    if let Some(trigger) = walk.trigger.map(|id| &setup.field.triggers[id.index()]) {
+    if let Some(trigger) = walk.trigger.map(|id| setup.field.trigger(id)) {
         step.emit(Event::Triggered { unit: unit(), trigger: trigger.id.clone(), at });
-        if !trigger.choices.is_empty() {
-            step.emit(Event::DialogueOpened {
-                side: setup.side_name(side),
-                trigger: trigger.id.clone(),
-                text: trigger.text.clone(),
-                choices: trigger.choices.iter().map(Into::into).collect(),
-            });
-        }
     }
 }

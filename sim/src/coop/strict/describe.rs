@@ -42,8 +42,7 @@ impl Setup {
                 (Verb::Recruit, name(&self.field.kind_names, kind.index()))
             }
             Order::Board(Board::Recall { unit, .. }) => (Verb::Recall, self.unit_name(unit)),
-            Order::Board(Board::Choose { side, .. })
-            | Order::Intent(Intent::Choose { side, .. }) => (Verb::Choose, self.side_name(side)),
+            Order::Choose { side, .. } => (Verb::Choose, self.side_name(side)),
             Order::Turn(TurnOrder::Take { side, from, .. }) => {
                 (from.map_or(Verb::TakeTurn, |_| Verb::BlockOut), self.side_name(side))
             }

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
-use crate::bots::{self, TableEvent};
+use crate::bots::TableEvent;
 use crate::checks::Vocabulary;
 use crate::kernel::Time;
 use crate::moves::{Cause, Literal, Otherwise};
-use crate::tactics::{Hex, Kind};
-use crate::value::Names;
+use crate::tactics::{Hex, weapon_names};
 
 type Name = Arc<str>;
 type Text = Cow<'static, str>;
@@ -60,7 +59,7 @@ pub enum Event {
     Ambushed { unit: Name, by: Name, at: Hex },
     /// It stopped because an enemy came out of the fog.
     Sighted { unit: Name, enemy: Name, at: Hex },
-    /// An enemy stood in its way.
+    /// An enemy stood in its way, or on the hex where it was to be brought in.
     Blocked { unit: Name, by: Name, at: Hex },
     /// It fired a trigger.
     Triggered { unit: Name, trigger: Name, at: Hex },
@@ -78,25 +77,6 @@ pub enum Event {
     Recruited { unit: Name, kind: Name, at: Hex, gold: i64 },
     /// A unit has come from the recall list, which leaves its side this much gold.
     Recalled { unit: Name, at: Hex, gold: i64 },
-
-    /// A spawner has made a real-time bot.
-    BotSpawned { bot: Name, authority: Option<Name> },
-    /// A bot has a new authority, and a new epoch.
-    BotMigrated { bot: Name, from: Option<Name>, to: Option<Name>, epoch: u32, cause: bots::Cause },
-    /// A bot's death is final.
-    BotDied { bot: Name },
-}
-
-impl From<TableEvent> for Event {
-    fn from(event: TableEvent) -> Event {
-        match event {
-            TableEvent::BotSpawned { bot, authority } => Event::BotSpawned { bot, authority },
-            TableEvent::BotMigrated { bot, from, to, epoch, cause } => {
-                Event::BotMigrated { bot, from, to, epoch, cause }
-            }
-            TableEvent::BotDied { bot } => Event::BotDied { bot },
-        }
-    }
 }
 
 /// The kind of an order, by the action that gives it.
@@ -156,6 +136,7 @@ const COUNTERS: &[&str] = &[
 
 #[rustfmt::skip]
 pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
+    vocabulary.events::<TableEvent>();
     COUNTERS.iter().for_each(|&name| vocabulary.metrics.counter(name));
     vocabulary.metrics.distribution("moves.wait_ms");
     vocabulary.headlines(&["moves.committed", "moves.interrupted", "moves.refused"]);
@@ -179,10 +160,10 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     vocabulary.names_in(&["Changed.property"], &setup.properties.names);
     vocabulary.names_in(
         &["Triggered.trigger", "DialogueOpened.trigger", "Chose.trigger"],
-        &distinct("trigger", field.triggers.iter().map(|trigger| &*trigger.id)),
+        &field.trigger_names(),
     );
-    vocabulary.names_in(&["Chose.choice", "DialogueOpened.choices"], &setup.choices());
-    vocabulary.names_in(&["Fought.weapon"], &weapons(&field.kinds));
+    vocabulary.names_in(&["Chose.choice", "DialogueOpened.choices"], &field.choice_names());
+    vocabulary.names_in(&["Fought.weapon"], &weapon_names(&field.kinds));
     let subjects = [
         &field.unit_names, &field.side_names, &field.kind_names, &setup.properties.names,
         setup.lobby.roster.names(), &setup.bots.names, &setup.bots.spawner_names,
@@ -190,23 +171,4 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     for names in subjects {
         vocabulary.names_in(&["Queued.of", "Asked.of", "Made.of", "Refused.of"], names);
     }
-}
-
-impl Setup {
-    /// The answers of every dialogue.
-    pub(super) fn choices(&self) -> Names {
-        distinct("choice", self.field.triggers.iter().flat_map(|trigger| trigger.choices.iter()))
-    }
-}
-
-/// The weapons of any of `kinds`.
-pub(super) fn weapons<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Names {
-    distinct("weapon", kinds.into_iter().flat_map(|kind| &kind.weapons).map(|weapon| &*weapon.id))
-}
-
-fn distinct<'a>(what: &'static str, all: impl Iterator<Item = &'a str>) -> Names {
-    let mut names = Names::new(what);
-    // Each was checked when it was loaded, so the only name that fails is a repeated one.
-    all.for_each(|name| drop(names.add(&name.into())));
-    names
 }

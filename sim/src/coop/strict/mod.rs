@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use action::VERBS;
+pub(super) use action::{VERBS, read_order};
 pub use events::{Event, Ruling, Verb, Why};
 pub use narrator::Report;
 pub use order::{Command, Order, Outcome, Refusal};
@@ -106,6 +106,7 @@ impl Strict {
 
 impl Game for Strict {
     const NAME: &'static str = "coop";
+    const RULES: u32 = 2;
 
     type Setup = Setup;
     type Command = Command;

@@ -6,7 +6,7 @@ use super::{Event, Order, Outcome, Property, Ruling, Setup, State, Strict, Why, 
 use crate::kernel::{PeerId, PeerSet, Time};
 use crate::lockstep::Step;
 use crate::moves::{
-    self, AnswerError, Move, MoveId, Notice, Otherwise, Pipeline, Play, Proposal, ReasonOf, SideId,
+    self, AnswerError, Move, MoveId, Notice, Otherwise, Pipeline, Play, Proposal, ReasonOf,
     TurnChange, Verdict,
 };
 
@@ -107,9 +107,9 @@ impl Narrator<'_, '_> {
 
     /// The first turns began with the state, before there was a log to tell.
     pub fn first_turns(&mut self, state: &State) {
-        let rules = &self.step.setup.turns;
-        let sides = (0..rules.players.len()).map(|side| SideId(side as u8));
-        for side in sides.filter(|&side| rules.play != Play::Free && state.turns.is_on_turn(side)) {
+        let is_free = self.step.setup.turns.play == Play::Free;
+        for side in state.turns.side_ids().filter(|&side| !is_free && state.turns.is_on_turn(side))
+        {
             self.turn_change(TurnChange::Began(side, 1));
         }
     }
@@ -123,11 +123,12 @@ impl Narrator<'_, '_> {
             Ok(Outcome::Board(order, outcome)) => {
                 board_events::emit(self.step, &state.board, order, outcome)
             }
+            Ok(Outcome::Chose(dialogue)) => board_events::emit_dialogue(self.step, *dialogue),
             Ok(Outcome::Turn(changes)) => {
                 changes.iter().for_each(|&change| self.turn_change(change))
             }
             Ok(Outcome::Bots(events)) => {
-                events.iter().for_each(|event| self.step.emit(event.clone().into()))
+                events.iter().for_each(|event| self.step.emit_other(event))
             }
             Ok(Outcome::Done) => moves.iter().for_each(|&change| self.property_change(change)),
             Err(_) => {}

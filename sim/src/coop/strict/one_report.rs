@@ -124,10 +124,14 @@ impl Check<Peer> for OneReport {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use super::*;
     use crate::checks::Metrics;
-    use crate::coop::strict::Order;
+    use crate::coop::Coop;
+    use crate::coop::strict::{Order, Strict};
     use crate::kernel::Roster;
+    use crate::run::{GameModel, Scenario};
     use crate::value::{Span, Value};
 
     /// What the check says of a run in which ana submits one move, the log has these `events`
@@ -152,6 +156,25 @@ mod tests {
         assert_eq!(verdict(&["Made"], false), None);
         assert_eq!(verdict(&["Queued", "Asked", "Refused"], false), None);
         assert_eq!(verdict(&["Queued"], true), None);
+    }
+
+    #[test]
+    fn a_run_fails_if_its_pipeline_holds_or_reports_a_move_that_nobody_sent() {
+        for (queue, fault) in [("AtOnce", "never submitted"), ("Count(2)", "still in the pipeline")]
+        {
+            let text =
+                format!(r#"(duration: "1s", peers: ["ana"], game: (moves: (queue: {queue})))"#);
+            let setup = Scenario::<GameModel<Strict>>::parse(&text).unwrap().model.setup;
+            let mut setup = Arc::into_inner(setup).unwrap();
+            let mut pipeline = setup.start.1.clone();
+            pipeline.submit(&setup, PeerId(0), Time::ZERO, Order::Pass.into());
+            setup.start.1 = pipeline;
+
+            let mut scenario = Scenario::<Coop>::parse(&text).unwrap();
+            scenario.model.game.setup = Arc::new(setup);
+            let violations = scenario.run(0, &mut ()).violations;
+            assert!(violations[0].message.contains(fault), "{violations:?}");
+        }
     }
 
     #[test]

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::bots::{self, TableEvent};
 use crate::kernel::PeerId;
-use crate::moves::{Edit, SheetRefusal, Submission, TurnChange, TurnOrder, TurnRefusal, Verdict};
-use crate::tactics::{self, Intent};
+use crate::moves::{
+    Edit, SheetRefusal, SideId, Submission, TurnChange, TurnOrder, TurnRefusal, Verdict,
+};
+use crate::tactics::{self, Dialogue, Intent};
 
 /// A player's lockstep input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +55,13 @@ pub enum Order {
     Pass,
     /// A real-time bot's death, spawn or change of authority. It waits for no queue and no turn.
     Bots(bots::Order),
+    /// The answer to a side's dialogue.
+    Choose {
+        /// The side that was asked.
+        side: SideId,
+        /// The answer.
+        choice: String,
+    },
 }
 
 /// What came of an [`Order`].
@@ -60,6 +69,8 @@ pub enum Order {
 pub enum Outcome {
     /// This order was carried out on the board, with this outcome.
     Board(tactics::Order, tactics::Outcome),
+    /// This dialogue was answered.
+    Chose(Dialogue),
     /// Turns or locks changed.
     Turn(Vec<TurnChange>),
     /// Bots died, spawned or changed hands.

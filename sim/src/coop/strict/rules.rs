@@ -23,12 +23,16 @@ impl Rules for Setup {
         let (field, by) = (&self.field, proposal.id.by);
         let order = match &proposal.order {
             Order::Board(order) => {
-                self.permit(state, by, order.side(field))?;
+                self.permit(state, by, field.side_of(order.unit()))?;
                 order.clone()
             }
             Order::Intent(intent) => {
                 self.permit(state, by, intent.side(field))?;
                 intent.order(field, &state.board, &mut state.router)?
+            }
+            Order::Choose { side, choice } => {
+                self.permit(state, by, Some(*side))?;
+                return Ok(Outcome::Chose(state.board.choose(field, *side, choice, draft)?));
             }
             Order::Turn(order) => return self.change_turns(state, by, *order, draft),
             Order::Edits(edits) => {
@@ -59,7 +63,9 @@ impl Rules for Setup {
 
     fn panel(&self, order: &Order) -> Option<&Panel> {
         match order {
-            Order::Board(_) | Order::Intent(_) | Order::Turn(_) => self.panel.as_ref(),
+            Order::Board(_) | Order::Intent(_) | Order::Choose { .. } | Order::Turn(_) => {
+                self.panel.as_ref()
+            }
             Order::Edits(edits) => self.properties.panel(edits),
             Order::Pass | Order::Bots(_) => None,
         }
@@ -108,6 +114,9 @@ impl Rules for Setup {
     fn audience(&self, state: &State, order: &Order, outcome: &Outcome) -> PeerSet {
         match (order, outcome) {
             (_, Outcome::Board(order, outcome)) => self.witnesses(state, order, outcome),
+            (_, Outcome::Chose(dialogue)) => {
+                self.teams[self.field.side(dialogue.side).team.index()]
+            }
             (Order::Edits(edits), _) => (edits.iter())
                 .filter_map(|edit| self.properties.get(edit.property()))
                 .fold(PeerSet::EMPTY, |watchers, declared| watchers | declared.watchers),
@@ -160,14 +169,11 @@ impl Setup {
         outcome: &tactics::Outcome,
     ) -> PeerSet {
         let field = &self.field;
-        let own = order.side(field).map(|side| field.side(side).team);
-        let attacked = match *order {
-            tactics::Order::Attack { target, .. } => outcome.fight.map(|_| field.team_of(target)),
-            _ => None,
-        };
+        let attacked = outcome.fight.and(order.target()).map(|target| field.team_of(target));
         let is_witness = |team| {
-            [own, attacked].contains(&Some(team))
-                || order.unit().is_some_and(|unit| state.board.view(field, team).sees(unit))
+            team == field.team_of(order.unit())
+                || Some(team) == attacked
+                || state.board.view(field, team).sees(order.unit())
         };
         (self.teams.iter().zip(0..))
             .filter(|&(players, team)| !players.is_empty() && is_witness(TeamId(team)))
@@ -177,7 +183,7 @@ impl Setup {
 
 fn unit_of(order: &Order) -> Option<UnitId> {
     match order {
-        Order::Board(order) => order.unit(),
+        Order::Board(order) => Some(order.unit()),
         Order::Intent(intent) => intent.unit(),
         _ => None,
     }

@@ -2,88 +2,55 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tactics::{Hex, KindId, Path, UnitId};
+use crate::tactics::{Hex, Order, UnitId};
 
-/// A planned action. Its route is fixed when it is made, and may take several turns.
+/// A planned action.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
-    /// Walk a route.
-    Move {
-        /// Who walks.
-        unit: UnitId,
-        /// Adjacent hexes, from the one that it will stand on.
-        path: Path,
-        /// Whether to walk on when an enemy comes out of the fog.
-        skip_sighted: bool,
-    },
-    /// Walk a route, and attack from its end.
-    Attack {
-        /// Who attacks.
-        unit: UnitId,
-        /// As for a move. With one hex, it attacks from where it stands.
-        path: Path,
-        /// Whom it attacks.
-        target: UnitId,
-        /// The number of its weapon, from 0.
-        weapon: u8,
-    },
-    /// Buy a unit.
-    Recruit {
-        /// The unit that it will be, which later plans can name.
-        unit: UnitId,
-        /// What to make of it.
-        kind: KindId,
-        /// Where it appears.
-        at: Hex,
-    },
-    /// Bring a unit in from the recall list.
-    Recall {
-        /// Which.
-        unit: UnitId,
-        /// Where it appears.
-        at: Hex,
-    },
-    /// Make later plans as if a unit were dead.
-    SupposeDead {
-        /// Which. It may be anybody's.
-        unit: UnitId,
-    },
+    /// Carry out an order. Its path is a whole route, which may take several turns, and begins on
+    /// the hex where the unit will stand even if it attacks from there.
+    Order(Order),
+    /// Make later plans as if a unit were dead. It may be anybody's.
+    SupposeDead(UnitId),
+}
+
+impl From<Order> for Action {
+    fn from(order: Order) -> Action {
+        Action::Order(order)
+    }
 }
 
 impl Action {
+    /// The order, unless this is a supposition.
+    #[inline]
+    pub fn order(&self) -> Option<&Order> {
+        if let Action::Order(order) = self { Some(order) } else { None }
+    }
+
     /// The unit that acts, or is supposed dead.
     #[inline]
     pub fn unit(&self) -> UnitId {
-        match *self {
-            Action::Move { unit, .. }
-            | Action::Attack { unit, .. }
-            | Action::Recruit { unit, .. }
-            | Action::Recall { unit, .. }
-            | Action::SupposeDead { unit } => unit,
+        match self {
+            Action::Order(order) => order.unit(),
+            Action::SupposeDead(unit) => *unit,
         }
     }
 
     /// The unit that is attacked.
     pub fn target(&self) -> Option<UnitId> {
-        if let Action::Attack { target, .. } = *self { Some(target) } else { None }
+        self.order()?.target()
     }
 
     /// The route, which is empty unless the unit walks or attacks.
     #[inline]
     pub fn path(&self) -> &[Hex] {
-        match self {
-            Action::Move { path, .. } | Action::Attack { path, .. } => path,
-            _ => &[],
-        }
+        self.order().map_or(&[], Order::path)
     }
 
     /// The hex on which it leaves its unit.
     #[inline]
     pub fn destination(&self) -> Option<Hex> {
-        match *self {
-            Action::Recruit { at, .. } | Action::Recall { at, .. } => Some(at),
-            _ => self.path().last().copied(),
-        }
+        self.order()?.destination()
     }
 }
 

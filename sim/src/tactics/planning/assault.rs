@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Action, HexRules};
-use crate::tactics::{Combatant, Fighter, Forecast, Health, Hex, Odds, UnitId};
+use crate::tactics::{Combatant, Fighter, Forecast, Health, Hex, Odds, Order, UnitId};
 use crate::whiteboard::{PlanId, Queue, World};
 
 /// What the valid and contingent attacks on one unit would come to.
@@ -47,7 +47,7 @@ impl Assault {
         queues: impl IntoIterator<Item = &'a Queue<HexRules>>,
     ) -> Option<Assault> {
         let field = world.setup;
-        let view = world.state.view(field, field.side(world.side).team);
+        let view = world.view();
         let defender = view.unit(target).combatant()?;
         let mut spread = Spread::from([((defender.health, 0), 1.0)]);
         // The hexes that are attacked from, each with whoever did so last and has not left.
@@ -59,7 +59,7 @@ impl Assault {
             queues.into_iter().flat_map(Queue::iter).filter(|plan| plan.status.turns().is_some())
         {
             let (unit, at) = (plan.action.unit(), plan.action.destination());
-            if let Action::Recruit { kind, .. } = plan.action {
+            if let Action::Order(Order::Recruit { kind, .. }) = plan.action {
                 recruits.insert(unit, (kind, Health::of(field.kind(kind).hp)));
             }
             if let Some(left) =
@@ -70,7 +70,7 @@ impl Assault {
                     spread.into_iter().map(|((hp, held), p)| ((hp, held & !(1 << left)), p)),
                 );
             }
-            let Action::Attack { weapon, .. } = plan.action else { continue };
+            let Action::Order(Order::Attack { weapon, .. }) = plan.action else { continue };
             let post = posts.iter().position(|&(hex, _)| Some(hex) == at);
             let Some(post) = post.filter(|_| plan.action.target() == Some(target)) else {
                 continue;

@@ -1,7 +1,10 @@
 //! A computer player that plans and commits at a desk, knowing only what its side knows.
 
+use std::cell::OnceCell;
+
 use serde::Deserialize;
 
+use super::foes::Foes;
 use super::{Action, HexRules};
 use crate::kernel::Stream;
 use crate::tactics::{
@@ -25,8 +28,8 @@ pub enum Style {
 /// What a [`Bot`] wants done that is not a plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {
-    /// Submit this answer to a dialogue.
-    Choose(Order),
+    /// Give this answer to the side's dialogue.
+    Choose(String),
     /// End the side's turn.
     EndTurn,
 }
@@ -61,10 +64,10 @@ impl Bot {
         desk: &mut Desk<HexRules>,
     ) -> Option<Request> {
         let World { setup: field, side, turn, .. } = world;
-        if let Some(trigger) = world.state.dialogue(side).filter(|_| turn.may_move) {
-            let choice =
-                self.luck.below(field.triggers[trigger.index()].choices.len() as u32) as u8;
-            return Some(Request::Choose(Order::Choose { side, choice }));
+        if let Some(dialogue) = world.state.dialogue(side).filter(|_| turn.may_move) {
+            let choices = &field.trigger(dialogue.trigger).choices;
+            let choice = choices.name(self.luck.below(choices.len() as u32) as usize);
+            return Some(Request::Choose(choice.to_string()));
         }
         let is_new_turn = turn.may_move && self.commits.0 != turn.number;
         if is_new_turn {
@@ -116,21 +119,29 @@ impl Bot {
 
     fn plan_turn(&mut self, world: World<'_, HexRules>, desk: &mut Desk<HexRules>, ahead: u16) {
         let (side, turn) = (world.setup.side(world.side), world.turn.number + u32::from(ahead));
+        // Planned attacks neither move nor remove an enemy, so one look serves every unit.
+        let foes = OnceCell::new();
         for (index, &unit) in side.units.iter().enumerate() {
             if self.planned[index] >= turn {
                 continue;
             }
             self.planned[index] = turn;
             let holds_keep = self.style == Style::Fight
-                && side.leaders.contains(&unit)
+                && side.leaders.binary_search(&unit).is_ok()
                 && self.recruit(world, desk, unit, turn);
             let board = outlook(world, desk, turn);
-            let action = match self.style {
-                Style::Fight => self.fight(&board, unit, ahead, holds_keep),
+            let order = match self.style {
+                Style::Fight => self.fight(
+                    &board,
+                    foes.get_or_init(|| Foes::on(&board)),
+                    unit,
+                    ahead,
+                    holds_keep,
+                ),
                 Style::Patrol => self.patrol(&board, unit, ahead),
             };
-            if let Some(action) = action {
-                try_plan(world, desk, turn, action);
+            if let Some(order) = order {
+                try_plan(world, desk, turn, order.into());
             }
         }
     }
@@ -162,31 +173,22 @@ impl Bot {
     fn fight(
         &mut self,
         board: &Projection<'_, HexRules>,
+        foes: &Foes,
         unit: UnitId,
         ahead: u16,
         stays: bool,
-    ) -> Option<Action> {
+    ) -> Option<Order> {
         let (field, standing) = (board.world.setup, board.unit(unit));
         let start = standing.place.hex().filter(|_| !standing.petrified)?;
         let me =
             Some(standing.in_turn(field, ahead)).filter(|me| me.turn == ahead && me.can_attack)?;
         let kind = field.kind(me.kind);
-        let foes: Vec<(UnitId, Combatant)> =
-            (board.enemies().map(|(foe, _)| (foe, board.unit(foe))))
-                .filter_map(|(foe, standing)| {
-                    Some((foe, standing.combatant().filter(|_| !standing.petrified)?))
-                })
-                .collect();
         let grid = field.map.grid();
         let somewhere = Hex {
             x: 1 + self.luck.below(grid.width.into()) as u16,
             y: 1 + self.luck.below(grid.height.into()) as u16,
         };
-        let goal = foes
-            .iter()
-            .map(|(_, foe)| foe.at)
-            .min_by_key(|at| at.distance(start))
-            .unwrap_or(somewhere);
+        let goal = foes.nearest(start).unwrap_or(somewhere);
 
         let (mut best, moves) = ((i64::MIN, start, None), if stays { 0 } else { me.moves });
         let reached = self.reach.of(&field.map, board, &kind.mover(start, moves, me.health.slowed));
@@ -195,7 +197,9 @@ impl Bot {
             let prize = if board.is_prize(at) { 500 } else { 0 };
             best = best.max((whim + prize - 100 * i64::from(at.distance(goal)), at, None));
             let own = Combatant { kind: me.kind, at, health: me.health };
-            for &(target, foe) in foes.iter().filter(|(_, foe)| foe.at.touches(at)) {
+            let beside =
+                field.map.neighbours(at).filter(|&hex| board.world.view().unit_at(hex).is_some());
+            for (target, foe) in beside.filter_map(|hex| foes.at(hex)) {
                 let fights = (0..=u8::MAX)
                     .map_while(|weapon| Some((weapon, field.fighters(own, weapon, foe)?)));
                 for (weapon, [ours, theirs]) in fights {
@@ -210,8 +214,8 @@ impl Bot {
         let (_, at, attack) = best;
         let path = board.route(&mut self.router, unit, ahead, at);
         match attack {
-            Some((target, weapon)) => Some(Action::Attack { unit, path, target, weapon }),
-            None => (at != start).then_some(Action::Move { unit, path, skip_sighted: false }),
+            Some((target, weapon)) => Some(Order::Attack { unit, path, target, weapon }),
+            None => (at != start).then_some(Order::Move { unit, path, skip_sighted: false }),
         }
     }
 
@@ -221,7 +225,7 @@ impl Bot {
         board: &Projection<'_, HexRules>,
         unit: UnitId,
         ahead: u16,
-    ) -> Option<Action> {
+    ) -> Option<Order> {
         let (field, standing) = (board.world.setup, board.unit(unit));
         let (map, start) = (&field.map, standing.place.hex().filter(|_| !standing.petrified)?);
         let me =
@@ -245,7 +249,7 @@ impl Bot {
                 }
             }
         }
-        (!best.is_empty()).then_some(Action::Move { unit, path: best, skip_sighted: true })
+        (!best.is_empty()).then_some(Order::Move { unit, path: best, skip_sighted: true })
     }
 }
 

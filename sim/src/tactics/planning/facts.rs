@@ -129,8 +129,7 @@ fn awaits_upkeep(world: World<'_, HexRules>) -> bool {
 
 fn purse(world: World<'_, HexRules>) -> Purse {
     let World { setup: field, state: board, side, .. } = world;
-    let villages = board.ledger.owners.iter().filter(|&&owner| owner == Some(side)).count() as i64;
-    let income = i64::from(field.side(side).income) + villages * i64::from(field.village_gold);
+    let income = board.income(field, side);
     let gold = board.gold(side).saturating_add(if awaits_upkeep(world) { income } else { 0 });
     let [gold, income] = [gold, income].map(|sum| sum.try_into().unwrap_or(i32::MAX));
     Purse { gold, income, turn: 0 }
@@ -138,8 +137,8 @@ fn purse(world: World<'_, HexRules>) -> Purse {
 
 #[inline]
 fn standing(world: World<'_, HexRules>, id: UnitId) -> Standing {
-    let World { setup: field, state: board, side, .. } = world;
-    let unit = board.view(field, field.side(side).team).unit(id);
+    let World { setup: field, side, .. } = world;
+    let unit = world.view().unit(id);
     let (moves, can_attack) = match field.side_of(id) == Some(side) && unit.at().is_some() {
         true if awaits_upkeep(world) => (field.kind(unit.kind).moves, true),
         true => (unit.moves, unit.can_attack),
@@ -162,7 +161,7 @@ fn standing(world: World<'_, HexRules>, id: UnitId) -> Standing {
 #[inline]
 fn spot(world: World<'_, HexRules>, cell: Cell) -> Spot {
     let World { setup: field, state: board, side, .. } = world;
-    let (view, hex) = (board.view(field, field.side(side).team), field.map.hex(cell));
+    let (view, hex) = (world.view(), field.map.hex(cell));
     let holds_zone = |&(_, next): &_| view.occupant(next) == Occupant::Foe { zone: true };
     let is_crowded = hex.x != 0 && board.has_neighbours(cell);
     Spot {

@@ -1,16 +1,16 @@
 //! Works out the routes, weapons and recruits of plans that say only what is wanted.
 
 use super::{Action, HexRules};
-use crate::tactics::{Intent, Place, Router, UnitId};
+use crate::tactics::{Intent, Order, Place, Router, UnitId};
 use crate::whiteboard::Projection;
 
 impl Projection<'_, HexRules> {
     /// The action that `intent` comes to if it is planned next, `ahead` turns from now. It may well
-    /// be invalid. There is none for a choice, or for a recruit when the side has none left.
+    /// be invalid. There is none for a recruit when the side has none left.
     pub fn action(&self, router: &mut Router, intent: &Intent, ahead: u16) -> Option<Action> {
-        Some(match *intent {
+        Some(Action::Order(match *intent {
             Intent::Move { unit, to, skip_sighted } => {
-                Action::Move { unit, path: self.route(router, unit, ahead, to), skip_sighted }
+                Order::Move { unit, path: self.route(router, unit, ahead, to), skip_sighted }
             }
             Intent::Attack { unit, target, from, ref weapon } => {
                 let path = match from {
@@ -20,11 +20,10 @@ impl Projection<'_, HexRules> {
                 // A name that the unit lacks becomes a number that it lacks, and a flaw.
                 let weapon =
                     weapon.as_ref().map_or(0, |name| self.weapon(unit, name).unwrap_or(u8::MAX));
-                Action::Attack { unit, path, target, weapon }
+                Order::Attack { unit, path, target, weapon }
             }
-            Intent::Recruit { kind, at, .. } => Action::Recruit { unit: self.spare()?, kind, at },
-            Intent::Choose { .. } => return None,
-        })
+            Intent::Recruit { kind, at, .. } => Order::Recruit { unit: self.spare()?, kind, at },
+        }))
     }
 
     /// `action` with a new route to the same hex, or to its target if that has moved.
@@ -32,7 +31,8 @@ impl Projection<'_, HexRules> {
         let (unit, mut rerouted) = (action.unit(), action.clone());
         let prey = action.target().and_then(|target| self.unit(target).place.hex());
         let goal = action.destination().filter(|&end| prey.is_none_or(|prey| prey.touches(end)));
-        if let Action::Move { path, .. } | Action::Attack { path, .. } = &mut rerouted {
+        if let Action::Order(Order::Move { path, .. } | Order::Attack { path, .. }) = &mut rerouted
+        {
             *path = match (goal, action.target()) {
                 (None, Some(target)) => self.approach(router, unit, ahead, target),
                 (goal, _) => {
@@ -45,16 +45,15 @@ impl Projection<'_, HexRules> {
 
     /// The number of the weapon of `unit` that has this name.
     pub fn weapon(&self, unit: UnitId, name: &str) -> Option<u8> {
-        let kind = self.world.setup.kinds.get(self.unit(unit).kind.index());
-        let number =
-            kind.and_then(|kind| kind.weapons.iter().position(|weapon| *weapon.id == *name));
-        number.map(|number| number as u8)
+        self.world.setup.kind(self.unit(unit).kind).weapon(name)
     }
 
     /// The first of the side's recruits that is neither bought nor planned, anywhere in the queue.
     fn spare(&self) -> Option<UnitId> {
-        let recruits =
-            self.queue().iter().filter(|plan| matches!(plan.action, Action::Recruit { .. }));
+        let recruits = self
+            .queue()
+            .iter()
+            .filter(|plan| matches!(plan.action, Action::Order(Order::Recruit { .. })));
         let mut planned: Vec<UnitId> = recruits.map(|plan| plan.action.unit()).collect();
         planned.sort_unstable();
         self.world.setup.side(self.world.side).units.iter().copied().find(|unit| {

@@ -23,23 +23,25 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
         let (unit, now) = (action.unit(), (self.ahead, self.ahead));
         let owner = self.field.side_of(unit).ok_or(Flaw::NotYours)?;
         let (starts, ends) = match *action {
-            Action::SupposeDead { .. } => {
+            Action::SupposeDead(_) => {
                 self.suppose_dead(unit);
                 now
             }
-            _ if owner != side => return Err(Flaw::NotYours),
-            Action::Move { ref path, .. } => {
+            Action::Order(_) if owner != side => return Err(Flaw::NotYours),
+            Action::Order(Order::Move { ref path, .. }) => {
                 let trek = self.walk(unit, path)?;
                 self.slate.write(facts::of_unit(unit), trek.standing.into());
                 (trek.starts.unwrap_or(trek.standing.turn), trek.standing.turn)
             }
-            Action::Attack { ref path, target, weapon, .. } => {
+            Action::Order(Order::Attack { ref path, target, weapon, .. }) => {
                 let trek = self.walk(unit, path)?;
                 let ends = self.attack((unit, trek.standing), target, weapon)?;
                 (trek.starts.unwrap_or(ends), ends)
             }
-            Action::Recruit { kind, at, .. } => self.recruit(side, unit, kind, at).map(|()| now)?,
-            Action::Recall { at, .. } => {
+            Action::Order(Order::Recruit { kind, at, .. }) => {
+                self.recruit(side, unit, kind, at).map(|()| now)?
+            }
+            Action::Order(Order::Recall { at, .. }) => {
                 let standing = self.unit(unit);
                 if standing.place != Place::Reserve {
                     return Err(Flaw::NotAvailable);
@@ -54,19 +56,18 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
     pub fn order(mut self, action: &Action) -> Result<Option<Order>, Flaw> {
         let unit = action.unit();
         self.field.side_of(unit).ok_or(Flaw::NotYours)?;
-        let skip_sighted = match *action {
-            Action::Recruit { kind, at, .. } => return Ok(Some(Order::Recruit { unit, kind, at })),
-            Action::Recall { at, .. } => return Ok(Some(Order::Recall { unit, at })),
-            Action::SupposeDead { .. } => {
-                return self.unit(unit).place.hex().map_or(Ok(None), |_| Err(Flaw::StillStands));
-            }
-            Action::Move { skip_sighted, .. } => skip_sighted,
-            Action::Attack { .. } => false,
+        let Some(order) = action.order() else {
+            return self.unit(unit).place.hex().map_or(Ok(None), |_| Err(Flaw::StillStands));
         };
-        let trek = self.walk(unit, action.path())?;
-        let path = action.path()[..=trek.steps_now].into();
-        Ok(match *action {
-            Action::Attack { target, weapon, .. }
+        let skip_sighted = match *order {
+            Order::Recruit { .. } | Order::Recall { .. } => return Ok(Some(order.clone())),
+            Order::Move { skip_sighted, .. } => skip_sighted,
+            Order::Attack { .. } => false,
+        };
+        let trek = self.walk(unit, order.path())?;
+        let path = order.path()[..=trek.steps_now].into();
+        Ok(match *order {
+            Order::Attack { target, weapon, .. }
                 if trek.standing.turn == 0 && trek.standing.can_attack =>
             {
                 Some(Order::Attack { unit, path, target, weapon })
@@ -244,6 +245,6 @@ impl Standing {
     }
 
     pub(super) fn has_zone(&self, field: &Battlefield) -> bool {
-        field.kind(self.kind).level > 0 && !self.petrified
+        field.kind(self.kind).has_zone(self.petrified)
     }
 }

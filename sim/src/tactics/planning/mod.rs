@@ -3,8 +3,8 @@
 //! ```
 //! use waylay::kernel::PeerSet;
 //! use waylay::moves::SideId;
-//! use waylay::tactics::planning::{Action, Flaw, HexRules};
-//! use waylay::tactics::{BoardSettings, Router, UnitId, hex};
+//! use waylay::tactics::planning::{Flaw, HexRules};
+//! use waylay::tactics::{BoardSettings, Order, Router, UnitId, hex};
 //! use waylay::value::Names;
 //! use waylay::whiteboard::{Edit, Position, Prefix, Status, Turn, Whiteboard, World};
 //!
@@ -23,7 +23,7 @@
 //! for unit in [UnitId(0), UnitId(1)] {
 //!     let so_far = whiteboard.project(world, Prefix::All).unwrap();
 //!     let path = so_far.route(&mut Router::default(), unit, 0, hex(5, 1));
-//!     let action = Action::Move { unit, path, skip_sighted: false };
+//!     let action = Order::Move { unit, path, skip_sighted: false }.into();
 //!     plans.push(whiteboard.plan(Position::EndOf(1), action)?);
 //!     whiteboard.judge(world);
 //! }
@@ -39,9 +39,9 @@ mod action;
 mod assault;
 mod bot;
 mod facts;
+mod foes;
 mod intent;
 mod judge;
-mod mirror;
 mod outlook;
 mod trek;
 
@@ -49,10 +49,9 @@ pub use action::{Action, Doubt, Flaw};
 pub use assault::{Assault, PlannedAttack};
 pub use bot::{Bot, Request, Style};
 pub use facts::{Fact, Standing, touched};
-pub use mirror::Mirrored;
 
 use self::judge::Judge;
-use super::{Battlefield, Board, Order, Outcome};
+use super::{Battlefield, Board, Order, Outcome, View};
 use crate::moves::SideId;
 use crate::whiteboard::{Alliances, Claim, FactId, PlanRules, Prospect, Slate, World};
 
@@ -94,19 +93,22 @@ impl PlanRules for HexRules {
         Judge { field, slate, ahead: 0, doubt: None }.order(action)
     }
 
-    /// The route from where the unit stopped, and the attack if there was no fight.
+    /// The route from where the unit stopped, and whatever it did not get to do at its end.
     fn rest(action: &Action, outcome: &Outcome) -> Option<Action> {
-        let (walk, mut rest) = (outcome.walk.as_ref()?, action.clone());
-        let (Action::Move { path, .. } | Action::Attack { path, .. }) = &mut rest else {
-            return None;
-        };
+        let mut rest = action.order()?.clone();
         // Evaluators may have amended the order into another walk, which leaves the plan whole.
-        if path.get(walk.steps) == Some(&walk.to) {
+        if let Order::Move { path, .. } | Order::Attack { path, .. } = &mut rest
+            && let Some(walk) = &outcome.walk
+            && path.get(walk.steps) == Some(&walk.to)
+        {
             path.drain(..walk.steps);
         }
-        let is_over =
-            if action.target().is_some() { outcome.fight.is_some() } else { path.len() == 1 };
-        (!is_over).then_some(rest)
+        let is_over = match &rest {
+            Order::Move { path, .. } => path.len() == 1,
+            Order::Attack { .. } => outcome.fight.is_some(),
+            Order::Recruit { .. } | Order::Recall { .. } => *outcome == Outcome::default(),
+        };
+        (!is_over).then_some(rest.into())
     }
 
     fn is_interrupted(outcome: &Outcome) -> bool {
@@ -121,6 +123,14 @@ impl PlanRules for HexRules {
         let grid = field.map.grid();
         let hex = action.destination().filter(|&hex| grid.contains(hex))?;
         Some(Claim { by: facts::of_unit(action.unit()), on: facts::of_cell(field, grid.cell(hex)) })
+    }
+}
+
+impl<'a> World<'a, HexRules> {
+    /// The board as the side's team sees it.
+    #[inline]
+    pub fn view(&self) -> View<'a> {
+        self.state.view(self.setup, self.setup.side(self.side).team)
     }
 }
 

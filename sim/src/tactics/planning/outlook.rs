@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use super::facts::{self, Holder, Spot};
 use super::{HexRules, Standing};
-use crate::tactics::{Cell, Grid, Ground, Hex, Occupant, Path, Reach, Router, TeamId, UnitId};
+use crate::tactics::ground::Empty;
+use crate::tactics::{
+    Cell, Grid, Ground, Hex, Mover, Occupant, Path, Reach, Router, TeamId, UnitId,
+};
 use crate::whiteboard::Projection;
 
 impl Projection<'_, HexRules> {
@@ -67,30 +70,52 @@ impl Projection<'_, HexRules> {
     /// If units bar every way, it is the route that there would be without them, so that a plan on
     /// it recovers when they go. With no way at all, it is one that is judged to have a flaw.
     pub fn route(&self, router: &mut Router, unit: UnitId, ahead: u16, goal: Hex) -> Path {
-        let (field, standing) = (self.world.setup, self.unit(unit));
-        let Some(at) = standing.place.hex() else { return Path::from_slice(&[goal]) };
-        let standing = standing.in_turn(field, ahead);
-        let mover = field.kind(standing.kind).mover(at, standing.moves, standing.health.slowed);
-        (router.route(&field.map, self, &mover, goal))
-            .or_else(|| router.route(&field.map, &Empty, &mover, goal))
-            .unwrap_or_else(|| Path::from_slice(&[at, goal]))
+        let map = &self.world.setup.map;
+        let Some(mover) = self.mover(unit, ahead) else { return Path::from_slice(&[goal]) };
+        (router.route(map, self, &mover, goal))
+            .or_else(|| router.route(map, &Empty, &mover, goal))
+            .unwrap_or_else(|| Path::from_slice(&[mover.at, goal]))
     }
 
-    /// The shortest route for `unit` to a hex next to `target`: a free one, if there is any. If the
-    /// side cannot see the target, it is to stay put.
+    /// The quickest route for `unit` to a hex next to `target`. Of those that it can get to, a free
+    /// one comes first, and then one that a fight may free.
+    ///
+    /// If units bar every way, it is the route that there would be without them. With no way at
+    /// all, or if the side cannot see the target, it is to stay put.
     pub fn approach(&self, router: &mut Router, unit: UnitId, ahead: u16, target: UnitId) -> Path {
-        let Some(at) = self.unit(unit).place.hex() else { return Path::new() };
-        let there = self.unit(target).place.hex().filter(|there| !there.touches(at));
-        let hexes = there.into_iter().flat_map(|there| self.world.setup.map.neighbours(there));
-        let routes =
-            hexes.map(|hex| (!self.is_free(hex, ahead), self.route(router, unit, ahead, hex)));
-        let is_sound = |path: &Path| {
-            let (map, kind) = (&self.world.setup.map, self.world.setup.kind(self.unit(unit).kind));
-            let can_enter = |hex| map.look_up(&kind.costs, map.grid().cell(hex)) <= kind.moves;
-            path.windows(2).all(|step| step[0].touches(step[1]) && can_enter(step[1]))
-        };
-        let best = routes.min_by_key(|(is_held, path)| (!is_sound(path), *is_held, path.len()));
-        best.map_or_else(|| Path::from_slice(&[at]), |(_, path)| path)
+        let Some(mover) = self.mover(unit, ahead) else { return Path::new() };
+        let there = self.unit(target).place.hex().filter(|there| !there.touches(mover.at));
+        let route = there.and_then(|there| {
+            (self.best_post(router, self, &mover, ahead, there))
+                .or_else(|| self.best_post(router, &Empty, &mover, ahead, there))
+        });
+        route.unwrap_or_else(|| Path::from_slice(&[mover.at]))
+    }
+
+    /// The route over `ground` to the best hex from which to attack a unit that stands `there`.
+    fn best_post(
+        &self,
+        router: &mut Router,
+        ground: &impl Ground,
+        mover: &Mover,
+        ahead: u16,
+        there: Hex,
+    ) -> Option<Path> {
+        let map = &self.world.setup.map;
+        let routes = map.neighbours(there).filter_map(|hex| {
+            let (used, path) = router.quickest(map, ground, mover, hex)?;
+            let spot = self.spot(map.grid().cell(hex));
+            let is_held = spot.is_held(ahead);
+            Some(((is_held, is_held && spot.free_if.is_none(), used, path.len()), path))
+        });
+        routes.min_by_key(|&(rank, _)| rank).map(|(_, path)| path)
+    }
+
+    /// How `unit` would walk `ahead` turns from now, if it would be on the board.
+    fn mover(&self, unit: UnitId, ahead: u16) -> Option<Mover> {
+        let (field, standing) = (self.world.setup, self.unit(unit));
+        let (at, standing) = (standing.place.hex()?, standing.in_turn(field, ahead));
+        Some(field.kind(standing.kind).mover(at, standing.moves, standing.health.slowed))
     }
 
     /// Whether `hex`, which must be on the map, would be a village that the side has yet to take.
@@ -111,10 +136,7 @@ impl Ground for Projection<'_, HexRules> {
         match self.spot(cell).holder {
             Holder::Nobody => Occupant::Nobody,
             Holder::Friend => Occupant::Friend,
-            Holder::Foe => {
-                let (field, board) = (self.world.setup, self.world.state);
-                board.view(field, field.side(self.world.side).team).occupant(cell)
-            }
+            Holder::Foe => self.world.view().occupant(cell),
         }
     }
 
@@ -135,14 +157,5 @@ impl Ground for Opposed<'_> {
             Some((team, _)) if team == self.1 => Occupant::Friend,
             Some((_, zone)) => Occupant::Foe { zone },
         }
-    }
-}
-
-/// A map with nobody on it.
-struct Empty;
-
-impl Ground for Empty {
-    fn occupant(&self, _: Cell) -> Occupant {
-        Occupant::Nobody
     }
 }

@@ -11,7 +11,7 @@ pub use staleness::Milestone;
 
 use super::{Alliances, PlanRules, Sharing, Whiteboards};
 use crate::checks::{Check, Vocabulary};
-use crate::kernel::Lane;
+use crate::kernel::{Lane, PeerSet};
 
 /// Declares the metrics that [`checks`] record.
 pub fn declare(vocabulary: &mut Vocabulary) {
@@ -20,19 +20,25 @@ pub fn declare(vocabulary: &mut Vocabulary) {
     vocabulary.metrics.gauge(convergence::DIFFERING);
 }
 
-/// The checks of one run whose peers share plans over [`Channels`](crate::net::Channels) on `lane`.
+/// The checks of one run whose `peers`, observers included, share plans over
+/// [`Channels`](crate::net::Channels) on `lane`.
+///
 /// `whiteboards` finds them in a peer, which must [witness](crate::kernel::Context::witness) each
 /// [`Milestone`].
 pub fn checks<N: 'static, R: PlanRules>(
     alliances: &Arc<Alliances>,
+    peers: PeerSet,
     sharing: Sharing,
     lane: Lane,
     whiteboards: fn(&N) -> &Whiteboards<R>,
 ) -> Vec<Box<dyn Check<N>>> {
-    let mut checks: Vec<Box<dyn Check<N>>> = vec![
-        Box::new(staleness::Staleness::new(alliances, sharing)),
-        Box::new(secrecy::Secrecy::new(alliances.clone(), lane)),
-    ];
+    let mut checks: Vec<Box<dyn Check<N>>> =
+        vec![Box::new(staleness::Staleness::new(alliances, sharing))];
+    // Watching packets slows every lane, and finds nothing where every peer may see every plan.
+    let mut played = alliances.sides().filter(|&side| alliances.player(side).is_some());
+    if played.any(|side| !(peers - alliances.team(side)).is_empty()) {
+        checks.push(Box::new(secrecy::Secrecy::new(alliances.clone(), lane)));
+    }
     if sharing != Sharing::Off {
         checks.push(Box::new(convergence::Convergence::new(alliances, whiteboards)));
     }
