@@ -32,6 +32,7 @@ export class Crowd {
       const truth = look && !look.is_true ? film.truth(track, frame) : undefined;
       return look ? { track, look, at: track.at(frame, lag), truth } : [];
     });
+    this.places = new Map(this.sightings.map(({ track, at }) => [track.name, at]));
   }
 
   /** @param {Sighting} sighting */
@@ -129,9 +130,9 @@ export class Crowd {
 
   /** @param {CanvasRenderingContext2D} pen @param {Lens} lens @param {Sighting} sighting */
   #drawAims(pen, lens, { at, look }) {
-    const target = this.sightings.find(({ track }) => track.name === look.target);
+    const target = look.target && this.places.get(look.target);
     pen.globalAlpha = 0.5;
-    if (target) strokeThrough(pen, [at, target.at].map(lens.at), colour("bad"), 1, [1, 4]);
+    if (target) strokeThrough(pen, [at, target].map(lens.at), colour("bad"), 1, [1, 4]);
     pen.globalAlpha = 1;
     if (!look.goal) return;
     const [x, y] = lens.at(look.goal);

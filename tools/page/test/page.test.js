@@ -17,9 +17,9 @@ view("tour", "tools/page/test/tour.ron");
  * Uses a page, which must then have logged nothing and asked for nothing.
  * @param {string} address @param {(page: Page) => Promise<void>} use
  */
-async function visit(address, use) {
+async function visit(address, use, width = 1440) {
   const [file, hash] = address.split(/(?=#)/);
-  const { page, troubles } = await open(browser, file, hash);
+  const { page, troubles } = await open(browser, file, hash, { viewport: { width, height: 900 } });
   try {
     await use(page);
     await drawn(page);
@@ -103,6 +103,49 @@ test("it switches between footsteps and ghosts, and a link keeps the moment and 
     assert.ok((await pixels(page, "Board")) === footsteps);
     await pressToChange(page, "a", "Board");
   }));
+
+test("a zoom keeps what is under the pointer there, a drag pans, and a double click undoes both", () =>
+  visit("raid.html#t=2.8", async (page) => {
+    const whole = await pixels(page, "Board");
+    const box = await page.locator('canvas[aria-label="Board"]').first().boundingBox();
+    assert.ok(box);
+    const [x, y] = [box.x + box.width * 0.4, box.y + box.height * 0.4].map(Math.round);
+    const hint = async (across = 0) => {
+      await page.mouse.move(x + across, y + 1);
+      await page.mouse.move(x + across, y);
+      return text(page, ".tooltip");
+    };
+    const under = await hint();
+    assert.notEqual(await hint(100), under);
+
+    await hint();
+    await page.keyboard.down("Control");
+    for (let notch = 0; notch < 3; notch++) await page.mouse.wheel(0, -100);
+    await page.keyboard.up("Control");
+    assert.ok((await pixels(page, "Board")) !== whole);
+    assert.equal(await hint(), under);
+
+    await page.mouse.down();
+    await page.mouse.move(x + 100, y, { steps: 4 });
+    await page.mouse.up();
+    assert.equal(await hint(100), under);
+
+    await page.mouse.dblclick(x, y);
+    assert.ok((await pixels(page, "Board")) === whole);
+  }));
+
+for (const width of [390, 880]) {
+  test(`at ${width} pixels nothing overflows, and each peer's panel can still be read`, () =>
+    visit(
+      "raid.html#t=2.8",
+      async (page) => {
+        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
+        assert.ok(Number((await page.locator("article").first().boundingBox())?.width) >= 230);
+        assert.ok(Number((await page.getByLabel("Scrub").boundingBox())?.y) < 900);
+      },
+      width,
+    ));
+}
 
 test("it finds an event, jumps to it, and follows a move from submission to report", () =>
   visit("raid.html", async (page) => {
