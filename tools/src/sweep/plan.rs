@@ -18,8 +18,12 @@ use crate::results::{Columns, Key, Origin, Row, Runs, Shard, Sweep, pick};
 use crate::study::{Setting, Study};
 use crate::{Error, child};
 
-/// How many settings stay loaded. The rest are made for each run, from files that are parsed.
-const KEPT: usize = 2048;
+/// The first settings stay loaded, until they come to this many bytes of text. The rest are made for
+/// each run, from files that are parsed. A loaded scenario takes some 40 times the size of its text.
+const KEPT_BYTES: usize = 16 << 20;
+
+/// What a scenario counts for before any of its text, since it declares its events and metrics.
+const LEAST_BYTES: usize = 8 << 10;
 
 /// A sweep that is ready to run.
 pub struct Plan<'a, M: Model> {
@@ -72,27 +76,29 @@ impl<'a, M: Model> Plan<'a, M> {
     fn survey(&mut self) -> Result<(Vec<String>, [u64; 2]), Problem> {
         let (mut names, mut notes) = (BTreeSet::new(), BTreeSet::new());
         let mut data: BTreeMap<String, DataFile> = BTreeMap::new();
-        let mut hash = Xxh3::new();
-        for first in (0..self.settings.len()).step_by(256) {
+        let (mut hash, mut bytes) = (Xxh3::new(), 0);
+        let size = 8 * rayon::current_num_threads();
+        for first in (0..self.settings.len()).step_by(size) {
             let load = |index| {
                 self.scenario(index).map(|scenario| {
                     let Setting { scenario: path, set, values, .. } = &*self.settings[index];
                     let header = scenario.header(0);
                     let identity = serde_json::json!([path, set, values, header.scenario]);
-                    (xxh3_64(identity.to_string().as_bytes()), header.notes, scenario)
+                    (identity.to_string(), header.notes, scenario)
                 })
             };
             let batch: Vec<_> =
-                (first..self.settings.len().min(first + 256)).into_par_iter().map(load).collect();
+                (first..self.settings.len().min(first + size)).into_par_iter().map(load).collect();
             for loaded in batch {
                 let (identity, noted, scenario) = loaded?;
                 notes.extend(noted);
-                hash.update(&identity.to_le_bytes());
+                hash.update(identity.as_bytes());
                 names.extend(scenario.metric_names());
                 data.extend(scenario.files().map(|file| (file.path.clone(), file.clone())));
-                if self.loaded.len() < KEPT {
+                if bytes < KEPT_BYTES {
                     self.loaded.push(scenario);
                 }
+                bytes += LEAST_BYTES + identity.len();
             }
         }
         let texts = data.values().map(|file| &*file.text).chain(notes.iter().map(String::as_str));
