@@ -150,7 +150,10 @@ impl Arguments {
             true => None,
             false => {
                 let news = format!("seed {seed} fails: {}; shrinking it", failure.cause);
-                guard.once(&news, || Ok::<_, Error>(terminal::say(&news)))?;
+                if guard.kept::<()>(&news).is_none() {
+                    terminal::say(&news);
+                    guard.keep(&news, &());
+                }
                 shrink::<M>(draft.clone(), seed, files, guard)?
             }
         };

@@ -107,7 +107,9 @@ impl UnderWay {
                 end(2);
             }
         } else if age >= long && age - BEAT < long {
-            tell(&format!("has taken {age} so far, and will be given up at {timeout}"));
+            tell(&format!(
+                "has taken {age} so far, and will be given up at the --timeout of {timeout}"
+            ));
         }
         age <= timeout
     }

@@ -150,6 +150,12 @@ impl Gate {
                 names().zip(*pairs).filter_map(|(name, pair)| self.judge(name, pair, risk));
             changes.extend(judged.map(|change| Change { setting: label(setting), ..change }));
         }
+        // A setting that is new has had no failed run before.
+        for (setting, pairs) in &unshared {
+            let before = Moments::from_iter([pairs[0].before.mean().unwrap_or(0.0)]);
+            let failed = self.judge(FAILED, &Pair { before, ..pairs[0].clone() }, risk);
+            changes.extend(failed.map(|change| Change { setting: label(setting), ..change }));
+        }
         changes.sort_by_key(|change| change.verdict);
         let is_wanted = |name: &&String| {
             wanted.is_empty() || wanted.iter().any(|pattern| patterns::matches(pattern, name))

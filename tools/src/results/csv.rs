@@ -9,7 +9,7 @@ use std::sync::Arc;
 use csv_core::ReadRecordResult;
 use waylay::value::plain;
 
-use super::row::{Columns, Origin, Row, digest};
+use super::row::{Columns, Origin, Row, digest, read};
 use crate::attempt::Failure;
 use crate::spreadsheet;
 use crate::study::Setting;
@@ -180,7 +180,9 @@ impl Layout {
         let paths = Vec::from_iter(values.into_iter().map(|(path, _)| path));
         let mut taken = [&self.leading[..], &self.trailing, self.shard.as_slice()].concat();
         taken.extend(
-            paths.iter().filter_map(|path| self.names.iter().position(|name| name == path)),
+            paths.iter().filter_map(|path| {
+                self.names.iter().position(|name| name.eq_ignore_ascii_case(path))
+            }),
         );
 
         let is_metric = |&at: &usize| {
@@ -250,10 +252,6 @@ fn is_blank(cell: &str) -> bool {
 
 fn text(cell: &str) -> String {
     cell.strip_prefix('\'').unwrap_or(cell).to_owned()
-}
-
-pub fn read<T: FromStr>(column: &str, cell: &str) -> Result<T, String> {
-    cell.parse().map_err(|_| format!("{cell:?} is not a value of `{column}`"))
 }
 
 /// A whole number, which may have been given a point and zeros. `1,000` is not one.

@@ -5,6 +5,7 @@
 
 mod baseline;
 mod csv;
+mod json;
 mod merge;
 mod ordered;
 mod patterns;

@@ -3,15 +3,10 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde_json::{Map, Value as Json};
 
-use super::csv::{Layout, read};
-use super::row::{Columns, JsonRow, Row, digest};
-use crate::attempt::Failure;
-use crate::study::Setting;
+use super::{Columns, Row, csv, json};
 use crate::{Disk, Error};
 
 /// The longest row: 16 MiB.
@@ -19,8 +14,6 @@ const MAX_LINE: u64 = 16 << 20;
 
 /// How far down the file the header may be, and over how many lines a cell may go.
 const MAX_LINES: u64 = 100;
-
-type Object = Map<String, Json>;
 
 /// The rows of one file, in its order. A last line that was cut short is left out.
 pub struct Reader {
@@ -33,9 +26,8 @@ pub struct Reader {
 }
 
 enum Syntax {
-    Csv(Box<Layout>),
-    /// The metrics of the first row, and the places of those that are wanted.
-    JsonLines(Vec<String>, Vec<usize>),
+    Csv(Box<csv::Layout>),
+    JsonLines(json::Layout),
 }
 
 impl Reader {
@@ -49,16 +41,13 @@ impl Reader {
             columns: Columns::default(),
             lines: Lines::new(input).map_err(|error| Error::file(path, error))?,
             is_waiting: false,
-            syntax: Syntax::JsonLines(Vec::new(), Vec::new()),
+            syntax: Syntax::JsonLines(json::Layout::default()),
         };
         while reader.advance()? && reader.lines.number <= MAX_LINES {
-            if let Ok(row) = serde_json::from_str::<JsonRow<Object, Object>>(&reader.lines.line) {
-                let metrics = Vec::from_iter(row.metrics.keys().cloned());
-                let syntax = Syntax::JsonLines(metrics.clone(), (0..metrics.len()).collect());
-                let paths = row.values.keys().cloned().collect();
-                let columns = Columns { paths, metrics, has_shard: row.shard.is_some() };
+            if let Some((layout, columns)) = json::Layout::of_row(&reader.lines.line) {
+                let syntax = Syntax::JsonLines(layout);
                 return Ok(Reader { columns, syntax, is_waiting: true, ..reader });
-            } else if let Some(layout) = Layout::of_header(&reader.lines.line) {
+            } else if let Some(layout) = csv::Layout::of_header(&reader.lines.line) {
                 reader.syntax = Syntax::Csv(Box::new(layout.map_err(|why| reader.error(why))?));
                 reader.is_waiting = reader.advance()?;
                 if let Syntax::Csv(layout) = &mut reader.syntax {
@@ -82,7 +71,7 @@ impl Reader {
     pub fn select(&mut self, places: &[usize]) {
         let own = match &mut self.syntax {
             Syntax::Csv(layout) => &mut layout.metrics,
-            Syntax::JsonLines(_, wanted) => wanted,
+            Syntax::JsonLines(layout) => &mut layout.metrics,
         };
         *own = places.iter().map(|&at| own[at]).collect();
         self.columns.metrics = places.iter().map(|&at| self.columns.metrics[at].clone()).collect();
@@ -104,7 +93,7 @@ impl Reader {
         }
         let row = match &mut self.syntax {
             Syntax::Csv(layout) => layout.row(),
-            Syntax::JsonLines(metrics, wanted) => json_row(&self.lines.line, metrics, wanted),
+            Syntax::JsonLines(layout) => layout.row(&self.lines.line),
         };
         let fits =
             |row: &Row| row.setting.values.iter().map(|(path, _)| path).eq(&self.columns.paths);
@@ -203,34 +192,4 @@ impl Lines {
         }
         Ok(true)
     }
-}
-
-fn json_row(line: &str, metrics: &[String], wanted: &[usize]) -> Result<Row, String> {
-    let row: JsonRow<Object, Object> =
-        serde_json::from_str(line).map_err(|error| error.to_string())?;
-    if !row.metrics.keys().eq(metrics) {
-        return Err("its metrics are not those of the first row".to_owned());
-    }
-    let figures = Vec::from_iter(row.metrics.values());
-    let figure = |&at: &usize| match figures[at] {
-        Json::Null => Ok(None),
-        Json::Number(number) => Ok(number.as_f64()),
-        other => Err(format!("{other} is not a value of `{}`", metrics[at])),
-    };
-    let value = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let values = row.values.into_iter().map(|(path, written)| (path, value(written))).collect();
-    Ok(Row {
-        seed: row.seed,
-        setting: Arc::new(Setting {
-            index: row.setting,
-            scenario: row.scenario,
-            set: row.set,
-            values,
-        }),
-        digest: digest(&row.digest),
-        metrics: wanted.iter().map(figure).collect::<Result<_, _>>()?,
-        failure: row.failure.map(|failure| Failure::new(&failure.cause, &failure.detail)),
-        shard: row.shard.map(|shard| read("shard", &shard)).transpose()?,
-        origin: read("origin", &row.origin)?,
-    })
 }

@@ -6,9 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
-
-use super::{Key, Runs, csv};
+use super::{Key, Runs, csv, json};
 use crate::Error;
 use crate::attempt::Failure;
 use crate::study::Setting;
@@ -61,6 +59,11 @@ pub struct Row {
     /// The shard that it was run for.
     pub shard: Option<Runs>,
     pub origin: Origin,
+}
+
+/// Reads a cell of `column`.
+pub fn read<T: FromStr>(column: &str, cell: &str) -> Result<T, String> {
+    cell.parse().map_err(|_| format!("{cell:?} is not a value of `{column}`"))
 }
 
 /// Reads a digest. A spreadsheet may have taken it for a number, and then it is lost.
@@ -122,50 +125,7 @@ impl Format {
         let shard = row.shard.as_ref().filter(|_| columns.has_shard).map(Runs::to_string);
         match self {
             Format::Csv => csv::line(row, shard).expect("a string takes all that it is given"),
-            Format::JsonLines => json_line(columns, row, shard),
+            Format::JsonLines => json::line(columns, row, shard),
         }
     }
-}
-
-/// Pairs of a name and a value, as an object.
-struct Named<I>(I);
-
-impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Named<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.clone())
-    }
-}
-
-/// A row of JSON Lines. `V` and `M` are the objects of its values and its metrics.
-#[derive(Serialize, serde::Deserialize)]
-pub struct JsonRow<V, M> {
-    pub seed: u64,
-    pub values: V,
-    pub passed: bool,
-    pub digest: String,
-    pub metrics: M,
-    pub failure: Option<Failure>,
-    pub setting: usize,
-    pub scenario: String,
-    pub set: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub shard: Option<String>,
-    pub origin: String,
-}
-
-fn json_line(columns: &Columns, row: &Row, shard: Option<String>) -> String {
-    let row = JsonRow {
-        seed: row.seed,
-        values: Named(row.setting.values.iter().map(|(path, value)| (path, value))),
-        passed: row.failure.is_none(),
-        digest: row.digest.map_or(String::new(), |digest| format!("{digest:016x}")),
-        metrics: Named(columns.metrics.iter().zip(&row.metrics)),
-        failure: row.failure.clone(),
-        setting: row.setting.index,
-        scenario: row.setting.scenario.clone(),
-        set: row.setting.set.clone(),
-        shard,
-        origin: row.origin.to_string(),
-    };
-    serde_json::to_string(&row).expect("its keys are text") + "\n"
 }

@@ -74,6 +74,8 @@ fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
         0,
         "waylay sweep rig.ron --seeds 0..9 --vary game.x=0,1.5 --metrics rig.score -o fewer.csv",
     );
+    project.run(1, "waylay sweep rig.ron --seeds 0..9 --vary game.x=0,7 --set game.only_at_x=7 --set game.panics=[3] -o wider.csv");
+    gate(1, "wider.csv --baseline base.csv").says("failed runs  game.x=7");
     gate(0, "fewer.csv --baseline base.csv").says("not in both: rig.error");
     project.run(0, "waylay sweep rig.ron --seeds 0..9 --vary game.y=1,2 -o unlike.csv");
     gate(2, "unlike.csv --baseline base.csv").says("nothing to compare");

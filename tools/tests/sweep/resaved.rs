@@ -70,7 +70,7 @@ fn a_file_gives_the_same_report_however_it_is_saved() {
         row.push(if is_header { "ratio" } else { "0.5" }.to_owned());
     });
     let capitals = each_cell(table, |cell| {
-        ["seed", "passed", "true", "false"].contains(&cell).then(|| cell.to_uppercase())
+        ["seed", "game.x", "passed", "true", "false"].contains(&cell).then(|| cell.to_uppercase())
     });
     let r = each_cell(table, |cell| cell.is_empty().then(|| "NA".to_owned()));
     let titled = format!("\u{feff}sep=;\r\nMy results;;\r\n\r\n{}", saved(german, b';', "\r\n"));

@@ -44,7 +44,7 @@ pub struct Setup {
     hangs: Vec<u64>,
     aborts: Vec<u64>,
     exits: Vec<u64>,
-    /// With this, it hangs and aborts for that `x` alone.
+    /// With this, it panics, hangs and aborts for that `x` alone.
     only_at_x: Option<f64>,
     aborts_on_loading: bool,
     /// Whether each run is announced on standard error.
@@ -63,7 +63,7 @@ impl Game for Rig {
         if setup.aborts_on_loading {
             std::process::abort();
         } else if setup.only_at_x.is_some_and(|x| x != setup.x) {
-            (setup.hangs, setup.aborts) = Default::default();
+            (setup.panics, setup.hangs, setup.aborts) = Default::default();
         }
         if let Some(name) = &setup.data {
             let file = loader.read(name)?;
