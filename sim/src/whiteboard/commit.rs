@@ -239,7 +239,7 @@ impl<R: PlanRules> Desk<R> {
         let order = rehearsal.order(world, action);
         let order = match rehearsal.judge(world, action, 0) {
             Status::Valid { starts, .. } if starts == world.turn.number => {
-                order.map_err(|flaw| Halt::Invalid(flaw))
+                order.map_err(Halt::Invalid)
             }
             Status::Invalid(flaw) => Err(Halt::Invalid(flaw)),
             _ => Err(Halt::NotThisTurn),
