@@ -102,20 +102,24 @@ impl Assault {
 /// Adds one attack from the hex of bit `post`, and returns the probability that it is made. An
 /// attacker who has fought there before must have survived, and any other must find it empty.
 fn strike(spread: &mut Spread, [ours, theirs]: [Fighter; 2], post: u8, is_its_post: bool) -> f64 {
-    let (mut chance_made, mut after) = (0.0, Vec::new());
+    let (mut chance_made, mut after) = (0.0, Spread::new());
     let mut fights = BTreeMap::new();
     for (&(health, held), &p) in spread.iter() {
         if health.hp == 0 || (held & post != 0) != is_its_post {
-            after.push(((health, held), p));
+            *after.entry((health, held)).or_default() += p;
             continue;
         }
         chance_made += p;
-        let fight = || Forecast::outcomes(&ours, &Fighter { health, ..theirs });
-        after.extend(fights.entry(health).or_insert_with(fight).iter().map(|&([own, foe], q)| {
-            ((foe, if own.hp > 0 { held | post } else { held & !post }), p * q)
-        }));
+        // Of the attacker, only whether it still holds its post matters to later attacks.
+        let fight = fights.entry(health).or_insert_with(|| {
+            let ends = Forecast::outcomes(&ours, &Fighter { health, ..theirs }).into_iter();
+            gather(ends.map(|([own, foe], q)| ((foe, if own.hp > 0 { post } else { 0 }), q)))
+        });
+        for (&(foe, holds), q) in &*fight {
+            *after.entry((foe, held & !post | holds)).or_default() += p * q;
+        }
     }
-    *spread = gather(after);
+    *spread = after;
     chance_made
 }
 
