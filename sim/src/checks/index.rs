@@ -3,6 +3,8 @@
 //! The numbers and words in a pattern are its *anchors*. An event that matches has the same ones in
 //! the same places, so patterns are filed under a hash of them.
 
+use std::collections::BTreeMap;
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Pattern;
@@ -13,7 +15,7 @@ use crate::value::{Kind, Name, OrderedMap, Value, letters};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PatternIndex {
     /// By the name of the event, and then by the places of the anchors.
-    events: OrderedMap<Name, OrderedMap<Vec<Place>, Owners>>,
+    events: OrderedMap<Name, BTreeMap<Vec<Place>, Owners>>,
 }
 
 /// By the hash of the anchors.
@@ -22,7 +24,7 @@ type Owners = OrderedMap<u64, Vec<usize>>;
 /// The way from an event to a value inside it.
 type Place = Vec<Turn>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
     Field(Name),
     Item(usize),

@@ -163,7 +163,9 @@ impl Excerpt {
         Excerpt {
             path: plain(path).into_owned(),
             line_number: text[..line_start].matches('\n').count() + 1,
-            line: text[line_start..text.floor_char_boundary(start + 1000).min(line_end)].to_owned(),
+            // The renderer spells out only the control codes of ASCII. The dot is as long as the rest.
+            line: text[line_start..text.floor_char_boundary(start + 1000).min(line_end)]
+                .replace(|c: char| c.is_control() && !c.is_ascii(), "·"),
             marked: start - line_start
                 ..text.floor_char_boundary(start + 1000).min(end) - line_start,
         }
@@ -174,7 +176,7 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { message, hint, excerpt, .. } = &*self.0;
         let hint = hint.as_deref().map(plain);
-        let report = Group::with_title(Level::ERROR.primary_title(message));
+        let report = Group::with_title(Level::ERROR.primary_title(plain(message)));
         let report = match (excerpt, hint) {
             (Some(excerpt), hint) => report.element(
                 Snippet::source(&excerpt.line)

@@ -83,3 +83,10 @@ fn names_are_distinct_and_printable() {
         assert!(Names::of("unit", &names.map(Spanned::from)).is_err(), "{names:?}");
     }
 }
+
+#[test]
+fn a_problem_puts_no_control_code_on_a_terminal() {
+    let error = read("(styles: [\"\u{9b}2J\u{1b}[2J\"])").unwrap_err();
+
+    assert!(error.contains("2J") && !error.contains(['\u{9b}', '\u{1b}']), "{error:?}");
+}
