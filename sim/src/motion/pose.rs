@@ -181,11 +181,12 @@ pub fn turn(from: f64, to: f64) -> f64 {
 /// The same angle from 0 to 360 degrees.
 #[inline]
 pub(super) fn wrap(angle: f64) -> f64 {
-    match angle {
-        0.0..360.0 => angle,
-        -180.0..0.0 => angle + 360.0,
-        _ => angle.rem_euclid(360.0),
-    }
+    if (0.0..360.0).contains(&angle) { angle } else { wrap_outside(angle) }
+}
+
+#[cold]
+fn wrap_outside(angle: f64) -> f64 {
+    if (-180.0..0.0).contains(&angle) { angle + 360.0 } else { angle.rem_euclid(360.0) }
 }
 
 /// Where an entity is and how it is turned.

@@ -14,12 +14,15 @@ pub(super) struct Probe {
     pub jitter: [f64; 2],
     /// The share of packets that never came.
     pub loss: f64,
+    /// The most bytes in a packet, with its header.
+    pub mtu: usize,
 }
 
 impl Probe {
     /// Ten minutes of the link. `None` if it carries nothing.
     pub fn of(spec: &LinkSpec, seed: u64) -> Option<Probe> {
         let mut link = Link::new(spec, seed, "probe", "observer");
+        let mtu = link.mtu().into();
         let delay = |now: Time| match link.send(now, 40) {
             Fate::Arrives(at) | Fate::Duplicated(at, _) => Some((at - now).as_secs_f64()),
             _ => None,
@@ -29,7 +32,7 @@ impl Probe {
         delays.sort_by(f64::total_cmp);
         let jitter =
             [95, 99].map(|percent| (delays[delays.len() * percent / 100] - least).max(0.0));
-        Some(Probe { least, jitter, loss: 1.0 - delays.len() as f64 / 6000.0 })
+        Some(Probe { least, jitter, loss: 1.0 - delays.len() as f64 / 6000.0, mtu })
     }
 
     /// Whether one stretch of the link can be much kinder than another.

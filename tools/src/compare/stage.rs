@@ -16,6 +16,9 @@ const SHORTEST: f64 = 4.0;
 /// Tuning uses no more of the first half than this many seconds, and this many over all entities.
 const TUNED: (f64, f64) = (120.0, 240.0);
 
+/// Entities that share packets also share losses, so more of them is needed to see enough of those.
+const TUNED_WITH_LOSS: f64 = 800.0;
+
 /// An error of this many frames of movement is not worth any risk or any bytes to be rid of.
 const NEGLIGIBLE: f64 = 0.002;
 
@@ -73,16 +76,19 @@ impl Stage {
     /// Samples `recording`, which must be long enough to halve.
     pub fn new(recording: &Recording, setting: Setting) -> Result<Stage, Problem> {
         let tick_rate = setting.tick_rate.unwrap_or(recording.layout.tick_rate);
-        let layout = Layout { tick_rate, header: setting.header, ..recording.layout.clone() };
         let (duration, count) = (recording.duration(), recording.tracks.len());
         check_size(recording, tick_rate.max(setting.render_rate), setting.shared)?;
         let probe = Probe::of(&setting.link, setting.seed)
             .ok_or_else(|| Problem::new("this link carries no packets"))?;
+        let header = setting.header;
+        let max_payload = recording.layout.max_payload.min(probe.mtu.saturating_sub(header));
+        let layout = Layout { tick_rate, header, max_payload, ..recording.layout.clone() };
 
         let time = Time::from_secs_f64;
-        let tuned_end = (duration / 2.0)
-            .min(TUNED.0)
-            .min(if setting.shared { TUNED.1 / count as f64 } else { TUNED.0 }.max(10.0));
+        let crowd = if probe.loss > 0.0 { TUNED_WITH_LOSS } else { TUNED.1 };
+        let longest =
+            if setting.shared { (crowd / count as f64).clamp(10.0, TUNED.0) } else { TUNED.0 };
+        let tuned_end = longest.min(duration / 2.0);
         let tuned = time((tuned_end / 2.0).min(2.0))..time(tuned_end);
         let scored = time(duration / 2.0)..time(duration) + Time::from_micros(1);
         let motions: Vec<Motion> =

@@ -200,6 +200,15 @@ fn an_entity_that_is_too_brief_to_measure_spoils_neither_tuning_nor_scoring() {
 }
 
 #[test]
+fn a_crowds_packets_leave_room_for_a_long_header() {
+    let row = |index: u32| format!("500,e{index},{index},0\n512,e{index},{index},9\n");
+    let crowd: String = (0..400).map(row).collect();
+    let arguments = "--motion run.csv --link lan --budget 99 --delay 0 --shared --header 500 --only source --json";
+    let report = json(&compare_with(&crowd, 1.0, arguments).0);
+    assert_eq!(report["strategies"][0]["measures"]["blank_frames"], 0.0);
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause() {
     for (arguments, message) in [
         ("--motion none.csv", "cannot read none.csv"),

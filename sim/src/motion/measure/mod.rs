@@ -5,6 +5,8 @@ mod measures;
 mod sizes;
 mod traffic;
 
+use std::ops::Range;
+
 pub use measures::Measures;
 pub use traffic::Traffic;
 
@@ -29,6 +31,8 @@ pub struct Meter {
     has_angles: bool,
     has_windows: bool,
     stretch: usize,
+    /// Some times that are known not to follow a teleport.
+    calm: Range<f64>,
     frames: Vec<Shown>,
     /// For each frame, if angles are measured.
     angles: Vec<[f64; 2]>,
@@ -50,6 +54,7 @@ impl Meter {
             has_angles: false,
             has_windows: false,
             stretch: Meter::STRETCH,
+            calm: 0.0..0.0,
             frames: Vec::new(),
             angles: Vec::new(),
             breaks: Vec::new(),
@@ -91,8 +96,7 @@ impl Meter {
     /// Takes what was shown `time` seconds into the motion. Frames come in order of time.
     #[inline]
     pub fn frame(&mut self, time: f64, shown: Option<Pose>) {
-        let teleport = self.truth.last_teleport(time);
-        let is_recovering = teleport.is_some_and(|moment| time - moment <= self.within + RECOVERY);
+        let is_recovering = !self.calm.contains(&time) && self.follows_teleport(time);
         let (Some(Pose { position, facing, head }), false) = (shown, is_recovering) else {
             return self.count_apart(time, shown.map(|pose| pose.position));
         };
@@ -103,6 +107,17 @@ impl Meter {
         if self.has_angles {
             self.angles.push([facing, head]);
         }
+    }
+
+    /// Whether `time` is soon after a teleport. If not, it notes whether the next second has one.
+    #[cold]
+    fn follows_teleport(&mut self, time: f64) -> bool {
+        let last = self.truth.last_teleport(time);
+        let follows = last.is_some_and(|moment| time - moment <= self.within + RECOVERY);
+        if !follows && self.truth.last_teleport(time + 1.0) == last {
+            self.calm = time..time + 1.0;
+        }
+        follows
     }
 
     /// Counts a frame that is blank, or that follows a teleport.

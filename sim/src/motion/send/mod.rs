@@ -5,10 +5,12 @@ mod packer;
 mod periodic;
 mod reporter;
 
+use std::borrow::Borrow;
+
 pub(super) use periodic::Periodic;
 pub use reporter::Reporter;
 
-use super::{BitWriter, Layout, Sample, Strategy};
+use super::{BitWriter, Layout, Pose, Sample, Strategy};
 use crate::kernel::Time;
 use budget::Budget;
 use packer::Packer;
@@ -48,8 +50,9 @@ pub struct Sender {
 struct Entity {
     id: u32,
     policy: Box<dyn Policy>,
-    /// Its last sample, with a teleport that no tick has passed on yet.
-    sample: Sample,
+    /// Its last pose, and whether it has teleported since the last tick.
+    pose: Pose,
+    teleported: bool,
     is_present: bool,
 }
 
@@ -100,13 +103,13 @@ impl Sender {
     pub fn tick(
         &mut self,
         now: Time,
-        samples: impl IntoIterator<Item = (u32, Sample)>,
+        samples: impl IntoIterator<Item = (u32, impl Borrow<Sample>)>,
         mut send: impl FnMut(&[u8]),
     ) {
         let (before, after) = self.advance(now);
         let mut count = 0;
         for (id, sample) in samples {
-            self.observe(count, id, sample, before, after);
+            self.observe(count, id, sample.borrow(), &before, &after);
             count += 1;
         }
         if count != self.entities.len() || !self.entities.iter().all(|entity| entity.is_present) {
@@ -145,15 +148,22 @@ impl Sender {
 
     /// Gives an entity's policy each tick since its last sample. `place` is where it probably is.
     #[inline]
-    fn observe(&mut self, place: usize, id: u32, new: Sample, before: Timeline, after: Timeline) {
+    fn observe(
+        &mut self,
+        place: usize,
+        id: u32,
+        new: &Sample,
+        before: &Timeline,
+        after: &Timeline,
+    ) {
         let found = match self.entities.get(place) {
             Some(entity) if entity.id == id => Ok(place),
             _ => self.entities.binary_search_by_key(&id, |entity| entity.id),
         };
         let place = found.unwrap_or_else(|place| {
             let policy = (self.make_policy)(id);
-            let sample = Sample { teleported: true, ..new };
-            self.entities.insert(place, Entity { id, policy, sample, is_present: false });
+            let entity = Entity { id, policy, pose: new.pose, teleported: true, is_present: false };
+            self.entities.insert(place, entity);
             place
         });
         let entity = &mut self.entities[place];
@@ -162,18 +172,20 @@ impl Sender {
         }
         // Nothing is known of the path during a long pause, so it is shown as a jump.
         let was_paused = after.sampled - before.sampled > self.rate + ON_TICK;
-        let teleported = new.teleported || entity.sample.teleported || was_paused;
+        let teleported = new.teleported || entity.teleported || was_paused;
         let first = if teleported { after.tick } else { before.tick + 1 };
         for tick in first.max(before.tick + 1)..=after.tick {
-            let mut sample = Sample { teleported, ..new };
             let early = after.sampled - tick as f64;
-            if early > ON_TICK && !teleported {
-                let share = early / (after.sampled - before.sampled);
-                sample.pose = new.pose.lerp(&entity.sample.pose, share);
+            if teleported {
+                entity.policy.observe(tick, &Sample { teleported, ..*new });
+            } else if early > ON_TICK {
+                let pose = new.pose.lerp(&entity.pose, early / (after.sampled - before.sampled));
+                entity.policy.observe(tick, &Sample { pose, ..*new });
+            } else {
+                entity.policy.observe(tick, new);
             }
-            entity.policy.observe(tick, &sample);
         }
-        entity.sample = Sample { teleported: teleported && after.tick == before.tick, ..new };
+        (entity.pose, entity.teleported) = (new.pose, teleported && after.tick == before.tick);
     }
 
     fn write_packets(&mut self, tick: i64, bar: f64, send: &mut dyn FnMut(&[u8])) {

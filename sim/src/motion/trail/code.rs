@@ -4,6 +4,8 @@
 //! A piece starts as a guess: the forecast of the piece that it is chained to, or zero. Each
 //! number then corrects one point, and the points around it in proportion.
 
+use std::sync::Arc;
+
 use super::Trail;
 use super::piece::{MAX_KNOTS, Piece, Point, Shape, position_of};
 use crate::motion::strategies::Plan;
@@ -125,7 +127,7 @@ impl PieceFormat {
         &self,
         outline: Outline<'_>,
         side: &mut impl Side,
-    ) -> Result<Piece, Malformed> {
+    ) -> Result<Arc<Piece>, Malformed> {
         let Outline { last, span, base, .. } = outline;
         let guess = |tick| base.map_or([0.0; 5], |base| base.point(tick));
         let mut points: Vec<Point> = (last - span as i64..=last).map(guess).collect();

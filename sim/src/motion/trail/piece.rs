@@ -1,5 +1,7 @@
 //! A piece of path: a point for each past tick, then a curve through the knots of a forecast.
 
+use std::sync::Arc;
+
 use crate::motion::pose::{cubic, wrap};
 use crate::motion::{Pose, Update, Vec3};
 
@@ -55,13 +57,14 @@ pub struct Piece {
 
 impl Piece {
     /// A piece whose forecast goes through `ahead`, or on at `trend` per tick if that is empty.
+    #[inline]
     pub(super) fn new(
         (last, epoch): (i64, u8),
         points: Vec<Point>,
         shape: Shape,
         ahead: &[Vec3],
         trend: Vec3,
-    ) -> Piece {
+    ) -> Arc<Piece> {
         let shape = Shape { knots: ahead.len(), ..shape };
         let mut knots = [(position_of(&points[points.len() - 1]), trend); MAX_KNOTS + 1];
         for (knot, &position) in knots[1..].iter_mut().zip(ahead) {
@@ -70,7 +73,7 @@ impl Piece {
         for index in 0..=ahead.len() {
             knots[index].1 = slope(&shape, &knots, index).unwrap_or(trend);
         }
-        Piece { last, epoch, points, shape, knots }
+        Arc::new(Piece { last, epoch, points, shape, knots })
     }
 
     /// The tick of its oldest point.

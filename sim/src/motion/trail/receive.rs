@@ -40,7 +40,7 @@ impl PieceReader {
         } else {
             Some(read_keys(format, tick, bits, &mut take)?)
         };
-        while let Some(piece) = next.take().map(Arc::new) {
+        while let Some(piece) = next.take() {
             take(&piece);
             let heir = self.orphans.iter().position(|orphan| orphan.base == piece.last);
             if let Some(orphan) = heir.and_then(|heir| self.orphans.remove(heir)) {
@@ -61,7 +61,7 @@ impl PieceReader {
         format: &PieceFormat,
         last: i64,
         bits: &mut BitReader<'_>,
-    ) -> Result<Option<Piece>, Malformed> {
+    ) -> Result<Option<Arc<Piece>>, Malformed> {
         let base = last - 1 - bits.unsigned(3)? as i64;
         if let Some(base) = self.bases.iter().find(|piece| piece.last == base) {
             return format.code(format.chained(last, base), bits).map(Some);
@@ -83,7 +83,7 @@ fn read_keys(
     tick: i64,
     bits: &mut BitReader<'_>,
     take: &mut impl FnMut(&Arc<Piece>),
-) -> Result<Piece, Malformed> {
+) -> Result<Arc<Piece>, Malformed> {
     let read_key = |back: usize, bits: &mut BitReader<'_>| {
         let epoch = bits.bits(EPOCH_BITS)? as u8;
         let span = if format.reach > 0 { bits.unsigned(2)? } else { 0 };
@@ -98,7 +98,7 @@ fn read_keys(
     while back <= format.reach && bits.flag()? {
         let older = read_key(back, bits)?;
         back += older.points.len();
-        take(&Arc::new(older));
+        take(&older);
     }
     Ok(newest)
 }
@@ -189,7 +189,7 @@ impl Smoother for Follower {
         let (points, trend) =
             (vec![point_of(&update.pose)], update.velocity * (1.0 / self.shape.rate));
         let piece = Piece::new((tick, update.epoch), points, self.shape, &[], trend);
-        self.receive_piece(&Arc::new(piece), time);
+        self.receive_piece(&piece, time);
     }
 
     fn receive_piece(&mut self, piece: &Arc<Piece>, time: f64) {

@@ -1,6 +1,7 @@
 //! The owner's side of `trail`: when a piece is needed, and the choices in writing it.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::code::{Outline, PieceFormat, Place, Side};
 use super::piece::{Piece, Point, point_of};
@@ -36,7 +37,7 @@ pub(super) struct JustInTime {
     /// The truth on the last few ticks, newest first, and its epoch.
     history: VecDeque<(Point, u8)>,
     /// The last few pieces, newest first.
-    sent: VecDeque<Piece>,
+    sent: VecDeque<Arc<Piece>>,
     /// Until this tick, pieces may be chained.
     chained_until: i64,
     /// The ticks of the piece being written, and how much an error matters on each.
@@ -112,7 +113,7 @@ impl JustInTime {
     }
 
     /// Codes the ticks of `outline` from the history.
-    fn code(&mut self, outline: Outline<'_>, out: &mut BitWriter) -> Option<Piece> {
+    fn code(&mut self, outline: Outline<'_>, out: &mut BitWriter) -> Option<Arc<Piece>> {
         let newest = (self.tick - outline.last) as usize;
         self.truth.clear();
         self.truth.extend(
@@ -145,7 +146,7 @@ impl JustInTime {
 
     /// Writes pieces that stand alone, back to `oldest` ticks ago: one, and another for each
     /// teleport on the way. Returns the newest.
-    fn write_keys(&mut self, oldest: usize, out: &mut BitWriter) -> Option<Piece> {
+    fn write_keys(&mut self, oldest: usize, out: &mut BitWriter) -> Option<Arc<Piece>> {
         let (mut back, mut newest) = (0, None);
         while back <= oldest {
             let epoch = self.history[back].1;
@@ -193,7 +194,7 @@ impl Policy for JustInTime {
         };
         // The receiver has an older piece only if all the newer ones were lost.
         let pieces = self.sent.iter().take(WEIGHED).zip(self.chances());
-        let error = |(piece, chance): (&Piece, f64)| {
+        let error = |(piece, chance): (&Arc<Piece>, f64)| {
             chance * self.error(piece, self.slack - f64::from(wait))
         };
         let mut urgency: f64 = pieces.map(error).sum();
