@@ -158,7 +158,7 @@ impl Trial {
         for tick in self.ticks.clone() {
             let now = clock.next();
             let samples = (0..).zip(&self.subjects).filter_map(|(id, subject)| {
-                Some((id, subject.samples.get(tick.checked_sub(subject.ticks.start)? as usize)?))
+                Some((id, *subject.samples.get(tick.checked_sub(subject.ticks.start)? as usize)?))
             });
             sender.tick(now, samples, |packet| {
                 packets.push((now, bytes.len()..bytes.len() + packet.len()));

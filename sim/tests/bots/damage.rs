@@ -1,6 +1,10 @@
 //! Hits in both directions, and health.
 
-use crate::{bot_on, play, trio, watch};
+use waylay::coop::Coop;
+use waylay::picture::{Picture, Viewpoint};
+use waylay::prelude::{Model, PeerId, Tick, Time};
+
+use crate::{bot_on, load, play, trio, watch};
 
 /// A dummy at the origin, and Ben's avatar with this motion.
 fn range(seconds: u32, motion: &str, obstacles: &str, script: &str, expect: &str) -> String {
@@ -55,6 +59,21 @@ fn the_ground_is_x_and_z_when_y_is_up() {
     let damage = |text: &str| play(text).metric("bots.damage_taken");
     assert_eq!(damage(&text), Some(0.0));
     assert_eq!(damage(&text.replace("arena:", "fight: (up: Y), arena:")), Some(20.0));
+}
+
+#[test]
+fn an_avatar_is_pictured_on_the_ground_where_it_can_be_hit() {
+    let text =
+        range(1, "Still((10, 2, 20))", "", "", "").replace("arena:", "fight: (up: Y), arena:");
+    let (model, mut picture) = (load::<Coop>(&text).model, Picture::default());
+    let viewpoint =
+        Viewpoint { peer: PeerId(1), time: Time::ZERO, next_tick: Tick(0), recent: &[] };
+    watch(&text, [0], |_, run| {
+        model.picture(run.world().node(viewpoint.peer).unwrap(), viewpoint, &mut picture);
+    });
+
+    let mut bodies = picture.scenes().iter().flat_map(|scene| scene.bodies());
+    assert_eq!(bodies.find(|body| &*body.name == "hero").unwrap().at, (10.0, 20.0));
 }
 
 #[test]

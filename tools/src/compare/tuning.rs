@@ -26,8 +26,8 @@ const FINAL: (usize, Range<u32>) = (8, 1..6);
 /// afresh.
 const FINALISTS: usize = 2;
 
-/// The rounds of that play-off: how many times the leader's error an entrant may have and still
-/// take part, and the lucks. The less that has been seen, the more of a lead can be luck.
+/// The rounds of that play-off: how many times the leader's error a strategy may have and still take
+/// part, and the lucks. The less that has been seen, the more of a lead can be luck.
 const ROUNDS: [(f64, Range<u32>); 3] = [(2.5, 100..108), (1.5, 108..116), (1.25, 116..124)];
 
 /// The settings that tuning ended with.
@@ -152,12 +152,16 @@ impl<'a> Tuning<'a> {
         chosen.into_iter().map(entrant).collect()
     }
 
+    /// A strategy drops out with all its entrants or with none: until the rare losses have been met,
+    /// its reckless settings look better than its careful ones.
     fn play_off(&self, entrants: &mut Vec<Entrant<'_>>) {
         for (lead, lucks) in ROUNDS {
             let standings = entrants.iter().map(Entrant::standing);
             let Some(leader) = standings.min_by_key(Score::order) else { return };
             let bar = Score { costs: vec![leader.cost() * lead], ..leader };
-            entrants.retain(|entrant| entrant.standing().order() <= bar.order());
+            let close = entrants.iter().filter(|entrant| entrant.standing().order() <= bar.order());
+            let names: Vec<&str> = close.map(|entrant| entrant.contender.name).collect();
+            entrants.retain(|entrant| names.contains(&entrant.contender.name));
             entrants.par_iter_mut().for_each(|Entrant { strategy, rehearsal, score, .. }| {
                 rehearsal.watch(lucks.clone(), ROUNDS[2].1.end | 1);
                 *score = self.score(strategy, rehearsal);

@@ -1,13 +1,10 @@
 //! `waylay compare`, run as a user runs it.
 
-use std::fs;
-use std::process::Output;
-
-use assert_cmd::Command;
 use serde_json::Value;
-use tempfile::TempDir;
 use waylay::kernel::Stream;
 use waylay::motion::{Motion, Platformer, Vec3};
+
+use crate::common::{Project, Ran};
 
 const SECONDS: u32 = 12;
 
@@ -19,13 +16,13 @@ fn runner(seed: u64) -> Motion {
 }
 
 /// Runs `compare` with few trials in a folder whose `run.csv` has two runners, `scale` times their size.
-fn compare(scale: f64, arguments: &str) -> (Output, TempDir) {
+fn compare(scale: f64, arguments: &str) -> (Ran, Project) {
     compare_with("", scale, arguments)
 }
 
 /// The same, with more `rows`.
-fn compare_with(rows: &str, scale: f64, arguments: &str) -> (Output, TempDir) {
-    let (folder, mut text) = (TempDir::new().unwrap(), format!("t,entity,x,y\n{rows}"));
+fn compare_with(rows: &str, scale: f64, arguments: &str) -> (Ran, Project) {
+    let (project, mut text) = (Project::new(), format!("t,entity,x,y\n{rows}"));
     let runners = [("ana", runner(1)), ("=ben", runner(2))];
     for time in (0..=60 * SECONDS).map(|frame| f64::from(frame) / 60.0) {
         for (name, motion) in &runners {
@@ -33,24 +30,16 @@ fn compare_with(rows: &str, scale: f64, arguments: &str) -> (Output, TempDir) {
             text += &format!("{:.6},{name},{x},{y}\n", ORIGIN + time);
         }
     }
-    fs::write(folder.path().join("run.csv"), text).unwrap();
+    project.write("run.csv", text);
     let pings = (0..300).map(|ping| format!("{},{}\n", ping * 50, 80 + ping * 7 % 13));
-    fs::write(
-        folder.path().join("ping.csv"),
-        "time_ms,rtt_ms\n".to_owned() + &pings.collect::<String>(),
-    )
-    .unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_waylay"));
-    command
-        .args(["compare", "--effort", "0.1"])
-        .args(arguments.split(' '))
-        .current_dir(folder.path());
-    (command.output().unwrap(), folder)
+    project.write("ping.csv", "time_ms,rtt_ms\n".to_owned() + &pings.collect::<String>());
+    (project.waylay(&format!("compare --effort 0.1 {arguments}")), project)
 }
 
-fn json(output: &Output) -> Value {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+#[track_caller]
+fn json(ran: &Ran) -> Value {
+    assert_eq!(ran.status, Some(0), "{}", ran.err);
+    ran.json()
 }
 
 fn strategies(report: &Value) -> impl Iterator<Item = (&str, &Value)> {
@@ -93,15 +82,15 @@ fn every_strategy_is_ranked_within_the_budget_and_each_engine_also_as_shipped() 
 
 #[test]
 fn the_frames_give_the_error_that_is_reported_even_on_a_lossy_link() {
-    let (output, folder) = compare(
+    let (ran, project) = compare(
         1.0,
         "--motion run.csv --link terrible --budget 600 --delay 0 --only snap,trail --frames f.csv --json",
     );
-    let text = fs::read_to_string(folder.path().join("f.csv")).unwrap();
+    let text = project.text("f.csv");
     assert!(text.starts_with("t,entity,strategy,x,y\n506.0,ana,"), "{}", &text[..60]);
 
     let truth = [runner(1), runner(2)];
-    for (name, entry) in strategies(&json(&output)) {
+    for (name, entry) in strategies(&json(&ran)) {
         let rows = text
             .lines()
             .map(|line| line.split(',').collect::<Vec<_>>())
@@ -133,19 +122,16 @@ fn scaling_a_recording_by_100_scales_the_errors_and_leaves_the_ranking() {
 
 #[test]
 fn the_settings_to_ship_give_the_same_figures_in_a_scenario() {
-    let (output, folder) =
+    let (ran, project) =
         compare(1.0, &format!("{CASE} --only trail,threshold,hermite,mirror-tuned"));
-    for (name, entry) in strategies(&json(&output)) {
+    for (name, entry) in strategies(&json(&ran)) {
         let scenario = format!(
             r#"(duration: "12s", peers: ["a", "b"], network: (trace: "ping.csv"), game: (view: (warm_up: "6s", within: "180ms"),
                 avatars: [(id: "ana", owner: "a", motion: Recorded("run.csv"), {})]))"#,
             entry["scenario"].as_str().unwrap()
         );
-        fs::write(folder.path().join("s.ron"), scenario).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_waylay"));
-        let run = json(
-            &command.args(["run", "s.ron", "--json"]).current_dir(folder.path()).output().unwrap(),
-        );
+        project.write("s.ron", scenario);
+        let run = json(&project.waylay("run s.ron --json"));
 
         // The lockstep's packets share the link here, and can hold up the avatar's a little.
         let ratio = number(&run["metrics"]["motion.error_rms"])
@@ -156,8 +142,7 @@ fn the_settings_to_ship_give_the_same_figures_in_a_scenario() {
 
 #[test]
 fn without_limits_it_says_what_it_understood_shows_the_trade_off_and_recommends_a_point() {
-    let (output, _) = compare(1.0, "--motion run.csv --link lan --only hermite,trail");
-    let text = String::from_utf8(output.stdout).unwrap();
+    let text = compare(1.0, "--motion run.csv --link lan --only hermite,trail").0.out;
 
     assert!(text.starts_with("motion     2 entities (ana, =ben) in 2-D for 12 s"), "{text}");
     for wanted in [
@@ -223,8 +208,6 @@ fn bad_input_is_refused_with_its_cause() {
         ("--motion run.csv --columns t=t:ms", "at least 4 s are needed"),
         ("--motion run.csv --frames run.csv", "run.csv"),
     ] {
-        let (output, _) = compare(1.0, arguments);
-        let said = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.code() == Some(2) && said.contains(message), "{arguments}: {said}");
+        compare(1.0, arguments).0.expect(2, message);
     }
 }

@@ -5,8 +5,6 @@ mod packer;
 mod periodic;
 mod reporter;
 
-use std::borrow::Borrow;
-
 pub(super) use periodic::Periodic;
 pub use reporter::Reporter;
 
@@ -103,13 +101,13 @@ impl Sender {
     pub fn tick(
         &mut self,
         now: Time,
-        samples: impl IntoIterator<Item = (u32, impl Borrow<Sample>)>,
+        samples: impl IntoIterator<Item = (u32, Sample)>,
         mut send: impl FnMut(&[u8]),
     ) {
         let (before, after) = self.advance(now);
         let mut count = 0;
         for (id, sample) in samples {
-            self.observe(count, id, sample.borrow(), &before, &after);
+            self.observe(count, id, &sample, &before, &after);
             count += 1;
         }
         if count != self.entities.len() || !self.entities.iter().all(|entity| entity.is_present) {
