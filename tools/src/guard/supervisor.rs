@@ -25,6 +25,8 @@ const WORKER: u8 = 210;
 /// The status of a worker that makes way for another.
 pub(super) const HANDED_OVER: u8 = 3;
 
+const SIGKILL: i32 = 9;
+
 /// Whether a supervisor started this process.
 pub fn is_worker() -> bool {
     env::var_os(JOURNAL).is_some()
@@ -39,18 +41,34 @@ pub fn worker_status(status: u8) -> u8 {
 /// the complaint if they are stopped.
 pub fn supervise(advice: &str) -> Result<u8, Error> {
     let mut journal = Journal::default();
+    // How a worker ended, until that is put down to a run.
+    let mut unexplained: Option<String> = None;
     loop {
+        let known = journal.fatal.len();
         let status;
         (status, journal) = employ(journal)?;
         let ending = status.to_string().replace(" (core dumped)", "");
         let code = status.code().and_then(|code| u8::try_from(code).ok()?.checked_sub(WORKER));
         match code {
-            Some(status @ 0..HANDED_OVER) => return Ok(status),
+            Some(status @ 0..HANDED_OVER) => return Ok(conclude(status, unexplained)),
             Some(HANDED_OVER) => journal.hand_over(),
-            _ if may_be_of_a_run(status) && journal.inquire(&ending) => {}
+            _ if may_be_of_a_run(status) && journal.inquire(&ending) => {
+                // Someone may have killed it outright, which says nothing about the game.
+                unexplained = (signal(status) != Some(SIGKILL)).then_some(ending).or(unexplained);
+            }
             _ => return Err(Problem::new(format!("it was stopped ({ending}){advice}")).into()),
         }
+        unexplained.take_if(|_| journal.fatal.len() > known);
     }
+}
+
+/// A crash is a failure, even if every run passed when it was made again.
+fn conclude(status: u8, unexplained: Option<String>) -> u8 {
+    let Some(ending) = unexplained.filter(|_| status < 2) else { return status };
+    terminal::say(format_args!(
+        "FAILED  a run killed the process ({ending}), and none did so again: the game is not deterministic"
+    ));
+    1
 }
 
 /// Starts a worker with `journal`, and returns how it ended and, if it may be needed, what it left.
@@ -79,13 +97,16 @@ fn start(journal: &Path, program: &str) -> io::Result<ExitStatus> {
     worker.env(JOURNAL, journal).env(SUPERVISOR, process::id().to_string()).status()
 }
 
-fn may_be_of_a_run(status: ExitStatus) -> bool {
+fn signal(status: ExitStatus) -> Option<i32> {
     #[cfg(unix)]
-    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    return std::os::unix::process::ExitStatusExt::signal(&status);
     #[cfg(not(unix))]
-    let signal = status.code().and(None);
+    status.code().and(None)
+}
+
+fn may_be_of_a_run(status: ExitStatus) -> bool {
     // SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, and SIGKILL for taking too much memory.
-    matches!(signal, None | Some(4..=9 | 11))
+    matches!(signal(status), None | Some(4..=8 | 11 | SIGKILL))
 }
 
 /// This worker's journal, if it is one.

@@ -10,6 +10,7 @@ tests![
     a_search_does_not_start_over_after_a_death,
     exploring_finds_a_hang_and_shrinks_a_death,
     a_test_that_hangs_or_kills_the_process_stops_no_other,
+    a_death_that_does_not_recur_still_fails_the_command,
     a_death_outside_any_run_is_an_error_and_not_a_loop,
 ];
 
@@ -118,6 +119,13 @@ fn a_test_that_hangs_or_kills_the_process_stops_no_other() {
         .run(1, "waylay test scenarios/b.ron --seeds 1..1000")
         .says("1 of 5 seeds failed")
         .says("--seed 5");
+}
+
+fn a_death_that_does_not_recur_still_fails_the_command() {
+    let (project, test) = (project(), "waylay test rig.ron --seeds 0..9");
+
+    project.run(1, &format!("{test} --set game.aborts_once=true")).says("none did so again");
+    assert!(!project.run(1, &format!("{test} --set game.aborts=[4]")).err.contains("none did so"));
 }
 
 fn a_death_outside_any_run_is_an_error_and_not_a_loop() {

@@ -47,6 +47,8 @@ pub struct Setup {
     /// With this, it panics, hangs and aborts for that `x` alone.
     only_at_x: Option<f64>,
     aborts_on_loading: bool,
+    /// Whether the first run in the working folder aborts.
+    aborts_once: bool,
     /// Whether each run is announced on standard error.
     tells: bool,
 }
@@ -84,7 +86,8 @@ impl Game for Rig {
             eprintln!("running x = {} on seed {seed}", setup.x);
         }
         assert!(!setup.panics.contains(&seed), "=seed {seed} is unlucky");
-        if setup.aborts.contains(&seed) {
+        let is_first = || std::fs::File::create_new("aborted").is_ok();
+        if setup.aborts.contains(&seed) || setup.aborts_once && is_first() {
             std::process::abort();
         } else if setup.exits.contains(&seed) {
             std::process::exit(0);
