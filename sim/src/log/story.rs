@@ -163,7 +163,9 @@ impl Sink for Story {
 impl fmt::Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let untold = self.counts.iter().filter(|(name, (count, _))| *count > told(name));
-        let untold = untold.map(|(name, (count, last))| {
+        let mut untold = Vec::from_iter(untold);
+        untold.sort_by_key(|(_, (_, last))| *last);
+        let untold = untold.into_iter().map(|(name, (count, last))| {
             self.header.line(*last, "and by now", &format!("{} more {name}", count - told(name)))
         });
         self.opening().fmt(f)?;

@@ -27,7 +27,8 @@ impl Header {
         let width =
             self.peers.iter().map(|name| name.chars().count()).max().unwrap_or(0).clamp(10, 24);
         let (who, what) = (plain(who), plain(what));
-        format!("{:>9.3}s  {who:width$}  {what}", time.as_secs_f64())
+        let millis = time.as_micros().saturating_add(500) / 1000;
+        format!("{:>5}.{:03}s  {who:width$}  {what}", millis / 1000, millis.abs() % 1000)
     }
 }
 

@@ -12,7 +12,9 @@ const WIDTH: usize = 100;
 
 /// `text` with its control codes spelt out, so that it cannot drive a terminal.
 pub fn plain(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    // Looking at every byte, with no early exit, is what lets this be done many bytes at a time.
+    let is_printable = text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if is_printable || !text.contains(char::is_control) {
         return text.into();
     }
     let spell = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
