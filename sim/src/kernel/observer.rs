@@ -47,8 +47,15 @@ pub struct ConfirmedTick {
 }
 
 /// The inputs of one tick, as opaque bytes. Empty ones are left out, so most ticks have none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub struct Inputs(SmallVec<[u8; 24]>);
+
+impl PartialEq for Inputs {
+    #[inline]
+    fn eq(&self, other: &Inputs) -> bool {
+        wire::same_bytes(&self.0, &other.0)
+    }
+}
 
 impl Inputs {
     /// Adds the input of `peer`. Peers are added in order.

@@ -51,6 +51,13 @@ pub fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
     Ok(value)
 }
 
+/// `a == b`, for bytes that are often none. On some processors the C library takes 100 ns to
+/// compare two empty slices.
+#[inline]
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
+}
+
 /// Somewhere to put bytes: a `Vec`, or a `SmallVec`.
 pub trait Buffer {
     /// Appends one byte.

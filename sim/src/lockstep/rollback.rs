@@ -89,7 +89,8 @@ impl<G: Game> Rollback<G> {
 
     fn note_miss(&mut self, guess: &ConfirmedTick, truth: &ConfirmedTick, cx: &mut Context<'_>) {
         let players = self.shown.lobby().players;
-        let missed = players.filter(|player| guess.inputs.of(player) != truth.inputs.of(player));
+        let missed = players
+            .filter(|player| !wire::same_bytes(guess.inputs.of(player), truth.inputs.of(player)));
         cx.count("lockstep.mispredictions", missed.len() as f64);
         self.wrong_from.get_or_insert(guess.tick);
     }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::kernel::PeerId;
+use crate::kernel::wire::same_bytes;
 
 /// `x` and `y`, in a scene's own units.
 pub type Point = (f64, f64);
@@ -47,7 +48,7 @@ pub enum Form {
 }
 
 /// Something to draw. With neither a fill nor a stroke, it is stroked in the colour of text.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[must_use]
 #[expect(missing_docs, reason = "each is described at the function that sets it")]
 pub struct Shape {
@@ -68,7 +69,38 @@ pub struct Shape {
     pub owner: String,
 }
 
+/// Every shape is compared with the last frame's, and most of its texts are empty.
+impl PartialEq for Shape {
+    fn eq(&self, other: &Shape) -> bool {
+        let ((texts, rest), (other_texts, other_rest)) = (self.parts(), other.parts());
+        rest == other_rest && texts.into_iter().zip(other_texts).all(|(a, b)| same_bytes(a, b))
+    }
+}
+
 impl Shape {
+    fn parts(&self) -> ([&[u8]; 5], impl PartialEq) {
+        let Shape {
+            form,
+            points,
+            radius,
+            text,
+            copies,
+            fill,
+            stroke,
+            width,
+            opacity,
+            is_dashed,
+            hint,
+            layer,
+            is_optional,
+            mode,
+            owner,
+        } = self;
+        let rest =
+            (form, points, radius, copies, fill, stroke, width, opacity, is_dashed, is_optional);
+        ([text, hint, *layer, *mode, owner].map(str::as_bytes), rest)
+    }
+
     fn new(form: Form, points: impl IntoIterator<Item = Point>) -> Shape {
         Shape {
             form,

@@ -11,12 +11,20 @@ use crate::kernel::{MAX_PEERS, PeerId, PeerSet};
 use crate::moves::{Key, Store};
 
 /// The bots' part of a game's strict state. It changes only by [`evaluate`](Table::evaluate).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {
     present: PeerSet,
     seats: Vec<Seat>,
     /// By spawner, how many bots it has made.
     spawned: Vec<u16>,
+}
+
+/// Every peer compares tables on every tick. Most have no spawner, and `==` is slow on no numbers.
+impl PartialEq for Table {
+    fn eq(&self, other: &Table) -> bool {
+        let Table { present, seats, spawned } = self;
+        *present == other.present && *seats == other.seats && spawned.iter().eq(&other.spawned)
+    }
 }
 
 /// One bot's row of the [`Table`].
