@@ -145,6 +145,8 @@ fn it_says_what_it_understood() {
 #[test]
 fn what_is_wrong_or_ambiguous_is_named() {
     for (text, columns, message) in [
+        ("time,x,y\n0,0000,5,000,1,000\n0,0167,4,999,1,000", "", "and to mark fractions"),
+        ("t,name,x,y\n0,ana,-5,25,1\n0,5,ana,-4,5,1,5", "", "and to mark fractions"),
         ("t,a,b\n0,1,2\n1,2,3", "", "found no column for x among t, a, b"),
         ("t,x,y\n0,1,2\n1,2,3", "x=xx", "no column is called \"xx\""),
         ("t,x,y\n0,1,2\n1,2,3", "w=x", "no kind of column is called \"w\""),

@@ -211,7 +211,9 @@ impl Layout {
         let cell = self.cells.cells();
         let [seed, passed, hash] = self.leading;
         let [cause, detail, index, scenario, set, vary, origin] = self.trailing;
-        if self.cells.count <= origin {
+        if !self.has_origin() && (is_blank(cell(passed)) || whole::<u64>("", cell(seed)).is_err()) {
+            return Err("it is not a run; if it is a row of totals or a note, delete it".to_owned());
+        } else if self.cells.count <= origin {
             let (count, due) = (self.cells.count, self.names.len());
             return Err(format!("it has {count} cells, and the header has {due}"));
         }

@@ -114,6 +114,8 @@ fn what_is_ambiguous_or_lost_is_refused_by_name() {
         table[18][5] = text.to_owned();
         table
     };
+    let mut totals = vec![String::new(); table[0].len()];
+    totals[5] = "150".to_owned();
     for (table, complaint) in [
         (
             with_last_error("1,234"),
@@ -123,6 +125,7 @@ fn what_is_ambiguous_or_lost_is_refused_by_name() {
         (with_last_error("NaN"), "save it as a plain number"),
         (each_row(&table, |row, _| drop(row.pop())), "the column `origin` is missing"),
         ([&table[..], &table[5..6]].concat(), "is there twice"),
+        ([&table[..], &[totals], &table[..1]].concat(), "line 20: it is not a run"),
     ] {
         project.write("saved.csv", saved(&table, b',', "\n"));
         project.run(2, "waylay report saved.csv").says(complaint);

@@ -1,7 +1,7 @@
 //! What a recording's header, or else the order of its columns, says of which column is which.
 
 use super::columns::{Column, ROLES, Role, Unit};
-use crate::value::Table;
+use crate::value::{DataFile, Problem, Table};
 
 /// What one column's header suggests. The lower its rank, the surer that is.
 pub(super) struct Guess {
@@ -156,4 +156,29 @@ fn guess_by_place(table: &Table) -> Vec<Guess> {
             })
         })
         .collect()
+}
+
+/// Refuses a file in which commas both part the columns and mark fractions. Its rows have no point,
+/// and more cells than its header.
+pub(super) fn check_commas(file: &DataFile) -> Result<(), Problem> {
+    fn cells(line: &str) -> impl Iterator<Item = &str> {
+        line.trim_end_matches([',', ' ']).split(',')
+    }
+    let has = |line: &str, role| {
+        cells(line).filter_map(|cell| guess(0, cell)).any(|guess| guess.role == role)
+    };
+    let mut lines = file.text.lines().take(100);
+    let Some(header) = lines.find(|line| has(line, Role::X) && cells(line).count() > 2) else {
+        return Ok(());
+    };
+    let names = cells(header).count();
+    let is_split = |line: &str| cells(line).count() > names + 1;
+    if lines.clone().any(|line| line.contains(['.', ';', '\t', '"', '('])) || !lines.any(is_split) {
+        return Ok(());
+    }
+    Err(file
+        .problem(format_args!(
+            "its rows have more cells than the {names} of its header: commas seem both to part the columns and to mark fractions"
+        ))
+        .hint("export it with decimal points (in C#, CultureInfo.InvariantCulture), or with ; between the columns"))
 }

@@ -2,6 +2,7 @@
 
 use super::columns::{Column, Mapping, Role, Unit};
 use super::entries::{Entries, Entry, NO_ENTITIES};
+use super::guess::check_commas;
 use super::rotation::{Rotations, Up};
 use super::{Columns, Key, Track};
 use crate::kernel::Time;
@@ -45,6 +46,7 @@ pub struct Recording {
 impl Recording {
     /// Reads a table of times and positions.
     pub fn read(file: &DataFile, options: &ReadOptions) -> Result<Recording, Problem> {
+        check_commas(file)?;
         let table = Table::parse(file)?;
         let mappings = options.columns.map(&table)?;
         let rotations: Vec<_> =
