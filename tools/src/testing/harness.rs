@@ -63,6 +63,9 @@ fn test<M: Model>(
     assert_snapshot: fn(&str, &str),
 ) -> Result<(), Failed> {
     let check = |snapshot: &Snapshot, story: &str| {
+        if snapshot.holds_behind_a_mark(story) {
+            return Ok(Checked::default());
+        }
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path(&snapshot.folder);
         settings.set_prepend_module_to_snapshot(false);

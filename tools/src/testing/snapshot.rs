@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
-use waylay::value::plain;
+use waylay::value::{DataFile, plain};
 
 use crate::{Disk, Error};
 
@@ -59,17 +59,30 @@ impl Snapshot {
         within.rsplit_once('.').map_or(within, |(stem, _)| stem).to_owned()
     }
 
+    /// The story in the file, which an editor may have given a byte-order mark or other line ends.
+    fn story(&self) -> Option<String> {
+        let file = DataFile::read(&Disk::default(), &self.path()).ok()?;
+        let mut lines = file.text.lines();
+        let is_rule = |line: &str| line.trim_end() == "---";
+        (lines.next().is_some_and(is_rule) && lines.any(is_rule))
+            .then(|| Vec::from_iter(lines).join("\n"))
+    }
+
+    /// Whether the file holds `story` behind a byte-order mark, which insta cannot read past.
+    pub fn holds_behind_a_mark(&self, story: &str) -> bool {
+        std::fs::read(self.path()).is_ok_and(|bytes| !bytes.starts_with(b"---"))
+            && self.story().is_some_and(|stored| stored.trim_end() == story.trim_end())
+    }
+
     /// Holds `story` to the snapshot or, with `update`, makes it the snapshot.
     pub fn check(&self, story: &str, update: bool, disk: &Disk) -> Result<Checked, Error> {
         let path = self.path();
         let shown = plain(&path.to_string_lossy()).into_owned();
-        let stored = insta::Snapshot::from_file(&path)
-            .map(|stored| stored.as_text().map(ToString::to_string));
-        let complaint = match stored {
-            Ok(Some(stored)) if stored.trim_end() == story.trim_end() => {
+        let complaint = match self.story() {
+            Some(stored) if stored.trim_end() == story.trim_end() => {
                 return Ok(Checked::default());
             }
-            Ok(Some(stored)) => format!(
+            Some(stored) => format!(
                 "the story differs from its snapshot (-); if that is intended, run with --update\n{}",
                 changed_lines(&format!("{}\n", stored.trim_end()), story, 2).trim_end()
             ),

@@ -10,6 +10,9 @@ fn a_snapshot_is_missing_then_written_then_held_to() {
 
     project.write("snapshots/duel.snap", project.text("snapshots/duel.snap").replace('\n', "\r\n"));
     project.waylay("test scenarios/duel.ron").expect(0, "ok");
+    project
+        .write("snapshots/duel.snap", format!("\u{feff}{}", project.text("snapshots/duel.snap")));
+    project.waylay("test scenarios/duel.ron").expect(0, "ok");
     project.write("scenarios/duel.ron", DUEL.replace("\"1s\"", "\"2s\""));
     project.waylay("test scenarios").expect(1, "+     2.000s  script");
 }
