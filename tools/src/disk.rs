@@ -11,6 +11,7 @@ use waylay::log::{LogError, Reader};
 use waylay::value::{Files, MAX_FILE_BYTES};
 
 use crate::Error;
+use crate::product::Product;
 
 /// The real file system. It remembers what was read, and will not write over that.
 #[derive(Default)]
@@ -60,8 +61,28 @@ impl Disk {
         })
     }
 
+    /// Refuses the value of an output flag if it names an input, or a file that holds anything but
+    /// an earlier `product`. A flag whose value was forgotten takes the next file on the line.
+    pub(crate) fn check_output(&self, path: &Path, product: Product) -> Result<(), Error> {
+        self.check_place(path)?;
+        let mut start = Vec::new();
+        if path.is_file() {
+            File::open(path)
+                .and_then(|file| file.take(Product::TELLING_BYTES).read_to_end(&mut start))
+                .map_err(|error| Error::file(path, error))?;
+        }
+        if start.is_empty() || product.starts_as(&start) {
+            return Ok(());
+        }
+        let reason = format!(
+            "it holds something other than {}, and is left as it is: give the output another name, or delete it",
+            product.name()
+        );
+        Err(Error::file(path, reason))
+    }
+
     /// Refuses `path` as an output if it has been read, or cannot be a file.
-    pub fn check_output(&self, path: &Path) -> Result<(), Error> {
+    pub(crate) fn check_place(&self, path: &Path) -> Result<(), Error> {
         let inputs = self.inputs.lock().expect("no thread panics while it holds this");
         if fs::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
             return Err(Error::file(
@@ -79,7 +100,7 @@ impl Disk {
     /// Starts an output, making its folder if need be. Nothing is at `path`, and nothing there is
     /// replaced, until it is [finished](Output::finish).
     pub fn create(&self, path: &Path) -> Result<Output, Error> {
-        self.check_output(path)?;
+        self.check_place(path)?;
         Output::create(path).map_err(|error| cannot_write(path, error))
     }
 
@@ -88,6 +109,14 @@ impl Disk {
         let mut output = self.create(path)?;
         io::copy(&mut contents, &mut output).map_err(|error| cannot_write(path, error))?;
         output.finish()
+    }
+}
+
+/// Refuses a file in place of a folder for outputs.
+pub(crate) fn check_folder(path: &Path) -> Result<(), Error> {
+    match path.is_file() {
+        true => Err(Error::file(path, "this is a file; give the name of a folder")),
+        false => Ok(()),
     }
 }
 

@@ -23,6 +23,7 @@ mod explore;
 mod export;
 mod guard;
 mod overrides;
+mod product;
 mod results;
 pub mod search;
 mod spreadsheet;

@@ -10,6 +10,7 @@ use waylay::value::{DataFile, Problem, Spanned, Value, rounded};
 use super::{Held, Shell};
 use crate::arguments::{TraceOptions, word};
 use crate::compare::{self, Limits, Report, Setting, Stage, TradeOff};
+use crate::product::Product;
 use crate::terminal::{print_json, progress, say};
 use crate::{Disk, Error, view};
 
@@ -118,8 +119,9 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let names = arguments.names()?;
     let recording = arguments.recording(shell.disk)?;
     let (link, about_link) = arguments.link(shell.disk)?;
+    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, Product::Page))?;
+    arguments.frames.iter().try_for_each(|path| shell.disk.check_output(path, Product::Frames))?;
     let frames = arguments.frames.as_deref().map(|path| shell.disk.create(path)).transpose()?;
-    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path))?;
     let mut understood = recording.understood();
     understood.push(("link", about_link));
     let lines = compare::labelled(&understood);

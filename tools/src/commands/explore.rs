@@ -14,10 +14,12 @@ use waylay::value::{CachedFiles, plain};
 use super::{Held, Shell};
 use crate::arguments::seeds;
 use crate::attempt::Failure;
+use crate::disk::check_folder;
 use crate::explore::{FaultKind, Find, Size, Variations, hunt, shrink, try_out};
 use crate::export::export;
 use crate::guard::{self, Guard};
 use crate::overrides::Overrides;
+use crate::product::Product;
 use crate::terminal::{self, counted, print_json};
 use crate::{Disk, Error};
 
@@ -92,7 +94,8 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     super::check_scenario(&arguments.scenario)?;
     let draft = arguments.overrides.draft(shell.disk, &arguments.scenario)?;
     let scenario = Scenario::<M>::load(&draft, &files)?;
-    arguments.output.iter().try_for_each(|path| shell.disk.check_output(path))?;
+    arguments.output.iter().try_for_each(|path| shell.disk.check_output(path, Product::Find))?;
+    check_folder(&arguments.artifacts)?;
     let file = |draft, find| arguments.file::<M>(draft, find, shell.disk, &files, guard);
 
     let (runs, filed): (u64, Vec<Filed>) = match arguments.seeds.clone() {
@@ -167,7 +170,7 @@ impl Arguments {
         export::<M>(
             &draft,
             files,
-            &[format!("Fails: {}", failure.cause), failure.detail.clone()],
+            &[format!("{} {}", Product::FIND, failure.cause), failure.detail.clone()],
             disk,
             &path,
         )?;

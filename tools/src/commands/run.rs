@@ -12,6 +12,7 @@ use crate::attempt::catching;
 use crate::desync;
 use crate::disk::cannot_write;
 use crate::overrides::Overrides;
+use crate::product::Product;
 use crate::terminal::{print_json, program};
 
 /// Run a scenario once: its story, its metrics and its verdict
@@ -44,6 +45,7 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     // A panic is printed as usual, with its backtrace if one is asked for.
     let ran = match &arguments.log {
         Some(path) => {
+            shell.disk.check_output(path, Product::Log)?;
             let mut log = Writer::new(shell.disk.create(path)?);
             let ran = catching(|| scenario.run(seed, &mut (&mut story, &mut log)));
             log.finish().map_err(|error| cannot_write(path, error))?.finish()?;

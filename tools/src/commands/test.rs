@@ -14,7 +14,9 @@ use waylay::value::plain;
 use super::{Held, Shell};
 use crate::arguments::seeds;
 use crate::audit::Audit;
+use crate::disk::check_folder;
 use crate::overrides::Overrides;
+use crate::product::Product;
 use crate::terminal::{self, print_json};
 use crate::testing::{Judged, Snapshot, Tester, find_scenarios, labels};
 use crate::{Disk, Error, guard};
@@ -72,7 +74,8 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let has_snapshots = arguments.seeds.is_none() && arguments.overrides.set.is_empty();
     let labels = labels(&paths, has_snapshots)?;
     paths.iter().for_each(|path| shell.disk.protect(path));
-    arguments.junit.iter().try_for_each(|path| shell.disk.check_output(path))?;
+    arguments.junit.iter().try_for_each(|path| shell.disk.check_output(path, Product::Junit))?;
+    check_folder(&arguments.artifacts)?;
 
     let program = terminal::program();
     let runs = arguments.seeds.as_ref().map_or(1, |seeds| seeds.end - seeds.start);

@@ -9,6 +9,7 @@ use waylay::value::{CachedFiles, Problem};
 use super::{Held, Shell};
 use crate::arguments::seeds;
 use crate::export::export;
+use crate::product::Product;
 use crate::study::{Study, StudyArguments};
 use crate::terminal::print_json;
 use crate::tune::{GoalArguments, Tuner};
@@ -53,14 +54,14 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let study = Study::read(&arguments.study, &files)?;
     let mut tuner = Tuner::new::<M>(&study, &arguments.goal, arguments.confirm, &files, &guard)?;
     if let Some(path) = &arguments.output {
-        shell.disk.check_output(path)?;
+        shell.disk.check_output(path, Product::Winner)?;
         if tuner.seeks_a_front() {
             return Err(Problem::new("a Pareto front has no one winner to write")
                 .hint("leave out -o, or turn all but one objective into limits")
                 .into());
         }
     }
-    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path))?;
+    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, Product::Page))?;
     let tuned = tuner.run::<M>(arguments.trials.map(usize::from), arguments.search_seed);
     match shell.json {
         true => print_json(shell.out, &tuned)?,
@@ -70,7 +71,7 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         view::report::of_search(&tuned).write(path, shell.disk)?;
     }
     if let Some((path, best)) = arguments.output.zip(tuned.best).filter(|_| tuned.passed) {
-        let comment = format!("Tuned for the {}.", tuned.goal);
+        let comment = format!("{} {}.", Product::WINNER, tuned.goal);
         export::<M>(&tuner.draft_of(&best)?, &files, &[comment], shell.disk, &path)?;
     }
     Ok(tuned.passed)

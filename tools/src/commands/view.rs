@@ -8,6 +8,7 @@ use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
+use crate::product::Product;
 use crate::terminal::{print_json, say};
 use crate::view::{Options, Replay};
 
@@ -41,7 +42,7 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let Arguments { log, output, from, to, rate } = arguments;
     let output = output.unwrap_or_else(|| log.with_extension("html"));
     shell.disk.open_log(&log)?;
-    shell.disk.check_output(&output)?;
+    shell.disk.check_output(&output, Product::Page)?;
     let replay = Replay::of::<M>(&log, shell.disk, Options { from, to, rate })?;
     let bytes = replay.write(&output, shell.disk)?;
     let (path, notices) = (output.to_string_lossy(), replay.notices());

@@ -51,7 +51,7 @@ impl<'a> Store<'a> {
         survey: Survey,
         found: impl FnMut(Row),
     ) -> Result<Store<'a>, Error> {
-        disk.check_output(path)?;
+        disk.check_place(path)?;
         let (format, failed) = (Format::of(path)?, |error| cannot_write(path, error));
         let is_stream = fs::metadata(path).is_ok_and(|found| !found.is_file());
         let file =

@@ -40,7 +40,7 @@ impl Submission {
         order: Order<'_>,
     ) -> Result<Submission, Error> {
         let Order { count, jobs, arguments, options } = order;
-        disk.check_output(output)?;
+        disk.check_place(output)?;
         check_replaceable(output, sweep)?;
         let failed = |error| cannot_write(output, error);
         let output = std::path::absolute(output).map_err(failed)?;

@@ -138,6 +138,27 @@ fn no_output_goes_over_an_input() {
     }
 }
 
+#[test]
+fn an_output_replaces_its_own_kind_of_file_and_no_other() {
+    let project = stocked("a");
+    project.write("index.html", "<!doctype html><title>Mine</title>");
+    for line in uses("a").filter(|line| line.contains(".out")) {
+        let (start, output) = line["waylay ".len()..].rsplit_once(' ').unwrap();
+        project.write(output, "");
+        for _ in 0..2 {
+            assert_ne!(project.waylay(&format!("{start} {output}")).status, Some(2), "{line}");
+        }
+
+        let other = if start.ends_with("--log") { "a.shard" } else { "a.waylog" };
+        for name in ["scenarios/duel.ron", "a.motion", "index.html", other] {
+            project.write("precious", project.read(name));
+            let ran = project.waylay(&format!("{start} precious")).expect(2, "is left as it is");
+            assert!(ran.out.is_empty() && project.read("precious") == project.read(name), "{line}");
+        }
+    }
+    project.waylay("test --artifacts a.ron scenarios").expect(2, "give the name of a folder");
+}
+
 /// A limit on the size of files stands in for a full disk. A sweep's own file grows, to be resumed.
 #[cfg(unix)]
 #[test]
