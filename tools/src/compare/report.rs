@@ -8,6 +8,7 @@ use waylay::motion::{Measures, Recording, Strategy};
 use waylay::value::{plain, rounded};
 
 use super::{Cell, Entry, Limits, Stage};
+use crate::product::Product;
 use crate::spreadsheet;
 
 /// All that one comparison found.
@@ -69,7 +70,18 @@ impl Report<'_> {
         writeln!(out, "\nSettings to ship, as an avatar of a scenario takes them:\n")?;
         self.entries
             .iter()
-            .try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))
+            .try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))?;
+        if self.entries.iter().any(|entry| entry.strategy.send.budget.is_some()) {
+            let scored = &self.stage.scored;
+            writeln!(
+                out,
+                "\n  `budget` is {} and not {}, since a sender may save up a second's bytes and spend them in the\n  {} s that are scored. A longer recording narrows the gap.",
+                rounded(self.stage.allowance(budget)),
+                rounded(budget),
+                rounded((scored.end - scored.start).as_secs_f64())
+            )?;
+        }
+        Ok(())
     }
 
     fn write_trade_off(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -207,7 +219,7 @@ impl Report<'_> {
     /// Writes what each strategy showed in the scored half, as CSV.
     pub fn write_frames(&self, out: &mut dyn Write) -> io::Result<()> {
         let axes = 2 + usize::from(self.stage.layout().three_d);
-        writeln!(out, "t,entity,strategy,{}", ["x", "y", "z"][..axes].join(","))?;
+        writeln!(out, "{},{}", Product::FRAMES, ["x", "y", "z"][..axes].join(","))?;
         let names: Vec<_> = self
             .recording
             .names

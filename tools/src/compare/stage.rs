@@ -22,6 +22,9 @@ const TUNED_WITH_LOSS: f64 = 800.0;
 /// An error of this many frames of movement is not worth any risk or any bytes to be rid of.
 const NEGLIGIBLE: f64 = 0.002;
 
+/// A half with less than this share of the recording's mean speed is still.
+const STILL: f64 = 0.01;
+
 /// The most ticks or frames, over all entities: 23 hours of one entity at 60 a second.
 const MAX_STEPS: f64 = 5e6;
 
@@ -108,16 +111,20 @@ impl Stage {
                     .collect(),
             }
         };
-        let (mut first, whole) = rayon::join(|| trials(tuned.end), || trials(scored.end));
-        first.retain(|trial| trial.measured_seconds(tuned.start) > 0.0);
-        let seconds: f64 = first.iter().map(|trial| trial.entity_seconds(Time::ZERO)).sum();
+        let (first, whole) = rayon::join(|| trials(tuned.end), || trials(scored.end));
+        let tracks = recording.tracks.chunks(if setting.shared { count } else { 1 });
+        let mut first = Vec::from_iter(first.into_iter().zip(tracks));
+        first.retain(|(trial, _)| trial.measured_seconds(tuned.start) > 0.0);
+        let seconds: f64 = first.iter().map(|(trial, _)| trial.entity_seconds(Time::ZERO)).sum();
         let stride = (seconds / TUNED.1).ceil().max(1.0) as usize;
-        let first: Vec<Trial> = first.into_iter().step_by(stride).collect();
+        let (first, tracks): (Vec<Trial>, Vec<_>) = first.into_iter().step_by(stride).unzip();
         if first.is_empty() {
             return Err(Problem::new(
                 "no entity has motion in the first half of the recording to tune on",
             ));
         }
+        check_movement(tracks.into_iter().flatten(), &tuned, layout.speed, "tuned on")?;
+        check_movement(&recording.tracks, &scored, layout.speed, "scored")?;
         Ok(Stage { setting, layout, probe, first, whole, tuned, scored })
     }
 
@@ -211,4 +218,27 @@ fn check_size(recording: &Recording, rate: u32, is_shared: bool) -> Result<(), P
         return Err(Problem::new(message).hint(format!("use a part of the recording; {hint}")));
     }
     Ok(())
+}
+
+/// Refuses a half in which `tracks` are still, since only rounding would tell strategies apart.
+fn check_movement<'a>(
+    tracks: impl IntoIterator<Item = &'a Track>,
+    half: &Range<Time>,
+    mean_speed: f64,
+    purpose: &str,
+) -> Result<(), Problem> {
+    let [from, to] = [half.start, half.end].map(Time::as_secs_f64);
+    let (mut distance, mut seconds) = (0.0, 0.0);
+    for track in tracks {
+        distance += track.distance_between(from, to);
+        seconds += (track.end().min(to) - track.start().max(from)).max(0.0);
+    }
+    if distance > STILL * mean_speed * seconds {
+        return Ok(());
+    }
+    let (from, to) = (rounded(from), rounded(to));
+    Err(Problem::new(format!(
+        "the motion that is {purpose}, from {from} to {to} s, is still, so there is nothing to rank"
+    ))
+    .hint("both halves need movement: cut the idle part from the recording"))
 }

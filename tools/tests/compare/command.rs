@@ -151,6 +151,7 @@ fn without_limits_it_says_what_it_understood_shows_the_trade_off_and_recommends_
         "* Recommended: --budget",
         " 1 trail",
         "smoothing: Hermite(delay:",
+        "a sender may save up a second's bytes",
     ] {
         assert!(text.contains(wanted), "no {wanted:?} in {text}");
     }
@@ -191,6 +192,20 @@ fn a_crowds_packets_leave_room_for_a_long_header() {
     let arguments = "--motion run.csv --link lan --budget 99 --delay 0 --shared --header 500 --only source --json";
     let report = json(&compare_with(&crowd, 1.0, arguments).0);
     assert_eq!(report["strategies"][0]["measures"]["blank_frames"], 0.0);
+}
+
+#[test]
+fn a_recording_is_refused_if_either_half_is_still() {
+    for (rows, message) in [
+        ("0,0,0\n9,9,0\n20,9.001,0", "scored, from 10 to 20 s, is still"),
+        ("0,0,0\n11,0,0\n20,9,0", "tuned on, from 2 to 10 s, is still"),
+    ] {
+        let project = Project::new();
+        project.write("idle.csv", format!("t,x,y\n{rows}"));
+        project
+            .waylay("compare --motion idle.csv --columns t=t:s --teleport 99")
+            .expect(2, message);
+    }
 }
 
 #[test]

@@ -114,8 +114,14 @@ impl Track {
 
     /// How far it goes in all, teleports aside.
     pub fn distance(&self) -> f64 {
+        self.distance_between(self.start(), self.end())
+    }
+
+    /// How far it goes between two times of its first lap, teleports aside.
+    pub fn distance_between(&self, from: f64, to: f64) -> f64 {
+        let seconds = |line: &Line| (line.end.min(to) - line.start.max(from)).max(0.0);
         let moving = &self.lines[..self.lines.len() - 1];
-        moving.iter().map(|line| line.velocity.length() * (line.end - line.start)).sum()
+        moving.iter().map(|line| line.velocity.length() * seconds(line)).sum()
     }
 
     #[inline]
