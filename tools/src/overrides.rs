@@ -20,9 +20,7 @@ pub struct Overrides {
 impl Overrides {
     /// The scenario at `path` with these changes, not yet judged.
     pub fn draft(&self, files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
-        let mut draft = Draft::read(files, path)?;
-        self.set.iter().try_for_each(|setting| draft.set(setting))?;
-        Ok(draft)
+        apply(Draft::read(files, path)?, self.set.iter().map(|change| ("--set", change)))
     }
 
     /// The scenario at `path` with these changes.
@@ -40,4 +38,22 @@ impl Overrides {
         let words = program.iter().copied().chain(["run", &path, "--seed", &seed]).chain(settings);
         terminal::command_line(words.chain(children.iter().map(String::as_str)))
     }
+}
+
+/// `draft` with each `PATH=VALUE`, which comes after the flag that gave it. The wider paths go
+/// first, so that none wipes out a change within it.
+pub fn apply<'a>(
+    mut draft: Draft,
+    changes: impl Iterator<Item = (&'a str, &'a String)>,
+) -> Result<Draft, Problem> {
+    let mut changes = Vec::from_iter(changes);
+    changes.sort_by_key(|(_, change)| steps(change.split('=').next().unwrap_or(change)).count());
+    changes.into_iter().try_for_each(|(flag, change)| draft.set_from(flag, change))?;
+    Ok(draft)
+}
+
+/// The names in a path, whether they are between dots or brackets.
+pub fn steps(path: &str) -> impl Iterator<Item = &str> {
+    let names = path.split(['.', '[', ']']).map(|name| name.trim().trim_matches('"'));
+    names.filter(|name| !name.is_empty())
 }

@@ -50,6 +50,11 @@ impl Bandwidth {
         (rate >= 1.0).then_some(Bandwidth(rate))
     }
 
+    /// In bytes a second.
+    pub fn get(self) -> f64 {
+        self.0
+    }
+
     /// How many nanoseconds it takes to send `bytes`.
     pub(super) fn nanos_for(self, bytes: u32) -> i64 {
         (f64::from(bytes) * 1e9 / self.0).round() as i64

@@ -8,8 +8,10 @@ use serde::Serialize;
 use waylay::value::{plain, rounded};
 
 use super::ordered::{Ordered, in_order};
+use super::spelling::canonical;
 use super::statistics::margin;
 use super::{Moments, Row, patterns};
+use crate::overrides::steps;
 use crate::study::Setting;
 use crate::terminal::{counted, table};
 use crate::{Disk, Error};
@@ -95,8 +97,24 @@ enum Verdict {
     Changed,
 }
 
-/// By a setting's scenario and values: whether the runs failed, and then each metric.
-type Pairs = BTreeMap<(String, String), Vec<Pair>>;
+/// A setting's scenario and values, by which it is known in both files.
+type Identity = (String, String);
+
+/// One setting, in both files.
+#[derive(Default)]
+struct Matched {
+    /// How each file writes its values.
+    written: [BTreeSet<String>; 2],
+    /// Whether the runs failed, and then each metric.
+    pairs: Vec<Pair>,
+}
+
+/// How settings are told apart.
+struct Matching {
+    by_scenario: bool,
+    /// The values that one file spells in two ways. They may be two names, so they go by their spelling.
+    literal: BTreeSet<String>,
+}
 
 impl Gate {
     /// Compares `metrics` in the file at `path` with those in `baseline`. Settings are matched by
@@ -110,33 +128,45 @@ impl Gate {
         wanted: &[String],
     ) -> Result<Comparison, Error> {
         patterns::pick(&[&self.lower[..], &self.higher].concat(), metrics)?;
-        let read = |by_scenario| {
+        let read = |matching: &Matching| {
             let select = |names: &[String]| {
                 Ok(patterns::places(metrics, names).into_iter().flatten().collect())
             };
             in_order(disk, [path, baseline], &select, |files| {
-                Ok((pair_up(files, metrics, by_scenario)?, files[1].metrics.clone()))
+                Ok((pair_up(files, metrics, matching)?, files[1].metrics.clone()))
             })
         };
-        let (mut pairs, known) = read(true)?;
-        let scenarios = |has: fn(&Pair) -> bool| {
-            let scenarios = pairs.iter().filter(|(_, pairs)| has(&pairs[0])).map(|(key, _)| &key.0);
-            BTreeSet::from_iter(scenarios)
-        };
-        let (now, before) =
-            (scenarios(|pair| pair.now.count > 0), scenarios(|pair| pair.before.count > 0));
+        let (mut settings, known) =
+            read(&Matching { by_scenario: true, literal: BTreeSet::new() })?;
+        let [now, before] = [0, 1].map(|side| {
+            let present = settings.iter().filter(|(_, matched)| !matched.written[side].is_empty());
+            BTreeSet::from_iter(present.map(|((scenario, _), _)| scenario))
+        });
         let has_one = now.len() == 1 && before.len() == 1;
-        if has_one && now != before {
-            pairs = read(false)?.0;
-        }
-        let label = |(scenario, values): &(String, String)| {
-            if has_one { values.clone() } else { format!("{scenario} {values}") }
+        let clashes = settings.iter().filter(|(_, it)| it.written.iter().any(|all| all.len() > 1));
+        let matching = Matching {
+            by_scenario: !has_one || now == before,
+            literal: clashes.map(|((_, values), _)| values.clone()).collect(),
         };
-        let (shared, unshared): (Vec<_>, Vec<_>) = pairs
-            .iter()
-            .partition(|(_, pairs)| pairs[0].now.count > 1 && pairs[0].before.count > 1);
-        if shared.is_empty() || !metrics.iter().any(|metric| known.contains(metric)) {
-            let reason = "there is nothing to compare: both files need a metric, and two runs of the same setting";
+        if !matching.by_scenario || !matching.literal.is_empty() {
+            settings = read(&matching)?.0;
+        }
+        let labelled = settings.iter().map(|((scenario, _), Matched { written, pairs })| {
+            let values = written.iter().flatten().next().cloned().unwrap_or_default();
+            (if has_one { values } else { format!("{scenario} {values}") }, pairs)
+        });
+        let (shared, unshared): (Vec<_>, Vec<_>) =
+            labelled.partition(|(_, pairs)| pairs[0].now.count > 1 && pairs[0].before.count > 1);
+        if shared.is_empty() {
+            let reason = format!(
+                "there is nothing to compare: both files need two runs of the same setting. It has {}. {} has {}",
+                listed(&unshared, |pair| pair.before.count),
+                path.display(),
+                listed(&unshared, |pair| pair.now.count)
+            );
+            return Err(Error::file(baseline, reason));
+        } else if !metrics.iter().any(|metric| known.contains(metric)) {
+            let reason = "there is nothing to compare: it has none of these metrics";
             return Err(Error::file(baseline, reason));
         }
         let varies =
@@ -148,13 +178,13 @@ impl Gate {
         for (setting, pairs) in &shared {
             let judged =
                 names().zip(*pairs).filter_map(|(name, pair)| self.judge(name, pair, risk));
-            changes.extend(judged.map(|change| Change { setting: label(setting), ..change }));
+            changes.extend(judged.map(|change| Change { setting: setting.clone(), ..change }));
         }
         // A setting that is new has had no failed run before.
         for (setting, pairs) in &unshared {
             let before = Moments::from_iter([pairs[0].before.mean().unwrap_or(0.0)]);
             let failed = self.judge(FAILED, &Pair { before, ..pairs[0].clone() }, risk);
-            changes.extend(failed.map(|change| Change { setting: label(setting), ..change }));
+            changes.extend(failed.map(|change| Change { setting: setting.clone(), ..change }));
         }
         changes.sort_by_key(|change| change.verdict);
         let is_wanted = |name: &&String| {
@@ -166,7 +196,7 @@ impl Gate {
         Ok(Comparison {
             passed: changes.iter().all(|change| change.verdict != Verdict::Worse),
             compared: shared.len(),
-            skipped: unshared.iter().map(|(setting, _)| label(setting)).chain(unknown).collect(),
+            skipped: unshared.iter().map(|(setting, _)| setting.clone()).chain(unknown).collect(),
             changes,
         })
     }
@@ -241,13 +271,32 @@ impl Pair {
     }
 }
 
-fn pair_up(files: &mut [Ordered], metrics: &[String], by_scenario: bool) -> Result<Pairs, Error> {
+/// The first few of the settings that one file has, for a message.
+fn listed(settings: &[(String, &Vec<Pair>)], runs: fn(&Pair) -> u64) -> String {
+    const FEW: usize = 6;
+    let present = settings.iter().filter(|(_, pairs)| runs(&pairs[0]) > 0);
+    let mut names = Vec::from_iter(present.map(|(label, pairs)| {
+        let label = if label.is_empty() { "nothing varied" } else { label };
+        format!("{label} ({})", counted(runs(&pairs[0]), "run"))
+    }));
+    if names.len() > FEW {
+        let more = names.split_off(FEW).len();
+        names.push(format!("and {more} more"));
+    }
+    if names.is_empty() { "no runs".to_owned() } else { names.join(", ") }
+}
+
+fn pair_up(
+    files: &mut [Ordered],
+    metrics: &[String],
+    matching: &Matching,
+) -> Result<BTreeMap<Identity, Matched>, Error> {
     let places = Vec::from_iter(
         files.iter().map(|file| patterns::places(metrics, &file.reader.columns.metrics)),
     );
     // A setting has a number in each file, and another here that both share.
     let (mut identities, mut numbers) = (BTreeMap::new(), BTreeMap::new());
-    let mut pairs: Vec<Vec<Pair>> = Vec::new();
+    let mut settings: Vec<Matched> = Vec::new();
     while let Some(seed) = files.iter().filter_map(|file| Some(file.next.as_ref()?.seed)).min() {
         let mut of_seed: BTreeMap<usize, [Option<Row>; 2]> = BTreeMap::new();
         for (side, file) in files.iter_mut().enumerate() {
@@ -255,30 +304,48 @@ fn pair_up(files: &mut [Ordered], metrics: &[String], by_scenario: bool) -> Resu
                 && let Some(row) = file.take()?
             {
                 let number = *numbers.entry((side, row.setting.index)).or_insert_with(|| {
-                    let next = identities.len();
-                    *identities.entry(identity(&row.setting, by_scenario)).or_insert(next)
+                    let (identity, written) = matching.identify(&row.setting);
+                    let number = *identities.entry(identity).or_insert_with(|| {
+                        let pairs = vec![Pair::default(); metrics.len() + 1];
+                        settings.push(Matched { pairs, ..Matched::default() });
+                        settings.len() - 1
+                    });
+                    settings[number].written[side].insert(written);
+                    number
                 });
                 of_seed.entry(number).or_default()[side] = Some(row);
             }
         }
-        pairs.resize_with(identities.len(), || vec![Pair::default(); metrics.len() + 1]);
         for (number, rows) in of_seed {
+            let pairs = &mut settings[number].pairs;
             let failed = |row: &Row| f64::from(u8::from(row.failure.is_some()));
-            pairs[number][0].add(rows.each_ref().map(|row| row.as_ref().map(failed)));
-            for (at, pair) in pairs[number][1..].iter_mut().enumerate() {
+            pairs[0].add(rows.each_ref().map(|row| row.as_ref().map(failed)));
+            for (at, pair) in pairs[1..].iter_mut().enumerate() {
                 pair.add([0, 1].map(|side| rows[side].as_ref()?.metrics[places[side][at]?]));
             }
         }
     }
-    let entry = |(identity, number): (_, usize)| (identity, std::mem::take(&mut pairs[number]));
+    let entry = |(identity, number): (_, usize)| (identity, std::mem::take(&mut settings[number]));
     Ok(identities.into_iter().map(entry).collect())
 }
 
-fn identity(setting: &Setting, by_scenario: bool) -> (String, String) {
-    let mut changes = setting.changes();
-    changes.sort();
-    let scenario = if by_scenario { setting.scenario.replace('\\', "/") } else { String::new() };
-    (scenario, changes.join(" "))
+impl Matching {
+    /// What `setting` is known by, and its values as they are written.
+    fn identify(&self, setting: &Setting) -> (Identity, String) {
+        let joined = |mut changes: Vec<String>| {
+            changes.sort();
+            changes.join(" ")
+        };
+        let change = |(path, value): &(String, String)| {
+            format!("{}={}", Vec::from_iter(steps(path)).join("."), canonical(value))
+        };
+        let values = joined(setting.values.iter().map(change).collect());
+        let written = joined(setting.changes());
+        let values = if self.literal.contains(&values) { written.clone() } else { values };
+        let scenario =
+            if self.by_scenario { setting.scenario.replace('\\', "/") } else { String::new() };
+        ((scenario, values), written)
+    }
 }
 
 impl Comparison {

@@ -12,6 +12,7 @@ mod patterns;
 mod reader;
 mod row;
 mod runs;
+mod spelling;
 mod statistics;
 mod store;
 mod summary;

@@ -22,6 +22,8 @@ pub struct Tally {
     seeds: Option<Range<u64>>,
     settings: BTreeMap<usize, Group>,
     causes: BTreeMap<String, (u64, Row)>,
+    /// For each varied path, whether it has changed a run, once two differ in it alone.
+    matters: Vec<Option<bool>>,
 }
 
 struct Group {
@@ -48,6 +50,8 @@ pub struct Summary {
     /// From the first seed that has a row to one past the last.
     pub seeds: Option<Range<u64>>,
     pub paths: Vec<String>,
+    /// The varied paths that changed nothing in any run.
+    pub inert: Vec<String>,
     pub metrics: Vec<String>,
     /// The setting that differences are taken from.
     pub against: Option<usize>,
@@ -113,6 +117,7 @@ impl Tally {
             seeds: None,
             settings: BTreeMap::new(),
             causes: BTreeMap::new(),
+            matters: vec![None; columns.paths.len()],
         }
     }
 
@@ -141,6 +146,11 @@ impl Tally {
                 self.causes.entry(failure.cause.clone()).or_insert_with(|| (0, row.clone())).0 += 1;
             }
         }
+        for (at, matters) in self.matters.iter_mut().enumerate() {
+            if *matters != Some(true) {
+                *matters = path_matters(&self.seed_rows, at).or(*matters);
+            }
+        }
         self.seed_rows.clear();
     }
 
@@ -160,7 +170,9 @@ impl Tally {
         let names: Vec<Arc<str>> = metrics.iter().map(|name| name.as_str().into()).collect();
         let settings: Vec<SettingSummary> =
             self.settings.into_values().map(|group| group.summary(&names)).collect();
+        let inert = paths.iter().zip(self.matters).filter(|(_, matters)| *matters == Some(false));
         Summary {
+            inert: inert.map(|(path, _)| path.clone()).collect(),
             passed: failures.is_empty(),
             runs: settings.iter().map(|setting| setting.runs).sum(),
             failed: failures.iter().map(|cause| cause.count).sum(),
@@ -172,6 +184,25 @@ impl Tally {
             failures,
         }
     }
+}
+
+/// Whether any two of one seed's `rows` that differ only in the path `at` came out differently.
+/// `None` if there are no such two.
+fn path_matters(rows: &[Row], at: usize) -> Option<bool> {
+    let (mut firsts, mut matters) = (BTreeMap::new(), None);
+    for row in rows {
+        let Setting { scenario, values, .. } = &*row.setting;
+        let first: &Row = firsts.entry((scenario, &values[..at], &values[at + 1..])).or_insert(row);
+        let [a, b] = [first, row].map(|row| (&row.metrics, row.failure.is_some()));
+        // A spreadsheet may have lost a digest.
+        let has_same_digest = first.digest.zip(row.digest).map(|(a, b)| a == b);
+        if a != b || has_same_digest == Some(false) {
+            return Some(true);
+        } else if has_same_digest.is_some() && first.key() != row.key() {
+            matters = Some(false);
+        }
+    }
+    matters
 }
 
 impl Group {

@@ -69,6 +69,13 @@ impl Summary {
                 "\nThe file has more: `report --metrics NAMES` shows any of it in full."
             )?;
         }
+        for path in &self.inert {
+            writeln!(
+                out,
+                "\nnote: {} changed nothing: runs that differ only in it are the same. Another setting may overrule it.",
+                plain(path)
+            )?;
+        }
         for cause in &self.failures {
             let (name, seed) = (plain(&cause.cause), cause.seed);
             writeln!(out, "\nFAILED  {name}: {}", counted(cause.count, "run"))?;

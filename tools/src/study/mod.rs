@@ -16,7 +16,7 @@ pub use experiment::is_experiment;
 
 use crate::arguments::seeds;
 use crate::attempt::Failure;
-use crate::overrides::Overrides;
+use crate::overrides::{Overrides, apply};
 use crate::terminal;
 
 /// The most settings in one sweep.
@@ -67,11 +67,10 @@ impl Setting {
         self.values.iter().map(|(path, value)| format!("{path}={value}")).collect()
     }
 
-    /// `draft` with these values.
+    /// Its scenario's `draft`, with each `--set` and these values.
     pub fn vary(&self, draft: &Draft) -> Result<Draft, Problem> {
-        let mut draft = draft.clone();
-        self.changes().iter().try_for_each(|change| draft.set_from("--vary", change))?;
-        Ok(draft)
+        let (set, varied) = (self.set.iter().map(|change| ("--set", change)), self.changes());
+        apply(draft.clone(), set.chain(varied.iter().map(|change| ("--vary", change))))
     }
 
     /// Names a run that killed its process, which may have left only a bare message of its own.

@@ -1,12 +1,15 @@
 //! Summaries, and the gate.
 
-use crate::rig::project;
+use crate::rig::{column, project};
 
 tests![
     a_summary_has_means_intervals_percentiles_and_paired_differences,
     a_report_is_the_summary_that_the_sweep_gave_in_either_format,
     a_partial_file_is_summarised_as_far_as_it_goes,
     the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else,
+    the_gate_matches_settings_by_value_and_lists_them_if_none_match,
+    a_wider_path_wipes_out_no_narrower_one,
+    a_path_that_changes_nothing_is_named,
 ];
 
 const SWEEP: &str = "waylay sweep rig.ron --vary game.x=0,1.5 --metrics rig.*";
@@ -79,4 +82,51 @@ fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
     gate(0, "fewer.csv --baseline base.csv").says("not in both: rig.error");
     project.run(0, "waylay sweep rig.ron --seeds 0..9 --vary game.y=1,2 -o unlike.csv");
     gate(2, "unlike.csv --baseline base.csv").says("nothing to compare");
+}
+
+fn the_gate_matches_settings_by_value_and_lists_them_if_none_match() {
+    let project = project();
+    for (name, settings) in [
+        ("base", "--vary game.x=0,0.1"),
+        ("worse", "--vary game.x=0,0.10 --set game.y=1"),
+        ("other", "--vary game.x=7"),
+        ("names", "--vary game.label=ab,AB"),
+        ("swapped", "--vary game.label=AB,ab"),
+    ] {
+        project.run(0, &format!("waylay sweep rig.ron --seeds 0..3 {settings} -o {name}.csv"));
+    }
+    let gate = |status, files| project.run(status, &format!("waylay report --json {files}"));
+
+    assert_eq!(gate(1, "worse.csv --baseline base.csv").json()["baseline"]["compared"], 2);
+    assert_eq!(gate(0, "names.csv --baseline swapped.csv").json()["baseline"]["compared"], 2);
+    gate(2, "other.csv --baseline base.csv")
+        .says("It has game.x=0 (3 runs), game.x=0.1 (3 runs). other.csv has game.x=7 (3 runs)");
+}
+
+fn a_wider_path_wipes_out_no_narrower_one() {
+    let project = project();
+    let wider = "--vary 'game=(y:10),(y:20)'";
+    let sweep = |name, narrower| {
+        let line = format!("waylay sweep rig.ron --seeds 0..1 {narrower} {wider} -o {name} --json");
+        (project.run(0, &line).json(), column(&project, name, "rig.score"))
+    };
+
+    assert_eq!(sweep("a.csv", "--vary game.x=1,2").1, ["11", "21", "12", "22"]);
+    let (summary, scores) = sweep("b.csv", "--set game.x=3");
+    assert_eq!(scores, ["13", "23"]);
+    let again = summary["settings"][1]["reproduce"].as_str().unwrap();
+    assert_eq!(project.run(0, &format!("{again} --json")).json()["metrics"]["rig.score"], 23.0);
+
+    let goal = "--maximize rig.score -o best.ron";
+    project.run(0, &format!("waylay tune rig.ron --vary game.x=1,2 {wider} {goal}"));
+    assert_eq!(project.run(0, "waylay run best.ron --json").json()["metrics"]["rig.score"], 22.0);
+}
+
+fn a_path_that_changes_nothing_is_named() {
+    let project = project();
+    let swept = project.run(0, &format!("{SWEEP} --vary game.label=a,b --seeds 0..3 -o a.csv"));
+
+    swept.says("game.label changed nothing");
+    let summary = project.run(0, "waylay report a.csv --json").json();
+    assert_eq!(summary["inert"], serde_json::json!(["game.label"]));
 }
