@@ -17,7 +17,7 @@ pub use fault::{LinkFault, PeerFault};
 pub use link::{JitterShape, Link, LinkChanges, LinkSettings, LinkSpec, Preset};
 pub use machine::Halt;
 pub use network::{LinkSet, Network};
-pub(crate) use recording::time_of_day;
+pub(crate) use recording::Stamps;
 pub use recording::{Format, Recording, RecordingOptions, Summary, Unit};
 pub use traffic::Traffic;
 pub use transport::NetEvent;

@@ -189,6 +189,56 @@ fn a_table_records_loss_only_if_it_could_show_it() {
 }
 
 #[test]
+fn a_loss_is_known_however_it_is_marked() {
+    for (name, good, lost) in [
+        ("lost", "No", "Yes"),
+        ("lost", "FALSCH", "WAHR"),
+        ("Dropped", "0.0", "1.0"),
+        ("Status", "Success", "TimedOut"),
+    ] {
+        let text = format!("t,rtt,{name}\n0,2,{good}\n1,0,{lost}\n2,2,{good}");
+        assert_eq!(figures(&text), (3, Some(1), 2.0), "{text}");
+    }
+    assert_eq!(figures("rtt\n30\n0\n30"), (3, Some(1), 30.0));
+    assert_eq!(figures("rtt\n1\n0\n0\n9\n1").1, None, "on a LAN, 0 ms is a reply");
+    assert_eq!(figures("ResponseTime,ResponseTimeToLive\n30,57\n,57\n30,57"), (3, Some(1), 30.0));
+}
+
+#[test]
+fn a_first_probe_that_was_lost_is_not_taken_for_the_header() {
+    for text in [
+        "time,rtt_s\n12:00:00,timeout\n12:00:01,0.03\n12:00:02,0.03",
+        "Taken,2026-03-04 12:00:00\ntime,rtt_s\n12:00:00,\n12:00:01,0.03\n12:00:02,0.03",
+        "2026-03-04 12:00:00,NA\n2026-03-04 12:00:01,30\n2026-03-04 12:00:02,30",
+        "time,rtt,host\n12:00:00,-,a\n12:00:01,30 ms,a\n12:00:02,30 ms,a",
+        "host,rtt_s,note\na,n/a,b\na,0.03,b\na,0.03,b",
+        "rtt_s\ntimeout\n0.03\n0.03",
+    ] {
+        assert_eq!(figures(text), (3, Some(1), 30.0), "{text}");
+    }
+}
+
+#[test]
+fn a_clock_is_read_with_its_date_and_its_offset() {
+    for (first, second, apart) in [
+        ("2026-03-29T01:59:59+01:00", "2026-03-29T03:00:00+02:00", 1.0),
+        ("2026-11-01 01:59:59 -0400", "2026-11-01 01:00:01 -0500", 2.0),
+        ("2026-03-05T00:00:01.5Z", "2026-03-04T23:59:59Z", 2.5),
+        ("2028-02-28 23:00:00", "2028-03-01 00:00:00", 25.0 * 3600.0),
+        ("3/4/2026 11:00:00 PM", "3/5/2026 12:00:00 PM", 13.0 * 3600.0),
+        ("03.04.2026 23:00:00", "04.04.2026 12:00:00", 13.0 * 3600.0),
+        ("Wed Mar 4 23:59:58 CET 2026", "Thu Mar 5 00:00:01 CET 2026", 3.0),
+        ("00:00:01", "23:59:59", 2.0),
+        ("59:59.5", "00:00.5", 1.0),
+        ("46085.5", "46085.500625", 54.0),
+    ] {
+        let summary = read(&format!("time,rtt\n{first},30\n{second},31"));
+        assert_eq!(summary.span_s, apart, "{first}");
+    }
+    assert_eq!(read("date,time,rtt\n2026-03-04,12:00:00,30\n2026-03-04,12:00:02,31").span_s, 2.0);
+}
+
+#[test]
 fn what_cannot_be_read_for_sure_says_why() {
     for (text, cause) in [
         ("a,b,c\n1,2,3\n4,5,6", "which column"),
@@ -198,6 +248,11 @@ fn what_cannot_be_read_for_sure_says_why() {
         ("{\"end\": {}}", "not irtt's JSON"),
         ("Request timeout for icmp_seq 0", "no probe in this recording got a reply"),
         ("", "no rows of numbers"),
+        ("t,rtt,lost\n0,30,nie\n1,0,tak", "found \"nie\""),
+        ("t,rtt,lost\n0,30,0\n1,31,1\n2,32,2", "found \"2\""),
+        ("t,rtt,lost\n0,30,0\n1,31,1\n2,32,1\n3,33,1", "count those lost so far"),
+        ("time,rtt\n3/4/2026 23:58,30\n3/4/2026 23:59,31", "--interval"),
+        ("time,rtt\n23:59,30\n23:59,31\n23:59,32", "too coarse"),
     ] {
         let error = read_with(text, &RecordingOptions::default()).unwrap_err();
         assert!(error.contains(cause), "{error}");

@@ -6,7 +6,7 @@ use super::columns::{Mapping, Role};
 use super::rotation::Rotations;
 use crate::motion::pose::wrap;
 use crate::motion::{Pose, Vec3};
-use crate::net;
+use crate::net::Stamps;
 use crate::value::{Names, Problem, Row, Table};
 
 /// The most entities in a recording.
@@ -14,8 +14,6 @@ const MAX_ENTITIES: usize = 10_000;
 
 pub(super) const NO_ENTITIES: &str =
     "if a column was wrongly taken to name entities, say entity=none with the columns";
-
-const DAY: f64 = 86_400.0;
 
 /// A row of one entity, with its time as the file has it.
 pub(super) struct Entry<'a> {
@@ -32,8 +30,7 @@ pub(super) struct Entries<'a> {
     by_lower_case: BTreeMap<String, usize>,
     skipped: usize,
     was_unsorted: bool,
-    /// The last time that was written as on a clock.
-    last_clock_time: Option<f64>,
+    stamps: Stamps,
 }
 
 impl<'a> Entries<'a> {
@@ -48,7 +45,7 @@ impl<'a> Entries<'a> {
             by_lower_case: BTreeMap::new(),
             skipped: 0,
             was_unsorted: false,
-            last_clock_time: None,
+            stamps: Stamps::default(),
         };
         for row in table.rows() {
             for (mapping, rotations) in mappings.iter().zip(rotations) {
@@ -76,12 +73,7 @@ impl<'a> Entries<'a> {
         let number =
             |role| mapping.get(role).map_or(Ok(Some(0.0)), |column| row.number(column.index));
         let clock_time =
-            mapping.get(Role::Time).and_then(|column| time_of_day(row.text(column.index)));
-        // Midnight may have passed, so it is taken on the day that puts it nearest to the last.
-        let clock_time = clock_time.map(|time| {
-            let days = ((self.last_clock_time.unwrap_or(time) - time) / DAY).round();
-            *self.last_clock_time.insert(time + DAY * days)
-        });
+            mapping.get(Role::Time).and_then(|column| self.stamps.read(row.text(column.index)));
         let time = clock_time.map_or_else(|| number(Role::Time), |time| Ok(Some(time)))?;
         let (Some(time), Some(x), Some(y), Some(z)) =
             (time, number(Role::X)?, number(Role::Y)?, number(Role::Z)?)
@@ -131,7 +123,7 @@ impl<'a> Entries<'a> {
     }
 
     pub fn has_clock_times(&self) -> bool {
-        self.last_clock_time.is_some()
+        !self.stamps.is_empty()
     }
 
     pub fn describe(&self) -> Option<String> {
@@ -140,12 +132,4 @@ impl<'a> Entries<'a> {
         let sorted = self.was_unsorted.then(|| "sorted by time".to_owned());
         skipped.into_iter().chain(sorted).reduce(|a, b| format!("{a}; {b}"))
     }
-}
-
-/// The seconds in a time such as `01:02.5`, `12:01:02,500` or `2026-05-03T14:07:09.250Z`.
-fn time_of_day(text: &str) -> Option<f64> {
-    text.contains(':').then_some(())?;
-    let mut parts = text.split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
-    let plain = parts.try_fold(0.0, |seconds, part| Some(seconds * 60.0 + part?));
-    plain.filter(|time| time.is_finite()).or_else(|| Some(net::time_of_day(text)?.as_secs_f64()))
 }

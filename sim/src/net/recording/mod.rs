@@ -6,6 +6,7 @@ mod figures;
 mod fit;
 mod irtt;
 mod probes;
+mod stamps;
 mod summary;
 mod table;
 mod unix_ping;
@@ -19,7 +20,7 @@ pub use summary::Summary;
 pub use table::Unit;
 
 pub(super) use cellular::Cursor;
-pub(crate) use figures::time_of_day;
+pub(crate) use stamps::Stamps;
 
 use self::cellular::Cellular;
 use self::delays::Delays;

@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::figures::{leading_number, milliseconds, time_of_day};
+use super::figures::{leading_number, milliseconds};
 use super::probes::{Probe, Reading, USUAL_INTERVAL, check_count};
+use super::stamps::Stamp;
 use crate::kernel::Time;
 use crate::value::{DataFile, Problem};
 
@@ -33,7 +34,9 @@ fn round_trip(rest: &str) -> Option<Time> {
 fn printed_at(line: &str) -> Option<Time> {
     let first = line.split_whitespace().next()?;
     let unix = first.strip_prefix('[').and_then(leading_number).filter(|(_, rest)| *rest == "]");
-    unix.map(|(secs, _)| Time::from_secs_f64(secs)).or_else(|| time_of_day(first))
+    unix.map(|(secs, _)| secs)
+        .or_else(|| Some(Stamp::parse(first)?.seconds))
+        .map(Time::from_secs_f64)
 }
 
 /// One invocation of `ping`. A file may hold several.

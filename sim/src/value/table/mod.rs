@@ -50,7 +50,7 @@ impl Table {
             file: file.clone(),
             separator: layout.separator,
             header: None,
-            columns: layout.numeric.len(),
+            columns: layout.columns.len(),
             comma: Comma::Ambiguous,
             text: String::new(),
             ends: vec![0],
@@ -90,10 +90,10 @@ impl Table {
                 rows.push(line);
                 break;
             } else if layout.is_header(cells) && !(is_comment(line) && self.header.is_some()) {
-                self.columns = layout.numeric.len().max(width(cells));
+                self.columns = layout.columns.len().max(width(cells));
                 self.header = Some(cells.iter().map(str::to_owned).collect());
                 rows.clear();
-            } else if cells.len() >= layout.numeric.len() && layout.numbers(cells).any(is_numeric) {
+            } else if layout.is_flawed_data(cells) {
                 rows.push(line);
             }
         }

@@ -20,6 +20,13 @@ pub(super) fn is_numeric(cell: &str) -> bool {
             || is_grouped(cell, '.', ','))
 }
 
+/// Whether `cell` looks like a time on a clock, perhaps with a date.
+pub(super) fn is_stamp(cell: &str) -> bool {
+    cell.starts_with(|c: char| c.is_ascii_digit())
+        && cell.contains(':')
+        && cell.chars().all(|c| c.is_ascii_digit() || " :-/.,+TZAPMapm".contains(c))
+}
+
 /// Whether `group` parts the whole number in threes, as in `12,345.6`.
 pub(super) fn is_grouped(cell: &str, group: char, point: char) -> bool {
     let (whole, fraction) = cell.split_once(point).unwrap_or((cell, ""));

@@ -1,0 +1,100 @@
+//! Times that are written as on a clock, with or without a date.
+
+use chrono::{Datelike, NaiveDate};
+
+const HOUR: f64 = 3600.0;
+const DAY: f64 = 24.0 * HOUR;
+
+/// One time, such as `2026-05-03T14:07:09.250+02:00`, `5/3/2026 2:07:09 PM` or `07:09.5`.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp {
+    /// What the clock reads.
+    pub seconds: f64,
+    has_hours: bool,
+    /// The seconds by which it is ahead of UTC, if it says.
+    offset: f64,
+    /// The number of its day, if that is written first, and if the month is.
+    days: [Option<i32>; 2],
+}
+
+impl Stamp {
+    pub fn parse(text: &str) -> Option<Stamp> {
+        let is_of_clock = |c: char| c.is_ascii_digit() || ":.,".contains(c);
+        let start = text[..text.find(':')?].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        let (date, rest) = text.split_at(start);
+        let (clock, tail) = rest.split_at(rest.find(|c| !is_of_clock(c)).unwrap_or(rest.len()));
+        let has_hours = match clock.matches(':').count() {
+            // Beside a date, two parts are hours and minutes, which are too coarse to be of use.
+            1 if clock == text => false,
+            2 => true,
+            _ => return None,
+        };
+        let mut parts = clock.split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
+        let seconds = parts.try_fold(0.0, |seconds, part| Some(seconds * 60.0 + part?))?;
+        let seconds = match tail.trim_start().get(..2).map(str::to_ascii_lowercase).as_deref() {
+            Some("am") => seconds % (DAY / 2.0),
+            Some("pm") => seconds % (DAY / 2.0) + DAY / 2.0,
+            _ => seconds,
+        };
+        let offset = offset(tail).unwrap_or(0.0);
+        (seconds < 1e9).then(|| Stamp { seconds, has_hours, offset, days: days(date) })
+    }
+
+    /// The seconds by which the clock has gone round, or been put back, since `last`.
+    fn turns_since(self, last: Stamp) -> f64 {
+        let ticked = self.seconds - last.seconds - (self.offset - last.offset);
+        // 3/4 is followed by 3/5 or by 4/4, and neither is a month later.
+        let days = self.days.into_iter().zip(last.days).filter_map(|(a, b)| Some(a? - b?));
+        let turned = match days.min_by_key(|days| days.abs()) {
+            Some(days) => f64::from(days) * DAY,
+            None if self.has_hours => -(ticked / DAY).round() * DAY,
+            None if (ticked + HOUR).abs() < 60.0 && last.seconds < HOUR => HOUR,
+            None => 0.0,
+        };
+        turned - (self.offset - last.offset)
+    }
+}
+
+/// The `+02:00`, `-0500` or `+02` in what follows a time.
+fn offset(tail: &str) -> Option<f64> {
+    let (sign, digits) = tail.split_at(tail.find(['+', '-'])? + 1);
+    let digits = digits.split_whitespace().next()?.replace(':', "");
+    let (hours, minutes) = digits.split_at_checked(2)?;
+    let minutes = if minutes.is_empty() { 0 } else { minutes.parse::<u8>().ok()? };
+    let seconds = f64::from(hours.parse::<u8>().ok()?) * HOUR + f64::from(minutes) * 60.0;
+    Some(if sign.ends_with('-') { -seconds } else { seconds })
+}
+
+fn days(date: &str) -> [Option<i32>; 2] {
+    let numbers = date.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok());
+    let day = |year: u32, month, day| {
+        Some(NaiveDate::from_ymd_opt(year.try_into().ok()?, month, day)?.num_days_from_ce())
+    };
+    match smallvec::SmallVec::<[u32; 3]>::from_iter(numbers)[..] {
+        [year, month, number] if year >= 1000 => [day(year, month, number), None],
+        [first, second, year] => [day(year, second, first), day(year, first, second)],
+        _ => [None; 2],
+    }
+}
+
+/// Reads a column of such times, one after another.
+#[derive(Default)]
+pub(crate) struct Stamps {
+    last: Option<Stamp>,
+    turned: f64,
+}
+
+impl Stamps {
+    /// The seconds to `text` from the midnight before the first, unless it is no such time. With no
+    /// date, it is taken on the day that puts it nearest to the last.
+    pub fn read(&mut self, text: &str) -> Option<f64> {
+        let stamp = Stamp::parse(text)?;
+        self.turned += self.last.replace(stamp).map_or(0.0, |last| stamp.turns_since(last));
+        Some(stamp.seconds + self.turned)
+    }
+
+    /// Whether none has been read.
+    pub fn is_empty(&self) -> bool {
+        self.last.is_none()
+    }
+}
