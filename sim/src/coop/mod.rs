@@ -88,7 +88,13 @@ impl Model for Coop {
             }
             _ => {
                 let verbs = [strict::VERBS, plans::VERBS, bots::Action::VERBS].concat();
-                Err(Problem::unknown("player's action", &action.spanned_name(), verbs))
+                let verb = action.spanned_name();
+                let message = format!(
+                    "no player's action is called {:?} in the built-in game, which is played \
+                     unless `--program` names another",
+                    verb.value
+                );
+                Err(Problem::at(verb.span, message).suggest(verb.value, verbs))
             }
         }
     }

@@ -181,13 +181,13 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
             let Move { property, before: current, value: before } = self.draft.moves[index];
             let merger = mergers.partition_point(|merger| merger.property < property);
             let proposed = self.state.get(property);
-            let value = (mergers[merger].merge(current, before, proposed))
+            let value = (mergers[merger].merge(proposal.id.by, current, before, proposed))
                 .filter(|&value| self.rules.admits(property, value))
                 .ok_or(Reason::Uncombinable(property))?;
             made.push((merger, proposed, Move { property, before: current, value }));
         }
         for (merger, proposed, change) in made {
-            mergers[merger].note(proposed);
+            mergers[merger].note(proposal.id.by, proposed);
             self.state.put(change.property, change.value);
             self.draft.moves.retain(|other| other.property != change.property);
             self.draft.moves.push(change);

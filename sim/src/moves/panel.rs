@@ -11,7 +11,7 @@ pub struct Panel {
     /// The one player, or the voters.
     pub evaluators: PeerSet,
     /// Whether a mover who is among them is left out. One who is the only evaluator then needs
-    /// nobody's leave.
+    /// nobody's leave, unless [`Needs::AtLeast`] asks for some.
     pub without_mover: bool,
     /// How many must give the same answer.
     pub needs: Needs,
@@ -29,7 +29,7 @@ pub enum Needs {
     Majority,
     /// Every one.
     All,
-    /// This many, or all if there are fewer.
+    /// This many. If fewer are asked, the proposal is rejected.
     AtLeast(u8),
 }
 
@@ -85,15 +85,15 @@ pub(super) struct Poll<O> {
 }
 
 impl<O: Clone + PartialEq> Poll<O> {
-    /// Puts a proposal to `panel`, unless that leaves nobody to ask.
+    /// Puts a proposal to `panel`, unless it needs nobody's leave.
     pub fn open(id: MoveId, panel: &Panel, now: Time) -> Option<Poll<O>> {
         let asked = panel.evaluators.filter(|peer| !panel.without_mover || Some(peer) != id.by);
         let needed = match panel.needs {
-            Needs::Majority => asked.len() / 2 + 1,
+            Needs::Majority => asked.len().min(asked.len() / 2 + 1),
             Needs::All => asked.len(),
-            Needs::AtLeast(count) => asked.len().min(count.max(1).into()),
+            Needs::AtLeast(count) => count.max(1).into(),
         };
-        (!asked.is_empty()).then(|| Poll {
+        (needed > 0).then(|| Poll {
             id,
             deadline: now + panel.timeout,
             asked,

@@ -32,7 +32,7 @@ pub enum Reconcile {
     InOrder,
 }
 
-/// How the values of several moves merge.
+/// How the values of several moves merge. But for `Sum`, each player's last value counts once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Combine {
     /// The property changes by the sum of the changes.
@@ -56,26 +56,27 @@ pub(super) struct Claim<P> {
 pub(super) struct Merger<P> {
     pub property: P,
     how: Combine,
-    count: i128,
-    total: i128,
+    /// The last value that each player has given it.
+    values: Vec<(Option<PeerId>, i64)>,
 }
 
 impl<P> Merger<P> {
-    /// The value after merging a move from `before` to `value` into `current`, if it fits.
-    pub fn merge(&self, current: i64, before: i64, value: i64) -> Option<i64> {
+    /// The value after merging a player's move from `before` to `value` into `current`, if it fits.
+    pub fn merge(&self, by: Option<PeerId>, current: i64, before: i64, value: i64) -> Option<i64> {
+        let others = self.values.iter().filter(|(other, _)| *other != by);
+        let values = others.map(|&(_, value)| value).chain([value]).map(i128::from);
         let merged = match self.how {
             Combine::Sum => i128::from(current) + i128::from(value) - i128::from(before),
-            _ if self.count == 0 => value.into(),
-            Combine::Min => current.min(value).into(),
-            Combine::Max => current.max(value).into(),
-            Combine::Mean => (self.total + i128::from(value)).div_euclid(self.count + 1),
+            Combine::Min => values.min()?,
+            Combine::Max => values.max()?,
+            Combine::Mean => values.clone().sum::<i128>().div_euclid(values.count() as i128),
         };
         merged.try_into().ok()
     }
 
-    pub fn note(&mut self, value: i64) {
-        self.count += 1;
-        self.total += i128::from(value);
+    pub fn note(&mut self, by: Option<PeerId>, value: i64) {
+        self.values.retain(|(other, _)| *other != by);
+        self.values.push((by, value));
     }
 }
 
@@ -119,7 +120,7 @@ impl<R: Rules> Contest<'_, R> {
             let property = group[0].change.property;
             match self.rules.reconcile(property) {
                 &Reconcile::Combine(how) => {
-                    settlement.mergers.push(Merger { property, how, count: 0, total: 0 });
+                    settlement.mergers.push(Merger { property, how, values: Vec::new() });
                     settlement.merged.extend_from_slice(group);
                 }
                 Reconcile::RejectAll => {

@@ -7,7 +7,7 @@ use super::{
     SheetRules, TurnRules,
 };
 use crate::kernel::{PeerId, PeerSet, Time};
-use crate::value::{Names, Problem, Spanned};
+use crate::value::{Names, Problem, Span, Spanned};
 
 type Name = Spanned<String>;
 
@@ -168,8 +168,8 @@ impl MoveSettings {
 }
 
 impl Evaluator {
-    /// The players to ask, if any.
-    pub fn load(&self, company: Company<'_>) -> Result<Option<Panel>, Problem> {
+    /// The players to ask about the orders of `movers`, if any.
+    pub fn load(&self, company: Company<'_>, movers: PeerSet) -> Result<Option<Panel>, Problem> {
         let (evaluators, without_mover, needs, timeout, otherwise) = match self {
             Evaluator::Rules => return Ok(None),
             Evaluator::Player { peer, timeout, otherwise } => {
@@ -180,9 +180,9 @@ impl Evaluator {
                 if let Some(voters) = voters.as_ref().filter(|_| set.is_empty()) {
                     return Err(Problem::at(voters.span, "a vote needs a voter"));
                 }
-                if matches!(**needs, Needs::AtLeast(n) if !(1..=set.len()).contains(&n.into())) {
-                    let message = format!("this vote can need from 1 to {} voters", set.len());
-                    return Err(Problem::at(needs.span, message));
+                if let Needs::AtLeast(count) = **needs {
+                    let excuses_mover = !mover_votes && set.into_iter().any(|v| movers.contains(v));
+                    check_quorum(count, set, excuses_mover, needs.span)?;
                 }
                 (set, !mover_votes, needs.value, timeout, *otherwise)
             }
@@ -190,6 +190,20 @@ impl Evaluator {
         let timeout = some_time("a timeout", *timeout)?.unwrap_or(DEFAULT_TIMEOUT);
         Ok(Some(Panel { evaluators, without_mover, needs, timeout, otherwise }))
     }
+}
+
+/// Refuses a vote that some mover's order could never win.
+fn check_quorum(count: u8, voters: PeerSet, excuses_mover: bool, at: Span) -> Result<(), Problem> {
+    let asked = voters.len().saturating_sub(excuses_mover.into());
+    let problem = match asked {
+        _ if (1..=asked).contains(&count.into()) => return Ok(()),
+        0 => Problem::at(at, "this vote may have nobody to ask"),
+        _ => Problem::at(at, format!("this vote can need from 1 to {asked} voters")),
+    };
+    Err(match excuses_mover {
+        true => problem.hint("the mover is not asked, unless you add `mover_votes: true`"),
+        false => problem,
+    })
 }
 
 impl ReconcileSettings {
@@ -257,13 +271,14 @@ impl PropertySettings {
             )
             .hint("give that property a `reconcile` rule that picks a winner"));
         }
+        let movers = company.players_or_all(self.movers.as_deref())?;
         Ok(Declared {
             initial,
             range,
             shape,
-            movers: company.players_or_all(self.movers.as_deref())?,
+            movers,
             watchers: company.players_or_all(self.watchers.as_deref())?,
-            panel: self.evaluate.as_ref().unwrap_or(&defaults.evaluate).load(company)?,
+            panel: self.evaluate.as_ref().unwrap_or(&defaults.evaluate).load(company, movers)?,
             reconcile: rule.load(company)?,
         })
     }

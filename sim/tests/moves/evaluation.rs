@@ -1,5 +1,6 @@
 //! Moves that other players evaluate.
 
+use waylay::kernel::PeerSet;
 use waylay::moves::Edit::{Add, Set};
 use waylay::moves::Verdict::{Amend, Approve, Reject};
 use waylay::moves::{AnswerError, MoveId, Reason, SheetRefusal};
@@ -104,4 +105,28 @@ fn the_order_of_approval_does_not_decide_a_conflict() {
     table.answer(CY, first, Approve).unwrap();
     table.advance(200);
     assert_eq!(table.ending(second), Some(Err(Reason::Lost { property: A, to: first })));
+}
+
+#[test]
+fn every_voter_can_be_needed_if_none_of_them_may_move() {
+    let vote = r#"movers: ["ana"], evaluate: Vote(voters: ["ben", "cy"], needs: AtLeast(2))"#;
+    let mut table = Table::new("", [vote, "", ""]);
+    let id = table.submit(ANA, 0, &[Set(A, 1)]);
+    table.advance(0);
+    for (voter, ending) in [(BEN, None), (CY, Some(Ok(())))] {
+        table.answer(voter, id, Approve).unwrap();
+        table.advance(1);
+        assert_eq!(table.ending(id), ending);
+    }
+}
+
+#[test]
+fn a_games_own_panel_rejects_what_too_few_are_asked_about() {
+    for voters in [1, 2] {
+        let mut table = Table::plain("evaluate: Vote(needs: AtLeast(2))");
+        table.rules.0.declared[0].panel.as_mut().unwrap().evaluators = PeerSet::all(voters);
+        let id = table.submit(ANA, 0, &[Set(A, 1)]);
+        table.advance(0);
+        assert_eq!(table.ending(id), Some(Err(Reason::Rejected)));
+    }
 }

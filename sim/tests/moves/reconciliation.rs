@@ -99,6 +99,21 @@ fn combining_never_takes_a_property_out_of_its_range() {
     assert_eq!(table.ending(second), Some(Err(Reason::Uncombinable(A))));
 }
 
+#[test]
+fn only_each_players_last_value_is_combined() {
+    // Ana goes by `first` to 2, and ben to 6, before, between or after her moves.
+    for (how, first, value) in [("Max", 9, 6), ("Min", -9, 2), ("Mean", 100, 4), ("Sum", 9, 8)] {
+        for time in [0, 2, 4] {
+            let mut table = Table::plain(&format!("reconcile: Combine({how})"));
+            table.submit(ANA, 1, &[Set(A, first)]);
+            table.submit(ANA, 3, &[Add(A, 2 - first)]);
+            table.submit(BEN, time, &[Set(A, 6)]);
+            table.advance(5);
+            assert_eq!(table.values()[0], value, "{how}, with ben at {time}");
+        }
+    }
+}
+
 fn edit() -> impl Strategy<Value = Edit> {
     let edit = |(set, property, value)| if set { Set } else { Add }(PropertyId(property), value);
     (any::<bool>(), 0..3u32, -9..9i64).prop_map(edit)

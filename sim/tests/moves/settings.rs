@@ -20,7 +20,9 @@ fn mistakes_in_the_pipelines_settings_are_named() {
         (r#"moves: (queue: Any([Every("0s")]))"#, "an interval is longer than 0"),
         (r#"moves: (evaluate: Player(peer: "benn"))"#, r#"did you mean "ben"?"#),
         ("moves: (evaluate: Vote(voters: []))", "a vote needs a voter"),
-        ("moves: (evaluate: Vote(needs: AtLeast(3)))", "from 1 to 2 voters"),
+        ("moves: (evaluate: Vote(needs: AtLeast(3), mover_votes: true))", "from 1 to 2 voters"),
+        ("moves: (evaluate: Vote(needs: AtLeast(2)))", "the mover is not asked"),
+        (r#"moves: (evaluate: Vote(voters: ["ana"], needs: AtLeast(1)))"#, "nobody to ask"),
         (r#"moves: (evaluate: Vote(timeout: "0s"))"#, "must be longer than 0"),
         (r#"turns: (limit: "5s")"#, "play: Alternating"),
         (r#"properties: [(id: "a"), (id: "a")]"#, "there is already a property"),
@@ -82,4 +84,18 @@ fn mistakes_in_actions_are_named() {
         refused(game, action, said);
     }
     refused("", r#"Move(unit: "knight", to: (1, 1))"#, "this scenario has no board");
+}
+
+#[test]
+fn a_pattern_may_name_only_the_words_that_a_property_holds() {
+    let loads = |fields: &str, value: &str| {
+        let text = format!(
+            r#"(peers: ["ana"], game: (properties: [(id: "a", {fields})]),
+                expect: [Never(Changed(to: {value}))])"#
+        );
+        Scenario::<Coop>::parse(&text).is_ok()
+    };
+    let door = r#"one_of: ["shut", "open"]"#;
+    assert!(loads("", "1") && loads("value: false", "true") && loads(door, r#""open""#));
+    assert!(!loads("", r#""1""#) && !loads(door, r#""opne""#));
 }

@@ -19,7 +19,7 @@ pub const C: PropertyId = PropertyId(2);
 
 pub type Ending = Result<(), Reason<PropertyId, SheetRefusal>>;
 
-pub struct Declared(SheetRules, Condition);
+pub struct Declared(pub SheetRules, Condition);
 
 impl Rules for Declared {
     type State = Sheet;
@@ -59,7 +59,7 @@ impl Rules for Declared {
 }
 
 pub struct Table {
-    rules: Declared,
+    pub rules: Declared,
     sheet: Sheet,
     pub pipeline: Pipeline<Vec<Edit>, PropertyId>,
     pub reports: Vec<(MoveId, Ending)>,

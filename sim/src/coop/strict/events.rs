@@ -9,8 +9,9 @@ use super::Setup;
 use crate::bots::TableEvent;
 use crate::checks::Vocabulary;
 use crate::kernel::Time;
-use crate::moves::{Cause, Literal, Otherwise};
+use crate::moves::{Cause, Literal, Otherwise, Shape};
 use crate::tactics::{Hex, weapon_names};
+use crate::value::Names;
 
 type Name = Arc<str>;
 type Text = Cow<'static, str>;
@@ -158,6 +159,14 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     ], &field.unit_names);
     vocabulary.names_in(&["Recruited.kind"], &field.kind_names);
     vocabulary.names_in(&["Changed.property"], &setup.properties.names);
+    let words = setup.properties.declared.iter().filter_map(|declared| match &declared.shape {
+        Shape::Word(words) => Some(words),
+        Shape::Number | Shape::Flag => None,
+    });
+    // The empty list refuses all text where no property holds words.
+    for words in [&Names::new("word of a property")].into_iter().chain(words) {
+        vocabulary.names_in(&["Changed.from", "Changed.to"], words);
+    }
     vocabulary.names_in(
         &["Triggered.trigger", "DialogueOpened.trigger", "Chose.trigger"],
         &field.trigger_names(),

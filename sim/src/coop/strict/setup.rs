@@ -70,7 +70,7 @@ impl Setup {
             lobby: lobby.clone(),
             has_board,
             condition: moves.condition()?,
-            panel: moves.evaluate.load(company)?,
+            panel: moves.evaluate.load(company, company.players)?,
             reconcile: match moves.reconcile.load(company)? {
                 // Two units cannot share a hex, nor two sides the lock.
                 Reconcile::Combine(_) => Reconcile::Earliest,
