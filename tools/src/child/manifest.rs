@@ -109,11 +109,7 @@ impl Manifest {
         let mut settings = self.settings.clone();
         for Field { name, value } in given {
             let Some(setting) = settings.get_mut(name.as_ref()) else { continue };
-            let written = to_json(value)?;
-            match kind_of(setting) {
-                Some(kind) if kind_of(&written) != Some(kind) => return Err(value.not_a(kind)),
-                _ => *setting = written,
-            }
+            overlay(setting, to_json(value)?, value)?;
         }
         Ok(settings)
     }
@@ -168,6 +164,28 @@ impl Manifest {
 pub fn refuse_unknown(what: &str, given: &[Field], known: &[String]) -> Result<(), Problem> {
     let unknown = given.iter().find(|field| !known.iter().any(|name| *name == *field.name));
     unknown.map_or(Ok(()), |field| Err(Problem::unknown(what, &field.name, known)))
+}
+
+/// Puts `written`, which came from `source`, in place of a default. A default that has fields keeps
+/// those that are left out, and allows no others.
+fn overlay(default: &mut Json, written: Json, source: &Value) -> Result<(), Problem> {
+    if let Some(kind) = kind_of(default).filter(|&kind| kind_of(&written) != Some(kind)) {
+        return Err(source.not_a(kind));
+    }
+    match (default, written) {
+        (Json::Object(defaults), Json::Object(fields)) if !defaults.is_empty() => {
+            for (name, written) in fields {
+                let source = source.field(&name).unwrap_or(source);
+                let Some(default) = defaults.get_mut(&name) else {
+                    let name = Spanned { value: name, span: source.span };
+                    return Err(Problem::unknown("field of this setting", &name, defaults.keys()));
+                };
+                overlay(default, written, source)?;
+            }
+        }
+        (default, written) => *default = written,
+    }
+    Ok(())
 }
 
 fn is_word(text: &str) -> bool {

@@ -25,6 +25,9 @@ const MAX_WAITING: usize = 16_384;
 /// to stop a program that keeps asking to be woken at once.
 const MAX_AT_ONCE: u32 = 50_000;
 
+/// The latest wake-up: ten years, in microseconds. A time taken from a real clock is later.
+const MAX_UPTIME: f64 = 10.0 * 365.0 * 86_400e6;
+
 /// A program, with the settings that one scenario gives it. It is cheap to clone.
 #[derive(Clone)]
 pub struct Role {
@@ -207,6 +210,10 @@ pub(super) fn carry_out(
         values.iter().for_each(|&value| cx.sample(name, value));
     }
     for uptime in reply.wake_at {
+        if uptime > MAX_UPTIME {
+            return Err(Problem::new("a `wake_at` is over ten years away")
+                .hint("count from the request's `uptime`, and read no clock"));
+        }
         cx.wake_at(Time::from_micros(uptime.ceil() as i64));
     }
     if reply.exit {

@@ -89,8 +89,9 @@ fn nonsense_is_quoted_with_what_is_wrong_with_it() {
 }
 
 #[test]
-fn wake_ups_beyond_all_time_do_no_harm() {
-    project(r#"reply '"wake_at":[1e300,-1e300,2e18]'"#).play(RUN).expect(0, "passed");
+fn a_wake_up_from_a_real_clock_is_refused_and_one_long_past_does_no_harm() {
+    fails(r#"reply '"wake_at":[1800000000000000]'"#, "", "over ten years away");
+    project(r#"reply '"wake_at":[-1e300,3e14]'"#).play(RUN).expect(0, "passed");
 }
 
 #[test]

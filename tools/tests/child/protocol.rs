@@ -104,3 +104,24 @@ fn a_scenario_is_held_to_what_the_program_declares() {
         project.play(&format!("{RUN} --set '{setting}'")).expect(2, complaint);
     }
 }
+
+#[test]
+fn nested_settings_keep_their_defaults_and_refuse_mistakes() {
+    let project = project("reply");
+    let nested = r#""voice":{"pitch":1,"echo":{"ms":2,"gain":3},"free":{}}"#;
+    project.write("peer.sh", project.text("peer.sh").replace(r#""voice":"low""#, nested));
+    let run = |setting| project.play(&format!("run scenarios/call.ron --set game.voice.{setting}"));
+
+    run("echo.ms=5 --set game.voice.free.any=6").expect(0, "passed");
+
+    let start = project.requests().into_iter().find(|request| request["type"] == "start").unwrap();
+    let voice = json!({"pitch": 1, "echo": {"ms": 5, "gain": 3}, "free": {"any": 6}});
+    assert_eq!(start["settings"]["voice"], voice);
+    run("echo.gian=5").expect(2, r#"did you mean "gain"?"#);
+    run("echo.gain=true").expect(2, "a number");
+}
+
+#[test]
+fn an_action_that_the_built_in_game_lacks_is_a_reminder_to_name_the_program() {
+    project("reply").waylay("run scenarios/call.ron").expect(2, "`--program`");
+}
