@@ -32,6 +32,8 @@ pub struct Audit<'a> {
     scenario: PathBuf,
     logs: TempDir,
     paused_at: Instant,
+    /// What cut the first runs short, if anything did.
+    panic: Option<String>,
 }
 
 impl<'a> Audit<'a> {
@@ -47,15 +49,24 @@ impl<'a> Audit<'a> {
             scenario: scenario.to_owned(),
             logs,
             paused_at: Instant::now(),
+            panic: None,
         };
-        audit.run_both::<M>("first")?;
-        Ok(Audit { paused_at: Instant::now(), ..audit })
+        let panic = audit.run_both::<M>("first")?;
+        Ok(Audit { paused_at: Instant::now(), panic, ..audit })
     }
 
     /// What is not deterministic, a line each.
-    pub fn finish<M: Model>(self) -> Result<Vec<String>, Error> {
-        std::thread::sleep(PAUSE.saturating_sub(self.paused_at.elapsed()));
-        self.run_both::<M>("second")?;
+    pub fn finish<M: Model>(mut self) -> Result<Vec<String>, Error> {
+        let panic = match self.panic.take() {
+            None => {
+                std::thread::sleep(PAUSE.saturating_sub(self.paused_at.elapsed()));
+                self.run_both::<M>("second")?
+            }
+            panic => panic,
+        };
+        if let Some(panic) = panic {
+            return Ok(vec![format!("AUDIT   cut short by a {panic}")]);
+        }
         let in_process = self.difference(["first-here", "second-here"])?;
         let across = self.difference(["first-here", "first-fresh"])?;
         let fresh = self.difference(["first-fresh", "second-fresh"])?;
@@ -85,18 +96,19 @@ impl<'a> Audit<'a> {
         self.logs.path().join(name)
     }
 
-    fn run_both<M: Model>(&self, round: &str) -> Result<(), Error> {
+    /// Logs a run here and one in a fresh process. Returns the panic of either, if there is one.
+    fn run_both<M: Model>(&self, round: &str) -> Result<Option<String>, Error> {
         let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
         let path = self.log(&format!("{round}-here"));
         let mut log = Writer::new(File::create(&path).map_err(|error| cannot_write(&path, error))?);
-        quietly(|| scenario.run(scenario.settings.seed, &mut log)).map_err(|panic| {
-            Error::file(&self.scenario, format_args!("it cannot be audited, for a {panic}"))
-        })?;
+        if let Err(panic) = quietly(|| scenario.run(scenario.settings.seed, &mut log)) {
+            return Ok(Some(panic.to_string()));
+        }
         log.finish().map_err(|error| cannot_write(&path, error))?;
 
         let fresh = std::env::current_exe().and_then(|program| {
             let mut command = Command::new(program);
-            command.arg("run").arg("--log").arg(self.log(&format!("{round}-fresh")));
+            command.args(["run", "--json", "--log"]).arg(self.log(&format!("{round}-fresh")));
             command.args(self.overrides.set.iter().map(|setting| format!("--set={setting}")));
             command.args(crate::child::arguments());
             command.arg("--").arg(&self.scenario).stdin(Stdio::null()).output()
@@ -105,7 +117,11 @@ impl<'a> Audit<'a> {
             Error::file(&self.scenario, format_args!("cannot start a fresh process: {error}"))
         })?;
         match fresh.status.code() {
-            Some(0 | 1) => Ok(()),
+            Some(0 | 1) => {
+                let report: serde_json::Value =
+                    serde_json::from_slice(&fresh.stdout).unwrap_or_default();
+                Ok(report["panic"].as_str().map(|why| format!("panic in a fresh process: {why}")))
+            }
             _ => Err(Error::file(
                 &self.scenario,
                 format_args!(

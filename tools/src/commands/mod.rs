@@ -21,9 +21,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use serde_json::json;
 use waylay::run::Model;
-use waylay::value::DataFile;
+use waylay::value::{DataFile, plain};
 
+use crate::attempt::catching;
 use crate::{Disk, Error, child, guard, study, terminal};
 
 /// Test and tune multiplayer netcode without a network.
@@ -126,7 +128,7 @@ fn execute<M: Model>(command: Command, json: bool) -> Result<u8, Error> {
     let (mut out, disk) = (terminal::stdout(), &Disk::default());
     child::files().iter().for_each(|path| disk.protect(path));
     let shell = Shell { disk, out: &mut out, json };
-    let held = match command {
+    let held = catching(|| match command {
         Command::Run(arguments) => run::execute::<M>(arguments, shell),
         Command::Test(arguments) => test::execute::<M>(arguments, shell),
         Command::Show(arguments) => show::execute::<M>(arguments, shell),
@@ -142,10 +144,23 @@ fn execute<M: Model>(command: Command, json: bool) -> Result<u8, Error> {
         Command::Report(arguments) => report::execute(arguments, shell),
         Command::Tune(arguments) => tune::execute::<M>(arguments, shell),
         Command::Explore(arguments) => explore::execute::<M>(arguments, shell),
-    };
+    });
+    let held = held.unwrap_or_else(|message| {
+        report_panic(&message, json!({ "passed": false }), Shell { disk, out: &mut out, json })
+    });
     let flushed = out.flush();
     let held = held?;
     Ok(flushed.map(|()| u8::from(!held))?)
+}
+
+/// Ends a command whose model has panicked. `report` is what its JSON says besides.
+fn report_panic(message: &str, mut report: serde_json::Value, shell: Shell<'_>) -> Held {
+    report["panic"] = message.into();
+    match shell.json {
+        true => terminal::print_json(shell.out, &report)?,
+        false => writeln!(shell.out, "FAILED  panic: {}", plain(message))?,
+    }
+    Ok(false)
 }
 
 /// Refuses a folder or a log in place of a scenario, and says which command it is for.

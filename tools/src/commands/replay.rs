@@ -9,6 +9,7 @@ use waylay::value::plain;
 use super::diff::{difference_json, print_difference};
 use super::{Held, Shell};
 use crate::Error;
+use crate::attempt::catching;
 use crate::child::Children;
 use crate::terminal::print_json;
 
@@ -31,8 +32,14 @@ pub fn execute<M: Model>(
     if log.header().model == Children::NAME && M::NAME != Children::NAME {
         return Err(Error::file(&path, "its peers were programs; name them again with --program"));
     }
-    let found = if inputs_only { replay_inputs::<M>(log) } else { replay::<M>(log) };
-    let found = found.map_err(|error| explain(&path, error));
+    let run = || if inputs_only { replay_inputs::<M>(log) } else { replay::<M>(log) };
+    let found = match catching(run) {
+        Ok(found) => found.map_err(|error| explain(&path, error)),
+        Err(message) => {
+            let report = json!({ "verified": false, "result": "panicked" });
+            return super::report_panic(&message, report, shell);
+        }
+    };
     if shell.json {
         let report = match &found {
             Ok(Replay::Verified { compared }) => {

@@ -77,12 +77,8 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
 /// Prints the story as far as it got.
 fn print_panic(story: &Story, message: &str, shell: Shell<'_>) -> Held {
     let Header { name, seed, .. } = story.header();
-    match shell.json {
-        true => print_json(
-            shell.out,
-            &json!({ "name": name, "seed": seed, "passed": false, "panic": message }),
-        )?,
-        false => writeln!(shell.out, "{story}\nFAILED  panic: {}", plain(message))?,
+    if !shell.json {
+        writeln!(shell.out, "{story}")?;
     }
-    Ok(false)
+    super::report_panic(message, json!({ "name": name, "seed": seed, "passed": false }), shell)
 }

@@ -1,7 +1,7 @@
 //! `waylay show`
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use waylay::kernel::Tick;
 use waylay::log::{Detail, LogError, Reader, Record, Sink, Story};
@@ -33,7 +33,7 @@ pub struct Arguments {
     /// List every packet too
     #[arg(long)]
     packets: bool,
-    /// Print the strict state after this tick
+    /// Print the strict state after this tick, or each peer's if the log kept several that differ
     #[arg(long, value_name = "TICK", conflicts_with_all = ["all", "ticks", "packets", "scenario"])]
     state: Option<u32>,
     /// Print the scenario as it was run, with its overrides worked in
@@ -44,12 +44,7 @@ pub struct Arguments {
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let log = shell.disk.open_log(&arguments.log)?;
     if let Some(tick) = arguments.state {
-        let rebuilt = || {
-            state_at::<M>(shell.disk.open_log(&arguments.log)?, Tick(tick))
-                .map_err(|error| explain(&arguments.log, error))
-        };
-        let state = kept_state(log, Tick(tick)).map_or_else(rebuilt, Ok)?;
-        if shell.json { print_json(shell.out, &state)? } else { writeln!(shell.out, "{state:#}")? }
+        print_state::<M>(&arguments.log, log, Tick(tick), shell)?;
     } else if arguments.scenario && shell.json {
         print_json(
             shell.out,
@@ -68,12 +63,42 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     Ok(true)
 }
 
-/// The state after `tick`, if the log has kept it. That needs no model.
-fn kept_state(log: Reader<impl Read>, tick: Tick) -> Option<Value> {
-    log.map_while(Result::ok).find_map(|record| match record {
-        Record::State(_, kept, state) if kept == tick => Value::parse(&state, Span::NOWHERE).ok(),
+/// Prints the state after `tick`, or each peer's if they differ. One that the log has kept needs no
+/// model.
+fn print_state<M: Model>(
+    path: &Path,
+    log: Reader<impl Read>,
+    tick: Tick,
+    Shell { disk, out, json }: Shell<'_>,
+) -> Result<(), Error> {
+    let header = log.header().clone();
+    let kept = log.map_while(Result::ok).filter_map(|record| match &record {
+        Record::State(at, after, text) if *after == tick => {
+            Some((at.peer, Value::parse(text, Span::NOWHERE).ok()?, record))
+        }
         _ => None,
-    })
+    });
+    let mut kept = Vec::from_iter(kept);
+
+    if kept.iter().any(|(_, state, _)| *state != kept[0].1) {
+        for (peer, state, record) in &kept {
+            match json {
+                true => writeln!(out, "{}", serde_json::json!(record.to_json(&header)))?,
+                false => writeln!(out, "// on {}\n{state:#}", plain(header.peer(*peer)))?,
+            }
+        }
+        return Ok(());
+    }
+    let state = match kept.pop() {
+        Some((_, state, _)) => state,
+        None => state_at::<M>(disk.open_log(path)?, tick).map_err(|error| explain(path, error))?,
+    };
+    if json {
+        print_json(out, &state)?
+    } else {
+        writeln!(out, "{state:#}")?
+    }
+    Ok(())
 }
 
 /// Prints all that can be read, and returns what stopped it short, if anything did.

@@ -51,6 +51,11 @@ fn a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command() {
     ];
     says(&project("Shared"), "run s.ron", 1, &report);
     says(&project("Shared"), "test s.ron --set seed=0", 1, &report);
+
+    let project = project("Shared");
+    says(&project, "run s.ron --log a", 1, &[]);
+    says(&project, "show a --state 93", 0, &["// on ana", "hp: 31", "// on ben", "hp: 29"]);
+    says(&project, "show a --state 93 --json", 0, &[r#""peer":"ana""#, r#""peer":"ben""#]);
 }
 
 fn a_rerun_narrows_the_tick_when_checksums_are_far_apart() {
