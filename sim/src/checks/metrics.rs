@@ -26,7 +26,7 @@ pub struct Metrics {
     declared: Arc<Declared>,
     /// In the order declared.
     values: Vec<Metric>,
-    /// The first name that was used without being declared, or as the wrong kind.
+    /// What was wrong with the first use of a metric that could not be recorded.
     misused: Option<String>,
 }
 
@@ -87,6 +87,9 @@ impl Metrics {
     /// Adds a sample to a distribution.
     pub fn sample(&mut self, name: &str, value: f64) {
         match self.find(name) {
+            Some(Metric::Distribution(_)) if value.is_nan() => {
+                self.misused.get_or_insert_with(|| format!("the model gives {name:?} a NaN"));
+            }
             Some(Metric::Distribution(samples)) => samples.add(value),
             _ => self.misuse(name),
         }
@@ -138,6 +141,7 @@ impl Metrics {
     }
 
     fn misuse(&mut self, name: &str) {
-        self.misused.get_or_insert_with(|| name.to_owned());
+        let message = || format!("the model records {name:?}, and declares no such metric");
+        self.misused.get_or_insert_with(message);
     }
 }

@@ -253,15 +253,6 @@ pub struct FirstToConfirm<'a, 'b> {
 }
 
 impl FirstToConfirm<'_, '_> {
-    /// Fails the run, because this tick broke one of the game's invariants.
-    pub fn violate(&mut self, invariant: &str, message: &str) {
-        self.cx.observer.violate(
-            self.cx.moment(),
-            invariant,
-            &format_args!("at tick {}, {message}", self.tick),
-        );
-    }
-
     /// Reports an event of this tick.
     pub fn emit(&mut self, event: &impl Serialize) {
         self.cx.emit_at(Some(self.tick), event);

@@ -160,6 +160,11 @@ pub trait Observer {
         false
     }
 
+    /// Whether `tick` should come with a checksum, though it is not one of those that are hashed.
+    fn wants_checksum(&self, tick: Tick) -> bool {
+        false
+    }
+
     /// A peer has stated a fact for the checks.
     fn witness(&mut self, at: Moment, fact: &dyn Any) {}
 

@@ -67,6 +67,8 @@ pub(super) type Input = SmallVec<[u8; 16]>;
 pub(super) enum Fact {
     /// It has given this input, in the seat that it has held `since` that epoch.
     Sealed { since: u32, tick: u32, input: Input },
+    /// The tick that it is about to confirm had events, with this checksum.
+    Emitted(u64),
     /// This is the latest membership that it knows of.
     Learnt(View),
     /// It has started, or taken over a state, and will confirm this tick next.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::sorted::Sorted;
 use super::{Lobby, checksum};
 use crate::checks::Vocabulary;
 use crate::kernel::{Failure, PeerId, PeerSet, Stream, Tick, wire};
@@ -85,9 +86,10 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     /// Draws what a player would see, for `waylay view`. Under rollback this is the predicted state.
     fn picture(&self, setup: &Self::Setup, viewpoint: Viewpoint<'_>, picture: &mut Picture) {}
 
-    /// The state as bytes, for a peer that joins.
+    /// The state as bytes, for a peer that joins. They travel, so equal states must give equal
+    /// bytes if runs are to repeat. The default sorts hash tables.
     fn save(&self) -> Result<Vec<u8>, Failure> {
-        Ok(postcard::to_stdvec(self)?)
+        Ok(postcard::to_stdvec(&Sorted(self))?)
     }
 
     /// The state that was saved.
@@ -153,7 +155,7 @@ impl<G: Game> Step<'_, G> {
         }
     }
 
-    /// States one of the game's own invariants. The run fails if it does not hold.
+    /// States one of the game's own invariants. The run fails if it does not hold on some peer.
     pub fn require(
         &mut self,
         holds: bool,

@@ -17,6 +17,7 @@ mod part;
 mod replica;
 mod rollback;
 mod session;
+mod sorted;
 mod view;
 
 pub use checksum::checksum;

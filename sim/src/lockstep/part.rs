@@ -94,7 +94,13 @@ impl<G: Game> Lockstep<G> {
     fn report(&mut self, cx: &mut Context<'_>) {
         let ConfirmedTick { tick, left, joined, checksum, .. } = self.confirmed;
         let joined = if tick == Tick(0) { PeerSet::EMPTY } else { joined };
-        cx.confirm(&self.confirmed, |first| {
+        self.replica.report_own(tick, cx);
+        // This checksum is for the checks alone. No peer hears of it.
+        let hashed = (checksum.is_none() && cx.observer.wants_checksum(tick)).then(|| {
+            let checksum = Some(self.replica.state().checksum());
+            ConfirmedTick { checksum, ..self.confirmed.clone() }
+        });
+        cx.confirm(hashed.as_ref().unwrap_or(&self.confirmed), |first| {
             let name = |peer| self.replica.lobby().roster.name(peer).clone();
             left.into_iter()
                 .for_each(|peer| first.emit(&LockstepEvent::PeerLeft { peer: name(peer) }));

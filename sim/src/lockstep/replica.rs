@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::events::Fact;
 use super::game::Output;
-use super::{Config, Game, Lobby, Step};
-use crate::kernel::{ConfirmedTick, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
+use super::{Config, Game, Lobby, Step, checksum};
+use crate::kernel::{ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
 use crate::value::{Problem, Value};
 
 /// One copy of a game: a peer's, or one that is rebuilt from a log's inputs.
@@ -103,10 +104,17 @@ impl<G: Game> Replica<G> {
         }
         self.output.counts.iter().for_each(|&(metric, amount)| first.count(metric, amount));
         self.output.samples.iter().for_each(|&(metric, value)| first.sample(metric, value));
-        self.output
-            .violations
-            .iter()
-            .for_each(|(invariant, message)| first.violate(invariant, message));
+    }
+
+    /// Reports what does not count once, because it may not be the same on every peer.
+    pub(super) fn report_own(&self, tick: Tick, cx: &mut Context<'_>) {
+        let Output { events, others, violations, .. } = &self.output;
+        if !(events.is_empty() && others.is_empty()) {
+            cx.witness(&Fact::Emitted(checksum(&(events, others))));
+        }
+        for (invariant, message) in violations {
+            cx.violate(invariant, format_args!("at tick {tick}, {message}"));
+        }
     }
 
     pub(super) fn disclose(&self, tick: Tick) -> Result<Disclosure, Problem> {

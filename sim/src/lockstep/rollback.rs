@@ -78,7 +78,7 @@ impl<G: Game> Rollback<G> {
                 cx.violate(
                     "lockstep.rollback",
                     format_args!(
-                        "at tick {}, {message}: is something left out of the saved form?",
+                        "at tick {}, {message}: is something left out of the saved form, or does the step depend on more than the state? `test --audit` tells which",
                         guess.tick
                     ),
                 );

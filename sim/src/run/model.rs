@@ -1,5 +1,7 @@
 //! The one trait that the runner and every command are generic over.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
 use crate::lockstep::{Game, Replica};
@@ -82,6 +84,9 @@ pub trait Rebuilder {
     /// The state's checksum.
     fn checksum(&self) -> u64;
 
+    /// A hash of the state that, unlike its checksum, shows the order of its hash tables.
+    fn order(&self) -> u64;
+
     /// The state in its saved form.
     fn save(&self) -> Result<Vec<u8>, Failure>;
 
@@ -102,6 +107,10 @@ impl<G: Game> Rebuilder for Replica<G> {
 
     fn checksum(&self) -> u64 {
         Replica::state(self).checksum()
+    }
+
+    fn order(&self) -> u64 {
+        xxh3_64(&postcard::to_stdvec(Replica::state(self)).unwrap_or_default())
     }
 
     fn save(&self) -> Result<Vec<u8>, Failure> {

@@ -8,7 +8,7 @@ use super::agenda::Agenda;
 use super::{Model, Scenario};
 use crate::checks::{Check, Expectation, PatternIndex, Progress, Report};
 use crate::kernel::{
-    ConfirmedTick, Digest, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Transit,
+    ConfirmedTick, Digest, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Time, Transit,
 };
 use crate::log::{LoggedEvent, Record, Sink};
 
@@ -24,6 +24,9 @@ pub(super) struct Recorder<'a, M: Model> {
     pub digest: Digest,
     /// The first tick that no peer has confirmed.
     frontier: u32,
+    /// When the run's closing stretch begins, and its first tick. Every tick of it is hashed, so
+    /// that peers cannot part unseen after the last regular checksum.
+    closing: (Time, Option<Tick>),
     log_states_every: Option<u32>,
     next_logged_state: Tick,
     logs_events: bool,
@@ -39,6 +42,7 @@ impl<'a, M: Model> Recorder<'a, M> {
         checks.insert(0, Box::new(scenario.traffic.clone()));
         let log_states_every =
             scenario.settings.lockstep.log_states_every.filter(|_| sink.wants_everything());
+        let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
         Recorder {
             log_states_every,
             next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
@@ -56,6 +60,7 @@ impl<'a, M: Model> Recorder<'a, M> {
             candidates: Vec::new(),
             digest: Digest::default(),
             frontier: 0,
+            closing: (scenario.settings.duration - closing, None),
             logs_events: sink.wants_story(),
             logs_everything: sink.wants_everything(),
             watchers: (0..checks.len()).filter(|&check| checks[check].watches_packets()).collect(),
@@ -99,6 +104,9 @@ impl<M: Model> Observer for Recorder<'_, M> {
         let is_first = tick.tick.0 >= self.frontier;
         if is_first {
             self.frontier = tick.tick.0 + 1;
+            if at.time >= self.closing.0 {
+                self.closing.1.get_or_insert(Tick(self.frontier));
+            }
             let inputs = tick.inputs.as_bytes();
             self.digest.add(
                 [tick.checksum.unwrap_or(0), u64::from(tick.tick.0) << 32 | inputs.len() as u64],
@@ -113,6 +121,10 @@ impl<M: Model> Observer for Recorder<'_, M> {
             .for_each(|check| check.confirmed(at, tick, is_first, &mut self.report));
         self.agenda.see_tick(at, tick.tick);
         is_first
+    }
+
+    fn wants_checksum(&self, tick: Tick) -> bool {
+        self.closing.1.is_some_and(|first| tick >= first)
     }
 
     fn witness(&mut self, at: Moment, fact: &dyn Any) {

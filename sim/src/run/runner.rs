@@ -199,12 +199,8 @@ impl<'a, M: Model> Run<'a, M> {
         let undone = self.undone_steps();
         let Recorder { mut checks, mut report, expectations, sink, digest, .. } = self.recorder;
         checks.iter_mut().for_each(|check| check.finish(&self.world, &mut report));
-        if let Some(name) = report.metrics.misused().map(str::to_owned) {
-            report.violate(
-                "metrics.declared",
-                ended,
-                format_args!("the model records {name:?}, and declares no such metric"),
-            );
+        if let Some(message) = report.metrics.misused().map(str::to_owned) {
+            report.violate("metrics.declared", ended, message);
         }
         let metrics = report.metrics.figures();
         let outcome = Outcome {

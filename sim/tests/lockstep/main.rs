@@ -4,6 +4,7 @@
 mod common;
 
 mod checksums;
+mod hash_tables;
 mod membership;
 mod planted_bugs;
 mod random_faults;

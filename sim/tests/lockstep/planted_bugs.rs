@@ -38,7 +38,21 @@ struct Sloppy {
 #[serde(default)]
 struct SloppySetup {
     shares_from: Option<u32>,
+    /// What the second peer to step tick 50 does that the first does not.
+    second: Option<Quirk>,
     shared: AtomicU32,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+enum Quirk {
+    Objects,
+    Speaks,
+    MeasuresNan,
+}
+
+#[derive(Serialize, Deserialize)]
+enum SloppyEvent {
+    Spoke,
 }
 
 impl Game for Sloppy {
@@ -46,10 +60,14 @@ impl Game for Sloppy {
 
     type Setup = SloppySetup;
     type Command = ();
-    type Event = ();
+    type Event = SloppyEvent;
 
     fn setup(section: &Value, _: &Lobby, _: &mut Loader<'_>) -> Result<SloppySetup, Problem> {
         section.read()
+    }
+
+    fn declare(_: &SloppySetup, vocabulary: &mut Vocabulary) {
+        vocabulary.metrics.distribution("sloppy.ratio");
     }
 
     fn new(_: &SloppySetup, _: &Lobby, _: u64) -> Sloppy {
@@ -61,6 +79,13 @@ impl Game for Sloppy {
         self.gold += u32::from(self.ticks_to_payday == 0);
         if step.setup.shares_from == Some(step.tick.0) {
             self.gold += step.setup.shared.fetch_add(1, Ordering::Relaxed);
+        }
+        let is_second = || step.setup.shared.fetch_add(1, Ordering::Relaxed) == 1;
+        match step.setup.second.filter(|_| step.tick.0 == 50) {
+            Some(Quirk::MeasuresNan) => step.sample("sloppy.ratio", f64::NAN),
+            Some(Quirk::Objects) if is_second() => step.require(false, "sloppy.calm", "it objects"),
+            Some(Quirk::Speaks) if is_second() => step.emit(SloppyEvent::Spoke),
+            _ => {}
         }
     }
 }
@@ -77,6 +102,35 @@ fn state_shared_between_peers_is_caught_at_its_tick_and_the_peers_see_it_too() {
         ]
     );
     assert_eq!(events.like("Desync").len(), 2);
+}
+
+#[test]
+fn a_desync_after_the_last_regular_checksum_is_caught() {
+    let (broken, _) = broken::<GameModel<Sloppy>>(
+        r#"(peers: ["a", "b"], lockstep: (hash_every: 500), game: (shares_from: 510))"#,
+    );
+
+    // Tick 540 is the first of the last second, and those after it are all hashed.
+    assert!(
+        broken.len() == 1
+            && broken[0].starts_with("lockstep.agreement: from some tick of 501 to 541,"),
+        "{broken:?}"
+    );
+}
+
+#[test]
+fn what_only_the_second_peer_to_step_a_tick_does_is_not_lost() {
+    for (quirk, found) in [
+        ("Objects", "sloppy.calm: on b, at tick 50, it objects"),
+        ("Speaks", "lockstep.agreement: at tick 50, a and b disagree on the events,"),
+        ("MeasuresNan", "metrics.declared: the model gives \"sloppy.ratio\" a NaN"),
+    ] {
+        let scenario = format!(r#"(peers: ["a", "b"], game: (second: {quirk}))"#);
+
+        let (broken, _) = broken::<GameModel<Sloppy>>(&scenario);
+
+        assert!(broken.len() == 1 && broken[0].starts_with(found), "{broken:?}");
+    }
 }
 
 #[test]

@@ -74,6 +74,6 @@ fn a_game_states_its_own_invariants() {
 
     assert_eq!(
         outcome.verdict_lines(false),
-        ["BROKEN  tally.solvent at 1.066666s: at tick 64, the total is -3"]
+        ["BROKEN  tally.solvent at 1.066666s: on a, at tick 64, the total is -3"]
     );
 }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use waylay::kernel::Failure;
-use waylay::lockstep::checksum;
 use waylay::run::Rebuilder;
 use waylay::value::{Change, Value};
 
@@ -38,15 +37,15 @@ pub enum Cause {
     Elusive,
 }
 
-/// One repeat: the game after the step, and its saved form before it.
+/// One repeat: the game after the step, and its [order](Rebuilder::order) before it.
 pub struct Try {
-    pub before: Vec<u8>,
+    pub before: u64,
     pub game: Box<dyn Rebuilder>,
 }
 
 /// How a step came out: many times in quick succession, and a few more after a pause.
 pub struct Repeats {
-    /// A hash of the saved form before, which shows the order of its maps, and the checksum after.
+    /// The order before, and the checksum after.
     quick: Vec<(u64, u64)>,
     later: Vec<(u64, u64)>,
     /// The states of the first few, and the first that differs from them, if any does.
@@ -87,7 +86,7 @@ impl Repeats {
         {
             self.other_state = Some(game.state()?);
         }
-        Ok((checksum(&before), after))
+        Ok((before, after))
     }
 
     /// The checksum of the first repeat.

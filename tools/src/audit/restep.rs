@@ -41,7 +41,7 @@ impl Search<'_> {
     fn run(&self) -> Result<Vec<String>, Failure> {
         let (mut steady, mut restored) = ((self.fresh)()?, (self.fresh)()?);
         if steady.checksum() != restored.checksum() {
-            let repeats = Repeats::of(&|| Ok(Try { before: Vec::new(), game: (self.fresh)()? }))?;
+            let repeats = Repeats::of(&|| Ok(Try { before: 0, game: (self.fresh)()? }))?;
             return self.explain("the first state", repeats, &*steady, &*restored, None);
         }
         for (index, tick) in self.ticks.iter().enumerate() {
@@ -70,7 +70,7 @@ impl Search<'_> {
                 let repeats = Repeats::of(&|| {
                     let mut game = (self.fresh)()?;
                     game.restore(&saved)?;
-                    let before = game.save()?;
+                    let before = game.order();
                     game.step(tick).map(|_| Try { before, game })
                 })?;
                 return self.explain(

@@ -3,22 +3,34 @@
 //! When two do not, both are asked for their states there and then. A bug that comes from a clock
 //! or from hash order will not come again in another run.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use crate::checks::{Check, Report};
 use crate::kernel::{ConfirmedTick, Disclosure, MAX_PEERS, Moment, PeerId, Tick};
 use crate::lockstep::AGREEMENT;
+use crate::lockstep::events::Fact;
 use crate::value::{Change, Value};
 
 /// How many ticks are remembered. A peer that is further behind than this is sent a state.
 const WINDOW: usize = 4096;
 
 pub(in crate::lockstep) struct Agreement {
-    recent: VecDeque<(PeerId, ConfirmedTick)>,
+    recent: VecDeque<First>,
+    /// The checksum of the events of the tick that a peer is about to confirm, or 0 for none.
+    events: u64,
     /// By peer: the last tick that it confirmed, and the first after its last good checksum.
     progress: [(Tick, Tick); MAX_PEERS],
     inquiry: Option<Inquiry>,
+}
+
+/// A tick as the first to confirm it had it.
+#[derive(Clone)]
+struct First {
+    peer: PeerId,
+    tick: ConfirmedTick,
+    events: u64,
 }
 
 /// The first disagreement.
@@ -34,6 +46,7 @@ impl Default for Agreement {
     fn default() -> Agreement {
         Agreement {
             recent: VecDeque::new(),
+            events: 0,
             progress: [Default::default(); MAX_PEERS],
             inquiry: None,
         }
@@ -45,7 +58,7 @@ impl Agreement {
     fn inquire(
         &mut self,
         at: Moment,
-        (other, first): (PeerId, ConfirmedTick),
+        First { peer: other, tick: first, .. }: First,
         second: &ConfirmedTick,
         report: &mut Report,
     ) {
@@ -56,10 +69,11 @@ impl Agreement {
             } else if first.inputs != second.inputs {
                 ("the inputs", tick..=tick)
             } else {
-                (
-                    "the state, though their inputs are the same",
-                    self.progress[at.peer.index()].1.min(tick)..=tick,
-                )
+                let what = match first.checksum == second.checksum {
+                    true => "the events, though their inputs are the same",
+                    false => "the state, though their inputs are the same",
+                };
+                (what, self.progress[at.peer.index()].1.min(tick)..=tick)
             };
         let when = if *suspects.start() == tick {
             format!("at tick {tick}")
@@ -78,18 +92,25 @@ impl Agreement {
 }
 
 impl<N> Check<N> for Agreement {
+    fn witness(&mut self, _: Moment, fact: &dyn Any, _: &mut Report) {
+        if let Some(&Fact::Emitted(events)) = fact.downcast_ref() {
+            self.events = events;
+        }
+    }
+
     fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, report: &mut Report) {
+        let events = std::mem::take(&mut self.events);
         if is_first {
             if self.recent.len() == WINDOW {
                 self.recent.pop_front();
             }
-            self.recent.push_back((at.peer, tick.clone()));
+            self.recent.push_back(First { peer: at.peer, tick: tick.clone(), events });
         } else if self.inquiry.is_none() {
             let place =
-                self.recent.front().and_then(|(_, oldest)| tick.tick.0.checked_sub(oldest.tick.0));
+                self.recent.front().and_then(|oldest| tick.tick.0.checked_sub(oldest.tick.tick.0));
             if let Some(first) = place
                 .and_then(|place| self.recent.get(place as usize))
-                .filter(|(_, first)| first != tick)
+                .filter(|first| first.tick != *tick || first.events != events)
             {
                 self.inquire(at, first.clone(), tick, report);
             }
@@ -120,7 +141,7 @@ impl<N> Check<N> for Agreement {
                 let changes = left.changes_to(right);
                 lines.push(match changes.is_empty() {
                     true if compared > tick => format!("by tick {compared}, the first that both could show, serde sees no difference"),
-                    true => "serde sees no difference: the checksum covers something that it does not".to_owned(),
+                    true => "serde sees no difference, so the cause is in something that it leaves out".to_owned(),
                     false => format!("the fields that differ after tick {compared}:"),
                 });
                 let fields = Change::describe_all(&changes, peers.map(|peer| &**roster.name(peer)));

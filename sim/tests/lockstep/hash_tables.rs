@@ -1,0 +1,53 @@
+//! A game may keep hash tables, as long as nothing that it does follows their order.
+#![expect(clippy::disallowed_types, reason = "users' games have them")]
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use waylay::prelude::*;
+
+use crate::common::load;
+
+#[derive(Serialize, Deserialize)]
+struct Ledger {
+    accounts: Vec<Option<HashMap<u32, HashMap<String, u32>>>>,
+    /// A list, which must not be sorted.
+    countdown: Vec<u32>,
+}
+
+impl Game for Ledger {
+    const NAME: &'static str = "ledger";
+
+    type Setup = ();
+    type Command = HashSet<u32>;
+    type Event = ();
+
+    fn setup(section: &Value, _: &Lobby, _: &mut Loader<'_>) -> Result<(), Problem> {
+        section.read()
+    }
+
+    fn new(_: &(), _: &Lobby, _: u64) -> Ledger {
+        let account = |id| (id, (0..9).map(|coin| (coin.to_string(), id * coin)).collect());
+        Ledger { accounts: vec![Some((0..30).map(account).collect())], countdown: vec![3, 2, 1] }
+    }
+
+    fn step(&mut self, step: &mut Step<'_, Ledger>) {
+        self.countdown.extend(step.commands.iter().map(|(_, ids)| ids.len() as u32));
+    }
+}
+
+#[test]
+fn runs_repeat_though_hash_tables_travel_in_commands_and_states() {
+    let run = || {
+        load::<GameModel<Ledger>>(
+            r#"(peers: ["a", "b"], duration: "3s", expect: [Happens(StateTransferred), Happens(PeerJoined)],
+                script: [At("500ms", Act("a", [1, 2, 3, 4, 5, 6, 7, 8, 9])), At("1s", Join("b"))])"#,
+        )
+        .run(0, &mut ())
+    };
+
+    let first = run();
+
+    assert!(first.passed(), "{:?}", first.verdict_lines(false));
+    assert!((0..5).all(|_| run().digest == first.digest));
+}
