@@ -33,7 +33,7 @@ snapshots: ## Rewrite the snapshots that have changed; read them before you comm
 	$(CARGO) run -- test tools/examples/python/scenarios --update --program "python3 -B tools/examples/python/chat.py"
 
 bench: ## Run the criterion benchmarks
-	$(CARGO) bench -p waylay-benches
+	$(CARGO) bench -p waylay-benches --bench '*'
 
 ratios: ## Print each side-by-side figure as `name value`
 	@$(CARGO) build --quiet --release -p waylay-benches --bins
