@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use waylay::bots::{self, Table, TableEvent};
+use waylay::bots::{self, Table};
 use waylay::moves::{self, Notice, Pipeline, PropertyId, Proposal, Rules, Store, Submission};
 use waylay::prelude::*;
 use waylay::value::Fields;
@@ -85,27 +85,12 @@ pub struct Keep {
     pub results: Vec<(PeerId, u32, bool)>,
 }
 
-/// An event of either kind, written as itself.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum AnyEvent {
-    Own(Event),
-    Bots(TableEvent),
-}
-
-/// Events are read only to check a scenario's patterns, and each kind is declared on its own.
-impl<'de> Deserialize<'de> for AnyEvent {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<AnyEvent, D::Error> {
-        Event::deserialize(deserializer).map(AnyEvent::Own)
-    }
-}
-
 impl Game for Keep {
     const NAME: &'static str = "siege";
 
     type Setup = Setup;
     type Command = Command;
-    type Event = AnyEvent;
+    type Event = Event;
 
     fn setup(section: &Value, lobby: &Lobby, _: &mut Loader<'_>) -> Result<Setup, Problem> {
         let mut fields = Fields::of(section)?;
@@ -144,10 +129,10 @@ impl Keep {
             let player = id.by.expect("the game gives no orders of its own");
             let by = step.lobby.roster.name(player).to_string();
             self.results.push((player, tag, report.result.is_ok()));
-            step.emit(AnyEvent::Own(match report.result {
+            step.emit(match report.result {
                 Ok(_) => Event::Built { by, plot },
                 Err(_) => Event::Refused { by, plot },
-            }));
+            });
         });
     }
 
@@ -155,6 +140,6 @@ impl Keep {
     fn order_bots(&mut self, by: Option<PeerId>, order: bots::Order, step: &mut Step<'_, Keep>) {
         let draft = &mut moves::MoveDraft::<bots::Property>::default();
         let events = self.table.evaluate(&step.setup.bots, by, order, draft);
-        events.into_iter().flatten().for_each(|event| step.emit(AnyEvent::Bots(event)));
+        events.into_iter().flatten().for_each(|event| step.emit_other(&event));
     }
 }
