@@ -26,11 +26,12 @@ pub use files::{Cache, CachedFiles, DataFile, Files, Loader, MAX_FILE_BYTES, Mem
 pub use names::Names;
 pub use print::{plain, rounded};
 pub use problem::{Problem, Sources};
+pub use read::letters;
 pub use spanned::{Span, Spanned};
 pub use table::{Row, Table};
 pub use tree::{Field, Kind, Name, Value};
 
-pub(crate) use read::{letters, same_word, variants_of};
+pub(crate) use read::{same_word, variants_of};
 
 /// A hash map that iterates in the order of insertion, so that no hash ever shows.
 pub(crate) type OrderedMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::FixedState>;

@@ -32,7 +32,7 @@ pub(crate) fn same_word(a: &str, b: &str) -> bool {
 }
 
 /// What all the spellings of a word have in common.
-pub(crate) fn letters(word: &str) -> impl Iterator<Item = u8> {
+pub fn letters(word: &str) -> impl Iterator<Item = u8> {
     word.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
 }
 

@@ -50,7 +50,7 @@ fn text_or_word(text: &str) -> Kind {
 }
 
 fn letters(word: &str) -> String {
-    word.replace(['-', '_'], "").to_ascii_lowercase()
+    String::from_utf8_lossy(&Vec::from_iter(waylay::value::letters(word))).into_owned()
 }
 
 #[cfg(test)]

@@ -23,15 +23,18 @@ fn squeezed(code: &str) -> String {
 
 #[test]
 fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
-    let folders = ["templates/game", "examples/renet", "tests/doors"];
+    let folders = ["templates/game", "examples/renet", "tests/doors", "tests/explore"];
     let files = folders.into_iter().flat_map(|folder| WalkDir::new(Path::new(TOOLS).join(folder)));
     let files = files.map(|file| file.unwrap().into_path());
     let rust = files.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
     let compiled = Vec::from_iter(rust.map(|path| squeezed(&fs::read_to_string(path).unwrap())));
 
-    for guide in ["your-game.md", "your-netcode.md"] {
+    let guides = [("your-game.md", 4), ("your-netcode.md", 4)];
+    for (guide, least) in
+        guides.into_iter().chain([("bots.md", 1), ("explore.md", 1), ("viewer.md", 1)])
+    {
         let excerpts = blocks(guide, "rust");
-        assert!(excerpts.len() > 3);
+        assert!(excerpts.len() >= least);
         for excerpt in excerpts.iter().filter(|excerpt| !excerpt.contains("fn main()")) {
             let is_compiled = compiled.iter().any(|code| code.contains(&squeezed(excerpt)));
             assert!(is_compiled, "{guide} has code that nothing compiles:\n{excerpt}");

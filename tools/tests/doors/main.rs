@@ -7,6 +7,7 @@ mod chat;
 mod game;
 mod guides;
 mod parts;
+mod pictures;
 mod ping;
 mod real_netcode;
 mod siege;

@@ -3,7 +3,7 @@
 use waylay::moves::SideId;
 use waylay::prelude::*;
 
-use crate::siege::{Peer, Siege, walk};
+use crate::siege::{Brawl, Peer, Siege, walk};
 
 const ANA: PeerId = PeerId(0);
 const BEN: PeerId = PeerId(1);
@@ -91,4 +91,16 @@ fn a_bot_outlives_its_authority_and_is_then_killed() {
         ]"#;
 
     play(scenario, Time::from_secs(4), |ben| assert_eq!(ben.bots.iter().count(), 1));
+}
+
+#[test]
+fn a_closure_is_a_brain() {
+    let text = r#"(peers: ["ana", "ben"], duration: "4s", game: (bots: [(id: "grunt", at: (6, 3))]),
+        expect: [Happens(BotFollowed(decision: Melee, on: "ben")), Never(BotDecided(decision: Target))])"#;
+
+    let own = Scenario::<Brawl>::parse(text).unwrap().run(0, &mut ());
+    let usual = Scenario::<Siege>::parse(text).unwrap().run(0, &mut ());
+
+    assert!(own.passed(), "{:?}", own.verdict_lines(false));
+    assert!(!usual.verdicts[1].held, "the usual brain picks a target first");
 }

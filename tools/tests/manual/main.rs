@@ -60,8 +60,8 @@ fn checkout() -> TempDir {
     checkout
 }
 
-/// What the command prints if it succeeds, and all that it says if not.
-fn waylay(folder: &Path, arguments: &[String]) -> Result<String, String> {
+/// What the command prints if it ends with `status`, and all that it says if not.
+fn waylay(folder: &Path, arguments: &[String], status: i32) -> Result<String, String> {
     let output = Command::new(env!("CARGO_BIN_EXE_waylay"))
         .args(arguments)
         .current_dir(folder)
@@ -69,8 +69,8 @@ fn waylay(folder: &Path, arguments: &[String]) -> Result<String, String> {
         .unwrap();
     let said = String::from_utf8_lossy(&output.stdout).into_owned();
     // Finding a difference is what `diff` is for.
-    let is_fine =
-        output.status.success() || arguments[0] == "diff" && output.status.code() == Some(1);
+    let is_fine = output.status.code() == Some(status)
+        || arguments[0] == "diff" && output.status.code() == Some(1);
     if is_fine {
         Ok(said)
     } else {
@@ -111,7 +111,7 @@ fn every_scenario_in_the_manual_passes() {
             let arguments = shlex::split(command).unwrap();
             fs::write(checkout.path().join(&arguments[1]), text).unwrap();
             failures.extend(
-                waylay(checkout.path(), &arguments)
+                waylay(checkout.path(), &arguments, 0)
                     .err()
                     .map(|said| format!("{name}:\n{block}{said}")),
             );
@@ -122,7 +122,7 @@ fn every_scenario_in_the_manual_passes() {
 }
 
 #[test]
-fn every_command_in_the_manual_succeeds() {
+fn every_command_in_the_manual_succeeds_unless_it_says_that_it_fails() {
     let (mut failures, mut tried) = (Vec::new(), 0);
     for (name, page) in pages().iter().filter(|(name, _)| !GUIDES.contains(&name.as_str())) {
         let checkout = checkout();
@@ -130,7 +130,8 @@ fn every_command_in_the_manual_succeeds() {
             for command in block.lines().filter_map(|line| {
                 line.strip_prefix("waylay ").or(line.strip_prefix("cargo run -- "))
             }) {
-                let result = waylay(checkout.path(), &shlex::split(command).unwrap());
+                let status = command.ends_with("# fails").into();
+                let result = waylay(checkout.path(), &shlex::split(command).unwrap(), status);
                 failures
                     .extend(result.err().map(|said| format!("{name}: waylay {command}\n{said}")));
                 tried += 1;

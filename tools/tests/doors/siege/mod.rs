@@ -3,6 +3,7 @@
 //! Players plan towers on a whiteboard and build them through the move pipeline, while their
 //! heroes, smoothed, fight bots.
 
+mod brawl;
 mod heroes;
 mod peer;
 mod planning;
@@ -16,6 +17,7 @@ use waylay::net::Channels;
 use waylay::prelude::*;
 use waylay::whiteboard::{Alliances, Sharing, Whiteboards};
 
+pub use brawl::Brawl;
 use heroes::Heroes;
 pub use heroes::walk;
 pub use peer::Peer;
