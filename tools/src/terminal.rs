@@ -46,9 +46,11 @@ fn forgive<T>(result: io::Result<T>, as_if: T) -> io::Result<T> {
     }
 }
 
-/// Prints a line on standard error, if that can be done.
+/// Prints a line on standard error, if that can be done. It is one write, so that no other process's
+/// words land inside it.
 pub fn say(message: impl std::fmt::Display) {
-    let print = || _ = writeln!(io::stderr(), "{message}");
+    let line = format!("{message}\n");
+    let print = || _ = io::stderr().write_all(line.as_bytes());
     bar().map_or_else(print, |bar| bar.suspend(print));
 }
 

@@ -16,7 +16,8 @@ const TO_NOTE: u64 = 4096;
 #[derive(Serialize, Deserialize)]
 pub enum Entry {
     ToNote(u64),
-    Began(RunId),
+    /// A suspect begins with the words that name it.
+    Began(RunId, Option<String>),
     Ended(RunId),
     /// The runs after this one begin with no entry.
     NotingEnded,
@@ -34,7 +35,7 @@ pub struct Journal {
     pub suspects: BTreeSet<RunId>,
     pub fatal: BTreeMap<RunId, Failure>,
     pub kept: BTreeMap<String, String>,
-    running: BTreeSet<RunId>,
+    running: BTreeMap<RunId, Option<String>>,
     has_noting_ended: bool,
 }
 
@@ -46,7 +47,7 @@ impl Journal {
         for entry in lines.map_while(|line| serde_json::from_str(&line).ok()) {
             match entry {
                 Entry::ToNote(count) => journal.to_note = count,
-                Entry::Began(run) => _ = journal.running.insert(run),
+                Entry::Began(run, name) => _ = journal.running.insert(run, name),
                 Entry::Ended(run) => _ = journal.running.remove(&run),
                 Entry::NotingEnded => journal.has_noting_ended = true,
                 Entry::Suspect(run) => _ = journal.suspects.insert(run),
@@ -79,14 +80,17 @@ impl Journal {
     }
 
     /// Takes in that its worker died, with this `ending`. Returns false if no run can be to blame.
-    pub fn inquire(&mut self, ending: &str) -> bool {
-        match std::mem::take(&mut self.running).into_iter().collect::<Vec<_>>()[..] {
+    /// If one is sure to be, it is given to `blame`, with the words that name it.
+    pub fn inquire(&mut self, ending: &str, blame: impl FnOnce(RunId, &str)) -> bool {
+        match &Vec::from_iter(std::mem::take(&mut self.running))[..] {
             [] if self.has_noting_ended => self.to_note = self.to_note.saturating_mul(2),
             [] => return false,
-            [run] if self.suspects.remove(&run) => {
-                self.fatal.insert(run, Failure::new(Failure::KILLED, ending));
+            [(run, Some(name))] => {
+                self.suspects.remove(run);
+                self.fatal.insert(*run, Failure::new(Failure::KILLED, ending));
+                blame(*run, name);
             }
-            ref runs => self.suspects.extend(runs),
+            runs => self.suspects.extend(runs.iter().map(|(run, _)| run)),
         }
         self.hand_over();
         true

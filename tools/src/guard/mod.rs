@@ -56,7 +56,7 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// Makes a run, unless it is known to be fatal. `describe` names it, should it hang.
+    /// Makes a run, unless it is known to be fatal. `describe` names it, should it prove so.
     pub fn attempt<M: Model>(
         &self,
         scenario: &Scenario<M>,
@@ -72,11 +72,12 @@ impl Guard {
         let _among =
             (!is_suspect).then(|| self.turn.read().unwrap_or_else(PoisonError::into_inner));
 
+        let name = is_suspect.then(&describe);
         let timeout = self.timeout.unwrap_or(TIMEOUT.max(scenario.settings.duration));
         let watched = self.watchdog.as_ref().map(|dog| dog.watch(run, timeout, Box::new(describe)));
         let is_noted = self.notes_another() || is_suspect;
         if is_noted {
-            self.pen.note(&Entry::Began(run));
+            self.pen.note(&Entry::Began(run, name));
         }
         let attempt = attempt(scenario, run.seed, sink);
         if is_noted {

@@ -2,6 +2,7 @@
 //!
 //! After a death, the next worker notes each run as it begins and ends. Those that are under way
 //! when it dies too are suspects. A suspect is made alone, and is fatal if it kills another worker.
+//! That is told from here, since a worker may die of its next run in the middle of a sentence.
 
 use std::env;
 use std::fs::File;
@@ -12,7 +13,9 @@ use std::process::{self, Command, ExitStatus};
 use tempfile::NamedTempFile;
 use waylay::value::Problem;
 
+use super::RunId;
 use super::journal::Journal;
+use crate::attempt::Failure;
 use crate::{Error, terminal};
 
 /// The path of a worker's journal, and the id of the process that waits for it.
@@ -49,10 +52,13 @@ pub fn supervise(advice: &str) -> Result<u8, Error> {
         (status, journal) = employ(journal)?;
         let ending = status.to_string().replace(" (core dumped)", "");
         let code = status.code().and_then(|code| u8::try_from(code).ok()?.checked_sub(WORKER));
+        let blame = |RunId { seed, .. }, name: &str| {
+            terminal::say(format_args!("seed {seed} {} ({ending}): {name}", Failure::KILLED));
+        };
         match code {
             Some(status @ 0..HANDED_OVER) => return Ok(conclude(status, unexplained)),
             Some(HANDED_OVER) => journal.hand_over(),
-            _ if may_be_of_a_run(status) && journal.inquire(&ending) => {
+            _ if may_be_of_a_run(status) && journal.inquire(&ending, blame) => {
                 // Someone may have killed it outright, which says nothing about the game.
                 unexplained = (signal(status) != Some(SIGKILL)).then_some(ending).or(unexplained);
             }

@@ -15,7 +15,6 @@ pub use axis::Axis;
 pub use experiment::is_experiment;
 
 use crate::arguments::seeds;
-use crate::attempt::Failure;
 use crate::overrides::{Overrides, apply};
 use crate::terminal;
 
@@ -71,13 +70,6 @@ impl Setting {
     pub fn vary(&self, draft: &Draft) -> Result<Draft, Problem> {
         let (set, varied) = (self.set.iter().map(|change| ("--set", change)), self.changes());
         apply(draft.clone(), set.chain(varied.iter().map(|change| ("--vary", change))))
-    }
-
-    /// Names a run that killed its process, which may have left only a bare message of its own.
-    pub fn tell_if_killed(&self, seed: u64, Failure { cause, detail }: &Failure) {
-        if cause == Failure::KILLED {
-            terminal::say(format_args!("seed {seed} {cause} ({detail}): {}", self.command(seed)));
-        }
     }
 
     /// The command that runs it on `seed`.

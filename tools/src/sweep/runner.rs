@@ -177,11 +177,9 @@ impl Desk<'_, '_> {
         {
             self.written += 1;
             self.error = self.store.append(row.key(), &line).err();
-            // Another worker may soon be needed, and must not tell of the same failure again.
-            if row.digest.is_none() || self.written.is_multiple_of(UNFLUSHED) {
+            if self.written.is_multiple_of(UNFLUSHED) {
                 self.flush();
             }
-            row.failure.iter().for_each(|failure| row.setting.tell_if_killed(row.seed, failure));
             (self.add)(row);
         }
     }

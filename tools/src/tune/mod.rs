@@ -261,10 +261,7 @@ impl<'a> Tuner<'a> {
             Ok(self.measure_runs(self.guard.until_fatal(case, seeds.clone()), |seed| {
                 let named = setting.clone();
                 let describe = move || named.command(seed);
-                let attempt =
-                    self.guard.attempt(&scenario, RunId { case, seed }, &mut (), describe);
-                attempt.failure.iter().for_each(|failure| setting.tell_if_killed(seed, failure));
-                attempt
+                self.guard.attempt(&scenario, RunId { case, seed }, &mut (), describe)
             }))
         });
         measured.unwrap_or_else(|problem: Problem| Measured {

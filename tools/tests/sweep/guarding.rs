@@ -36,7 +36,15 @@ fn a_run_that_kills_the_process_is_named_and_failed_whatever_the_jobs() {
             1,
             &format!("waylay sweep rig.ron --seeds 0..400 {settings} -j {jobs} -o {jobs}.csv"),
         );
-        ran.says("seed 150 killed the process").says("FAILED  killed the process: 3 runs");
+        let mut told: Vec<_> = ran.err.lines().filter_map(|line| line.split_once(" (")).collect();
+        told.sort();
+
+        ran.says("FAILED  killed the process: 3 runs");
+        assert_eq!(told.len(), 3, "{}", ran.err);
+        for ((news, rest), seed) in told.into_iter().zip([0, 150, 151]) {
+            assert_eq!(news, format!("seed {seed} killed the process"));
+            assert!(rest.contains(&format!("run rig.ron --seed {seed} --set")), "{rest}");
+        }
     }
     let passed = column(&project, "3.csv", "passed");
 

@@ -42,15 +42,22 @@ fn a_file_cut_anywhere_is_finished_as_if_it_never_was() {
 
 fn a_sweep_that_is_killed_ends_with_the_same_file() {
     let project = project();
-    let sweep = |name| format!("{SWEEP} --seeds 0..150 --set game.sleeps_ms=5 -o {name}");
+    let sweep = |name| format!("{SWEEP} --seeds 0..150 --set game.waits=[100] -o {name}");
     project.run(0, &format!("{} -j 16", sweep("whole.csv")));
-    let mut process =
-        project.command(&format!("{} -j 1", sweep("a.csv"))).stdout(Stdio::null()).spawn().unwrap();
+    project.write("gate", "");
+    let mut process = project
+        .command(&format!("{} -j 1", sweep("a.csv")))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     while project.path("a.csv").metadata().map_or(0, |file| file.len()) < 1000 {
         assert_eq!(process.try_wait().unwrap(), None);
         std::thread::sleep(Duration::from_millis(5));
     }
-    process.kill().and_then(|()| process.wait()).unwrap();
+    process.kill().unwrap();
+    // The pipe closes once the worker has ended too.
+    process.wait_with_output().unwrap();
+    std::fs::remove_file(project.path("gate")).unwrap();
     let resumed = project.run(0, &format!("{} -j 16", sweep("a.csv")));
 
     assert!(!resumed.says("of 300 runs are done already").err.contains("300 of"));

@@ -42,6 +42,8 @@ pub struct Setup {
     sleeps_ms: u64,
     panics: Vec<u64>,
     hangs: Vec<u64>,
+    /// These go no further while the working folder has a file called `gate`.
+    waits: Vec<u64>,
     aborts: Vec<u64>,
     exits: Vec<u64>,
     /// With this, it panics, hangs and aborts for that `x` alone.
@@ -91,6 +93,9 @@ impl Game for Rig {
             std::process::abort();
         } else if setup.exits.contains(&seed) {
             std::process::exit(0);
+        }
+        while setup.waits.contains(&seed) && std::path::Path::new("gate").exists() {
+            std::thread::sleep(Duration::from_millis(5));
         }
         let sleep = if setup.hangs.contains(&seed) { 60_000 } else { setup.sleeps_ms };
         std::thread::sleep(Duration::from_millis(sleep));
