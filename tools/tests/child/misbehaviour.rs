@@ -1,5 +1,6 @@
 //! Programs that crash, hang, flood or print nonsense.
 
+use crate::common::manual;
 use crate::project;
 
 const RUN: &str = "run scenarios/call.ron";
@@ -20,6 +21,11 @@ fn a_crash_gives_the_peer_the_time_and_the_status() {
     fails("exit 3", "", "ended (exit status: 3)");
     fails("kill -s KILL $$", "", "ended (signal: 9 (SIGKILL))");
     fails("printf '{\"id\":'; exit 0", "", "ended (exit status: 0)");
+}
+
+#[test]
+fn the_manual_shows_a_real_crash() {
+    manual::assert_printed(&manual::page("any-language.md"), &project("exit 1").play(RUN).out);
 }
 
 #[test]

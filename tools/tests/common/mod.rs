@@ -4,6 +4,7 @@
 
 #[macro_use]
 pub mod harness;
+pub mod manual;
 
 use std::fs;
 use std::path::PathBuf;

@@ -9,7 +9,7 @@ mod common;
 #[path = "../../examples/flawed.rs"]
 mod flawed;
 
-use common::Project;
+use common::{Project, manual};
 
 fn main() -> std::process::ExitCode {
     common::harness::main(flawed::main, &[TESTS])
@@ -17,6 +17,7 @@ fn main() -> std::process::ExitCode {
 
 tests![
     a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command,
+    the_manual_shows_a_real_report,
     a_rerun_narrows_the_tick_when_checksums_are_far_apart,
     the_fields_are_those_of_the_failing_run_and_stay_in_its_log,
     a_hash_map_raises_no_alarm_and_a_hash_set_is_named,
@@ -56,6 +57,13 @@ fn a_desync_names_the_tick_the_peers_the_field_the_inputs_and_the_command() {
     says(&project, "run s.ron --log a", 1, &[]);
     says(&project, "show a --state 93", 0, &["// on ana", "hp: 31", "// on ben", "hp: 29"]);
     says(&project, "show a --state 93 --json", 0, &[r#""peer":"ana""#, r#""peer":"ben""#]);
+}
+
+fn the_manual_shows_a_real_report() {
+    let project = project("Shared");
+    project.write("flawed.ron", project.read("s.ron"));
+
+    manual::assert_printed(&manual::page("desyncs.md"), &says(&project, "run flawed.ron", 1, &[]));
 }
 
 fn a_rerun_narrows_the_tick_when_checksums_are_far_apart() {

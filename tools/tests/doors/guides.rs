@@ -6,16 +6,10 @@ use std::path::Path;
 use walkdir::WalkDir;
 use waylay::prelude::*;
 
+use crate::manual::{blocks, page};
 use crate::ping::Ping;
 
 const TOOLS: &str = env!("CARGO_MANIFEST_DIR");
-
-/// The blocks of a guide whose opening fences start with `info`.
-fn blocks(guide: &str, info: &str) -> Vec<String> {
-    let text = fs::read_to_string(Path::new(TOOLS).join("../docs").join(guide)).unwrap();
-    let blocks = text.split("```").skip(1).step_by(2).filter(|block| block.starts_with(info));
-    blocks.map(|block| block.split_once('\n').unwrap().1.to_owned()).collect()
-}
 
 fn squeezed(code: &str) -> String {
     code.split_whitespace().collect()
@@ -33,7 +27,8 @@ fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
     for (guide, least) in
         guides.into_iter().chain([("bots.md", 1), ("explore.md", 1), ("viewer.md", 1)])
     {
-        let excerpts = blocks(guide, "rust");
+        let page = page(guide);
+        let excerpts = blocks(&page, "rust");
         assert!(excerpts.len() >= least);
         for excerpt in excerpts.iter().filter(|excerpt| !excerpt.contains("fn main()")) {
             let is_compiled = compiled.iter().any(|code| code.contains(&squeezed(excerpt)));
@@ -44,7 +39,7 @@ fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
 
 #[test]
 fn the_netcode_guide_measures_a_round_trip_of_twice_the_latency() {
-    let mut draft = Draft::parse(&blocks("your-netcode.md", "ron")[0]).unwrap();
+    let mut draft = Draft::parse(blocks(&page("your-netcode.md"), "ron")[0]).unwrap();
     draft.set("network.jitter=0ms").unwrap();
 
     let outcome = Scenario::<Ping>::build(&draft).unwrap().run(0, &mut ());

@@ -6,6 +6,8 @@ mod chat;
 #[path = "../../templates/game/src/lib.rs"]
 mod game;
 mod guides;
+#[path = "../common/manual.rs"]
+mod manual;
 mod parts;
 mod pictures;
 mod ping;

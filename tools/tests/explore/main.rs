@@ -5,7 +5,7 @@
 mod common;
 mod planted;
 
-use common::{Project, shipped};
+use common::{Project, manual, shipped};
 
 fn main() -> std::process::ExitCode {
     common::harness::main(waylay_cli::main::<planted::Planted>, &[TESTS])
@@ -38,8 +38,8 @@ fn sound_code_survives_every_seed() {
 }
 
 /// `bug` does no harm until it is explored, and then breaks `invariant` in a few steps, which take
-/// in one of `needed` and are harmless without it.
-fn is_found(bug: &str, invariant: &str, needed: &[&str]) {
+/// in one of `needed` and are harmless without it. Returns their scenario.
+fn is_found(bug: &str, invariant: &str, needed: &[&str]) -> String {
     let project = project();
     project.run(0, &format!("waylay run purse.ron --set game.bug={bug}"));
     let ran = project.run(
@@ -60,6 +60,7 @@ fn is_found(bug: &str, invariant: &str, needed: &[&str]) {
     assert!(needed.iter().any(|word| small.contains(word)), "{small}");
     project.run(1, failure["reproduce"].as_str().unwrap()).says(&format!("BROKEN  {invariant}"));
     project.run(0, "waylay run small.ron --set game.bug=Sound");
+    small
 }
 
 const OUTAGES: [&str; 8] = ["Cut", "Partition", "Hold", "Spike", "Drop", "Pause", "Slow", "Crash"];
@@ -73,7 +74,9 @@ fn a_peer_that_gives_up_is_found_and_shrunk() {
 }
 
 fn a_forgetful_state_transfer_is_found_and_shrunk() {
-    is_found("ForgetfulTransfer", "lockstep.agreement", &["Pay("]);
+    let small = is_found("ForgetfulTransfer", "lockstep.agreement", &["Pay("]);
+
+    manual::assert_printed(&manual::page("explore.md"), &small);
 }
 
 fn a_blind_retry_is_found_and_shrunk() {

@@ -2,20 +2,23 @@
 //!
 //! The guides to the two doors and to other languages have games of their own, and their own tests.
 
+#[path = "../common/manual.rs"]
+mod manual;
 mod reference;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use self::manual::{assert_printed, blocks, root};
+
 const GUIDES: [&str; 3] = ["your-game.md", "your-netcode.md", "any-language.md"];
 
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
-}
+/// What these pages show as printed comes from planted bugs, and is held to them by their tests.
+const OF_PLANTED_BUGS: [&str; 2] = ["desyncs.md", "explore.md"];
 
 /// Each page's name and text.
 fn pages() -> Vec<(String, String)> {
@@ -36,13 +39,6 @@ fn pages() -> Vec<(String, String)> {
         .collect()
 }
 
-fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
-}
-
 /// A folder with a copy of the scenarios and their snapshots, as at the repository's root.
 fn checkout() -> TempDir {
     let checkout = TempDir::new().unwrap();
@@ -60,11 +56,23 @@ fn checkout() -> TempDir {
     checkout
 }
 
+/// Gives `folder` an `sbatch` that accepts every job, and runs none.
+#[cfg(unix)]
+fn mock_slurm(folder: &Path) {
+    // Another process writes it: one that forked while this held it open would keep it from running.
+    let script = r"printf '#!/bin/sh\necho 41\n' >sbatch && chmod +x sbatch";
+    assert!(
+        Command::new("sh").args(["-c", script]).current_dir(folder).status().unwrap().success()
+    );
+}
+
 /// What the command prints if it ends with `status`, and all that it says if not.
 fn waylay(folder: &Path, arguments: &[String], status: i32) -> Result<String, String> {
     let output = Command::new(env!("CARGO_BIN_EXE_waylay"))
         .args(arguments)
         .current_dir(folder)
+        // No real cluster is within its reach.
+        .env("PATH", folder)
         .output()
         .unwrap();
     let said = String::from_utf8_lossy(&output.stdout).into_owned();
@@ -125,17 +133,24 @@ fn every_scenario_in_the_manual_passes() {
 fn every_command_in_the_manual_succeeds_unless_it_says_that_it_fails() {
     let (mut failures, mut tried) = (Vec::new(), 0);
     for (name, page) in pages().iter().filter(|(name, _)| !GUIDES.contains(&name.as_str())) {
-        let checkout = checkout();
-        for block in blocks(page, "sh").map(|block| block.replace("\\\n", " ")) {
-            for command in block.lines().filter_map(|line| {
-                line.strip_prefix("waylay ").or(line.strip_prefix("cargo run -- "))
-            }) {
-                let status = command.ends_with("# fails").into();
-                let result = waylay(checkout.path(), &shlex::split(command).unwrap(), status);
-                failures
-                    .extend(result.err().map(|said| format!("{name}: waylay {command}\n{said}")));
-                tried += 1;
+        let (checkout, mut printed) = (checkout(), String::new());
+        #[cfg(unix)]
+        mock_slurm(checkout.path());
+        let script = blocks(page, "sh").concat().replace("\\\n", " ");
+        let commands = script
+            .lines()
+            .filter_map(|line| line.strip_prefix("waylay ").or(line.strip_prefix("cargo run -- ")))
+            .filter(|command| cfg!(unix) || !command.contains("--slurm"));
+        for command in commands {
+            let status = command.ends_with("# fails").into();
+            match waylay(checkout.path(), &shlex::split(command).unwrap(), status) {
+                Ok(said) => printed += &said,
+                Err(said) => failures.push(format!("{name}: waylay {command}\n{said}")),
             }
+            tried += 1;
+        }
+        if page.contains("```text printed") && !OF_PLANTED_BUGS.contains(&name.as_str()) {
+            assert_printed(page, &printed);
         }
     }
     assert_none(&failures, tried);
