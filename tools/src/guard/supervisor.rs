@@ -28,6 +28,11 @@ const WORKER: u8 = 210;
 /// The status of a worker that makes way for another.
 pub(super) const HANDED_OVER: u8 = 3;
 
+/// glibc would give back the memory of each run as it ends, and the next would fault it in again.
+/// That costs the showcase a twelfth of its time.
+const KEEP_MEMORY: [(&str, &str); 2] =
+    [("MALLOC_TRIM_THRESHOLD_", "67108864"), ("MALLOC_MMAP_THRESHOLD_", "33554432")];
+
 const SIGKILL: i32 = 9;
 
 /// Whether a supervisor started this process.
@@ -99,7 +104,7 @@ fn start(journal: &Path, program: &str) -> io::Result<ExitStatus> {
     // The commands that it prints start as this one did.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut worker, program);
-    worker.args(env::args_os().skip(1));
+    worker.args(env::args_os().skip(1)).envs(KEEP_MEMORY);
     worker.env(JOURNAL, journal).env(SUPERVISOR, process::id().to_string()).status()
 }
 
