@@ -2,7 +2,7 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test test-cross test-slurm lint snapshots bench ratios faults fuzz conformance recordings accuracy
+.PHONY: help test test-cross test-install test-slurm lint snapshots bench ratios faults fuzz conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -11,18 +11,21 @@ test: ## Run the tests, with each scenario against its snapshot
 	$(CARGO) test
 
 test-cross: ## Compare every scenario's log with aarch64's, and check that it compiles for Windows
-	tools/test-cross
+	tools/slow-tests/cross
+
+test-install: ## Install the last commit in every way, and run the manual's CI workflows
+	tools/slow-tests/install
 
 test-slurm: ## Run a sweep on a one-node Slurm, and kill a task; it needs root
 	$(CARGO) build
-	tools/test-slurm.sh "$(or $(CARGO_TARGET_DIR),target)/debug/waylay"
+	tools/slow-tests/slurm "$(or $(CARGO_TARGET_DIR),target)/debug/waylay"
 
 lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) fmt --all --check
 	$(CARGO) check --workspace
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps
-	shellcheck .ci/* tools/test-cross tools/test-slurm.sh
+	shellcheck $$(grep -l '^#!/usr/bin/env bash' .ci/* tools/slow-tests/*)
 	for apart in tools/fuzz benches/rivals; do \
 		(cd $$apart && $(CARGO) fmt --check && $(CARGO) clippy --target-dir ../../target -- -D warnings) || exit; \
 	done
