@@ -1,6 +1,7 @@
 //! Arguments that several commands share.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use waylay::kernel::Time;
 use waylay::net::{Format, RecordingOptions, Unit};
@@ -22,6 +23,22 @@ pub fn seeds(text: &str) -> Result<Range<u64>, String> {
         Some(seeds) => Ok(seeds),
         None => Err("write A..B, which leaves out B: 0..100 is a hundred seeds".to_owned()),
     }
+}
+
+/// `paths`, with the files that match in place of each pattern, which Windows' shells leave as it is.
+/// One that matches nothing stays, to be named as missing.
+pub fn expand(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let like_a_shell = glob::MatchOptions {
+        case_sensitive: !cfg!(windows),
+        require_literal_leading_dot: true,
+        ..Default::default()
+    };
+    let matches = |path: &PathBuf| {
+        let pattern = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists())?;
+        let found: Result<Vec<_>, _> = glob::glob_with(pattern, like_a_shell).ok()?.collect();
+        found.ok().filter(|found| !found.is_empty())
+    };
+    paths.iter().flat_map(|path| matches(path).unwrap_or_else(|| vec![path.clone()])).collect()
 }
 
 /// Reads a length of real time.

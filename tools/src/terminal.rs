@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
+use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -93,15 +94,21 @@ pub fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     quoted.collect::<Vec<_>>().join(" ")
 }
 
+/// `path` with forward slashes. Windows takes those too, and a backslash would need quotes, within
+/// which PowerShell starts no program.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
 /// `path` as an argument that is not taken for a flag.
-pub fn operand(path: &std::path::Path) -> String {
-    let path = path.to_string_lossy();
-    if path.starts_with('-') { format!("./{path}") } else { path.into_owned() }
+pub fn operand(path: &Path) -> String {
+    let path = slashed(path);
+    if path.starts_with('-') { format!("./{path}") } else { path }
 }
 
 /// The name that this program was started by.
 pub fn program() -> String {
-    std::env::args_os().next().map_or("waylay".into(), |name| name.to_string_lossy().into_owned())
+    std::env::args_os().next().map_or("waylay".into(), |name| slashed(name.as_ref()))
 }
 
 /// `1 run`, `2 runs`.

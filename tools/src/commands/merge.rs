@@ -6,6 +6,7 @@ use serde_json::json;
 use waylay::value::plain;
 
 use super::{Held, Shell};
+use crate::arguments::expand;
 use crate::results::merge;
 use crate::terminal::{counted, print_json};
 
@@ -24,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
-    let runs = merge(shell.disk, &arguments.shards, &arguments.output)?;
+    let runs = merge(shell.disk, &expand(&arguments.shards), &arguments.output)?;
     let output = arguments.output.to_string_lossy();
     match shell.json {
         true => print_json(shell.out, &json!({ "runs": runs, "output": output }))?,

@@ -12,12 +12,12 @@ use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::arguments::seeds;
+use crate::arguments::{expand, seeds};
 use crate::audit::Audit;
 use crate::disk::check_folder;
 use crate::overrides::Overrides;
 use crate::product::Product;
-use crate::terminal::{self, print_json};
+use crate::terminal::{self, print_json, slashed};
 use crate::testing::{Judged, Snapshot, Tester, find_scenarios, labels};
 use crate::{Disk, Error, guard};
 
@@ -70,7 +70,7 @@ impl Tested {
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let guard = &arguments.guard.start()?;
-    let paths = find_scenarios(&arguments.paths)?;
+    let paths = find_scenarios(&expand(&arguments.paths))?;
     let has_snapshots = arguments.seeds.is_none() && arguments.overrides.set.is_empty();
     let labels = labels(&paths, has_snapshots)?;
     paths.iter().for_each(|path| shell.disk.protect(path));
@@ -139,7 +139,7 @@ fn audit<M: Model>(tested: &mut [Tested], disk: &Disk, overrides: &Overrides) {
 
 fn print(out: &mut dyn Write, tested: &[Tested]) -> io::Result<()> {
     for Tested { path, result, .. } in tested {
-        let path = path.to_string_lossy();
+        let path = slashed(path);
         let path = plain(&path);
         match result.as_ref().map(|judged| (judged, judged.complaint())) {
             Ok((_, Some(complaint))) => {
@@ -159,7 +159,7 @@ fn to_json(tested: &[Tested]) -> serde_json::Value {
     let scenarios = tested.iter().map(|tested| {
         let judged = tested.result.as_ref().ok();
         json!({
-            "path": tested.path.to_string_lossy(),
+            "path": slashed(&tested.path),
             "passed": tested.complaint().is_none(),
             "error": tested.result.as_ref().err().map(Error::to_string),
             "runs": judged.map(|judged| judged.runs),
@@ -186,7 +186,7 @@ fn junit(tested: &[Tested], path: &Path) -> Result<String, Error> {
                 .set_description(complaint.as_str());
             status
         });
-        let mut case = TestCase::new(tested.path.to_string_lossy().as_ref(), status);
+        let mut case = TestCase::new(slashed(&tested.path), status);
         case.set_classname("waylay").set_time(tested.took);
         suite.add_test_case(case);
     }

@@ -118,6 +118,25 @@ fn a_closed_pipe_changes_neither_the_status_nor_the_files() {
     assert_eq!(listing(&unread), listing(&read));
 }
 
+#[test]
+fn a_pattern_that_no_shell_expanded_stands_for_the_files_that_match() {
+    let project = Project::new();
+    for name in ["duet.ron", "other.ron", ".duel.ron"] {
+        project.write(&format!("scenarios/{name}"), project.read("scenarios/duel.ron"));
+    }
+    for shard in 0..2 {
+        let sweep = "waylay sweep scenarios/duel.ron --seeds 0..4";
+        project.run(0, &format!("{sweep} --shard {shard}/2 -o shard-{shard}.csv"));
+    }
+
+    assert_eq!(
+        project.run(0, "waylay test scenarios/*due?.ron --seeds 0..1").out,
+        "ok       scenarios/duel.ron\nok       scenarios/duet.ron\n2 passed, 0 failed\n"
+    );
+    project.run(0, "waylay merge shard-*.csv -o all.csv").says("merged 4 runs");
+    project.run(2, "waylay test scenarios/duel.ron scenarios/x*.ron").says("x*.ron");
+}
+
 fn listing(project: &Project) -> BTreeSet<std::ffi::OsString> {
     project.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect()
 }
