@@ -17,6 +17,7 @@ mod protocol;
 mod rehearsal;
 #[cfg(target_os = "linux")]
 mod seat;
+mod wakes;
 
 /// Other systems place processes as they see fit.
 #[cfg(not(target_os = "linux"))]

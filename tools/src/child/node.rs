@@ -14,6 +14,7 @@ use super::process::Process;
 use super::program::Program;
 use super::protocol::{Call, Clocks, Incoming, Lines, Outgoing, Reply, Request, Start};
 use super::seat;
+use super::wakes::Wakes;
 
 /// The most packets and wake-ups in one reply.
 const MAX_IN_REPLY: usize = 4096;
@@ -25,15 +26,13 @@ const MAX_WAITING: usize = 16_384;
 /// to stop a program that keeps asking to be woken at once.
 const MAX_AT_ONCE: u32 = 50_000;
 
-/// The latest wake-up: ten years, in microseconds. A time taken from a real clock is later.
-const MAX_UPTIME: f64 = 10.0 * 365.0 * 86_400e6;
-
 /// A program, with the settings that one scenario gives it. It is cheap to clone.
 #[derive(Clone)]
 pub struct Role {
     pub(super) program: Arc<Program>,
     settings: Arc<Map<String, Json>>,
     tick_rate: u32,
+    duration: Time,
 }
 
 impl Role {
@@ -48,13 +47,21 @@ impl Role {
         // The log keeps this, so that a replay can tell other rules from a divergence.
         let rules = manifest.rules.unwrap_or(1);
         loader.note(&manifest.name.as_str().into(), format_args!("a program, rules {rules}"));
-        let tick_rate = settings.lobby().tick_rate;
-        Ok(Role { settings: Arc::new(manifest.read_settings(game)?), program, tick_rate })
+        let (tick_rate, duration) = (settings.lobby().tick_rate, settings.duration);
+        Ok(Role { settings: Arc::new(manifest.read_settings(game)?), program, tick_rate, duration })
     }
 
     /// A peer in this role. It gets its process when it starts.
     pub fn node(&self) -> Child {
-        Child { role: self.clone(), conversation: Conversation::default(), waiting: Vec::new() }
+        let conversation = Conversation {
+            process: None,
+            lines: Lines::default(),
+            requests: 0,
+            instant: (Time::ZERO, 0),
+            payload: Vec::new(),
+            wakes: Wakes::new(self.duration),
+        };
+        Child { role: self.clone(), conversation, waiting: Vec::new() }
     }
 }
 
@@ -66,7 +73,6 @@ pub struct Child {
     waiting: Vec<Incoming>,
 }
 
-#[derive(Default)]
 struct Conversation {
     process: Option<Process>,
     lines: Lines,
@@ -74,6 +80,7 @@ struct Conversation {
     /// The uptime of the last request, and how many were made at it.
     instant: (Time, u32),
     payload: Vec<u8>,
+    wakes: Wakes,
 }
 
 impl Child {
@@ -81,6 +88,10 @@ impl Child {
     pub fn act(&mut self, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
         let call = Call::Act { action: &action.name, fields: &action.fields };
         self.conversation.call(call, &self.role.program.manifest, cx)
+    }
+
+    pub(super) fn wakes(&self) -> &Wakes {
+        &self.conversation.wakes
     }
 
     fn deliver(
@@ -178,7 +189,7 @@ impl Conversation {
         let mut reply: Reply<'_> = self.lines.ask(process, &request)?;
 
         let (complaint, exits) = (reply.fail.take(), reply.exit);
-        carry_out(reply, manifest, &mut self.payload, cx).map_err(|problem| {
+        carry_out(reply, manifest, &mut self.payload, &mut self.wakes, cx).map_err(|problem| {
             request.call.blame("gave a reply that cannot be carried out: ", problem.to_line())
         })?;
         if exits {
@@ -193,6 +204,7 @@ pub(super) fn carry_out(
     reply: Reply<'_>,
     manifest: &Manifest,
     payload: &mut Vec<u8>,
+    wakes: &mut Wakes,
     cx: &mut Context<'_>,
 ) -> Result<(), Problem> {
     if reply.send.len() + reply.wake_at.len() > MAX_IN_REPLY {
@@ -209,13 +221,7 @@ pub(super) fn carry_out(
         let name = declared("declared distribution", name, &manifest.distributions)?;
         values.iter().for_each(|&value| cx.sample(name, value));
     }
-    for uptime in reply.wake_at {
-        if uptime > MAX_UPTIME {
-            return Err(Problem::new("a `wake_at` is over ten years away")
-                .hint("count from the request's `uptime`, and read no clock"));
-        }
-        cx.wake_at(Time::from_micros(uptime.ceil() as i64));
-    }
+    wakes.ask(&reply.wake_at, cx)?;
     if reply.exit {
         cx.exit();
     }

@@ -161,7 +161,14 @@ pub fn read<'a, A: Answer<'a>>(line: &'a [u8], id: u64) -> Result<A, String> {
     if !line.starts_with(b"{") {
         return Err("a reply is a JSON object; print anything else to standard error".to_owned());
     }
-    let answer: A = serde_json::from_slice(line).map_err(|error| error.to_string())?;
+    let answer: A = serde_json::from_slice(line).map_err(|error| {
+        // Python writes these unless it is told not to, and the quoted line may stop short of them.
+        let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+        match [&b"NaN"[..], b"Infinity"].iter().any(|word| rest.starts_with(word)) {
+            true => format!("{error}, and JSON has no NaN or Infinity"),
+            false => error.to_string(),
+        }
+    })?;
     if answer.id() != id {
         return Err(format!("the request's id was {id}; give each request just one reply"));
     }

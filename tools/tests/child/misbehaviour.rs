@@ -82,7 +82,8 @@ fn nonsense_is_quoted_with_what_is_wrong_with_it() {
         ("echo '{}'", "missing field `id`"),
         ("echo '{\"id\":1}'", "the request's id was 2"),
         (r#"reply '"sned":[]'"#, "unknown field `sned`"),
-        (r#"reply '"wake_at":[NaN]'"#, "expected value"),
+        (r#"reply '"wake_at":[NaN]'"#, "and JSON has no NaN or Infinity"),
+        (r#"reply '"wake_at":[-Infinity]'"#, "and JSON has no NaN or Infinity"),
         (r#"reply '"send":[{"to":"anna","data":""}]'"#, r#"did you mean "ana"?"#),
         (r#"reply '"send":[{"to":"ana","data":"hi!"}]'"#, "is not base64"),
         (r#"reply '"send":[{"to":"ana","lane":9,"data":""}]'"#, "lane 9 is not declared"),
@@ -96,8 +97,24 @@ fn nonsense_is_quoted_with_what_is_wrong_with_it() {
 
 #[test]
 fn a_wake_up_from_a_real_clock_is_refused_and_one_long_past_does_no_harm() {
-    fails(r#"reply '"wake_at":[1800000000000000]'"#, "", "over ten years away");
-    project(r#"reply '"wake_at":[-1e300,3e14]'"#).play(RUN).expect(0, "passed");
+    // The milliseconds and the microseconds since 1970.
+    fails(r#"reply '"wake_at":[1800000000000]'"#, "", "over ten days after the run");
+    fails(r#"reply '"wake_at":[1800000000000000]'"#, "", "over ten days after the run");
+    project(r#"reply '"wake_at":[-1e300]'"#).play(RUN).expect(0, "passed");
+}
+
+#[test]
+fn a_peer_whose_only_wake_up_to_come_is_long_after_the_run_is_remarked_on() {
+    let is_remarked = |wakes: &str| {
+        let ran = project(&format!(r#"reply '"wake_at":{wakes}'"#)).play(RUN).expect(0, "passed");
+        ran.out.contains("the next `wake_at` of ben is long after the run")
+    };
+
+    // The seconds since 1970, in a run of 3 s.
+    assert!(is_remarked("[1800000000.25]"));
+    assert!(is_remarked("[2000000,1800000000]"));
+    assert!(!is_remarked("[3100000,1800000000]"));
+    assert!(!is_remarked("[2000000]"));
 }
 
 #[test]
