@@ -56,7 +56,7 @@ struct Unit {
 
 #[derive(Serialize, Deserialize)]
 struct Skirmish {
-    /// A `HashMap` is harmless for as long as nothing depends on its order.
+    /// A hash table is harmless for as long as nothing depends on its order.
     units: HashMap<String, Unit>,
     flags: HashSet<u32>,
     #[serde(skip)]
@@ -77,10 +77,7 @@ impl Skirmish {
                 }
                 damage
             }
-            Bug::HashSet => {
-                self.flags.extend(0..12);
-                2
-            }
+            Bug::HashSet => self.flags.iter().fold(0, |damage, &flag| damage * 3 + i64::from(flag)),
             Bug::FineClock => clock.as_nanos() as i64 % 1_000_000_000_000,
             Bug::CoarseClock => clock.as_secs() as i64 % 1000,
             Bug::Unseeded => (RandomState::new().hash_one(0) % 1_000_000) as i64,
@@ -101,11 +98,12 @@ impl Game for Skirmish {
         section.read()
     }
 
-    fn new(_: &Setup, _: &Lobby, _: u64) -> Skirmish {
+    fn new(setup: &Setup, _: &Lobby, _: u64) -> Skirmish {
         let names = ["knight", "archer", "mage", "scout", "healer", "thief", "bard", "monk"];
         let units =
             names.into_iter().zip((22..=30).rev()).map(|(name, hp)| (name.to_owned(), Unit { hp }));
-        Skirmish { units: units.collect(), flags: HashSet::new(), rage: 0 }
+        let flags = if matches!(setup.bug, Bug::Nothing | Bug::HashSet) { 0..12 } else { 0..0 };
+        Skirmish { units: units.collect(), flags: flags.collect(), rage: 0 }
     }
 
     fn step(&mut self, step: &mut Step<'_, Skirmish>) {

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
+use waylay::checks::panic_message;
 use waylay::log::{Outcome, Sink};
 use waylay::run::{Model, Scenario};
 use waylay::value::plain;
@@ -106,9 +107,5 @@ fn note_panics_in_runs() {
 
 /// What `job` returns, or the message that it panics with, which is printed as usual too.
 pub fn catching<T>(job: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str);
-        let message = message.or(panic.downcast_ref::<&str>().copied());
-        message.unwrap_or("a panic with no message").to_owned()
-    })
+    catch_unwind(AssertUnwindSafe(job)).map_err(|panic| panic_message(&*panic).to_owned())
 }

@@ -25,7 +25,12 @@ impl Overrides {
 
     /// The scenario at `path` with these changes.
     pub fn load<M: Model>(&self, files: &dyn Files, path: &Path) -> Result<Scenario<M>, Problem> {
-        Scenario::load(&self.draft(files, path)?, files)
+        Scenario::load(&self.draft(files, path)?, files).map_err(|problem| {
+            match problem.message().ends_with("in the built-in game") {
+                true => problem.continued(", which is played unless `--program` names another"),
+                false => problem,
+            }
+        })
     }
 
     /// The command that runs that scenario on `seed`. `program` is the words that start it.

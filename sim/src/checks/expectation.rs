@@ -190,7 +190,12 @@ impl Expectation {
                 _ => (true, "it followed in time".to_owned()),
             },
             (Rule::Metric(name, bounds), _) => match metrics.get(name).copied().flatten() {
-                Some(value) => (bounds.contains(&value), format!("it was {}", rounded(value))),
+                Some(value) => {
+                    // Rounding must not make a figure look as if it were on the other side.
+                    let (held, short) = (bounds.contains(&value), rounded(value));
+                    let is_fair = short.parse().is_ok_and(|short| bounds.contains(&short) == held);
+                    (held, format!("it was {}", if is_fair { short } else { value.to_string() }))
+                }
                 None => (false, "it has no samples".to_owned()),
             },
         };

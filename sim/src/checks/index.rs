@@ -34,8 +34,8 @@ impl PatternIndex {
     pub fn add(&mut self, pattern: &Pattern, owner: usize) {
         let (name, wanted) = pattern.outline();
         let mut places = Vec::new();
-        find_anchors(&wanted, &mut Vec::new(), &mut places);
-        let hash = hash_at(&wanted, &places);
+        find_anchors(wanted, &mut Vec::new(), &mut places);
+        let hash = hash_at(wanted, &places);
         let owners = self.events.entry(name).or_default().entry(places).or_default();
         owners.entry(hash).or_default().push(owner);
     }

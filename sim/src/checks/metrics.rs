@@ -71,8 +71,8 @@ impl Metrics {
     /// Adds to a counter or a gauge.
     pub fn add(&mut self, name: &str, amount: f64) {
         match self.find(name) {
-            Some(Metric::Figure(value)) => *value.get_or_insert(0.0) += amount,
-            _ => self.misuse(name),
+            Some(Metric::Figure(value)) if !amount.is_nan() => *value.get_or_insert(0.0) += amount,
+            _ => self.misuse(name, amount),
         }
     }
 
@@ -80,18 +80,15 @@ impl Metrics {
     pub fn set(&mut self, name: &str, figure: impl Into<Option<f64>>) {
         match self.find(name) {
             Some(Metric::Figure(value)) => *value = figure.into(),
-            _ => self.misuse(name),
+            _ => self.misuse(name, 0.0),
         }
     }
 
     /// Adds a sample to a distribution.
     pub fn sample(&mut self, name: &str, value: f64) {
         match self.find(name) {
-            Some(Metric::Distribution(_)) if value.is_nan() => {
-                self.misused.get_or_insert_with(|| format!("the model gives {name:?} a NaN"));
-            }
-            Some(Metric::Distribution(samples)) => samples.add(value),
-            _ => self.misuse(name),
+            Some(Metric::Distribution(samples)) if !value.is_nan() => samples.add(value),
+            _ => self.misuse(name, value),
         }
     }
 
@@ -140,8 +137,16 @@ impl Metrics {
         Some(&mut self.values[self.declared.names.get_index_of(name)?])
     }
 
-    fn misuse(&mut self, name: &str) {
-        let message = || format!("the model records {name:?}, and declares no such metric");
-        self.misused.get_or_insert_with(message);
+    #[cold]
+    fn misuse(&mut self, name: &str, value: f64) {
+        if self.misused.is_some() {
+            return;
+        }
+        self.misused = Some(match self.find(name) {
+            None => format!("the model records {name:?}, and declares no such metric"),
+            _ if value.is_nan() => format!("the model gives {name:?} a NaN"),
+            Some(Metric::Figure(_)) => format!("the model samples {name:?}, which is a counter"),
+            Some(_) => format!("the model counts {name:?}, which is a distribution"),
+        });
     }
 }

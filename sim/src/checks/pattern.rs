@@ -14,7 +14,8 @@ const ON: &str = "on";
 #[derive(Clone, Debug)]
 pub struct Pattern {
     name: Name,
-    fields: Vec<Field>,
+    /// A record of the fields that it must have, or a tuple of all of its values.
+    wanted: Value,
     on: Option<PeerId>,
     written: Value,
 }
@@ -31,14 +32,7 @@ impl Pattern {
         if name.is_empty() {
             return Err(written.not_a("an event, such as PeerLeft(peer: \"ana\")"));
         }
-        let no_fields = || {
-            Problem::at(written.span, "an event's fields go by name")
-                .hint(format!("write {name}(field: value)"))
-        };
-        let fields = written
-            .as_fields()
-            .or(written.as_str().map(|_| [].as_slice()))
-            .ok_or_else(no_fields)?;
+        let fields = written.as_fields().or(written.as_str().map(|_| [].as_slice()));
         if *name == SCRIPT_EVENT {
             return Pattern::of_script(written, fields, actions);
         }
@@ -47,35 +41,47 @@ impl Pattern {
             vocabulary.events.iter().filter(|(event, _)| *event == *name).collect();
         let known = vocabulary.events.iter().map(|(event, _)| &**event).chain([SCRIPT_EVENT]);
         let (event, _) = declared.first().ok_or_else(|| Problem::unknown("event", &name, known))?;
-        let mut pattern =
-            Pattern { name: event.clone(), fields: Vec::new(), on: None, written: written.clone() };
+        let fault_in = |wanted: &Value| {
+            let faults = declared.iter().map(|(_, shape)| shape.fault_in(wanted));
+            let faults = faults.map(|fault| fault.filter(|fault| !fault.is_omission()));
+            faults.collect::<Option<Vec<_>>>()?.into_iter().next()
+        };
+        let checked = |wanted: Value| match fault_in(&wanted) {
+            Some(fault) => Err(fault),
+            None => Ok(without_newtypes(wanted, &|probe| fault_in(probe).is_none())),
+        };
+
+        let Some(fields) = fields else {
+            let wanted = checked(written.clone())?;
+            return Ok(Pattern { name: event.clone(), wanted, on: None, written: written.clone() });
+        };
+        let (mut wanted, mut on) = (Vec::new(), None);
         for field in fields {
-            let alone = Value {
-                kind: Kind::Record(event.clone(), vec![field.clone()]),
-                span: written.span,
-            };
-            let problems: Vec<Problem> = declared
-                .iter()
-                .filter_map(|(_, shape)| shape.fault_in(&alone))
-                .filter(|problem| !problem.is_missing_field())
-                .collect();
-            if problems.len() < declared.len() {
-                check_names(&field.value, &names_for(vocabulary, event, &field.name))?;
-                pattern.fields.push(field.clone());
-            } else if *field.name == ON {
-                pattern.on = Some(roster.find(&field.value.read::<Spanned<String>>()?)?);
-            } else {
-                return Err(problems[0].clone());
+            let alone = Kind::Record(event.clone(), vec![field.clone()]);
+            match checked(Value { kind: alone, span: written.span }) {
+                Ok(alone) => wanted.extend_from_slice(alone.as_fields().unwrap_or_default()),
+                Err(_) if *field.name == ON => {
+                    on = Some(roster.find(&field.value.read::<Spanned<String>>()?)?);
+                }
+                Err(fault) => return Err(fault),
             }
         }
-        Ok(pattern)
+        for Field { name, value } in &wanted {
+            check_names(value, &names_for(vocabulary, event, name))?;
+        }
+        let wanted = Kind::Record(Name::default(), wanted).into();
+        Ok(Pattern { name: event.clone(), wanted, on, written: written.clone() })
     }
 
     fn of_script(
         written: &Value,
-        fields: &[Field],
+        fields: Option<&[Field]>,
         actions: &[&Value],
     ) -> Result<Pattern, Problem> {
+        let fields = fields.ok_or_else(|| {
+            Problem::at(written.span, "this event's field goes by name")
+                .hint(format!("write {SCRIPT_EVENT}(action: ...)"))
+        })?;
         for Field { name, value } in fields {
             if **name != "action" {
                 return Err(Problem::unknown("field of this event", name, ["action"]));
@@ -87,28 +93,66 @@ impl Pattern {
         }
         Ok(Pattern {
             name: SCRIPT_EVENT.into(),
-            fields: fields.to_vec(),
+            wanted: Kind::Record(Name::default(), fields.to_vec()).into(),
             on: None,
             written: written.clone(),
         })
     }
 
-    /// The event's name, and a record of the fields that it must have.
-    pub(super) fn outline(&self) -> (Name, Value) {
-        (self.name.clone(), Kind::Record(Name::default(), self.fields.clone()).into())
+    /// The event's name, and what it must hold.
+    pub(super) fn outline(&self) -> (Name, &Value) {
+        (self.name.clone(), &self.wanted)
     }
 
     /// Whether `event` is one of those meant. An event in strict state happens on every peer.
     pub fn matches(&self, event: &Event) -> bool {
         event.what.name() == self.name
             && (self.on.is_none() || self.on == event.peer || event.tick.is_some())
-            && has_fields(&event.what, &self.fields)
+            && match self.wanted.as_fields() {
+                Some(fields) => has_fields(&event.what, fields),
+                None => is_like(&self.wanted, &event.what),
+            }
     }
 }
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.written.fmt(f)
+    }
+}
+
+/// `wanted` with each newtype, such as `UnitId(3)`, as the bare value that an event has for it.
+/// `reads` is whether the event's type takes a value.
+fn without_newtypes(mut wanted: Value, reads: &dyn Fn(&Value) -> bool) -> Value {
+    let mut wrappers = 0;
+    wanted.walk_mut(&mut |part| wrappers += usize::from(wrapped(part).is_some()));
+    // From the last, so that taking one away leaves the others in their places.
+    for place in (0..wrappers).rev() {
+        let with = |change: &dyn Fn(&str, Value) -> Value| {
+            let (mut changed, mut places) = (wanted.clone(), 0..);
+            changed.walk_mut(&mut |part| {
+                if let Some(inner) = wrapped(part).filter(|_| places.next() == Some(place)) {
+                    *part = change(part.name(), inner.clone());
+                }
+            });
+            changed
+        };
+        // A variant's name has other spellings, and a newtype's has none.
+        let respelt =
+            with(&|name, inner| Kind::Tuple(format!("{name}_").into(), vec![inner]).into());
+        let bare = with(&|_, inner| inner);
+        if !reads(&respelt) && reads(&bare) {
+            wanted = bare;
+        }
+    }
+    wanted
+}
+
+/// The `x` of `Name(x)`, unless the name is `Some`.
+fn wrapped(value: &Value) -> Option<&Value> {
+    match &value.kind {
+        Kind::Tuple(name, items) if items.len() == 1 && name != "Some" => items.first(),
+        _ => None,
     }
 }
 
@@ -155,6 +199,7 @@ fn is_like(wanted: &Value, found: &Value) -> bool {
             || same_word(wanted.name(), found.name())
     };
     match (&wanted.kind, &found.kind) {
+        (Kind::None, _) => found.is_none(),
         (Kind::Int(wanted), Kind::Int(found)) => wanted == found,
         (Kind::Int(_) | Kind::Float(_), _) => wanted.as_f64() == found.as_f64(),
         (_, Kind::Text(found)) => {

@@ -23,7 +23,13 @@ impl Shape {
         match self {
             Shape::Typed(read) => read(event).err(),
             Shape::Fields(known) => {
-                let mut names = event.as_fields()?.iter().map(|field| &field.name);
+                let Some(fields) = event.as_fields() else {
+                    let usage = format!("write {}(field: value)", event.name());
+                    return Some(
+                        Problem::at(event.span, "this event's fields go by name").hint(usage),
+                    );
+                };
+                let mut names = fields.iter().map(|field| &field.name);
                 let unknown = names.find(|name| known.iter().all(|known| *known != name.value))?;
                 Some(Problem::unknown("field of this event", unknown, known))
             }

@@ -89,11 +89,8 @@ impl Model for Coop {
             _ => {
                 let verbs = [strict::VERBS, plans::VERBS, bots::Action::VERBS].concat();
                 let verb = action.spanned_name();
-                let message = format!(
-                    "no player's action is called {:?} in the built-in game, which is played \
-                     unless `--program` names another",
-                    verb.value
-                );
+                let message =
+                    format!("no player's action is called {:?} in the built-in game", verb.value);
                 Err(Problem::at(verb.span, message).suggest(verb.value, verbs))
             }
         }

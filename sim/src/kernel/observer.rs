@@ -109,6 +109,8 @@ pub struct Disclosure {
     pub tick: Tick,
     /// That tick's commands.
     pub commands: Vec<(PeerId, Value)>,
+    /// That tick's events.
+    pub events: Vec<Value>,
     /// The state after it.
     pub state: Value,
 }

@@ -1,9 +1,10 @@
-//! The default checksum: a hash of all that serde sees, whatever the order of a map's entries.
+//! The default checksum: a hash of all that serde sees, whatever the order of a map or hash set.
 
-use serde::ser::{self, Serialize};
+use serde::ser::{self, Serialize, SerializeSeq};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::kernel::wire::Error;
+use crate::value::is_in_hash_order;
 
 /// A hash of `state` that is the same on every machine. Every NaN counts as one value, since
 /// processors differ in which they produce.
@@ -161,6 +162,16 @@ impl<'a> ser::Serializer for &'a mut Bytes {
     }
 
     #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Error> {
+        if is_in_hash_order::<I>() {
+            return self.collect_map(items.into_iter().map(|item| (item, ())));
+        }
+        let mut list = self.serialize_seq(None)?;
+        items.into_iter().try_for_each(|item| list.serialize_element(&item))?;
+        list.end()
+    }
+
+    #[inline]
     fn serialize_tuple(self, _: usize) -> Result<Self, Error> {
         Ok(self)
     }
@@ -217,6 +228,11 @@ macro_rules! in_order {
                 value.serialize(&mut **self)
             }
 
+            // Without a mark, it would not show which of two fields was left out.
+            $(fn skip_field(&mut self, name: $key) -> Result<(), Error> {
+                name.serialize(&mut **self)
+            })?
+
             #[inline]
             fn end(self) -> Result<(), Error> {
                 Ok(())
@@ -238,7 +254,7 @@ struct List<'a> {
     count: u64,
 }
 
-impl ser::SerializeSeq for List<'_> {
+impl SerializeSeq for List<'_> {
     type Ok = ();
     type Error = Error;
 

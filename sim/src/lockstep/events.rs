@@ -69,6 +69,8 @@ pub(super) enum Fact {
     Sealed { since: u32, tick: u32, input: Input },
     /// The tick that it is about to confirm had events, with this checksum.
     Emitted(u64),
+    /// Its copy that predicts has gone its own way, as these lines tell.
+    Strayed(Vec<String>),
     /// This is the latest membership that it knows of.
     Learnt(View),
     /// It has started, or taken over a state, and will confirm this tick next.

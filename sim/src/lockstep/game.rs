@@ -3,10 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::sorted::Sorted;
-use super::{Lobby, checksum};
+use super::{Lobby, checksum, compact};
 use crate::checks::Vocabulary;
-use crate::kernel::{Failure, PeerId, PeerSet, Stream, Tick, wire};
+use crate::kernel::{Failure, PeerId, PeerSet, Stream, Tick};
 use crate::picture::{Picture, Viewpoint};
 use crate::value::{Loader, Problem, Value};
 
@@ -32,7 +31,7 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     /// What a player can ask for. A tick's input is a list of these, and is usually empty.
     type Command: Serialize + DeserializeOwned + Clone + Send + Sync;
 
-    /// What can happen: an enum whose variants have named fields, or `()`.
+    /// What can happen: an enum, or `()`. Patterns can leave out only fields that have names.
     type Event: Serialize + DeserializeOwned;
 
     /// Reads the scenario's `game` section. With a serde `Setup`, this is `section.read()`.
@@ -89,15 +88,16 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     /// The state as bytes, for a peer that joins. They travel, so equal states must give equal
     /// bytes if runs are to repeat. The default sorts hash tables.
     fn save(&self) -> Result<Vec<u8>, Failure> {
-        Ok(postcard::to_stdvec(&Sorted(self))?)
+        compact::save(self)
     }
 
     /// The state that was saved.
-    fn load(setup: &Self::Setup, mut saved: &[u8]) -> Result<Self, Failure> {
-        Ok(wire::take(&mut saved)?)
+    fn load(setup: &Self::Setup, saved: &[u8]) -> Result<Self, Failure> {
+        compact::load(saved)
     }
 
-    /// A hash of the state. By default it covers all that serde sees, in any order of maps.
+    /// A hash of the state. By default it covers all that serde sees, in any order of maps and
+    /// hash sets.
     fn checksum(&self) -> u64 {
         checksum(self)
     }

@@ -8,6 +8,7 @@
 //! `docs/lockstep.md` describes the protocol, and why it cannot fork.
 
 mod checksum;
+mod compact;
 mod config;
 mod events;
 mod game;
@@ -30,3 +31,6 @@ pub use replica::Replica;
 
 /// The name of the invariant that a desync breaks.
 pub const AGREEMENT: &str = "lockstep.agreement";
+
+/// The name of the invariant that is broken when the copy that predicts goes its own way.
+const ROLLBACK: &str = "lockstep.rollback";

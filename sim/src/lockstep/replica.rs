@@ -1,10 +1,12 @@
 //! A game's state, moved on by confirmed ticks. It knows nothing of the network.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::events::Fact;
 use super::game::Output;
-use super::{Config, Game, Lobby, Step, checksum};
+use super::{Config, Game, Lobby, Step, checksum, compact};
+use crate::checks::resume_with;
 use crate::kernel::{ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
 use crate::value::{Problem, Value};
 
@@ -16,6 +18,11 @@ pub struct Replica<G: Game> {
     seed: u64,
     commands: Vec<(PeerId, G::Command)>,
     output: Output<G::Event>,
+}
+
+enum Emitted<'a, E> {
+    Own(&'a E),
+    Other(&'a Value),
 }
 
 impl<G: Game> Replica<G> {
@@ -51,8 +58,9 @@ impl<G: Game> Replica<G> {
             tick.inputs.for_each_command(|player, command| self.commands.push((player, command)));
         decoded.map_err(|error| {
             Failure::new(format_args!(
-                "the input of tick {} is not this game's commands: {error}",
-                tick.tick
+                "the input of tick {} is not this game's commands: {}",
+                tick.tick,
+                compact::why_unread(error)
             ))
         })?;
         self.output.violations.clear();
@@ -60,7 +68,7 @@ impl<G: Game> Replica<G> {
         self.output.others.clear();
         self.output.counts.clear();
         self.output.samples.clear();
-        self.state.step(&mut Step {
+        let mut step = Step::<G> {
             setup: &self.setup,
             lobby: &self.config.lobby,
             tick: tick.tick,
@@ -70,7 +78,9 @@ impl<G: Game> Replica<G> {
             seed: self.seed,
             luck: None,
             output: &mut self.output,
-        });
+        };
+        catch_unwind(AssertUnwindSafe(|| self.state.step(&mut step)))
+            .unwrap_or_else(|panic| resume_with(format_args!("at tick {},", tick.tick), panic));
         Ok(())
     }
 
@@ -94,14 +104,22 @@ impl<G: Game> Replica<G> {
         &self.output.events
     }
 
-    pub(super) fn report(&self, first: &mut FirstToConfirm<'_, '_>) {
+    /// Gives `each` the last tick's events of every type, in the order in which they came.
+    fn for_each_event(&self, mut each: impl FnMut(Emitted<'_, G::Event>)) {
         let mut others = self.output.others.iter().peekable();
         for place in 0..=self.output.events.len() {
             while let Some((_, other)) = others.next_if(|(before, _)| *before == place) {
-                first.emit_value(other.clone());
+                each(Emitted::Other(other));
             }
-            self.output.events.get(place).into_iter().for_each(|event| first.emit(event));
+            self.output.events.get(place).map(Emitted::Own).into_iter().for_each(&mut each);
         }
+    }
+
+    pub(super) fn report(&self, first: &mut FirstToConfirm<'_, '_>) {
+        self.for_each_event(|event| match event {
+            Emitted::Own(event) => first.emit(event),
+            Emitted::Other(event) => first.emit_value(event.clone()),
+        });
         self.output.counts.iter().for_each(|&(metric, amount)| first.count(metric, amount));
         self.output.samples.iter().for_each(|&(metric, value)| first.sample(metric, value));
     }
@@ -120,11 +138,23 @@ impl<G: Game> Replica<G> {
     pub(super) fn disclose(&self, tick: Tick) -> Result<Disclosure, Problem> {
         let commands =
             self.commands.iter().map(|(player, command)| Ok((*player, Value::of(command)?)));
+        let mut events = Vec::new();
+        self.for_each_event(|event| match event {
+            Emitted::Own(event) => events.push(Value::of(event)),
+            Emitted::Other(event) => events.push(Ok(event.clone())),
+        });
         Ok(Disclosure {
             tick,
+            events: events.into_iter().collect::<Result<_, _>>()?,
             commands: commands.collect::<Result<_, Problem>>()?,
             state: Value::of(&self.state)?,
         })
+    }
+
+    /// Another copy of the game, by way of its saved form.
+    pub(super) fn copy(&self) -> Result<Replica<G>, Failure> {
+        let mut copy = Replica::new(self.setup.clone(), self.config.clone(), self.seed);
+        copy.restore(&self.state.save()?).map(|()| copy)
     }
 
     /// Takes over a state that was [saved](Game::save).

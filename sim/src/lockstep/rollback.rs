@@ -6,9 +6,11 @@
 
 use std::collections::VecDeque;
 
+use super::events::Fact;
 use super::session::Session;
-use super::{Game, Replica};
+use super::{Game, ROLLBACK, Replica, compact};
 use crate::kernel::{ConfirmedTick, Context, Failure, Inputs, PeerId, Tick, wire};
+use crate::value::{Change, Value};
 
 pub(super) struct Rollback<G: Game> {
     shown: Replica<G>,
@@ -18,6 +20,8 @@ pub(super) struct Rollback<G: Game> {
     wrong_from: Option<Tick>,
     /// Whether it has to be loaded afresh for a reason other than a wrong guess.
     is_stale: bool,
+    /// Whether it has been found to go its own way.
+    has_strayed: bool,
     /// The tick after its last.
     next: Tick,
     /// By player: its last confirmed input.
@@ -36,6 +40,7 @@ impl<G: Game> Rollback<G> {
             guesses,
             wrong_from: None,
             is_stale: false,
+            has_strayed: false,
             next: Tick(0),
             last_inputs,
             ahead,
@@ -53,8 +58,8 @@ impl<G: Game> Rollback<G> {
         (self.is_stale, self.wrong_from) = (true, None);
     }
 
-    /// Holds the guess at a tick to what has been confirmed.
-    pub fn confirm(&mut self, confirmed: &ConfirmedTick, cx: &mut Context<'_>) {
+    /// Holds the guess at a tick to what has been confirmed, and `truth` has just played.
+    pub fn confirm(&mut self, confirmed: &ConfirmedTick, truth: &Replica<G>, cx: &mut Context<'_>) {
         self.last_inputs.iter_mut().for_each(Vec::clear);
         confirmed
             .inputs
@@ -74,17 +79,37 @@ impl<G: Game> Rollback<G> {
                     && self.wrong_from.is_none()
                     && !self.is_stale =>
             {
-                let message = "with the same inputs, the copy that predicts has another state than the confirmed one";
-                cx.violate(
-                    "lockstep.rollback",
-                    format_args!(
-                        "at tick {}, {message}: is something left out of the saved form, or does the step depend on more than the state? `test --audit` tells which",
-                        guess.tick
-                    ),
-                );
+                self.report_straying(guess.tick, truth, cx);
             }
             Some(_) => {}
         }
+    }
+
+    /// Breaks the invariant, since `tick` was guessed right and came out otherwise than on `truth`.
+    #[cold]
+    fn report_straying(&mut self, tick: Tick, truth: &Replica<G>, cx: &mut Context<'_>) {
+        if std::mem::replace(&mut self.has_strayed, true) {
+            return;
+        }
+        let message = "with the same inputs, the copy that predicts has another state than the \
+                       confirmed one: is something left out of the saved form, or does the step \
+                       depend on more than the state?";
+        cx.violate(ROLLBACK, format_args!("at tick {tick}, {message}"));
+
+        let changes = self.changes_from(truth).unwrap_or_default();
+        let last = self.guesses.back().map_or(tick, |guess| guess.tick);
+        let heading = (!changes.is_empty())
+            .then(|| format!("the fields that differ once both have stepped tick {last}:"));
+        let fields = Change::describe_all(&changes, ["the confirmed copy", "the predicted one"]);
+        let fields = fields.iter().map(|field| format!("  {field}"));
+        cx.witness(&Fact::Strayed(heading.into_iter().chain(fields).collect()));
+    }
+
+    /// How the copy differs from `truth`. It has run ahead, so `truth` is put through its guesses.
+    fn changes_from(&self, truth: &Replica<G>) -> Result<Vec<Change>, Failure> {
+        let mut ahead = truth.copy()?;
+        self.guesses.iter().try_for_each(|guess| ahead.step_unhashed(guess))?;
+        Ok(Value::of(ahead.state())?.changes_to(&Value::of(self.state())?))
     }
 
     fn note_miss(&mut self, guess: &ConfirmedTick, truth: &ConfirmedTick, cx: &mut Context<'_>) {
@@ -169,5 +194,9 @@ fn is_alike(a: &ConfirmedTick, b: &ConfirmedTick) -> bool {
 fn predict<G: Game>(setup: &G::Setup, last: &[u8]) -> Result<Vec<u8>, Failure> {
     let last: Vec<G::Command> = wire::take(&mut &*last)?;
     let guess = G::predict(setup, &last);
-    Ok(if guess.is_empty() { Vec::new() } else { postcard::to_stdvec(&guess)? })
+    let mut input = Vec::new();
+    if !guess.is_empty() {
+        compact::append_command(&mut input, &guess)?;
+    }
+    Ok(input)
 }

@@ -1,13 +1,11 @@
 //! Serialising a state with its hash tables in order, so that equal states are sent as equal bytes.
-//!
-//! Serde does not say whether a collection's order means anything, so a hash table is told by the
-//! name of its type. Every other collection keeps its order.
-
-use std::any::type_name;
 
 use serde::ser::{self, Serialize, Serializer};
 
-/// A value that serialises as it would alone, but with every hash table in it sorted.
+use crate::value::is_in_hash_order;
+
+/// A value that serialises as it would alone, but with every hash table in it sorted. It refuses
+/// to leave out a field, since what is read by position would then be misread.
 pub(super) struct Sorted<T>(pub T);
 
 impl<T: Serialize> Serialize for Sorted<T> {
@@ -19,12 +17,6 @@ impl<T: Serialize> Serialize for Sorted<T> {
 
 /// A serialiser, or a part of one, that hands on everything that it is given as [`Sorted`].
 struct Sorting<S>(S);
-
-#[inline]
-fn is_hash_table<T>() -> bool {
-    type_name::<T>().starts_with("&std::collections::hash")
-        || type_name::<T>().starts_with("&hashbrown::")
-}
 
 fn sort_key(key: &impl Serialize) -> Vec<u8> {
     // A key that cannot be written is refused when its turn comes.
@@ -108,7 +100,7 @@ impl<S: Serializer> Serializer for Sorting<S> {
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<S::Ok, S::Error> {
         let items = items.into_iter().map(Sorted);
-        if !is_hash_table::<I>() {
+        if !is_in_hash_order::<I>() {
             return self.0.collect_seq(items);
         }
         let mut items = Vec::from_iter(items);
@@ -122,7 +114,7 @@ impl<S: Serializer> Serializer for Sorting<S> {
         entries: I,
     ) -> Result<S::Ok, S::Error> {
         let entries = entries.into_iter().map(|(key, value)| (Sorted(key), Sorted(value)));
-        if !is_hash_table::<I>() {
+        if !is_in_hash_order::<I>() {
             return self.0.collect_map(entries);
         }
         let mut entries = Vec::from_iter(entries);
@@ -144,7 +136,11 @@ macro_rules! parts {
             $(#[inline]
             fn $add<T: Serialize + ?Sized>(&mut self, $($key: Name,)? value: &T) -> Result<(), S::Error> {
                 self.0.$add($($key,)? &Sorted(value))
-            })*
+            }
+
+            $(fn skip_field(&mut self, $key: Name) -> Result<(), S::Error> {
+                Err(ser::Error::custom(format_args!("`{}` has `skip_serializing_if`", $key)))
+            })?)*
 
             #[inline]
             fn end(self) -> Result<S::Ok, S::Error> {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::text::hex;
 use super::{Header, Outcome, Record};
 use crate::kernel::{Fate, Tick, Time};
-use crate::value::{Span, Value};
+use crate::value::{Kind, Span, Value};
 
 #[derive(Serialize)]
 #[serde(tag = "record", rename_all = "lowercase")]
@@ -80,9 +80,7 @@ impl Record {
                 peer: event.peer.map(|peer| header.peer(peer)),
                 tick: event.tick,
                 name: event.name(),
-                fields: (parse(&event.text).as_fields().unwrap_or_default().iter())
-                    .map(|field| (field.name.to_string(), to_json(&field.value)))
-                    .collect(),
+                fields: fields_of(&parse(&event.text)),
             },
             Record::Tick(at, tick) => Object::Tick {
                 time_s,
@@ -112,7 +110,7 @@ impl Record {
                 time_s,
                 peer: header.peer(at.peer),
                 tick: *tick,
-                state: to_json(&parse(state)),
+                state: json!(parse(state)),
             },
             Record::End(outcome) => Object::End(outcome.to_json()),
         }
@@ -133,9 +131,17 @@ fn fate_and_arrivals(fate: Fate) -> (&'static str, SmallVec<[f64; 2]>) {
     }
 }
 
-/// A number beyond JSON's range becomes text.
-fn to_json(value: &Value) -> Json {
-    serde_json::to_value(value).unwrap_or_else(|_| value.to_string().into())
+/// An event's values by name or, if they have none, by place.
+fn fields_of(event: &Value) -> Map<String, Json> {
+    match (event.as_fields(), &event.kind) {
+        (Some(fields), _) => {
+            fields.iter().map(|field| (field.name.to_string(), json!(field.value))).collect()
+        }
+        (None, Kind::Tuple(_, items)) => {
+            items.iter().enumerate().map(|(at, item)| (at.to_string(), json!(item))).collect()
+        }
+        _ => Map::new(),
+    }
 }
 
 impl Outcome {

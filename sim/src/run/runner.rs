@@ -1,11 +1,13 @@
 //! The run loop: the world, with the script and the checks taking their turns.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::agenda::Job;
 use super::recorder::Recorder;
 use super::{Model, Scenario};
-use crate::checks::Check;
+use crate::checks::{Check, resume_with};
 use crate::kernel::{Event, Observer, PeerId, PeerSet, Time};
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{Halt, LinkFault, LinkSet, World};
@@ -77,7 +79,12 @@ impl<'a, M: Model> Run<'a, M> {
 
     /// Does `job`, unless the run has halted, and halts the run if it fails.
     fn attempt(&mut self, job: impl FnOnce(&mut Self) -> Result<(), Halt>) {
-        let Some(halt) = (!self.is_halted).then(|| job(self).err()).flatten() else { return };
+        if self.is_halted {
+            return;
+        }
+        let result = catch_unwind(AssertUnwindSafe(|| job(self)))
+            .unwrap_or_else(|panic| resume_with(format_args!("at {}:", self.world.now()), panic));
+        let Err(halt) = result else { return };
         self.is_halted = true;
         let (now, report) = (self.world.now(), &mut self.recorder.report);
         match halt {

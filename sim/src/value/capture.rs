@@ -2,11 +2,11 @@
 
 use serde::ser::{self, Serialize};
 
-use super::{Field, Kind, Name, Problem, Value};
+use super::{Field, Kind, Name, Problem, Value, is_in_hash_order};
 
 impl Value {
-    /// The tree of `data`. Variants keep their names and structs do not, and a map is sorted by
-    /// its keys, so that hash order never shows.
+    /// The tree of `data`. Variants keep their names and structs do not, and maps and hash sets
+    /// are sorted, so that hash order never shows.
     pub fn of<T: Serialize + ?Sized>(data: &T) -> Result<Value, Problem> {
         data.serialize(Capture)
     }
@@ -67,7 +67,7 @@ impl ser::Serializer for Capture {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Captured {
-        Value::of(value)
+        Value::of(value).map(Value::into_some)
     }
 
     fn serialize_unit(self) -> Captured {
@@ -103,6 +103,18 @@ impl ser::Serializer for Capture {
 
     fn serialize_seq(self, len: Option<usize>) -> Result<Items, Problem> {
         Ok(Items(None, Vec::with_capacity(len.unwrap_or(0))))
+    }
+
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Captured {
+        let items = items.into_iter();
+        let mut list = Vec::with_capacity(items.size_hint().0);
+        for item in items {
+            list.push(Value::of(&item)?);
+        }
+        if is_in_hash_order::<I>() {
+            list.sort_by_cached_key(sort_key);
+        }
+        Ok(Kind::List(list).into())
     }
 
     fn serialize_tuple(self, len: usize) -> Result<Items, Problem> {
@@ -216,10 +228,14 @@ impl ser::SerializeMap for Entries {
     }
 
     fn end(mut self) -> Captured {
-        self.entries.sort_by_cached_key(|(key, _)| match key.kind {
-            Kind::Int(number) => (number, String::new()),
-            _ => (0, key.to_string()),
-        });
+        self.entries.sort_by_cached_key(|(key, _)| sort_key(key));
         Ok(Kind::Map(self.entries).into())
+    }
+}
+
+fn sort_key(key: &Value) -> (i128, String) {
+    match key.kind {
+        Kind::Int(number) => (number, String::new()),
+        _ => (0, key.to_string()),
     }
 }

@@ -14,7 +14,8 @@ pub struct Change {
     pub path: String,
     /// What each tree has there, if anything.
     pub values: [Option<Value>; 2],
-    /// Whether both are lists of the same items, in another order.
+    /// Whether this is the first place at which two lists of the same items, all distinct, are in
+    /// another order.
     pub is_reordering: bool,
 }
 
@@ -22,11 +23,10 @@ impl Change {
     /// As a line, with the two trees called `names`.
     pub fn describe(&self, names: [&str; 2]) -> String {
         let path = if self.path.is_empty() { "the state" } else { &self.path };
-        if self.is_reordering {
-            return format!(
-                "{path}: the same items in another order, as from a HashSet; use a BTreeSet or sort them"
-            );
-        }
+        let order = match self.is_reordering {
+            true => "; the list has the same items in another order, as if from a hash table",
+            false => "",
+        };
         let [left, right] =
             self.values.each_ref().map(|value| match value.as_ref().map(Value::to_string) {
                 Some(text) if text.len() > SHOWN => {
@@ -34,7 +34,7 @@ impl Change {
                 }
                 text => text.unwrap_or_else(|| "nothing".to_owned()),
             });
-        format!("{path}: {left} on {}, {right} on {}", names[0], names[1])
+        format!("{path}: {left} on {}, {right} on {}{order}", names[0], names[1])
     }
 
     /// A line for each of the first few `changes`, and one that counts the rest.
@@ -57,25 +57,18 @@ impl Value {
 }
 
 fn compare(path: &mut String, values: [Option<&Value>; 2], changes: &mut Vec<Change>) {
-    let mut differ = |is_reordering| {
+    let mut differ = || {
         changes.push(Change {
             path: path.clone(),
             values: values.map(Option::<&Value>::cloned),
-            is_reordering,
+            is_reordering: false,
         })
     };
-    let [Some(left), Some(right)] = values else { return differ(false) };
+    let [Some(left), Some(right)] = values else { return differ() };
     match (&left.kind, &right.kind) {
         (Kind::Float(a), Kind::Float(b))
             if a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan() => {}
-        (Kind::List(a), Kind::List(b)) if is_reordering(a, b) => differ(true),
-        (Kind::List(a), Kind::List(b)) => compare_children(
-            path,
-            by_id(a)
-                .zip(by_id(b))
-                .map_or_else(|| [a, b].map(|items| by_index(items, "[", "]")), Into::into),
-            changes,
-        ),
+        (Kind::List(a), Kind::List(b)) => compare_lists(path, [a, b], changes),
         (Kind::Tuple(name, a), Kind::Tuple(other, b)) if name == other => {
             compare_children(path, [a, b].map(|items| by_index(items, ".", "")), changes)
         }
@@ -95,10 +88,22 @@ fn compare(path: &mut String, values: [Option<&Value>; 2], changes: &mut Vec<Cha
             }),
             changes,
         ),
-        (Kind::Float(_), _) => differ(false),
-        _ if left != right => differ(false),
+        (Kind::Float(_), _) => differ(),
+        _ if left != right => differ(),
         _ => {}
     }
+}
+
+fn compare_lists(path: &mut String, lists: [&[Value]; 2], changes: &mut Vec<Change>) {
+    if let Some(at) = first_reordered(lists) {
+        let values = lists.map(|items| Some(items[at].clone()));
+        return changes.push(Change { path: format!("{path}[{at}]"), values, is_reordering: true });
+    }
+    let children = match lists.map(by_id) {
+        [Some(left), Some(right)] => [left, right],
+        _ => lists.map(|items| by_index(items, "[", "]")),
+    };
+    compare_children(path, children, changes);
 }
 
 /// Children, each with the step of a path that leads to it.
@@ -149,14 +154,13 @@ fn by_id(items: &[Value]) -> Option<Children<'_>> {
         .then_some(children)
 }
 
-fn is_reordering(left: &[Value], right: &[Value]) -> bool {
+/// Where two lists first differ, if they are one set in two orders.
+fn first_reordered([left, right]: [&[Value]; 2]) -> Option<usize> {
     if left.len() != right.len() || left == right {
-        return false;
+        return None;
     }
-    let [mut left, mut right] =
-        [left, right].map(|items| Vec::from_iter(items.iter().map(Value::to_string)));
-    let is_in_order = left == right;
-    left.sort_unstable();
-    right.sort_unstable();
-    !is_in_order && left == right
+    let texts = [left, right].map(|items| Vec::from_iter(items.iter().map(Value::to_string)));
+    let at = texts[0].iter().zip(&texts[1]).position(|(left, right)| left != right)?;
+    let sets = texts.map(BTreeSet::from_iter);
+    (sets[0].len() == left.len() && sets[0] == sets[1]).then_some(at)
 }

@@ -9,12 +9,14 @@ mod diff;
 mod edit;
 mod fields;
 mod files;
+mod hash_order;
 mod names;
 mod parse;
 mod print;
 mod problem;
 mod read;
 mod spanned;
+mod spelling;
 mod syntax;
 mod table;
 mod tree;
@@ -31,6 +33,7 @@ pub use spanned::{Span, Spanned};
 pub use table::{Row, Table};
 pub use tree::{Field, Kind, Name, Value};
 
+pub(crate) use hash_order::is_in_hash_order;
 pub(crate) use read::{same_word, variants_of};
 
 /// A hash map that iterates in the order of insertion, so that no hash ever shows.

@@ -79,7 +79,7 @@ impl<'a> Walker<'a> {
             Some(name) if !self.eat('(') => Kind::Tuple(name.to_owned().into(), Vec::new()),
             Some(name) => match self.in_round_brackets(name)? {
                 Kind::Tuple(_, mut items) if name == "Some" && items.len() == 1 => {
-                    return Ok(items.remove(0));
+                    return Ok(items.remove(0).into_some());
                 }
                 kind => kind,
             },
@@ -160,8 +160,12 @@ impl<'a> Walker<'a> {
         let written = text[..length].trim_end();
         self.rest = &text[written.len()..];
         Ok(match kind {
-            // Left to choose a type, `ron` narrows a float where that loses nothing in its view.
-            Kind::Float(narrowed) => Kind::Float(written.parse().unwrap_or(narrowed)),
+            // Left to choose a type, `ron` makes a float of a whole number of over 64 bits, and
+            // narrows a float where that loses nothing in its view.
+            Kind::Float(narrowed) => match written.parse() {
+                Ok(whole) => Kind::Int(whole),
+                Err(_) => Kind::Float(written.parse().unwrap_or(narrowed)),
+            },
             kind => kind,
         })
     }

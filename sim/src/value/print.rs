@@ -148,6 +148,10 @@ impl Serialize for Contents<'_> {
         match &self.0.kind {
             Kind::None => serializer.serialize_none(),
             Kind::Bool(value) => serializer.serialize_bool(*value),
+            // Few readers of JSON take a number of over 64 bits, and serde's own tree does not.
+            Kind::Int(number) if !(i64::MIN.into()..=u64::MAX.into()).contains(number) => {
+                serializer.collect_str(number)
+            }
             Kind::Int(number) => serializer.serialize_i128(*number),
             Kind::Float(number) => serializer.serialize_f64(*number),
             Kind::Text(text) => serializer.serialize_str(text),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use super::spelling::{nearest, unseen_difference};
 use super::{Span, Spanned, plain};
 
 /// The most candidates that a hint lists.
@@ -25,7 +26,7 @@ struct Details {
     choices: Vec<String>,
     span: Span,
     excerpt: Option<Excerpt>,
-    is_missing_field: bool,
+    is_omission: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +77,13 @@ impl Problem {
         self
     }
 
+    /// Goes on with the message, for a caller that knows more.
+    #[must_use]
+    pub fn continued(mut self, more: &str) -> Problem {
+        self.0.message.push_str(more);
+        self
+    }
+
     /// Hints at the one of `known` that `written` was meant to be, or else lists them.
     #[must_use]
     pub fn suggest<S: AsRef<str>>(
@@ -86,7 +94,7 @@ impl Problem {
         let known: Vec<S> = known.into_iter().collect();
         let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
         let hint = match nearest(written, &known) {
-            Some(name) => format!("did you mean {name:?}?"),
+            Some(name) => format!("did you mean {name:?}?{}", unseen_difference(written, name)),
             None if known.is_empty() => "there are none here".to_owned(),
             None if known.len() <= LISTED => format!("choose from {}", known.join(", ")),
             None => format!(
@@ -133,25 +141,19 @@ impl Problem {
         hint.as_ref().map_or_else(|| message.clone(), |hint| format!("{message}: {hint}"))
     }
 
-    /// Whether all that is wrong is a field left out, which a pattern is free to do.
-    pub(crate) fn is_missing_field(&self) -> bool {
-        self.0.is_missing_field
+    /// Whether all that is wrong is something left out, which a pattern is free to do.
+    pub(crate) fn is_omission(&self) -> bool {
+        self.0.is_omission
+    }
+
+    pub(super) fn omission(message: String) -> Problem {
+        Problem(Box::new(Details { message, is_omission: true, ..Details::default() }))
     }
 
     pub(super) fn missing(field: &str) -> Problem {
-        let mut problem = Problem::new(format!("the field `{field}` is missing"));
-        problem.0.is_missing_field = true;
-        problem.hint(format!("add `{field}: ...`"))
+        Problem::omission(format!("the field `{field}` is missing"))
+            .hint(format!("add `{field}: ...`"))
     }
-}
-
-fn nearest<'a>(written: &str, known: &[&'a str]) -> Option<&'a str> {
-    let written: String = written.chars().take(100).flat_map(char::to_lowercase).collect();
-    let slips = |name: &str| strsim::damerau_levenshtein(&written, &name.to_lowercase());
-    let is_part = |name: &str| written.len() >= 4 && name.to_lowercase().contains(&written);
-    let allowed = written.chars().count().div_ceil(4).min(4);
-    let near = known.iter().filter(|name| slips(name) <= allowed || is_part(name));
-    near.min_by_key(|name| slips(name)).copied()
 }
 
 impl Excerpt {

@@ -103,6 +103,18 @@ impl<'a> Reader<'a> {
         result.map_err(|problem| problem.or_at(self.value.span))
     }
 
+    /// `result`, unless it failed only because this variant was written without its contents.
+    fn unless_bare<T>(self, result: Result<T, Problem>) -> Result<T, Problem> {
+        result.map_err(|problem| match self.value.as_str() {
+            Some(name) if !problem.is_omission() => {
+                Problem::omission(format!("what `{name}` holds is missing"))
+                    .hint(format!("write {name}(...)"))
+                    .or_at(self.value.span)
+            }
+            _ => problem,
+        })
+    }
+
     fn integer<T: TryFrom<i128> + Display>(self, least: T, most: T) -> Result<T, Problem> {
         let whole = match self.value.kind {
             Kind::Int(number) => number,
@@ -214,7 +226,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         self.place(if self.value.kind == Kind::None {
             visitor.visit_none()
         } else {
-            visitor.visit_some(self)
+            visitor.visit_some(self.value.spelt_out_some().map_or(self, Reader::new))
         })
     }
 
@@ -294,6 +306,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Problem> {
+        if self.value.kind == Kind::None && variants.contains(&"None") {
+            return self.place(visitor.visit_enum(Variant("None", Value::default().reader())));
+        }
         let written = self.value.spanned_name();
         if written.is_empty() {
             return Err(self.value.not_a(format_args!("one of {}", variants.join(", "))));
@@ -350,11 +365,11 @@ impl<'de> de::VariantAccess<'de> for Reader<'_> {
             Kind::Record(_, fields) => Kind::Record(Name::default(), fields.clone()),
             _ => Value::default().kind,
         };
-        seed.deserialize(Value { kind, span: self.value.span }.reader())
+        self.unless_bare(seed.deserialize(Value { kind, span: self.value.span }.reader()))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Problem> {
-        self.deserialize_tuple(len, visitor)
+        self.unless_bare(self.deserialize_tuple(len, visitor))
     }
 
     fn struct_variant<V: Visitor<'de>>(

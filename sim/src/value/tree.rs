@@ -16,7 +16,7 @@ pub struct Value {
     pub span: Span,
 }
 
-/// The shapes that a [`Value`] can have. `Some(x)` is kept as `x`.
+/// The shapes that a [`Value`] can have. `Some(x)` is kept as `x`, unless `x` is `None`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     /// `None`
@@ -88,6 +88,31 @@ impl Value {
         let name = self.as_str().unwrap_or(self.name());
         let is_call = !self.name().is_empty();
         Spanned { value: name, span: if is_call { self.span.first(name.len()) } else { self.span } }
+    }
+
+    /// This as the contents of a `Some`, which is spelt out only where `None` would be misread.
+    pub(super) fn into_some(self) -> Value {
+        if self.is_none() || self.spelt_out_some().is_some() {
+            Value { span: self.span, kind: Kind::Tuple("Some".into(), vec![self]) }
+        } else {
+            self
+        }
+    }
+
+    /// What is inside, if this is a `Some` that is spelt out.
+    pub(super) fn spelt_out_some(&self) -> Option<&Value> {
+        match &self.kind {
+            Kind::Tuple(name, items) if name == "Some" && items.len() == 1 => items.first(),
+            _ => None,
+        }
+    }
+
+    /// Whether this is written `None`, as an enum's own variant of that name is too.
+    pub(crate) fn is_none(&self) -> bool {
+        match &self.kind {
+            Kind::Tuple(name, items) => name == "None" && items.is_empty(),
+            kind => matches!(kind, Kind::None),
+        }
     }
 
     /// Text, whether quoted or a bare word.

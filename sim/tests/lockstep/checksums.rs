@@ -42,3 +42,29 @@ fn every_byte_of_a_large_state_counts_before_inside_and_after_a_map() {
 
     assert_eq!(checksums.len(), 6301);
 }
+
+#[test]
+#[expect(clippy::disallowed_types, reason = "users' games have them")]
+fn the_order_of_a_hash_set_does_not_count_and_its_contents_do() {
+    let of =
+        |items: std::ops::Range<u32>| checksum(&std::collections::HashSet::<_>::from_iter(items));
+
+    assert_eq!(of(0..30), of(0..30));
+    assert_ne!(of(0..30), of(1..31));
+}
+
+#[test]
+fn it_counts_which_field_is_left_out() {
+    #[derive(Serialize)]
+    struct Hands {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        left: Option<u8>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        right: Option<u8>,
+    }
+
+    assert_ne!(
+        checksum(&Hands { left: Some(1), right: None }),
+        checksum(&Hands { left: None, right: Some(1) })
+    );
+}

@@ -9,7 +9,7 @@ use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Time};
 use waylay::lockstep::{self, Config, Game, Lobby, Step};
 use waylay::run::{GameModel, GamePeer, Model};
 use waylay::scenario::Settings;
-use waylay::value::{Loader, Problem, Value};
+use waylay::value::{Loader, Problem, Span, Value};
 
 use crate::common::{Events, Tally, TallyCommand, TallyModel, TallySetup, load};
 
@@ -48,6 +48,8 @@ enum Quirk {
     Objects,
     Speaks,
     MeasuresNan,
+    CountsNan,
+    CountsSamples,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +70,7 @@ impl Game for Sloppy {
 
     fn declare(_: &SloppySetup, vocabulary: &mut Vocabulary) {
         vocabulary.metrics.distribution("sloppy.ratio");
+        vocabulary.metrics.counter("sloppy.total");
     }
 
     fn new(_: &SloppySetup, _: &Lobby, _: u64) -> Sloppy {
@@ -83,6 +86,8 @@ impl Game for Sloppy {
         let is_second = || step.setup.shared.fetch_add(1, Ordering::Relaxed) == 1;
         match step.setup.second.filter(|_| step.tick.0 == 50) {
             Some(Quirk::MeasuresNan) => step.sample("sloppy.ratio", f64::NAN),
+            Some(Quirk::CountsNan) => step.count("sloppy.total", f64::NAN),
+            Some(Quirk::CountsSamples) => step.count("sloppy.ratio", 1.0),
             Some(Quirk::Objects) if is_second() => step.require(false, "sloppy.calm", "it objects"),
             Some(Quirk::Speaks) if is_second() => step.emit(SloppyEvent::Spoke),
             _ => {}
@@ -124,6 +129,8 @@ fn what_only_the_second_peer_to_step_a_tick_does_is_not_lost() {
         ("Objects", "sloppy.calm: on b, at tick 50, it objects"),
         ("Speaks", "lockstep.agreement: at tick 50, a and b disagree on the events,"),
         ("MeasuresNan", "metrics.declared: the model gives \"sloppy.ratio\" a NaN"),
+        ("CountsNan", "metrics.declared: the model gives \"sloppy.total\" a NaN"),
+        ("CountsSamples", "metrics.declared: the model counts \"sloppy.ratio\", which is a dist"),
     ] {
         let scenario = format!(r#"(peers: ["a", "b"], game: (second: {quirk}))"#);
 
@@ -161,6 +168,47 @@ fn state_left_out_of_the_saved_form_is_caught_under_rollback_too() {
         broken.len() == 1 && broken[0].starts_with("lockstep.rollback: on b, at tick 399,"),
         "{broken:?}"
     );
+}
+
+/// What is said of the one invariant that a scenario of the sloppy game breaks.
+fn details(rest: &str) -> Vec<String> {
+    let outcome =
+        load::<GameModel<Sloppy>>(&format!(r#"(peers: ["a", "b"], {rest})"#)).run(0, &mut ());
+    let [violation] = outcome.violations.try_into().unwrap();
+    violation.details
+}
+
+#[test]
+fn a_copy_that_predicts_wrongly_names_the_fields() {
+    let details =
+        details(r#"lockstep: (input_delay: 0, rollback: 8), script: [At("1s", Act("a", ()))]"#);
+
+    assert_eq!(details[1..], ["  gold: 1 on the confirmed copy, 0 on the predicted one"]);
+}
+
+#[test]
+fn peers_that_differ_in_their_events_name_the_event() {
+    let level = details("game: (second: Speaks)");
+    let behind = details(
+        r#"game: (second: Speaks), network: (relay: "a", latency: "25ms"), script: [At("0s", Slow("b", "50ms"))]"#,
+    );
+
+    assert_eq!(level[1], "the first event that differs: none on a, Spoke on b");
+    assert_eq!(behind[1], "its events on b, where the story has those on a: Spoke");
+}
+
+#[test]
+fn a_desync_says_who_has_run_on_from_a_saved_state_and_suspects_no_tick_before_it() {
+    let text = |game: &str| format!(r#"(peers: ["a", "b"], {game} script: [At("1s", Join("b"))])"#);
+    let (_, events) = broken::<GameModel<Sloppy>>(&text(""));
+    let transfer = Value::parse(&events.like("StateTransferred")[0].text, Span::NOWHERE).unwrap();
+    let tick = transfer.field("tick").unwrap();
+
+    let scenario = text(&format!("game: (shares_from: {tick}),"));
+    let violation = load::<GameModel<Sloppy>>(&scenario).run(0, &mut ()).violations.remove(0);
+
+    assert!(violation.message.starts_with(&format!("at tick {tick}, a and b")), "{violation:?}");
+    assert_eq!(violation.details[1], format!("b went on from a saved state at tick {tick}"));
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -64,3 +64,19 @@ fn a_verdict_has_the_time_of_the_event_that_it_speaks_of() {
     let two_seconds = Some(waylay::kernel::Time::from_secs(2));
     assert_eq!(times, [two_seconds, two_seconds, None]);
 }
+
+#[test]
+fn a_figure_is_not_rounded_to_the_other_side_of_its_limit() {
+    let found = |expectation: &str| {
+        let text = format!(r#"(peers: ["a", "b"], duration: "7s", expect: [{expectation}])"#);
+        let outcome = load::<TallyModel>(&text).run(0, &mut ());
+        (outcome.metric("net.bytes_per_s").unwrap(), outcome.verdicts[0].found.clone())
+    };
+    let (exact, rounded) = found(r#"Above("net.bytes_per_s", 0)"#);
+    assert_eq!(rounded, format!("it was {exact:.0}"));
+
+    let (_, found) = found(&format!(r#"Equals("net.bytes_per_s", {exact:.0})"#));
+
+    assert!(exact.fract() != 0.0);
+    assert_eq!(found, format!("it was {exact}"));
+}

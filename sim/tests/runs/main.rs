@@ -9,5 +9,6 @@ mod by_hand;
 mod expectations;
 mod loading;
 mod logs;
+mod patterns;
 mod scripts;
 mod stored;

@@ -2,6 +2,7 @@
 
 mod changes;
 mod edits;
+mod names;
 mod reading;
 mod tables;
 mod text;

@@ -20,7 +20,7 @@ tests![
     the_manual_shows_a_real_report,
     a_rerun_narrows_the_tick_when_checksums_are_far_apart,
     the_fields_are_those_of_the_failing_run_and_stay_in_its_log,
-    a_hash_map_raises_no_alarm_and_a_hash_set_is_named,
+    hash_tables_raise_no_alarm,
     diff_names_the_fields_that_differ_between_two_machines,
     the_audit_names_the_cause_of_each_planted_bug,
 ];
@@ -88,14 +88,8 @@ fn the_fields_are_those_of_the_failing_run_and_stay_in_its_log() {
     says(&project, "show a.waylog --ticks --json", 0, &[&format!(r#""knight":{{"hp":{on_ana}}}"#)]);
 }
 
-fn a_hash_map_raises_no_alarm_and_a_hash_set_is_named() {
+fn hash_tables_raise_no_alarm() {
     says(&project("Nothing"), "test s.ron --audit --set seed=0", 0, &["1 passed"]);
-    says(
-        &project("HashSet"),
-        "run s.ron",
-        1,
-        &["flags: the same items in another order, as from a HashSet"],
-    );
 }
 
 fn diff_names_the_fields_that_differ_between_two_machines() {

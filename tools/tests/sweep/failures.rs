@@ -38,9 +38,9 @@ fn a_panic_fails_a_run_or_a_test_and_leaves_the_log_so_far() {
 
     project
         .run(1, "waylay run rig.ron --set game.panics=[0] --log a.waylog")
-        .says("FAILED  panic: =seed 0 is unlucky");
+        .says("FAILED  panic: at 0s: =seed 0 is unlucky");
     assert!(project.run(2, "waylay show a.waylog").says("cut short").out.contains("seed 0, 100ms"));
-    project.run(1, "waylay replay a.waylog").says("FAILED  panic: =seed 0 is unlucky");
+    project.run(1, "waylay replay a.waylog").says("FAILED  panic: at 0s: =seed 0 is unlucky");
     assert_eq!(project.run(1, "waylay replay a.waylog --json").json()["result"], "panicked");
     project
         .run(1, "waylay test rig.ron --audit --set game.panics=[0]")

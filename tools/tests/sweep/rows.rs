@@ -124,7 +124,6 @@ fn text_cannot_become_a_formula_and_still_reproduces_its_run() {
 
     assert_eq!(column(&project, "a.csv", "game.label"), ["'=1+1", "'@a", "'+b", "'-c"]);
     assert_eq!(column(&project, "a.csv", "game.x")[0], "-1");
-    assert_eq!(column(&project, "a.csv", "detail")[0], "'=seed 0 is unlucky");
     assert!(summary["failures"][0]["reproduce"].as_str().unwrap().ends_with("'game.label==1+1'"));
 }
 

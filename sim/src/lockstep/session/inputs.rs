@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use serde::Serialize;
 
 use crate::kernel::{Failure, Time, wire};
+use crate::lockstep::compact;
 use crate::lockstep::events::Input;
-use crate::lockstep::sorted::Sorted;
 
 /// The most bytes of commands in one input: 16 MiB.
 const MAX_INPUT_BYTES: usize = 16 << 20;
@@ -72,8 +72,7 @@ pub(super) struct Pending {
 
 impl Pending {
     pub fn push(&mut self, command: &impl Serialize, now: Time) -> Result<(), Failure> {
-        wire::append(&mut self.bytes, &Sorted(command))
-            .map_err(|error| Failure::new(format_args!("cannot encode a command: {error}")))?;
+        compact::append_command(&mut self.bytes, command)?;
         self.given.push(now);
         if self.given.len() > usize::from(u16::MAX) || self.bytes.len() > MAX_INPUT_BYTES {
             return Err(Failure::new("one tick's input holds at most 65,535 commands and 16 MiB"));

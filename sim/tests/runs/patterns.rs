@@ -1,0 +1,79 @@
+//! A pattern matches in each spelling that it is allowed, or a `Never` would hold for nothing.
+
+use serde::{Deserialize, Serialize};
+use waylay::checks::{Pattern, Vocabulary};
+use waylay::kernel::{Event, Roster, Time};
+use waylay::log::{Header, LoggedEvent, Record};
+use waylay::value::{Span, Value};
+
+#[derive(Serialize, Deserialize)]
+struct UnitId(u32);
+
+#[derive(Serialize, Deserialize)]
+struct Habit(Mode);
+
+#[derive(Serialize, Deserialize)]
+enum Mode {
+    None,
+    Chase(UnitId),
+    Between(u32, u32),
+    Feign(Box<Mode>),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Happening {
+    Turned { unit: UnitId, to: Mode, habit: Habit },
+    Scored(UnitId, u32),
+    Died(UnitId),
+}
+
+fn matches(pattern: &str, happening: &Happening) -> Result<bool, String> {
+    let mut vocabulary = Vocabulary::default();
+    vocabulary.events::<Happening>();
+    let written = Value::parse(pattern, Span::NOWHERE).unwrap();
+    let pattern = Pattern::load(&written, &vocabulary, &Roster::new(["a"]).unwrap(), &[]);
+    let what = Value::of(happening).unwrap();
+    let event = Event { time: Time::ZERO, peer: None, tick: None, what };
+    pattern.map(|pattern| pattern.matches(&event)).map_err(|problem| problem.to_line())
+}
+
+#[test]
+fn newtypes_bare_variants_and_values_without_names_match_what_they_describe() {
+    let turned = |to| Happening::Turned { unit: UnitId(3), to, habit: Habit(Mode::None) };
+    let chase = || turned(Mode::Chase(UnitId(4)));
+    for (happening, meant, other) in [
+        (chase(), "Turned(unit: UnitId(3))", "Turned(unit: UnitId(4))"),
+        (chase(), "Turned(to: Chase(UnitId(4)))", "Turned(to: Feign(Chase(UnitId(4))))"),
+        (chase(), "Turned(to: Chase)", "Turned(to: Between)"),
+        (chase(), "Turned(habit: Habit(None))", "Turned(habit: Habit(Chase))"),
+        (turned(Mode::None), "Turned(to: None)", "Turned(to: Feign(None))"),
+        (Happening::Scored(UnitId(3), 9), "Scored(UnitId(3), 9)", "Scored(3, 8)"),
+        (Happening::Died(UnitId(3)), "Died(3)", "Died(4)"),
+        (Happening::Died(UnitId(3)), "Died(UnitId(3))", "Scored"),
+    ] {
+        assert_eq!(matches(meant, &happening), Ok(true), "{meant}");
+        assert_eq!(matches(other, &happening), Ok(false), "{other}");
+    }
+}
+
+#[test]
+fn values_that_no_such_event_could_hold_are_refused() {
+    for (pattern, complaint) in [
+        ("Died(\"knight\")", "expected a whole number"),
+        ("Scored(3)", "expected 2 values"),
+        ("Turned(3)", "write (unit: ..."),
+    ] {
+        let refusal = matches(pattern, &Happening::Died(UnitId(3))).unwrap_err();
+        assert!(refusal.contains(complaint), "{refusal}");
+    }
+}
+
+#[test]
+fn values_without_names_go_by_their_places_in_json() {
+    let text = "Scored(3, 9)".to_owned();
+    let record = Record::Event(LoggedEvent { time: Time::ZERO, peer: None, tick: None, text });
+
+    let json = serde_json::json!(record.to_json(&Header::default()));
+
+    assert_eq!(json["fields"], serde_json::json!({ "0": 3, "1": 9 }));
+}
