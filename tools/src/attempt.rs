@@ -13,6 +13,9 @@ use waylay::value::plain;
 /// The most characters of a message that are kept.
 const MAX_DETAIL: usize = 500;
 
+/// How the last line of a command that a panic has ended begins.
+pub const PANICKED: &str = "FAILED  panic: ";
+
 /// How a run came out.
 pub struct Attempt {
     /// `None` if it never ended.

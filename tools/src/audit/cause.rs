@@ -17,10 +17,17 @@ const LEAST: usize = 16;
 const MOST: usize = 2000;
 const PATIENCE: Duration = Duration::from_millis(200);
 
+/// How often an order must come again, with the same outcome, for that to be more than chance.
+const RECURRENCES: usize = 8;
+
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Cause {
     #[error("hash order. Iterate over a BTreeMap, a BTreeSet or a Vec instead")]
     HashOrder,
+    #[error(
+        "hash order, or an unseeded generator: the state's tables have too many orders to tell which"
+    )]
+    OrderOrUnseeded,
     #[error("the wall clock. Take the time from `step.tick`")]
     Clock,
     #[error(
@@ -29,6 +36,14 @@ pub enum Cause {
     Unseeded,
     #[error("a field left out of serde, or of `save` and `load`")]
     NotSaved,
+    #[error(
+        "a field left out of serde, or else the order of a hash table, which a load changes even under a fixed hasher"
+    )]
+    NotSavedOrOrder,
+    #[error(
+        "a hash table that is not std's or hashbrown's, or a `save` that follows hash order. Runs with a state transfer will not repeat"
+    )]
+    Unsorted,
     #[error("state shared between peers, such as a static or a cell in the setup")]
     Shared,
     #[error(
@@ -94,6 +109,12 @@ impl Repeats {
         self.quick[0].1
     }
 
+    /// Whether every load put its hash tables in one order, which is not the `original`.
+    pub fn has_fixed_order_unlike(&self, original: u64) -> bool {
+        let (first, _) = self.quick[0];
+        first != original && self.quick.iter().all(|&(order, _)| order == first)
+    }
+
     /// If the repeats differ: why, and in which fields.
     pub fn variation(&self, processes_agree: bool) -> Option<(Cause, Vec<Change>)> {
         let changes = self.first_states[0].changes_to(self.other_state.as_ref()?);
@@ -101,10 +122,10 @@ impl Repeats {
             Cause::Shared
         } else if self.follows_time() {
             Cause::Clock
-        } else if self.follows_order() || is_rearrangement(&changes) {
+        } else if is_rearrangement(&changes) {
             Cause::HashOrder
         } else {
-            Cause::Unseeded
+            self.order_or_luck()
         };
         Some((cause, changes))
     }
@@ -134,14 +155,19 @@ impl Repeats {
     }
 
     /// Each load gives a hash table another order, which its saved form shows. If that is the
-    /// cause, then loads with the same order have the same outcome.
-    fn follows_order(&self) -> bool {
+    /// cause, then loads with the same order have the same outcome. That holds of any cause if no
+    /// order comes twice, as with a table of a dozen entries.
+    fn order_or_luck(&self) -> Cause {
         let mut by_order = BTreeMap::new();
         let is_function = self
             .quick
             .iter()
             .all(|&(order, after)| *by_order.entry(order).or_insert(after) == after);
-        is_function && by_order.len() > 1
+        match self.quick.len() - by_order.len() {
+            _ if !is_function => Cause::Unseeded,
+            ..RECURRENCES => Cause::OrderOrUnseeded,
+            _ => Cause::HashOrder,
+        }
     }
 }
 

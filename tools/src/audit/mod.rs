@@ -16,13 +16,16 @@ use tempfile::TempDir;
 use waylay::log::{Difference, Writer, compare};
 use waylay::run::Model;
 
-use crate::attempt::quietly;
+use crate::attempt::{PANICKED, quietly};
 use crate::disk::cannot_write;
 use crate::overrides::Overrides;
 use crate::{Disk, Error};
 
 /// Long enough for a clock of whole seconds to move.
 const PAUSE: Duration = Duration::from_millis(1100);
+
+/// The most lines of one run that are shown where it differs from another.
+const SHOWN: usize = 5;
 
 /// An audit whose first runs have been made. Begin all of them before finishing any, so that
 /// they share the pause.
@@ -80,16 +83,22 @@ impl<'a> Audit<'a> {
             ("a run in a fresh process", across.or(fresh)),
         ];
         let reruns = reruns.into_iter().filter_map(|(rerun, difference)| {
-            Some(format!("{rerun} differs from {} on", difference?.time))
+            let Difference { time, left, right, .. } = difference?;
+            let mut lines = vec![format!("{rerun} differs from {time} on")];
+            // The fields of a tick say more than its checksums do.
+            if cause.is_empty() {
+                for (side, records) in [("one run:", left), ("another:", right)] {
+                    let records = records.iter().take(SHOWN);
+                    lines.extend(records.map(|record| format!("  {side} {}", record.trim_start())));
+                }
+            }
+            Some(lines)
         });
-        let mut findings: Vec<String> = reruns.map(|line| format!("AUDIT   {line}")).collect();
-        findings.extend(
-            cause
-                .iter()
-                .enumerate()
-                .map(|(place, line)| format!("{:8}{line}", if place == 0 { "AUDIT" } else { "" })),
-        );
-        Ok(findings)
+        let findings = reruns.chain([cause.clone()]).flat_map(|lines| {
+            let labels = std::iter::once("AUDIT").chain(std::iter::repeat(""));
+            labels.zip(lines).map(|(label, line)| format!("{label:8}{line}"))
+        });
+        Ok(findings.collect())
     }
 
     fn log(&self, name: &str) -> PathBuf {
@@ -108,7 +117,7 @@ impl<'a> Audit<'a> {
 
         let fresh = std::env::current_exe().and_then(|program| {
             let mut command = Command::new(program);
-            command.args(["run", "--json", "--log"]).arg(self.log(&format!("{round}-fresh")));
+            command.args(["run", "--log"]).arg(self.log(&format!("{round}-fresh")));
             command.args(self.overrides.set.iter().map(|setting| format!("--set={setting}")));
             command.args(crate::child::arguments());
             command.arg("--").arg(&self.scenario).stdin(Stdio::null()).output()
@@ -118,9 +127,10 @@ impl<'a> Audit<'a> {
         })?;
         match fresh.status.code() {
             Some(0 | 1) => {
-                let report: serde_json::Value =
-                    serde_json::from_slice(&fresh.stdout).unwrap_or_default();
-                Ok(report["panic"].as_str().map(|why| format!("panic in a fresh process: {why}")))
+                // The game may have printed anything before this.
+                let printed = String::from_utf8_lossy(&fresh.stdout);
+                let why = printed.lines().last().and_then(|line| line.strip_prefix(PANICKED));
+                Ok(why.map(|why| format!("panic in a fresh process: {why}")))
             }
             _ => Err(Error::file(
                 &self.scenario,

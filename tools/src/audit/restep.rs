@@ -26,9 +26,7 @@ pub fn find_cause<M: Model>(
         return Vec::new();
     }
     let search = Search { fresh: &fresh, ticks: ticks.collect(), processes_agree };
-    search.run().unwrap_or_else(|failure| {
-        vec![format!("the state cannot be saved and restored: {failure}")]
-    })
+    search.run().unwrap_or_else(|failure| vec![format!("saving and loading fails: {failure}")])
 }
 
 struct Search<'a> {
@@ -44,6 +42,7 @@ impl Search<'_> {
             let repeats = Repeats::of(&|| Ok(Try { before: 0, game: (self.fresh)()? }))?;
             return self.explain("the first state", repeats, &*steady, &*restored, None);
         }
+        let mut unsorted = Vec::new();
         for (index, tick) in self.ticks.iter().enumerate() {
             let saved = steady.save()?;
             restored.restore(&saved)?;
@@ -64,6 +63,10 @@ impl Search<'_> {
                     ["the original", "the restored copy"],
                 ));
             }
+            if unsorted.is_empty() && restored.save()? != saved && self.saves_vary(&saved)? {
+                let finding = format!("the state before tick {} is saved in many ways", tick.tick);
+                unsorted = report(&finding, Cause::Unsorted, &[], ["", ""]);
+            }
             let checksum = steady.step(tick)?;
             restored.step(tick)?;
             if restored.checksum() != steady.checksum() || checksum != tick.checksum {
@@ -82,7 +85,16 @@ impl Search<'_> {
                 );
             }
         }
-        Ok(Vec::new())
+        Ok(unsorted)
+    }
+
+    /// Whether copies that are loaded from the same bytes are saved as different ones.
+    fn saves_vary(&self, saved: &[u8]) -> Result<bool, Failure> {
+        let again = || {
+            let mut game = (self.fresh)()?;
+            game.restore(saved).and_then(|()| game.save())
+        };
+        Ok(again()? != again()?)
     }
 
     /// Says why `what` came out as it did on `steady`, and otherwise on `restored` or in the log.
@@ -106,36 +118,29 @@ impl Search<'_> {
                 ["one try", "another"],
             ));
         }
-        let is_steady_right =
-            index.map(|index| self.replay_to(index)).transpose()? == Some(steady.checksum());
-        Ok(
-            if is_steady_right
-                && repeats.checksum() == restored.checksum()
-                && restored.checksum() != steady.checksum()
-            {
-                report(
-                    &format!("{what} comes out otherwise after a save and a load"),
-                    Cause::NotSaved,
-                    &changes,
-                    ["the original", "the restored copy"],
-                )
-            } else {
-                let cause = if self.processes_agree { Cause::Shared } else { Cause::Elusive };
-                report(
-                    &format!("{what} has come out in more than one way"),
-                    cause,
-                    &changes,
-                    ["one try", "another"],
-                )
-            },
-        )
+        if let Some((order, checksum)) = index.map(|index| self.replay_to(index)).transpose()?
+            && checksum == steady.checksum()
+            && repeats.checksum() == restored.checksum()
+            && restored.checksum() != steady.checksum()
+        {
+            let cause = match repeats.has_fixed_order_unlike(order) {
+                true => Cause::NotSavedOrOrder,
+                false => Cause::NotSaved,
+            };
+            let finding = format!("{what} comes out otherwise after a save and a load");
+            return Ok(report(&finding, cause, &changes, ["the original", "the restored copy"]));
+        }
+        let cause = if self.processes_agree { Cause::Shared } else { Cause::Elusive };
+        let finding = format!("{what} has come out in more than one way");
+        Ok(report(&finding, cause, &changes, ["one try", "another"]))
     }
 
-    /// The checksum after the tick at `index`, on a game that was never restored.
-    fn replay_to(&self, index: usize) -> Result<u64, Failure> {
+    /// The order before the tick at `index` and the checksum after it, with nothing restored.
+    fn replay_to(&self, index: usize) -> Result<(u64, u64), Failure> {
         let mut game = (self.fresh)()?;
-        self.ticks[..=index].iter().try_for_each(|tick| game.step(tick).map(drop))?;
-        Ok(game.checksum())
+        self.ticks[..index].iter().try_for_each(|tick| game.step(tick).map(drop))?;
+        let order = game.order();
+        game.step(&self.ticks[index]).map(|_| (order, game.checksum()))
     }
 }
 

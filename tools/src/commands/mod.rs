@@ -25,7 +25,7 @@ use serde_json::json;
 use waylay::run::Model;
 use waylay::value::{DataFile, plain};
 
-use crate::attempt::catching;
+use crate::attempt::{PANICKED, catching};
 use crate::{Disk, Error, child, guard, study, terminal};
 
 /// Test and tune multiplayer netcode without a network.
@@ -158,7 +158,7 @@ fn report_panic(message: &str, mut report: serde_json::Value, shell: Shell<'_>) 
     report["panic"] = message.into();
     match shell.json {
         true => terminal::print_json(shell.out, &report)?,
-        false => writeln!(shell.out, "FAILED  panic: {}", plain(message))?,
+        false => writeln!(shell.out, "{PANICKED}{}", plain(message))?,
     }
     Ok(false)
 }

@@ -80,7 +80,7 @@ fn print_state<M: Model>(
     });
     let mut kept = Vec::from_iter(kept);
 
-    if kept.iter().any(|(_, state, _)| *state != kept[0].1) {
+    if kept.iter().any(|(_, state, _)| !state.changes_to(&kept[0].1).is_empty()) {
         for (peer, state, record) in &kept {
             match json {
                 true => writeln!(out, "{}", serde_json::json!(record.to_json(&header)))?,

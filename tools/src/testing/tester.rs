@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 use waylay::log::{Sink, Story, Writer};
 use waylay::run::{Model, Scenario};
-use waylay::value::plain;
+use waylay::value::{Problem, plain};
 
 use super::snapshot::{Checked, Snapshot};
-use crate::attempt::{self, Attempt};
+use crate::attempt::{self, Attempt, quietly};
 use crate::disk::cannot_write;
 use crate::guard::{self, Guard, RunId};
 use crate::overrides::Overrides;
@@ -49,7 +49,7 @@ pub struct Judged {
     pub failures: Vec<Failure>,
     /// Whether its snapshot was written.
     pub is_updated: bool,
-    /// Whether its one run hung, or killed the process.
+    /// Whether it panicked as it loaded, or its one run hung or killed the process.
     pub is_fatal: bool,
     /// What an audit found.
     pub audit: Vec<String>,
@@ -98,7 +98,10 @@ impl Tester<'_> {
         label: &str,
         check: CheckSnapshot<'_>,
     ) -> Result<Judged, Error> {
-        let scenario = self.overrides.load::<M>(self.disk, path)?;
+        let scenario = match self.load::<M>(path) {
+            Ok(loaded) => loaded?,
+            Err(judged) => return Ok(judged),
+        };
         let seed = scenario.settings.seed;
         // The log is of the very run that fails, since a bug that reads the clock may not recur.
         let (mut story, mut log) = (Story::default(), new_log());
@@ -130,7 +133,10 @@ impl Tester<'_> {
         label: &str,
         seeds: Range<u64>,
     ) -> Result<Judged, Error> {
-        let scenario = self.overrides.load::<M>(self.disk, path)?;
+        let scenario = match self.load::<M>(path) {
+            Ok(loaded) => loaded?,
+            Err(judged) => return Ok(judged),
+        };
         let seeds = self.guard.until_fatal(case(path), seeds);
         let runs = seeds.end - seeds.start;
         let failed = seeds.into_par_iter().filter_map(|seed| {
@@ -160,6 +166,16 @@ impl Tester<'_> {
         };
         let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
         Ok(Judged { runs, failed_runs, failures, ..Judged::default() })
+    }
+
+    /// What loading gives or, if it panics, the scenario's failure.
+    fn load<M: Model>(&self, path: &Path) -> Result<Result<Scenario<M>, Problem>, Judged> {
+        quietly(|| self.overrides.load::<M>(self.disk, path)).map_err(|panic| {
+            let reasons = vec![format!("FAILED  while it loads, {panic}")];
+            let reproduce = self.overrides.run_command(self.program, path, 0);
+            let failures = vec![Failure { seed: 0, reasons, log: None, page: None, reproduce }];
+            Judged { runs: 1, failed_runs: 1, failures, is_fatal: true, ..Judged::default() }
+        })
     }
 
     fn attempt<M: Model>(

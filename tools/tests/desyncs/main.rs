@@ -8,11 +8,13 @@
 mod common;
 #[path = "../../examples/flawed.rs"]
 mod flawed;
+mod fragile;
 
 use common::{Project, manual};
 
 fn main() -> std::process::ExitCode {
-    common::harness::main(flawed::main, &[TESTS])
+    let command = || if fragile::is_wanted() { fragile::main() } else { flawed::main() };
+    common::harness::main(command, &[TESTS, fragile::TESTS])
 }
 
 tests![
