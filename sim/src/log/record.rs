@@ -59,7 +59,7 @@ pub struct Header {
     /// The scenario as RON, with what it extends and every override worked in.
     pub scenario: String,
     /// The name and text of each data file.
-    pub files: Vec<(String, std::sync::Arc<str>)>,
+    pub files: Vec<(String, std::sync::Arc<String>)>,
 }
 
 /// An event as it is stored.

@@ -89,7 +89,7 @@ pub struct DataFile {
     /// Its path, for messages.
     pub path: String,
     /// Its text, with every line ending as `\n`.
-    pub text: Arc<str>,
+    pub text: Arc<String>,
 }
 
 impl DataFile {
@@ -100,17 +100,24 @@ impl DataFile {
             let bytes = files.read(path).map_err(|error| {
                 Problem::new(format!("cannot read {}: {error}", path.display()))
             })?;
-            Ok(DataFile::new(&path.to_string_lossy(), &encoding_rs::UTF_8.decode(&bytes).0))
+            let text = String::from_utf8(bytes)
+                .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into());
+            Ok(DataFile::new(&path.to_string_lossy(), text))
         };
         cached(files, (path, &()), read).map(Arc::unwrap_or_clone)
     }
 
     /// A file with the given text.
-    pub fn new(path: &str, text: &str) -> DataFile {
-        DataFile {
-            path: path.to_owned(),
-            text: text.replace("\r\n", "\n").replace('\r', "\n").into(),
+    pub fn new(path: &str, text: impl Into<String>) -> DataFile {
+        let mut text = text.into();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
         }
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n");
+            text = text.replace('\r', "\n");
+        }
+        DataFile { path: path.to_owned(), text: text.into() }
     }
 
     /// A problem with the file as a whole.

@@ -101,7 +101,8 @@ impl<'a, M: Model> Plan<'a, M> {
                 bytes += LEAST_BYTES + identity.len();
             }
         }
-        let texts = data.values().map(|file| &*file.text).chain(notes.iter().map(String::as_str));
+        let texts =
+            data.values().map(|file| file.text.as_str()).chain(notes.iter().map(String::as_str));
         let data = texts.flat_map(|text| xxh3_64(text.as_bytes()).to_le_bytes());
         Ok((names.into_iter().collect(), [hash.digest(), xxh3_64(&Vec::from_iter(data))]))
     }
