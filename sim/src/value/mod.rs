@@ -30,6 +30,7 @@ pub use print::{plain, rounded};
 pub use problem::{Problem, Sources};
 pub use read::letters;
 pub use spanned::{Span, Spanned};
+pub(crate) use table::composed;
 pub use table::{Row, Table};
 pub use tree::{Field, Kind, Name, Value};
 

@@ -40,6 +40,15 @@ fn the_same_motion_is_read_however_it_was_exported() {
         "time,x,y\n23:59:59.95,1,2.5\n00:00:00.00,1.5,2\n00:00:00.05,2,-1\n",
         "time,x,y\n2026-05-03T23:59:59.95Z,1,2.5\n2026-05-04T00:00:00Z,1.5,2\n2026-05-04T00:00:00.05Z,2,-1\n",
         "t,x,y\n0.1,2,-1\n0,1,2.5\n0.05,1.5,2\n0.05,1.5,2\n0.07,,\n",
+        "time,position\n0,(1.00, 2.50)\n0.05,(1.50, 2.00)\n0.07,\n0.1,(2.00, -1.00)\n",
+        "time;position\n0;(1.0, 2.5)\n0,05;(1.5, 2.0)\n0,1;(2.0, -1.0)\n",
+        "position;time\n(1,0, 2,5);0\n(1,5, 2,0);0,05\n(2,0, -1,0);0,1\n",
+        "0,P(Clone),\"(1, 2.5)\"\n0.05,P(Clone),\"(1.5, 2)\"\n0.1,P(Clone),\"(2, -1)\"\n",
+        "Time\tLocation\n0\tX=1.000 Y=2.500\n0.05\tX=1.500 Y=2.000\n0.1\tX=2.000 Y=-1.000\n",
+        "Time,Location\n0,\"(X=1,Y=2.5)\"\n0.05,\"(X=1.5,Y=2)\"\n0.1,\"(X=2,Y=-1)\"\n",
+        "ticks,x,y\n640000000000000000,1,2.5\n640000000000500000,1.5,2\n640000000001000000,2,-1\n",
+        "frame,deltaTime,x,y\n1,0.05,1,2.5\n2,0.05,1.5,2\n3,0.05,2,-1\n",
+        "t,localPosition.x,localPosition.y,forward.x,forward.y\n0,1,2.5,0,1\n0.05,1.5,2,0,1\n0.1,2,-1,0,1\n",
         "deltaTime,time,player_x,player_y\n0.05,0,1,2.5\n0.05,0.05,1.5,2\n0.05,0.1,2,-1\n",
     ] {
         let recording = read(text);
@@ -72,6 +81,36 @@ fn entities_are_told_apart_by_a_column_or_by_columns_of_their_own() {
 }
 
 #[test]
+fn a_name_is_one_entity_however_its_accents_are_encoded() {
+    let recording =
+        read("t,name,x,y\n0,Zoe\u{308},1,2.5\n0.05,Zo\u{eb},1.5,2\n0.1,Zoe\u{308},2,-1\n");
+
+    assert_eq!(recording.names.iter().collect::<Vec<_>>(), ["Zo\u{eb}"]);
+    assert_eq!(keys(&recording, 0), FLAT);
+}
+
+/// 600 rows, 10 ms apart, with the `x` that is given for each.
+fn rows(x: fn(u32) -> u32) -> String {
+    "t_ms,x,y\n".to_owned()
+        + &String::from_iter((0..600).map(|row| format!("{row}0,{},0\n", x(row))))
+}
+
+#[test]
+fn paths_that_share_a_name_are_refused_though_their_times_differ() {
+    for x in [|row| row + row % 2 * 500, |row| row + row % 3 * 500] {
+        let problem = read_with(&rows(x), "").unwrap_err().to_string();
+        assert!(problem.contains("as if it were several"), "{problem}");
+    }
+    assert_eq!(read(&rows(|row| (row % 20).abs_diff(10))).tracks.len(), 1);
+}
+
+#[test]
+fn physics_that_is_logged_on_every_frame_is_pointed_out() {
+    assert!(read(&rows(|row| row / 3)).summary().contains("log on physics steps"));
+    assert!(!read(&rows(|row| row.min(300))).summary().contains("physics"));
+}
+
+#[test]
 fn what_any_one_entity_has_is_sent() {
     let layout =
         read("t,p1_x,p1_y,p2_x,p2_y,p2_z,p2_yaw\n0,0,0,5,5,2,90\n0.5,1,0,6,5,3,95\n").layout;
@@ -86,6 +125,8 @@ fn rotations_are_read_as_angles_or_quaternions() {
         ("heading,head angle", "0,0", "1.5708,0.5236"),
         ("Facing (rad),Aim (deg)", "0,0", "7.85398,-330"),
         ("rot_x,rot_y,rot_z", "0,0,0", "30,90,0"),
+        ("Rotation", "P=0 Y=0 R=0", "P=30.0 Y=90.0 R=0.0"),
+        ("rotation", "(0, 0, 0, 1)", "(-0.18301, 0.68301, 0.18301, 0.68301)"),
         ("qx,qy,qz,qw", "0,0,0,1", "0.18301,-0.18301,0.68301,0.68301"),
         (
             "rotation.w,rotation.x,rotation.y,rotation.z",
@@ -147,6 +188,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
     for (text, columns, message) in [
         ("time,x,y\n0,0000,5,000,1,000\n0,0167,4,999,1,000", "", "and to mark fractions"),
         ("t,name,x,y\n0,ana,-5,25,1\n0,5,ana,-4,5,1,5", "", "and to mark fractions"),
+        ("t,pos\n0,00,(1.0, 2.0)\n0,05,(1.5, 2.0)", "", "and to mark fractions"),
         ("t,a,b\n0,1,2\n1,2,3", "", "found no column for x among t, a, b"),
         ("t,x,y\n0,1,2\n1,2,3", "x=xx", "no column is called \"xx\""),
         ("t,x,y\n0,1,2\n1,2,3", "w=x", "no kind of column is called \"w\""),
@@ -155,6 +197,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("t,x,y,x\n0,1,2,3\n1,2,3,4", "", "more than one column could be x"),
         ("t,x,y\n0,1,2\n0,5,5\n1,2,3", "", "run.csv:3"),
         ("t,x,y\n0,1,2\n1,two,3\n2,2,3", "", "expected a number in column 2"),
+        ("t,pos\n0,(1, 2)\n1,(1, 2, 3)\n2,(2, 3)", "", "run.csv:3"),
         ("t,x,y\n0,1,2\n1,1e300,3", "", "beyond 1e15"),
         ("t (s),x,y\n0,1,2\n1e12,1,3", "", "over 1,000 days"),
         ("t,x,y\n0,1,2", "", "no entity has more than one row"),

@@ -69,6 +69,47 @@ fn sequence_numbers_wrap_and_a_translated_ping_has_decimal_commas() {
 }
 
 #[test]
+fn a_stamp_that_a_script_put_before_each_reply_gives_the_interval() {
+    let log = |stamp: fn(u32, u32) -> String| {
+        let line = |n: u32| {
+            format!(
+                "{} 64 bytes from 2600:1901:1a::: icmp_seq={n} time=9 ms\n",
+                stamp(n / 5, n % 5)
+            )
+        };
+        String::from_iter((0..=50).map(line))
+    };
+
+    assert_eq!(
+        read(&log(|s, fifth| format!("Mar 04 12:00:{s:02}.{}", 2 * fifth))).spacing_ms,
+        Some(200.0)
+    );
+    assert_eq!(read(&log(|s, _| format!("2026-03-04 12:00:{s:02}:"))).spacing_ms, Some(200.0));
+    assert_eq!(read(&log(|s, _| format!("[17000000{s:02}]"))).spacing_ms, Some(200.0));
+    assert_eq!(read(&log(|_, _| String::new())).spacing_ms, Some(1000.0));
+}
+
+#[test]
+fn fping_psping_and_tcping_are_read_with_their_losses() {
+    for text in [
+        "a.example : [0], 64 bytes, 20.0 ms (20.0 avg, 0% loss)
+a.example : [1], timed out (20.0 avg, 50% loss)
+a.example : [2], 64 bytes, 40.0 ms (30.0 avg, 33% loss)
+
+a.example : xmt/rcv/%loss = 3/2/33%, min/avg/max = 20.0/30.0/40.0",
+        "3 iterations (warmup 0) ping test:
+Reply from 192.0.2.1: 20.00ms
+Request timed out.
+Reply from 192.0.2.1: 40.00ms",
+        "Probing 192.0.2.1:443/tcp - Port is open - time=20.000ms
+Probing 192.0.2.1:443/tcp - No response - time=2001.311ms
+Probing 192.0.2.1:443/tcp - Port is open - time=40.000ms",
+    ] {
+        assert_eq!(figures(text), (3, Some(1), 30.0), "{text}");
+    }
+}
+
+#[test]
 fn windows_ping_is_read_in_any_language() {
     // A heading, a reply with {} for its time, a loss, and the statistics' heading and first line.
     for [heading, reply, lost, statistics] in [
@@ -153,7 +194,7 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
         ("30\n20\n40", 1000.0, "round-trip milliseconds in column 1"),
         ("0.00,30\n0.02,20\n0.04,40", 20.0, "timed in seconds"),
         ("1700000000000;30\n1700000000020;20\n1700000000040;40", 20.0, "timed in milliseconds"),
-        ("host,rtt_s,time_ms\nx,0.03,0\nx,0.02,20\nx,0.04,40", 20.0, "round-trip seconds"),
+        ("host,rtt_s,time_ms\nx,0.03,0\nX,0.02,20\nx,0.04,40", 20.0, "round-trip seconds"),
         ("t\toneWayDelay (us)\n0\t15000\n1\t10000\n2\t20000", 1000.0, "one-way microseconds"),
         (
             "when,ping\n2026-05-03 23:59:59.9,30\n2026-05-04 00:00:00.0,20\n2026-05-04 00:00:00.1,40",
@@ -162,6 +203,18 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
         ),
         ("t,ping\n0,30 ms\n1,0.02s\n2,40", 1000.0, "round-trip milliseconds"),
         ("Pings from the train on 3 May\n0,30.0,\n1,20.0,\n2,40.0,", 1000.0, "in column 2"),
+        ("frame,rtt\n0,30\n3,20\n6,40", 50.0, "timed in frames at 60 a second"),
+        ("fps,rtt,tick\n60,30,1\n60,20,7\n60,40,13", 100.0, "timed in frames"),
+        (
+            "Ticks,rtt\n640000000000000000,30\n640000000003200000,20\n640000000006400000,40",
+            320.0,
+            "ticks of 100 ns",
+        ),
+        (
+            "ResponseTime,TimeStampRecord,TimestampRoute\n30,,0\n20,,0\n40,,0",
+            1000.0,
+            "one every 1s",
+        ),
         ("seq,time\n1,30\n2,20\n3,40", 1000.0, "column \"time\""),
     ] {
         let summary = read(text);
@@ -186,6 +239,25 @@ fn a_table_records_loss_only_if_it_could_show_it() {
     assert_eq!(figures("t,rtt\n0,30\n1,30\n2,30").1, None);
     assert_eq!(figures("t,rtt\n0,30\n1,timeout\n2,-1\n3,30").1, Some(2));
     assert_eq!(figures("seq,rtt\n65535,30\n0,30\n3,30"), (5, Some(2), 30.0));
+}
+
+#[test]
+fn a_session_that_counts_from_the_start_again_hides_no_loss_of_the_last() {
+    let session =
+        |lost| String::from_iter((1..=20).filter(|&n| n != lost).map(|n| format!("{n},30\n")));
+
+    assert_eq!(figures(&format!("seq,rtt\n{}{}", session(5), session(6))), (40, Some(2), 30.0));
+}
+
+#[test]
+fn a_timeout_that_is_written_as_a_delay_is_a_loss() {
+    let summary = read(&table(100, 200, |sent| Some(if sent % 4000 == 200 { 9999 } else { 30 })));
+    assert_eq!((summary.loss, summary.outages_s.len()), (Some(0.05), 0));
+
+    let spikes = read(&table(100, 200, |sent| {
+        Some(if sent % 4000 == 200 { 1000 + sent / 200 } else { 30 })
+    }));
+    assert_eq!((spikes.loss, spikes.outages_s.len()), (None, 5));
 }
 
 #[test]
@@ -226,6 +298,8 @@ fn a_clock_is_read_with_its_date_and_its_offset() {
         ("2026-03-05T00:00:01.5Z", "2026-03-04T23:59:59Z", 2.5),
         ("2028-02-28 23:00:00", "2028-03-01 00:00:00", 25.0 * 3600.0),
         ("3/4/2026 11:00:00 PM", "3/5/2026 12:00:00 PM", 13.0 * 3600.0),
+        ("4/3/2026 12:59:59 p. m.", "4/3/2026 01:00:01 p. m.", 2.0),
+        ("2026-03-04 오후 11:59:59", "2026-03-05 오전 12:00:01", 2.0),
         ("03.04.2026 23:00:00", "04.04.2026 12:00:00", 13.0 * 3600.0),
         ("Wed Mar 4 23:59:58 CET 2026", "Thu Mar 5 00:00:01 CET 2026", 3.0),
         ("00:00:01", "23:59:59", 2.0),
@@ -247,6 +321,12 @@ fn what_cannot_be_read_for_sure_says_why() {
         ("30,5\n20,1\n40,2\n25,3\n33,1", "decimal comma"),
         ("{\"end\": {}}", "not irtt's JSON"),
         ("Request timeout for icmp_seq 0", "no probe in this recording got a reply"),
+        ("t,host,rtt\n0,a,30\n1,b,2\n2,a,30", "has both \"a\" and \"b\""),
+        ("t,ClientId,rtt\n0,1,30\n0,2,90\n1,1,30", "mixes links"),
+        ("a : [0], 64 bytes, 2 ms\nb : [0], 64 bytes, 9 ms", "more than one host"),
+        ("t,rtt\n0,0.05\n1,0.06", "such as s or ms"),
+        ("t,rtt\n0,50000\n1,60000", "such as us or ms"),
+        ("HOST: pc Loss% Snt Last Avg Best Wrst StDev\n1.|-- a 0.0% 9 5 5 4 7 1", "each hop"),
         ("", "no rows of numbers"),
         ("t,rtt,lost\n0,30,nie\n1,0,tak", "found \"nie\""),
         ("t,rtt,lost\n0,30,0\n1,31,1\n2,32,2", "found \"2\""),

@@ -28,7 +28,11 @@ pub(super) enum Role {
 
 /// Each role, its name, and the headers that mean it, with all but letters and digits left out.
 pub(super) const ROLES: [(Role, &str, &[&str]); 14] = [
-    (Role::Time, "t", &["t", "time", "timestamp", "ts", "elapsed", "clock", "frame", "tick"]),
+    (
+        Role::Time,
+        "t",
+        &["t", "time", "timestamp", "ts", "elapsed", "clock", "frame", "tick", "zeit", "temps"],
+    ),
     (
         Role::Entity,
         "entity",

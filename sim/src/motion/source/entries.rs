@@ -7,13 +7,20 @@ use super::rotation::Rotations;
 use crate::motion::pose::wrap;
 use crate::motion::{Pose, Vec3};
 use crate::net::Stamps;
-use crate::value::{Names, Problem, Row, Table};
+use crate::value::{Names, Problem, Row, Table, composed};
 
 /// The most entities in a recording.
 const MAX_ENTITIES: usize = 10_000;
 
 pub(super) const NO_ENTITIES: &str =
     "if a column was wrongly taken to name entities, say entity=none with the columns";
+
+/// Motion gets further in this many rows than in one, by at least this factor. Even a random walk
+/// gets twice as far, but rows that are taken from several paths in turn get no further.
+const PROGRESS: (usize, f64) = (4, 1.25);
+
+/// It takes this many rows to be sure of that.
+const TELLING: usize = 100;
 
 /// A row of one entity, with its time as the file has it.
 pub(super) struct Entry<'a> {
@@ -61,7 +68,28 @@ impl<'a> Entries<'a> {
                     .hint("name the column that tells entities apart, as in entity=Player, or export times with more digits"));
             }
         }
+        entries.check_paths()?;
         Ok(entries)
+    }
+
+    /// Refuses entities, or takes, that share a name and whose times happen to differ.
+    fn check_paths(&self) -> Result<(), Problem> {
+        let (rows_apart, factor) = PROGRESS;
+        let travel = |rows: &[Entry<'_>], apart: usize| -> f64 {
+            let length =
+                |run: &[Entry<'_>]| (run[apart].pose.position - run[0].pose.position).length();
+            rows.windows(rows_apart + 1).map(length).sum()
+        };
+        let long = || self.entities.iter().filter(|rows| rows.len() >= TELLING);
+        let [near, far] =
+            [1, rows_apart].map(|apart| long().map(|rows| travel(rows, apart)).sum::<f64>());
+        match long().max_by(|a, b| travel(a, 1).total_cmp(&travel(b, 1))) {
+            Some(rows) if far < factor * near => Err(rows[0]
+                .row
+                .problem("this entity jumps back and forth from row to row, as if it were several")
+                .hint("name the column that tells entities apart, as in entity=Player, and keep one take in a file")),
+            _ => Ok(()),
+        }
     }
 
     fn add(
@@ -89,7 +117,8 @@ impl<'a> Entries<'a> {
             None if mapping.name.is_empty() => "entity",
             None => &mapping.name,
         };
-        let index = self.names.get(name).map_or_else(|| self.admit(name, row), Ok)?;
+        let name = composed(name);
+        let index = self.names.get(&name).map_or_else(|| self.admit(&name, row), Ok)?;
         // A blank angle means that it has not changed.
         let before = self.entities[index].last().map(|entry| entry.pose).unwrap_or_default();
         let [facing, head] = rotations.read(row)?;
@@ -130,6 +159,18 @@ impl<'a> Entries<'a> {
         let skipped = (self.skipped > 0)
             .then(|| format!("{} with a blank time or position left out", self.skipped));
         let sorted = self.was_unsorted.then(|| "sorted by time".to_owned());
-        skipped.into_iter().chain(sorted).reduce(|a, b| format!("{a}; {b}"))
+        let stepped = self.is_stepped().then(|| {
+            "most repeat a position between two moves, which counts as stutter: log on physics steps, not on frames".to_owned()
+        });
+        skipped.into_iter().chain(sorted).chain(stepped).reduce(|a, b| format!("{a}; {b}"))
+    }
+
+    /// Whether entities stop after most of their moves, as when they are logged more often than moved.
+    fn is_stepped(&self) -> bool {
+        let runs = self.entities.iter().flat_map(|rows| rows.array_windows());
+        let places = runs.map(|run: &[Entry<'_>; 3]| run.each_ref().map(|it| it.pose.position));
+        let moves = places.filter(|[a, b, _]| a != b);
+        let stops = moves.clone().filter(|[_, b, c]| b == c).count();
+        stops >= TELLING && 2 * stops > moves.count()
     }
 }

@@ -28,7 +28,7 @@ const POSITION: [&str; 12] = [
 ];
 const ROTATION: [&str; 9] =
     ["q", "quat", "quaternion", "r", "rot", "rotation", "orientation", "euler", "angles"];
-const OTHER: [&str; 14] = [
+const OTHER: [&str; 19] = [
     "v",
     "vel",
     "velocity",
@@ -43,6 +43,11 @@ const OTHER: [&str; 14] = [
     "dt",
     "angular",
     "input",
+    "forward",
+    "normal",
+    "mouse",
+    "cursor",
+    "stick",
 ];
 
 /// The lower-case words of a header: `PosX (m)` has `pos`, `x` and `m`, and so has `posx_m`.
@@ -84,6 +89,21 @@ pub(super) fn stated_unit(header: &str, role: Role) -> Option<Unit> {
     let units = words(header).into_iter().filter_map(|word| Unit::of(&word));
     // "frame time (ms)" is in milliseconds.
     units.filter(|unit| unit.suits(role)).min_by_key(|unit| *unit == Unit::Frames)
+}
+
+/// Frames a second, if a column such as `deltaTime` gives the length of each in seconds or in ms.
+pub(super) fn frame_rate(table: &Table) -> Option<f64> {
+    let is_length = |name: &String| {
+        let words = words(name);
+        let is_apt = |word: &String| {
+            ["delta", "dt", "time", "unscaled"].contains(&word.as_str()) || Unit::of(word).is_some()
+        };
+        words.iter().any(|word| word == "delta" || word == "dt") && words.iter().all(is_apt)
+    };
+    let column = table.header()?.iter().position(is_length)?;
+    let lengths = Vec::from_iter(table.rows().filter_map(|row| row.number(column).ok()?));
+    let mean = lengths.iter().sum::<f64>() / lengths.len() as f64;
+    [1.0 / mean, 1000.0 / mean].into_iter().find(|rate| (2.0..=1000.0).contains(rate))
 }
 
 fn guess(index: usize, header: &str) -> Option<Guess> {
@@ -176,9 +196,13 @@ pub(super) fn check_commas(file: &DataFile) -> Result<(), Problem> {
     if lines.clone().any(|line| line.contains(['.', ';', '\t', '"', '('])) || !lines.any(is_split) {
         return Ok(());
     }
-    Err(file
-        .problem(format_args!(
-            "its rows have more cells than the {names} of its header: commas seem both to part the columns and to mark fractions"
-        ))
-        .hint("export it with decimal points (in C#, CultureInfo.InvariantCulture), or with ; between the columns"))
+    Err(mixed_commas(file, names))
+}
+
+/// The complaint about such a file, whose header has this many `names`.
+pub(super) fn mixed_commas(file: &DataFile, names: usize) -> Problem {
+    file.problem(format_args!(
+        "its rows have more cells than the {names} of its header: commas seem both to part the columns and to mark fractions"
+    ))
+    .hint("export it with decimal points (in C#, CultureInfo.InvariantCulture), or with ; between the columns")
 }

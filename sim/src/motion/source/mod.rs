@@ -9,6 +9,7 @@ mod recording;
 mod rotation;
 mod settings;
 mod track;
+mod vectors;
 mod waypoints;
 
 use std::sync::Arc;

@@ -2,11 +2,12 @@
 
 use super::columns::{Column, Mapping, Role, Unit};
 use super::entries::{Entries, Entry, NO_ENTITIES};
-use super::guess::check_commas;
+use super::guess::{check_commas, frame_rate};
 use super::rotation::{Rotations, Up};
-use super::{Columns, Key, Track};
+use super::{Columns, Key, Track, vectors};
 use crate::kernel::Time;
 use crate::motion::Layout;
+use crate::net::ticks_of_date;
 use crate::value::{DataFile, Names, Problem, Table, plain, rounded};
 
 /// By default a teleport is this many times longer than the 95th percentile of steps.
@@ -17,7 +18,7 @@ const TELEPORT_STEPS: f64 = 10.0;
 pub struct ReadOptions {
     /// Which column is which. Default: told from the header.
     pub columns: Columns,
-    /// Frames a second, if times are frame numbers. Default 60.
+    /// Frames a second, if times are frame numbers. Default: by a `deltaTime` column, or else 60.
     pub frame_rate: Option<f64>,
     /// The length of step above which an entity has teleported. Default: worked out from the file.
     pub teleport: Option<f64>,
@@ -46,6 +47,7 @@ pub struct Recording {
 impl Recording {
     /// Reads a table of times and positions.
     pub fn read(file: &DataFile, options: &ReadOptions) -> Result<Recording, Problem> {
+        let file = &vectors::spread(file)?;
         check_commas(file)?;
         let table = Table::parse(file)?;
         let mappings = options.columns.map(&table)?;
@@ -61,8 +63,12 @@ impl Recording {
         let stated = entries.has_clock_times().then_some(Unit::Seconds).or(stated);
         let stated = stated.or(options.frame_rate.map(|_| Unit::Frames));
         let unit = stated.unwrap_or_else(|| guess_unit(step, &steps));
-        let (seconds, unit_name) = seconds_per(unit, options.frame_rate.unwrap_or(60.0));
         let origin = entries.entities.iter().map(|rows| rows[0].time).fold(f64::INFINITY, f64::min);
+        let frame_rate = || options.frame_rate.or_else(|| frame_rate(&table)).unwrap_or(60.0);
+        let (seconds, unit_name) = match (stated, ticks_of_date(origin)) {
+            (None | Some(Unit::Frames), Some((seconds, name))) => (seconds, name.to_owned()),
+            _ => seconds_per(unit, frame_rate),
+        };
         if pairs().any(|(_, to)| (to.time - origin) * seconds > Time::LONGEST.as_secs_f64()) {
             return Err(file
                 .problem(format_args!("with times in {unit_name}, it lasts over 1,000 days"))
@@ -93,7 +99,8 @@ impl Recording {
             speed: mean_speed(&tracks).unwrap_or(Layout::default().speed),
             ..Layout::default()
         };
-        let guessed = if stated.is_none() { ", judging by their steps" } else { "" };
+        let is_guessed = stated.is_none() && ticks_of_date(origin).is_none();
+        let guessed = if is_guessed { ", judging by their steps" } else { "" };
         let mut understood = vec![
             ("columns", describe_columns(&table, &mappings)),
             (
@@ -166,10 +173,11 @@ fn guess_unit(median: f64, steps: &[f64]) -> Unit {
     }
 }
 
-fn seconds_per(unit: Unit, frame_rate: f64) -> (f64, String) {
+fn seconds_per(unit: Unit, frame_rate: impl Fn() -> f64) -> (f64, String) {
     let (seconds, name) = match unit {
         Unit::Frames => {
-            return (1.0 / frame_rate, format!("frames at {} a second", rounded(frame_rate)));
+            let rate = frame_rate();
+            return (1.0 / rate, format!("frames at {} a second", rounded(rate)));
         }
         Unit::Millis => (1e-3, "milliseconds"),
         Unit::Micros => (1e-6, "microseconds"),

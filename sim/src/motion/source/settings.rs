@@ -8,7 +8,7 @@ use super::waypoints::usual_speed;
 use super::{Columns, Curve, Motion, Platformer, ReadOptions, Recording, Up, Waypoints};
 use crate::kernel::{Stream, Time};
 use crate::motion::{Layout, Vec3, bounds};
-use crate::value::{Loader, Problem, Spanned};
+use crate::value::{Loader, Problem, Spanned, composed};
 
 /// The most solids in a platformer's world.
 const MAX_SOLIDS: usize = 1000;
@@ -230,8 +230,11 @@ impl Recordings {
         }
         let Dealt { key, recording, looped, followers } = &mut self.0[place];
         let index = match entity {
-            Some(entity) => recording.names.find(entity)?,
-            None => recording.names.get(name).unwrap_or(*followers % looped.len()),
+            Some(entity) => {
+                let entity = Spanned { value: composed(entity), span: entity.span };
+                recording.names.find(&entity)?
+            }
+            None => recording.names.get(&composed(name)).unwrap_or(*followers % looped.len()),
         };
         *followers += 1;
         if looped.len() > 1 {

@@ -16,7 +16,8 @@ pub(in crate::net) struct Delays {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Sample {
-    delay: Time,
+    /// The delay, which is half an hour at most.
+    micros: u32,
     /// The direction that loses its packets. A probe is lost once, going or coming, so the two
     /// directions take the losses in turn.
     loses: Option<bool>,
@@ -31,13 +32,13 @@ impl Delays {
             direction ^= is_lost && !was_lost;
             was_lost = is_lost;
             // An outage's own delays and losses are played by the outage, at full length.
-            match outage_at(&probes.outages, probe.sent) {
-                Some(_) => Sample { delay: usual, loses: None },
-                None => Sample {
-                    delay: probe.round_trip.map_or(usual, |time| time / 2),
-                    loses: is_lost.then_some(direction),
-                },
-            }
+            let (delay, loses) = match outage_at(&probes.outages, probe.sent) {
+                Some(_) => (usual, None),
+                None => {
+                    (probe.round_trip.map_or(usual, |time| time / 2), is_lost.then_some(direction))
+                }
+            };
+            Sample { micros: delay.as_micros() as u32, loses }
         });
         let last_outage = probes.outages.last().map_or(Time::ZERO, |outage| outage.during.end);
         Delays {
@@ -59,7 +60,7 @@ impl Delays {
         };
         let recorded = || {
             let sample = self.samples[self.times.partition_point(|&time| time <= place) - 1];
-            (sample.loses != Some(direction)).then_some(sample.delay)
+            (sample.loses != Some(direction)).then_some(Time::from_micros(sample.micros.into()))
         };
         Some(now + wait + fitted.or_else(recorded)?)
     }

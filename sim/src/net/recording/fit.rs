@@ -36,10 +36,15 @@ pub(super) struct Fit {
 impl Fit {
     /// Correlation and bursts can be seen only in a recording that `is_dense`.
     pub fn of(probes: &Probes, is_dense: bool) -> Fit {
-        let ordinary: Vec<Probe> = probes.ordinary().collect();
-        let mut delays: Vec<Time> =
-            ordinary.iter().filter_map(|probe| Some(probe.round_trip? / 2)).collect();
-        let lost = ordinary.len() - delays.len();
+        let (mut delays, mut lost, mut bursts, mut was_lost) = (Vec::new(), 0usize, 0usize, false);
+        for Probe { round_trip, .. } in probes.ordinary() {
+            let is_lost = round_trip.is_none();
+            delays.extend(round_trip.map(|time| time / 2));
+            lost += usize::from(is_lost);
+            bursts += usize::from(is_lost && !was_lost);
+            was_lost = is_lost;
+        }
+        let ordinary = delays.len() + lost;
         if delays.is_empty() {
             delays.push(probes.median() / 2);
         }
@@ -50,8 +55,6 @@ impl Fit {
         } else {
             0.0
         };
-        let runs = ordinary.chunk_by(|a, b| a.round_trip.is_some() == b.round_trip.is_some());
-        let bursts = runs.filter(|run| run[0].round_trip.is_none()).count();
         let probes_per_burst = lost as f64 / bursts.max(1) as f64;
         delays.sort_unstable();
         let latency = tidy_time(mean);
@@ -66,7 +69,7 @@ impl Fit {
             loss: probes
                 .reading
                 .records_loss
-                .then(|| one_way(lost as f64 / ordinary.len().max(1) as f64)),
+                .then(|| one_way(lost as f64 / ordinary.max(1) as f64)),
             burst: (is_dense && probes_per_burst > 1.5)
                 .then(|| tidy((probes_per_burst * packets_per_probe).max(1.0))),
             duplicate: one_way(

@@ -20,7 +20,7 @@ pub use summary::Summary;
 pub use table::Unit;
 
 pub(super) use cellular::Cursor;
-pub(crate) use stamps::Stamps;
+pub(crate) use stamps::{Stamps, ticks_of_date};
 
 use self::cellular::Cellular;
 use self::delays::Delays;
@@ -105,6 +105,7 @@ impl Recording {
         if options.interval == Some(Time::ZERO) {
             return Err(file.problem("the interval between samples cannot be zero"));
         }
+        check_not_hops(file)?;
         let format = options.format.unwrap_or_else(|| detect(file, options));
         if format != Format::Table
             && (options.column.is_some() || options.unit.is_some() || options.one_way.is_some())
@@ -147,6 +148,17 @@ impl Recording {
 
     pub(super) fn replay(&self) -> Replay {
         self.replay.clone()
+    }
+}
+
+/// Refuses the reports of `mtr` and WinMTR, whose rows would pass for probes.
+fn check_not_hops(file: &DataFile) -> Result<(), Problem> {
+    let is_heading = |line: &&str| line.contains("Best") && line.contains("Wrst");
+    match file.text.lines().take(10).find(is_heading) {
+        Some(line) => Err(file
+            .problem_with(line, "this report sums up each hop of a route, and lists no probes")
+            .hint("record a ping of the last hop")),
+        None => Ok(()),
     }
 }
 

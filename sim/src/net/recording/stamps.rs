@@ -5,6 +5,10 @@ use chrono::{Datelike, NaiveDate};
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
 
+/// The two halves of a twelve-hour day, as locales name them before or after the time.
+const HALVES: [[&str; 2]; 5] =
+    [["am", "pm"], ["a.", "p."], ["오전", "오후"], ["上午", "下午"], ["午前", "午後"]];
+
 /// One time, such as `2026-05-03T14:07:09.250+02:00`, `5/3/2026 2:07:09 PM` or `07:09.5`.
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {
@@ -23,6 +27,7 @@ impl Stamp {
         let start = text[..text.find(':')?].trim_end_matches(|c: char| c.is_ascii_digit()).len();
         let (date, rest) = text.split_at(start);
         let (clock, tail) = rest.split_at(rest.find(|c| !is_of_clock(c)).unwrap_or(rest.len()));
+        let clock = clock.trim_end_matches([':', '.', ',']);
         let has_hours = match clock.matches(':').count() {
             // Beside a date, two parts are hours and minutes, which are too coarse to be of use.
             1 if clock == text => false,
@@ -31,10 +36,9 @@ impl Stamp {
         };
         let mut parts = clock.split(':').map(|part| part.replace(',', ".").parse::<f64>().ok());
         let seconds = parts.try_fold(0.0, |seconds, part| Some(seconds * 60.0 + part?))?;
-        let seconds = match tail.trim_start().get(..2).map(str::to_ascii_lowercase).as_deref() {
-            Some("am") => seconds % (DAY / 2.0),
-            Some("pm") => seconds % (DAY / 2.0) + DAY / 2.0,
-            _ => seconds,
+        let seconds = match half_of_day(date, tail) {
+            Some(half) => seconds % (DAY / 2.0) + half as f64 * DAY / 2.0,
+            None => seconds,
         };
         let offset = offset(tail).unwrap_or(0.0);
         (seconds < 1e9).then(|| Stamp { seconds, has_hours, offset, days: days(date) })
@@ -53,6 +57,22 @@ impl Stamp {
         };
         turned - (self.offset - last.offset)
     }
+}
+
+/// 0 if what stands beside a time says that it is before noon, and 1 if after.
+fn half_of_day(before: &str, after: &str) -> Option<usize> {
+    let (before, after) = (before.trim_end(), after.trim_start());
+    let follows =
+        |name: &str| after.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
+    let is_there = |name: &&str| follows(name) || !name.is_ascii() && before.ends_with(name);
+    HALVES.iter().find_map(|names| names.iter().position(is_there))
+}
+
+/// The seconds in a unit of `number`, and its name, if it is a date of this age as .NET and Unreal
+/// count them from the year 1, or as Windows does from 1601.
+pub(crate) fn ticks_of_date(number: f64) -> Option<(f64, &'static str)> {
+    let is_one = (6.3e17..6.6e17).contains(&number) || (1.25e17..1.57e17).contains(&number);
+    is_one.then_some((1e-7, "ticks of 100 ns"))
 }
 
 /// The `+02:00`, `-0500` or `+02` in what follows a time.

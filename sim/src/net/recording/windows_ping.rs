@@ -1,7 +1,8 @@
 //! The output of `ping` on Windows, in any display language and any code page.
 //!
-//! No word is relied on, only punctuation. A heading ends in a colon, and each probe after it
-//! prints one line. A reply's time is the figure before `TTL=`, or on IPv6 the only figure.
+//! No word of its own is relied on, only punctuation. A heading ends in a colon, and each probe after
+//! it prints one line. A reply's time is the figure before `TTL=`, or on IPv6 the only figure.
+//! PsPing and tcping print much the same.
 
 use super::figures::{leading_number, milliseconds};
 use super::probes::{Probe, Reading, USUAL_INTERVAL};
@@ -10,6 +11,9 @@ use crate::value::DataFile;
 
 /// How long Windows waits for a reply before it goes on, unless told otherwise.
 const TIMEOUT: Time = Time::from_secs(4);
+
+/// What tcping says of a lost probe, before the time for which it waited.
+const NO_RESPONSE: &str = " - No response";
 
 /// Each `=12` or `<1` of a line, as a time, with the text up to the next.
 fn figures(line: &str) -> impl Iterator<Item = (Time, &str)> {
@@ -25,7 +29,14 @@ fn round_trip(line: &str) -> Option<Time> {
     let has_unit = |rest: &str| (1..=6).contains(&rest.trim().chars().count());
     match figures.as_slice() {
         [.., (time, rest), _] if rest.contains("TTL") => Some(*time),
-        [(time, rest)] if line.contains(':') && has_unit(rest) => Some(*time),
+        [(time, rest)] if line.contains(':') && has_unit(rest) => {
+            Some(*time).filter(|_| !line.contains(NO_RESPONSE))
+        }
+        // PsPing's `Reply from 192.0.2.1: 12.34ms`.
+        [] if line.starts_with("Reply from ") || line.starts_with("Connecting to ") => {
+            let (number, unit) = leading_number(line.rsplit_once(": ")?.1)?;
+            (unit.trim_end() == "ms").then(|| milliseconds(number))
+        }
         _ => None,
     }
 }
@@ -60,7 +71,10 @@ pub(super) fn read(file: &DataFile, interval: Option<Time>) -> Reading {
         for line in block.iter().filter(|line| has_probes && !is_heading(line)) {
             let round_trip = round_trip(line);
             among_probes = round_trip.is_some() || among_probes && !line.contains('%');
-            if round_trip.is_some() || !is_aside(line) && (among_probes || is_sentence(line)) {
+            let is_lost = || {
+                line.contains(NO_RESPONSE) || !is_aside(line) && (among_probes || is_sentence(line))
+            };
+            if round_trip.is_some() || is_lost() {
                 probes.push(Probe { sent, round_trip });
                 // A message with an address in it is an error from a router, and came at once.
                 let timed_out = round_trip.is_none() && !line.contains(':');

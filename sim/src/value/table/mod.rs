@@ -7,6 +7,10 @@ mod layout;
 mod numbers;
 mod splitter;
 
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
 use self::layout::{Layout, width};
 use self::numbers::{is_blank, is_grouped, is_numeric};
 use self::splitter::Splitter;
@@ -200,6 +204,11 @@ impl<'a> Row<'a> {
     pub fn problem(self, message: impl Into<String>) -> Problem {
         self.table.file.problem_at(self.table.rows[self.index].0 as usize, message)
     }
+}
+
+/// The one spelling of `name`, whether or not its accents are stored apart, as macOS may store them.
+pub(crate) fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() { name.into() } else { name.nfc().collect() }
 }
 
 fn is_comment(line: &str) -> bool {

@@ -2,8 +2,11 @@
 
 use super::heading::{Heading, Unit};
 use crate::kernel::Time;
-use crate::net::recording::Stamps;
+use crate::net::recording::{Stamps, ticks_of_date};
 use crate::value::{Problem, Row, Table};
+
+/// Words that mark a column that counts a game's frames.
+pub(super) const FRAME_WORDS: &[&str] = &["frame", "frames", "tick", "ticks"];
 
 const OR_INTERVAL: &str = "export times with their seconds, or give `interval` (--interval)";
 
@@ -60,8 +63,16 @@ fn usual_step(table: &Table, numbers: &[f64]) -> Result<f64, Problem> {
 /// `first` is a date of this century, or else in which probes `step` apart come at a usual rate.
 fn unit(first: f64, step: f64, heading: &Heading) -> (f64, &'static str) {
     let named = Unit::named_in(heading);
-    if named.is_none() && (36_526.0..73_051.0).contains(&first) && step < 1e-3 {
-        return (86_400.0, "a spreadsheet's days");
+    match (named, ticks_of_date(first)) {
+        (None, Some(ticks)) => return ticks,
+        (None, _) if (36_526.0..73_051.0).contains(&first) && step < 1e-3 => {
+            return (86_400.0, "a spreadsheet's days");
+        }
+        // `GetTickCount` is in milliseconds, and so steps further than frames between probes do.
+        (None, _) if heading.has(FRAME_WORDS) && step.fract() == 0.0 && step <= 60.0 => {
+            return (1.0 / 60.0, "frames at 60 a second");
+        }
+        _ => {}
     }
     let mut units = [Unit::S, Unit::Ms, Unit::Us, Unit::Ns].into_iter();
     let is_unix = |unit: &Unit| (9e8..4e9).contains(&(first * unit.seconds()));

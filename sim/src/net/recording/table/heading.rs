@@ -64,8 +64,16 @@ impl Heading {
             format!("column {name:?}")
         };
         let heading = Heading { label, words: words.collect() };
-        // A time to live is neither a time nor a delay.
-        if heading.has(&["live"]) { Heading { words: Vec::new(), ..heading } } else { heading }
+        // PowerShell's `TimeToLive`, `TimeStampRecord` and `TimestampRoute` are options of a probe.
+        let is_option = heading.has(&["live"])
+            || heading.has(&["stamp", "timestamp"]) && heading.has(&["record", "route"]);
+        if is_option { Heading { words: Vec::new(), ..heading } } else { heading }
+    }
+
+    /// Whether it is one of `words`, or the name or the number of such a thing.
+    pub fn names(&self, words: &[&str]) -> bool {
+        let is_apt = |word: &str| words.contains(&word) || ["id", "name"].contains(&word);
+        self.has(words) && self.words.iter().all(|word| is_apt(word))
     }
 
     pub fn has(&self, words: &[&str]) -> bool {

@@ -18,6 +18,9 @@ const FAILURES: [&str; 7] =
 /// No round trip takes no time on a link whose usual one takes this long.
 const FAR: Time = Time::from_millis(5);
 
+/// The least that a logger is taken to write in place of a reply that never came.
+const GIVEN_UP: Time = Time::from_millis(999);
+
 /// Takes the delay from each row that `column` marks as lost.
 pub(super) fn by_marks(
     table: &Table,
@@ -55,6 +58,21 @@ pub(super) fn by_status(table: &Table, column: usize, delays: &mut [Option<Time>
         let status = row.text(column).to_lowercase();
         delay.take_if(|_| FAILURES.iter().any(|failure| status.contains(failure)));
     }
+}
+
+/// Takes each delay that is a logger's timeout, or its 9999, and returns it. That is a longest
+/// delay which is far from the usual ones, and is the same to the last digit several times.
+pub(super) fn by_ceiling(delays: &mut [Option<Time>]) -> Option<Time> {
+    let replies = || delays.iter().flatten().copied();
+    let ceiling = replies().max().filter(|&longest| longest >= GIVEN_UP)?;
+    let usual = replies().filter(|&delay| delay < ceiling / 4).count();
+    let repeats = replies().filter(|&delay| delay == ceiling).count();
+    // Queues that are as long as that leave many delays a little shorter.
+    if repeats < 3 || repeats <= replies().count() - repeats - usual || usual < repeats {
+        return None;
+    }
+    delays.iter_mut().filter(|delay| **delay == Some(ceiling)).for_each(|delay| *delay = None);
+    Some(ceiling)
 }
 
 /// Takes each delay of zero that cannot be one, and returns whether there was any.
