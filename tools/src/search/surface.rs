@@ -27,7 +27,12 @@ impl Surface {
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         near.truncate(NEAREST);
         surface.width = 2.0 * near[near.len() / 2].0 + 1e-6;
-        near.sort_by_key(|&(_, index)| ordered(costs[index]));
+        // Until some trial is within the constraints, what is sought is the way there.
+        let is_lost = !near.iter().any(|&(_, index)| tried[index].score.is_allowed());
+        near.sort_by_key(|&(_, index)| match is_lost {
+            true => tried[index].score.rank(costs[index]),
+            false => (0, ordered(costs[index])),
+        });
 
         let near: Vec<&Tried> = near.iter().map(|&(_, index)| &tried[index]).collect();
         let row = |(rank, tried): (usize, &&Tried)| {
@@ -37,7 +42,7 @@ impl Surface {
             // Far from any trial both are 0: a middling rank, and no reason to doubt the constraints.
             row.extend([
                 rank as f64 / near.len() as f64 - 0.5,
-                f64::from(!tried.score.is_allowed()),
+                f64::from(!is_lost && !tried.score.is_allowed()),
             ]);
             row
         };

@@ -113,3 +113,16 @@ fn a_failed_test_leaves_a_page_beside_its_log() {
     let failure = contents(&project, &page).0["failure"].as_f64().unwrap();
     assert!((1.0..1.3).contains(&failure), "the gold is asked for at 1s, and came at {failure}");
 }
+
+#[test]
+fn the_page_of_a_search_that_met_no_limit_says_so() {
+    let project = logged(DUEL);
+    let search = "tune a.ron --seeds 0..1 --vary network.loss=0,0.01 --minimize net.delay_ms";
+    project
+        .waylay(&format!("{search} --at-most net.bytes_sent=1 --html a.html"))
+        .expect(1, "FAILED");
+
+    let (data, rest) = contents(&project, "a.html");
+    let text = format!("{data}{rest}");
+    assert!(text.contains("No setting passed within the limits.") && !text.contains("best so far"));
+}

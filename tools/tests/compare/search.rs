@@ -45,6 +45,16 @@ fn a_tenth_of_the_trials_comes_within_2_percent_of_the_whole_grid() {
 }
 
 #[test]
+fn it_makes_for_the_constraints_when_the_cost_leads_away_from_them() {
+    for seed in 0..20 {
+        let mut search = Search::new(vec![Range::Steps(60)], seed).in_batches_of(2);
+        search
+            .run(24, |point| Score::of(-point[0]).at_least(point[0], 11.0).at_most(point[0], 12.0));
+        assert_eq!(search.best().unwrap().point, [12.0], "seed {seed}");
+    }
+}
+
+#[test]
 fn it_finds_the_bottom_of_a_bowl_in_ten_dimensions() {
     let mut search = Search::new(vec![Range::Log(0.01, 100.0); 10], 1);
     search.run(400, |point| {

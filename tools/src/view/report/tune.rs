@@ -18,8 +18,9 @@ pub fn of_search(tuned: &Tuned) -> Page {
     let goals: Vec<(usize, bool)> = goals.collect();
     let fronts = goals.iter().skip(1).filter(|other| other.0 != goals[0].0);
     let fronts = fronts.map(|&other| searched.trade_off([other, goals[0]]));
-    let progress =
-        goals.first().filter(|_| tuned.best.is_some()).map(|&goal| progress(&searched, goal));
+    let is_any_allowed = searched.settings.iter().any(|setting| setting.is_allowed);
+    let progress = goals.first().filter(|_| tuned.best.is_some() && is_any_allowed);
+    let progress = progress.map(|&goal| self::progress(&searched, goal));
 
     let table = |title, note: String, grid: &Grid| {
         let (head, rows) = grid.table(&grid.settings);
@@ -32,7 +33,8 @@ pub fn of_search(tuned: &Tuned) -> Page {
     let (title, note) = match (tuned.passed, tuned.best.is_some()) {
         (true, true) => ("The best", fresh),
         (true, false) => ("The Pareto front", fresh),
-        (false, _) => ("The nearest", "No setting held on fresh seeds.".to_owned()),
+        _ if is_any_allowed => ("The nearest", "No setting held on fresh seeds.".to_owned()),
+        _ => ("The nearest", "No setting passed within the limits.".to_owned()),
     };
     let metrics = 0..searched.metrics.len();
     let maps = metrics.clone().filter_map(|metric| searched.heat_map(metric));
