@@ -217,14 +217,9 @@ impl Gate {
 
     fn judge(&self, name: &str, pair: &Pair, risk: f64) -> Option<Change> {
         let (baseline, mean) = (pair.before.mean()?, pair.now.mean());
-        let verdict = |is_worse: &dyn Fn(f64) -> bool| match self.direction(name) {
-            Some(direction) if is_worse(direction) => Verdict::Worse,
-            Some(_) => Verdict::Better,
-            None => Verdict::Changed,
-        };
         let (verdict, noise) = match (mean, pair.change()) {
             // What is no longer measured must not pass for want of samples.
-            (None, _) if pair.before.count > 1 => (verdict(&|_| true), 0.0),
+            (None, _) if pair.before.count > 1 => (Verdict::Worse, 0.0),
             // Where nothing failed before, one failure is no matter of noise.
             (Some(mean), _) if name == FAILED && baseline == 0.0 && mean > 0.0 => {
                 (Verdict::Worse, 0.0)
@@ -235,7 +230,12 @@ impl Gate {
                 if change.abs() <= noise.max(baseline.abs() * self.tolerance.max(1e-12)) {
                     return None;
                 }
-                (verdict(&|direction| direction * change > 0.0), noise)
+                let verdict = match self.direction(name) {
+                    Some(direction) if direction * change > 0.0 => Verdict::Worse,
+                    Some(_) => Verdict::Better,
+                    None => Verdict::Changed,
+                };
+                (verdict, noise)
             }
         };
         let (setting, metric, paired) = (String::new(), name.to_owned(), pair.is_paired());

@@ -2,6 +2,7 @@
 
 mod axis;
 mod experiment;
+mod presets;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -79,6 +80,11 @@ impl Setting {
     }
 }
 
+/// The path of a `PATH=VALUE`.
+fn path_of(change: &str) -> Option<&str> {
+    Some(change.split_once('=')?.0.trim())
+}
+
 impl Study {
     /// The study that the arguments describe. They add to an experiment file, and overrule it.
     pub fn read(arguments: &StudyArguments, files: &dyn Files) -> Result<Study, Problem> {
@@ -96,12 +102,24 @@ impl Study {
                 .hint("give all of its values in one --vary"));
         }
         let set = &arguments.overrides.set;
-        paths.extend(set.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim())));
+        let fixed = Vec::from_iter(set.iter().filter_map(|change| path_of(change)));
+        if let Some(both) = fixed.iter().find(|path| paths.contains(*path)) {
+            return Err(Problem::new(format!("{both} is both set and varied"))
+                .hint("leave out the --set, or the --vary"));
+        }
+        paths.extend(fixed);
         study.axes.retain(|axis| !paths.contains(axis.path.as_str()));
         study.axes.extend(axes);
         study.overrides.set.extend_from_slice(set);
         study.seeds = arguments.seeds.clone().or(study.seeds);
         Ok(study)
+    }
+
+    /// Reads its scenario at `path`.
+    pub fn draft(&self, files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
+        let draft = Draft::read(files, path)?;
+        presets::check(self, &draft).map_err(|problem| problem.locate(&draft.sources))?;
+        Ok(draft)
     }
 
     /// The varied paths.

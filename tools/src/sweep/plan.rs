@@ -47,7 +47,7 @@ impl<'a, M: Model> Plan<'a, M> {
             Problem::new("a sweep needs its seeds").hint("add --seeds A..B, such as --seeds 0..100")
         })?;
         let settings: Vec<Arc<Setting>> = study.settings()?.into_iter().map(Arc::new).collect();
-        let drafts = study.scenarios.iter().map(|path| Draft::read(files, path));
+        let drafts = study.scenarios.iter().map(|path| study.draft(files, path));
         let runs = Runs::new(seeds, settings.len(), shard)?;
         let columns =
             Columns { paths: study.paths(), metrics: Vec::new(), has_shard: shard.is_some() };

@@ -136,7 +136,7 @@ impl<'a> Tuner<'a> {
             return Err(Problem::new("the seeds that confirm the winner are not fresh")
                 .hint(format!("give --confirm seeds that are outside {seeds:?}")));
         }
-        let draft = Draft::read(files, path)?;
+        let draft = study.draft(files, path)?;
         // Some combinations may be refused, but a misspelt path is refused in all of them.
         let load = |turn: usize| {
             let share = |at: usize| (0.5 + turn as f64 * 0.618 * (at + 1) as f64).fract();

@@ -10,6 +10,8 @@ tests![
     the_gate_matches_settings_by_value_and_lists_them_if_none_match,
     a_wider_path_wipes_out_no_narrower_one,
     a_path_that_changes_nothing_is_named,
+    a_varied_value_that_would_be_overruled_is_refused,
+    the_gate_fails_on_any_metric_that_has_lost_its_samples,
 ];
 
 const SWEEP: &str = "waylay sweep rig.ron --vary game.x=0,1.5 --metrics rig.*";
@@ -120,6 +122,39 @@ fn a_wider_path_wipes_out_no_narrower_one() {
     let goal = "--maximize rig.score -o best.ron";
     project.run(0, &format!("waylay tune rig.ron --vary game.x=1,2 {wider} {goal}"));
     assert_eq!(project.run(0, "waylay run best.ron --json").json()["metrics"]["rig.score"], 22.0);
+}
+
+fn the_gate_fails_on_any_metric_that_has_lost_its_samples() {
+    let project = project();
+    let sweep = "waylay sweep rig.ron --seeds 0..3 --metrics rig.score --set game.x=77.25";
+    project.run(0, &format!("{sweep} -o base.csv"));
+    project.write("blank.csv", project.text("base.csv").replace(",77.25,", ",,"));
+
+    project.run(1, "waylay report blank.csv --baseline base.csv").says("WORSE  rig.score");
+}
+
+fn a_varied_value_that_would_be_overruled_is_refused() {
+    let project = project();
+    project
+        .write("two.ron", r#"(peers: ["ana", "ben"], duration: "1s", network: (latency: "40ms"))"#);
+    let study = "two.ron --seeds 0..1 --vary network.preset=lan,dsl";
+    let delays = |set: &str, name: &str| {
+        project.run(0, &format!("waylay sweep {study} --set network.latency={set} -o {name}"));
+        let delays = column(&project, name, "net.delay_ms");
+        Vec::from_iter(
+            delays.iter().map(|delay| (delay.parse::<f64>().unwrap() / 4.0).round() * 4.0),
+        )
+    };
+
+    let refusal = "this latency would overrule each network.preset";
+    project.run(2, &format!("waylay sweep {study} -o a.csv")).says(refusal);
+    project.run(2, &format!("waylay tune {study} --minimize net.delay_ms")).says(refusal);
+    project
+        .run(2, &format!("waylay sweep {study} --set network.preset=lte -o a.csv"))
+        .says("both set and varied");
+    // To the nearest 4 ms, of the presets' 3 and 25.
+    assert_eq!(delays("None", "dropped.csv"), [4.0, 24.0]);
+    assert_eq!(delays("40ms", "kept.csv"), [40.0, 40.0]);
 }
 
 fn a_path_that_changes_nothing_is_named() {
