@@ -14,12 +14,16 @@ use crate::product::Product;
 use crate::terminal::{print_json, progress, say};
 use crate::{Disk, Error, view};
 
+/// The flags that say how to read a trace. Without one, they were meant for the motion.
+const OF_A_TRACE: [&str; 5] = ["format", "column", "unit", "one_way", "interval"];
+
 /// Rank smoothing strategies on your motion and your link
 ///
 /// Every strategy is tuned on the first half of the motion, within the budget and the delay, and
 /// scored on the second half. Without a budget or a delay, it shows what each would buy, and
 /// recommends a point.
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("of a trace").multiple(true).requires("trace").conflicts_with("link").args(OF_A_TRACE)))]
 #[command(after_help = "Examples:
   waylay compare --motion run.csv --trace ping.txt
   waylay compare --motion run.csv --link lte --budget 500 --delay 150ms
@@ -82,7 +86,7 @@ struct Reading {
     /// qw. Add a unit after a colon: s, ms, us, ns, frames, deg or rad
     #[arg(long, value_name = "ROLE=COLUMN,...")]
     columns: Vec<String>,
-    /// The times are frame numbers, at this many a second [default: 60, if they look it]
+    /// The times are frame numbers, at this many a second [default: by a deltaTime column, or 60]
     #[arg(long, value_name = "N", value_parser = between(0.1, 1000.0))]
     frame_rate: Option<f64>,
     /// A step longer than this is a teleport [default: worked out from the recording]

@@ -29,7 +29,7 @@ const fn contender(
 }
 
 /// Of two that tie, the earlier ranks first.
-pub(super) const CONTENDERS: [Contender; 20] = [
+pub(super) static CONTENDERS: [Contender; 20] = [
     contender("snap", 16, |knobs, case| periodic(Snap {}.into(), case.positions(knobs), case)),
     contender("dead-reckoning", 120, |knobs, case| {
         periodic(dead_reckoning(knobs, case), case.updates(knobs), case)
@@ -77,7 +77,7 @@ pub(super) struct Case {
     /// The distance covered in a sixtieth of a second.
     frame: f64,
     tick_rate: f64,
-    allowance: f64,
+    budget: f64,
     /// About how many updates a second the budget pays for.
     rate: f64,
     /// The delay that is left for a buffer. It is negative if the link alone takes too long.
@@ -94,7 +94,7 @@ impl Case {
         Case {
             frame: stage.layout.speed / 60.0,
             tick_rate,
-            allowance: stage.allowance(limits.budget),
+            budget: limits.budget,
             rate: (limits.budget / bytes).clamp(1.0, tick_rate),
             spare: within.as_secs_f64() - stage.probe.least,
             least: stage.probe.least,
@@ -146,8 +146,7 @@ impl Case {
 
     /// A whole number of updates a second, near what the budget pays for.
     fn whole_rate(&self, knobs: &mut Knobs<'_>) -> u32 {
-        knobs.linear(self.rate * 0.6, self.rate * 0.96, self.rate * 1.15).clamp(1.0, self.tick_rate)
-            as u32
+        knobs.linear(self.rate * 0.6, self.rate, self.rate * 1.15).clamp(1.0, self.tick_rate) as u32
     }
 }
 
@@ -158,7 +157,7 @@ fn reckoning(knobs: &mut Knobs<'_>) -> (Time, f64) {
 
 /// Sends as often as the budget allows. Tuning then puts in the rate that this came to.
 fn periodic(smoothing: Smoothing, send: Sending, case: &Case) -> Strategy {
-    Strategy { smoothing, send }.at_rate(case.tick_rate).within_budget(case.allowance)
+    Strategy { smoothing, send }.at_rate(case.tick_rate).within_budget(case.budget)
 }
 
 fn dead_reckoning(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
@@ -211,8 +210,7 @@ fn threshold(receiver: Smoothing, knobs: &mut Knobs<'_>, case: &Case) -> Strateg
         heartbeat: time(knobs.log(0.03, 4.0 / case.rate, 2.0)),
         receiver: Box::new(receiver),
     };
-    Strategy { smoothing: smoothing.into(), send: case.updates(knobs) }
-        .within_budget(case.allowance)
+    Strategy { smoothing: smoothing.into(), send: case.updates(knobs) }.within_budget(case.budget)
 }
 
 /// Its ranges are narrow where the budget is tight. The error then turns on a few moments of the
@@ -252,7 +250,7 @@ fn trail(knobs: &mut Knobs<'_>, case: &Case, fineness: f64) -> Strategy {
     let velocity_precision =
         Some(case.length(knobs, 3.0 * fineness, 6.0 * fineness, 14.0 * fineness));
     let send = Sending { precision: Some(precision), velocity_precision, ..Sending::default() };
-    Strategy { smoothing: smoothing.into(), send }.within_budget(case.allowance)
+    Strategy { smoothing: smoothing.into(), send }.within_budget(case.budget)
 }
 
 fn mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {

@@ -3,6 +3,7 @@
 //! This is what `waylay compare` does, for programs that want the figures.
 
 mod contenders;
+mod fitting;
 mod knobs;
 mod probe;
 mod rehearsal;
@@ -21,7 +22,6 @@ pub use stage::{Setting, Stage};
 pub use trade_off::{Cell, TradeOff};
 
 use contenders::{CONTENDERS, Contender};
-use tuning::Tuning;
 
 /// What every strategy is held to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,11 +86,13 @@ pub fn rank(
     progress: &(dyn Fn() + Sync),
 ) -> Vec<Entry> {
     stage.prepare(names);
-    let tuning = Tuning::new(stage, limits, stage.setting.effort, progress);
-    let ranked: Vec<&str> = self::names().into_iter().filter(|name| names.contains(name)).collect();
-    let tuned = ranked.par_iter().with_max_len(1).filter_map(|name| tuning.best(&[name]));
+    let ranked: Vec<&'static str> =
+        self::names().into_iter().filter(|name| names.contains(name)).collect();
+    let entry = |name| {
+        Some(stage.score(name, fitting::fitted(stage, limits, name, progress)?, limits.delay))
+    };
     let mut entries: Vec<Entry> =
-        tuned.map(|tuned| stage.score(tuned.name, tuned.strategy, limits.delay)).collect();
+        ranked.into_par_iter().with_max_len(1).filter_map(entry).collect();
     // Strategies that come to the same thing differ in their last digits, by the motion's unit.
     let error = |entry: &Entry| (entry.error() / stage.frame_movement()) as f32;
     entries.sort_by(|a, b| {

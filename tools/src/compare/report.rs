@@ -68,20 +68,8 @@ impl Report<'_> {
         )?;
         self.write_ranking(out)?;
         writeln!(out, "\nSettings to ship, as an avatar of a scenario takes them:\n")?;
-        self.entries
-            .iter()
-            .try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))?;
-        if self.entries.iter().any(|entry| entry.strategy.send.budget.is_some()) {
-            let scored = &self.stage.scored;
-            writeln!(
-                out,
-                "\n  `budget` is {} and not {}, since a sender may save up a second's bytes and spend them in the\n  {} s that are scored. A longer recording narrows the gap.",
-                rounded(self.stage.allowance(budget)),
-                rounded(budget),
-                rounded((scored.end - scored.start).as_secs_f64())
-            )?;
-        }
-        Ok(())
+        let mut entries = self.entries.iter();
+        entries.try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))
     }
 
     fn write_trade_off(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -2,13 +2,21 @@
 
 use rayon::prelude::*;
 use waylay::kernel::Time;
-use waylay::motion::{Measures, Meter, Pose, Receiver, Strategy, Traffic, Trial};
+use waylay::motion::{Measures, Meter, Pose, Receiver, Sent, Strategy, Traffic, Trial};
 
 use super::{Entry, Stage};
 use crate::search::Score;
 
 /// On a rough link, the second half is watched until about this many seconds have been seen.
 const SCORED_SECONDS: f64 = 4800.0;
+
+/// A strategy, and every owner's packets over the whole recording.
+pub(super) struct Take {
+    pub strategy: Strategy,
+    sent: Vec<Sent>,
+    /// For each entity, in the scored half.
+    pub bytes_per_s: f64,
+}
 
 /// How one owner did.
 struct Showing {
@@ -21,20 +29,30 @@ struct Showing {
 }
 
 impl Stage {
-    /// Runs `strategy` over the whole recording, and measures the second half.
+    /// Runs the owners over the whole recording.
+    pub(super) fn take(&self, strategy: Strategy) -> Take {
+        let sent: Vec<Sent> = self.whole.par_iter().map(|trial| trial.send(&strategy)).collect();
+        let bytes: u64 = sent.iter().map(|sent| sent.traffic(self.scored.start).bytes()).sum();
+        Take { strategy, sent, bytes_per_s: bytes as f64 / self.scored_seconds() }
+    }
+
+    /// How long each entity exists for in the scored half, added up.
+    fn scored_seconds(&self) -> f64 {
+        self.whole.iter().map(|trial| trial.entity_seconds(self.scored.start)).sum()
+    }
+
+    /// Measures the second half of `take`.
     ///
     /// On a rough link, luck would decide between strategies. So each owner's packets are watched
     /// many times, and the viewing with the median error is the one reported.
-    pub(super) fn score(&self, name: &'static str, strategy: Strategy, delay: Time) -> Entry {
-        let seconds: f64 =
-            self.whole.iter().map(|trial| trial.entity_seconds(self.scored.start)).sum();
+    pub(super) fn score(&self, name: &'static str, take: Take, delay: Time) -> Entry {
+        let (Take { strategy, sent, bytes_per_s }, seconds) = (take, self.scored_seconds());
         let is_rough = self.probe.is_rough();
         let viewings =
             if is_rough { (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32 } else { 0 };
-        let show = |trial| self.show(trial, &strategy, delay, viewings);
-        let owners: Vec<Showing> = self.whole.par_iter().map(show).collect();
+        let show = |(trial, sent)| self.show(trial, sent, delay, viewings);
+        let owners: Vec<Showing> = self.whole.par_iter().zip(&sent).map(show).collect();
 
-        let bytes: u64 = owners.iter().map(|owner| owner.traffic.bytes()).sum();
         let peak = owners.iter().map(|owner| owner.traffic.peak()).max().unwrap_or(0);
         let worst = owners.iter().fold(0.0, |worst, owner| owner.worst.max(worst));
         let lucks = owners.iter().map(|owner| owner.luck).collect();
@@ -45,17 +63,17 @@ impl Stage {
             measures: entities.iter().cloned().sum(),
             entities,
             worst_error: is_rough.then(|| worst * self.frame_movement()),
-            bytes_per_s: bytes as f64 / seconds,
+            bytes_per_s,
             peak_bytes_per_s: peak as f64 / self.sharers() as f64,
             lucks,
         }
     }
 
     /// Measures the median of so many `viewings`, or with none, the first.
-    fn show(&self, trial: &Trial, strategy: &Strategy, delay: Time, viewings: u32) -> Showing {
-        let (sent, from) = (trial.send(strategy), self.scored.start);
+    fn show(&self, trial: &Trial, sent: &Sent, delay: Time, viewings: u32) -> Showing {
+        let from = self.scored.start;
         let error =
-            |luck| Some((self.rough_error(trial, &sent, &self.viewing(from, delay, luck))?, luck));
+            |luck| Some((self.rough_error(trial, sent, &self.viewing(from, delay, luck))?, luck));
         let mut errors: Vec<(f64, u32)> =
             (0..viewings).into_par_iter().filter_map(|index| error(2 * index)).collect();
         errors.sort_by_key(|(error, _)| Score::of(*error).order());
@@ -63,7 +81,7 @@ impl Stage {
         errors
             .par_extend((0..viewings / 6).into_par_iter().filter_map(|index| error(2 * index + 1)));
 
-        let meters = trial.watch(&sent, &self.viewing(from, delay, luck));
+        let meters = trial.watch(sent, &self.viewing(from, delay, luck));
         Showing {
             measures: meters.iter().map(Meter::measures).collect(),
             traffic: sent.traffic(from),

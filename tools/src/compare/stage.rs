@@ -148,14 +148,6 @@ impl Stage {
         self.layout.speed / f64::from(self.setting.render_rate)
     }
 
-    /// The budget to give a sender so that it keeps to `budget` over the scored half, even if it
-    /// starts that with a full second's bytes in hand.
-    pub(super) fn allowance(&self, budget: f64) -> f64 {
-        let seconds = (self.scored.end - self.scored.start).as_secs_f64();
-        let packet = (self.layout.header + 32) as f64;
-        ((budget * seconds - packet) / (seconds + 1.0)).floor().max(budget / 2.0)
-    }
-
     /// How many entities share each packet.
     pub(super) fn sharers(&self) -> usize {
         self.whole[0].entities()

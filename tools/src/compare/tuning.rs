@@ -26,7 +26,7 @@ const FINAL: (usize, Range<u32>) = (8, 1..6);
 /// afresh.
 const FINALISTS: usize = 2;
 
-/// The rounds of that play-off: how many times the leader's error a strategy may have and still take
+/// The rounds of that play-off: how many times the leader's error a contender may have and still take
 /// part, and the lucks. The less that has been seen, the more of a lead can be luck.
 const ROUNDS: [(f64, Range<u32>); 3] = [(2.5, 100..108), (1.5, 108..116), (1.25, 116..124)];
 
@@ -36,6 +36,8 @@ pub(super) struct Tuned {
     pub strategy: Strategy,
     /// In frames of movement.
     pub error: f64,
+    /// For each entity, on the first half.
+    pub bytes_per_s: f64,
 }
 
 /// A tuning within some limits.
@@ -106,7 +108,8 @@ impl<'a> Tuning<'a> {
         if let Some(rate) = &mut strategy.send.rate {
             *rate = tidy(rehearsal.sends_per_s()).clamp(0.1, *rate);
         }
-        Some(Tuned { name: contender.name, strategy, error: score.cost() })
+        let bytes_per_s = rehearsal.bytes_per_s();
+        Some(Tuned { name: contender.name, strategy, error: score.cost(), bytes_per_s })
     }
 
     /// Searches, and puts forward the best settings or, where packets are lost, the finalists.
@@ -152,7 +155,7 @@ impl<'a> Tuning<'a> {
         chosen.into_iter().map(entrant).collect()
     }
 
-    /// A strategy drops out with all its entrants or with none: until the rare losses have been met,
+    /// A contender drops out with all its entrants or with none: until the rare losses have been met,
     /// its reckless settings look better than its careful ones.
     fn play_off(&self, entrants: &mut Vec<Entrant<'_>>) {
         for (lead, lucks) in ROUNDS {
@@ -160,8 +163,8 @@ impl<'a> Tuning<'a> {
             let Some(leader) = standings.min_by_key(Score::order) else { return };
             let bar = Score { costs: vec![leader.cost() * lead], ..leader };
             let close = entrants.iter().filter(|entrant| entrant.standing().order() <= bar.order());
-            let names: Vec<&str> = close.map(|entrant| entrant.contender.name).collect();
-            entrants.retain(|entrant| names.contains(&entrant.contender.name));
+            let close = Vec::from_iter(close.map(|entrant| entrant.contender));
+            entrants.retain(|entrant| close.iter().any(|&it| std::ptr::eq(it, entrant.contender)));
             entrants.par_iter_mut().for_each(|Entrant { strategy, rehearsal, score, .. }| {
                 rehearsal.watch(lucks.clone(), ROUNDS[2].1.end | 1);
                 *score = self.score(strategy, rehearsal);
@@ -173,8 +176,7 @@ impl<'a> Tuning<'a> {
         let score = Score::of(rehearsal.error());
         match strategy.send.budget {
             Some(_) => score,
-            // Nothing holds an engine to the budget, and its packets may be larger in the second half.
-            None => score.at_most(rehearsal.bytes_per_s(), 0.975 * self.budget),
+            None => score.at_most(rehearsal.bytes_per_s(), self.budget),
         }
     }
 }

@@ -81,6 +81,17 @@ fn every_strategy_is_ranked_within_the_budget_and_each_engine_also_as_shipped() 
 }
 
 #[test]
+fn on_a_short_recording_a_strategy_with_a_budget_gets_as_many_bytes_as_an_engine() {
+    let report = json(&compare(1.0, &format!("{CASE} --only hermite,linear,mirror-tuned")).0);
+
+    for (name, entry) in strategies(&report) {
+        // An engine's rate is a whole number of packets a second, and one is a tenth of this budget.
+        let least = if name == "mirror-tuned" { 360.0 } else { 385.0 };
+        assert!((least..=400.0).contains(&number(&entry["bytes_per_s"])), "{entry}");
+    }
+}
+
+#[test]
 fn the_frames_give_the_error_that_is_reported_even_on_a_lossy_link() {
     let (ran, project) = compare(
         1.0,
@@ -151,7 +162,6 @@ fn without_limits_it_says_what_it_understood_shows_the_trade_off_and_recommends_
         "* Recommended: --budget",
         " 1 trail",
         "smoothing: Hermite(delay:",
-        "a sender may save up a second's bytes",
     ] {
         assert!(text.contains(wanted), "no {wanted:?} in {text}");
     }
@@ -214,6 +224,8 @@ fn bad_input_is_refused_with_its_cause() {
         ("--motion none.csv", "cannot read none.csv"),
         ("--motion run.csv --link lan --trace ping.csv", "cannot be used with"),
         ("--motion run.csv --link wify", "did you mean \"wifi\"?"),
+        ("--motion run.csv --column t=t", "--trace <FILE>"),
+        ("--motion run.csv --link lan --unit ms", "cannot be used with"),
         ("--motion run.csv --budget 0", "from 10 to"),
         ("--motion run.csv --delay 150", "has no unit"),
         ("--motion run.csv --loss 5", "0.05"),

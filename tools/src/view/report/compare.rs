@@ -146,8 +146,9 @@ fn race(report: &Report<'_>, rate: u32, page: &mut Page) -> Section {
     let names = Vec::from_iter(report.entries.iter().map(|entry| entry.name.to_owned()));
     let caption = |entry: &Entry| {
         let delay = entry.measures.visual_delay_ms().unwrap_or(0.0);
+        let mark = if entry.bytes_per_s > report.limits.budget { " ✕" } else { "" };
         format!(
-            "error {} · {delay:.0} ms behind · {:.0} bytes/s",
+            "error {} · {delay:.0} ms behind · {:.0} bytes/s{mark}",
             rounded(entry.error()),
             entry.bytes_per_s
         )
