@@ -1,12 +1,10 @@
 //! The lockstep as one part of a peer.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::rollback::Rollback;
 use super::session::{Next, Session};
 use super::{Config, Game, LockstepEvent, Replica};
-use crate::checks::resume_with;
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Lane, Packet, PeerSet, Tick};
 use crate::picture::{Picture, Viewpoint};
 use crate::value::Value;
@@ -67,12 +65,6 @@ impl<G: Game> Lockstep<G> {
     /// Does what is due, up to the next change of state. When there is none, it sends its packets
     /// and asks for its next wake-up.
     pub fn poll(&mut self, cx: &mut Context<'_>) -> Result<Option<Update>, Failure> {
-        catch_unwind(AssertUnwindSafe(|| self.advance(cx)))
-            .unwrap_or_else(|panic| resume_with(format_args!("on {},", cx.name(cx.me())), panic))
-    }
-
-    #[inline]
-    fn advance(&mut self, cx: &mut Context<'_>) -> Result<Option<Update>, Failure> {
         let tick = self.confirmed.tick;
         if tick + 1 == self.next_tick() {
             cx.offer_state(tick, || self.replica.disclose(tick));

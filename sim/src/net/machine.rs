@@ -1,12 +1,15 @@
 //! One peer's machine: its node, its clocks, and whether it is running.
 
+use std::any::Any;
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::PeerFault;
 use super::parcel::Parcel;
 use super::transport::Transport;
 use crate::kernel::{
     Clock, Context, Failure, Host, Identity, Moment, Node, Observer, Packet, PeerId, Time,
+    resume_with,
 };
 
 /// The most packets and wake-ups in flight at once.
@@ -130,16 +133,22 @@ impl<N: Node> Machine<N> {
         action: impl FnOnce(&mut N, &mut Context<'_>) -> Result<(), Failure>,
     ) -> Result<(), Halt> {
         let Some(node) = &mut self.node else { return Ok(()) };
-        let result = action(
-            node,
-            &mut Context {
-                true_time: transport.now,
-                host: &mut self.host,
-                carrier: transport,
-                observer,
-            },
-        );
+        let mut cx = Context {
+            true_time: transport.now,
+            host: &mut self.host,
+            carrier: transport,
+            observer,
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| action(node, &mut cx)))
+            .unwrap_or_else(|panic| self.own_up(panic));
         if result.is_err() || self.host.ending.is_some() { self.end(result) } else { Ok(()) }
+    }
+
+    /// Goes on with the node's panic, under its peer's name.
+    #[cold]
+    fn own_up(&self, panic: Box<dyn Any + Send>) -> ! {
+        let Identity { me, roster, .. } = &self.host.identity;
+        resume_with(format_args!("on {},", roster.name(*me)), panic)
     }
 
     #[cold]
