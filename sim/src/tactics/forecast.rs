@@ -3,6 +3,11 @@
 use super::combat::{exchange, rounds};
 use super::{Fighter, Health};
 
+/// Beyond this many states, a round begins by dropping those that are less likely than this. All
+/// that a fight can lose in that way is below the rounding of its sums.
+const MANY_STATES: usize = 1024;
+const NEGLIGIBLE: f64 = 1e-22;
+
 /// The probability of each way in which a unit may stand.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Odds(Vec<(u32, f64)>);
@@ -81,7 +86,9 @@ impl Forecast {
     pub fn of(attacker: &Fighter, defender: &Fighter, cutoff: Option<f64>) -> Forecast {
         let odds = || Odds(Vec::with_capacity(8));
         let mut forecast = Forecast { attacker: odds(), defender: odds() };
-        for (ends, probability) in Chain::run([attacker, defender], cutoff) {
+        for (ends, probability) in
+            Chain::run([attacker, defender], [(defender.health, 1.0)], cutoff)
+        {
             forecast.attacker.add(ends[0], probability);
             forecast.defender.add(ends[1], probability);
         }
@@ -90,7 +97,16 @@ impl Forecast {
 
     /// Each way in which the attacker and the defender may end together, and its exact probability.
     pub fn outcomes(attacker: &Fighter, defender: &Fighter) -> Vec<([Health; 2], f64)> {
-        let ends = Chain::run([attacker, defender], None);
+        Forecast::outcomes_from(attacker, defender, [(defender.health, 1.0)])
+    }
+
+    /// The same, for a defender that has its present strikes but starts in any of these ways.
+    pub(super) fn outcomes_from(
+        attacker: &Fighter,
+        defender: &Fighter,
+        starts: impl IntoIterator<Item = (Health, f64)>,
+    ) -> Vec<([Health; 2], f64)> {
+        let ends = Chain::run([attacker, defender], starts, None);
         ends.map(|(ends, probability)| (ends.map(Health::decode), probability)).collect()
     }
 }
@@ -116,20 +132,27 @@ struct State {
 }
 
 impl Chain {
-    /// Plays a fight out, and returns the states in which it may end.
-    fn run(
+    /// Plays a fight out from the defender's `starts`, and returns the states in which it may end.
+    fn run<S: IntoIterator<Item = (Health, f64)>>(
         fighters: [&Fighter; 2],
+        starts: S,
         cutoff: Option<f64>,
-    ) -> impl Iterator<Item = ([u32; 2], f64)> + use<> {
+    ) -> impl Iterator<Item = ([u32; 2], f64)> + use<S> {
         let mut chain = Chain { states: Vec::with_capacity(24), slots: vec![0; 128] };
-        let start = chain.find(fighters.map(|fighter| fighter.health.encode()));
-        chain.states[start].probability = 1.0;
+        for (health, probability) in starts {
+            let start = chain.find([fighters[0].health, health].map(Health::encode));
+            chain.states[start].probability += probability;
+        }
 
         let strikes = exchange(fighters).filter(|&striker| fighters[striker].chance > 0);
         let mut linked = [0, 0];
         for round in 0..rounds(fighters) {
             if round > 0 && cutoff.is_some_and(|cutoff| chain.death() >= cutoff) {
                 break;
+            }
+            if round > 0 && chain.states.len() > MANY_STATES {
+                chain.prune();
+                linked = [0, 0];
             }
             for striker in strikes.clone() {
                 let count = chain.states.len();
@@ -188,7 +211,7 @@ impl Chain {
         });
         self.slots[slot] = index as u32 + 1;
         if self.states.len() * 4 > self.slots.len() {
-            self.grow();
+            self.index(self.slots.len() * 4);
         }
         index
     }
@@ -204,9 +227,20 @@ impl Chain {
         slot
     }
 
+    /// Drops the states that a long fight has left behind or cannot be expected to reach, and
+    /// with them every link.
     #[cold]
-    fn grow(&mut self) {
-        self.slots = vec![0; self.slots.len() * 4];
+    fn prune(&mut self) {
+        self.states.retain(|state| state.probability > NEGLIGIBLE);
+        // Neighbours then lie together in memory.
+        self.states.sort_unstable_by_key(|state| state.health);
+        self.states.iter_mut().zip(0..).for_each(|(state, index)| state.after_hit = [index; 2]);
+        self.index((self.states.len() * 8).next_power_of_two());
+    }
+
+    #[cold]
+    fn index(&mut self, slots: usize) {
+        self.slots = vec![0; slots];
         for index in 0..self.states.len() {
             let slot = self.slot_of(self.states[index].health);
             self.slots[slot] = index as u32 + 1;

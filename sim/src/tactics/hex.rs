@@ -37,6 +37,13 @@ impl Hex {
         self.distance(other) == 1
     }
 
+    /// Its place along three axes. The steps between two hexes are their greatest gap along one.
+    #[inline]
+    pub(super) fn axes(self) -> [i32; 3] {
+        let (column, row) = (i32::from(self.x), self.slanted_row());
+        [column, row, column + row]
+    }
+
     /// The row along an axis that runs south-east, on which neighbours do not depend on parity.
     #[inline]
     fn slanted_row(self) -> i32 {

@@ -247,6 +247,49 @@ fn the_combined_odds_of_attackers_from_one_hex_count_on_the_first_to_fall() {
 }
 
 #[test]
+fn berserk_attacks_on_a_unit_of_999_hit_points_add_up_as_one_binomial() {
+    let units = [("a", 1), ("b", 3)].map(|(id, x)| {
+        format!(
+            r#"(id: "{id}", side: "ana", at: ({x}, 1), hp: 999,
+                weapons: [(id: "axe", damage: 1, strikes: 15, specials: [Berserk])]),"#
+        )
+    });
+    let troll = r#"(id: "troll", side: "raiders", at: (2, 1), hp: 999, weapons: [(id: "fist", damage: 1, strikes: 5)])"#;
+    let mut table = corridor("...", &(units.concat() + troll));
+    table.plan_attack("a", "troll", None);
+    table.plan_attack("b", "troll", None);
+
+    // Nobody can die, so 2 × 30 × 15 strikes each hit 6 times in 10.
+    let odds =
+        Assault::on(table.world(), table.unit("troll"), [table.desk.queue()]).unwrap().target;
+    let mean = 999.0 - 900.0 * 0.6;
+    let variance: f64 =
+        odds.hp().map(|(hp, p)| (f64::from(hp) - mean) * (f64::from(hp) - mean) * p).sum();
+    assert!((odds.hp().map(|(_, p)| p).sum::<f64>() - 1.0).abs() < 1e-12);
+    assert!((odds.mean_hp() - mean).abs() < 1e-9 && (variance - 900.0 * 0.24).abs() < 1e-9);
+}
+
+#[test]
+fn a_swarm_answers_each_attack_with_the_strikes_that_the_attacks_before_leave_it() {
+    let levy = |id, x| {
+        format!(
+            r#"(id: "{id}", side: "ana", at: ({x}, 1), hp: 1, weapons: [(id: "fork", damage: 1, strikes: 2)]),"#
+        )
+    };
+    let bees = r#"(id: "bees", side: "raiders", at: (2, 1), hp: 9,
+        weapons: [(id: "sting", damage: 1, strikes: 1, specials: [Swarm, FirstStrike])])"#;
+    let mut table = corridor("...", &format!("{}{}{bees}", levy("a", 1), levy("b", 3)));
+    table.plan_attack("a", "bees", None);
+    table.plan_attack("b", "bees", None);
+
+    // Unhurt bees sting first, and kill 6 times in 10. Once hurt they have no strike.
+    let (against_whole, against_hurt, still_whole) = (0.4 * 1.2, 1.2, 0.6 + 0.4 * 0.16);
+    let harm = against_whole + still_whole * against_whole + (1.0 - still_whole) * against_hurt;
+    let assault = Assault::on(table.world(), table.unit("bees"), [table.desk.queue()]).unwrap();
+    assert!((assault.target.mean_hp() - (9.0 - harm)).abs() < 1e-12);
+}
+
+#[test]
 fn plans_clash_only_if_they_hold_one_hex_at_the_end_of_one_turn() {
     let board =
         || corridor("......", &format!(r#"{KNIGHT} (id: "page", side: "ana", at: (6, 1))"#));
