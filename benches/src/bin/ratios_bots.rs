@@ -147,10 +147,12 @@ fn tune_hermite(fight: &Fight, error: f64, within_ms: f64, buffer: f64) -> (Stri
 }
 
 /// The bytes of positions alone, over all the bytes of goal sync with its shots and damage, when
-/// both may be `within_ms` behind the authority and goal sync waits `delay_ms` of that.
-fn saving(fight: &Fight, within_ms: f64, delay_ms: f64) -> f64 {
-    let goals = fight.measure(&format!(r#"within: "{within_ms}ms", delay: "{delay_ms}ms""#));
-    let (settings, hermite) = tune_hermite(fight, goals.error.max(FLOOR), within_ms, delay_ms);
+/// both may be `within_ms` behind the authority and goal sync waits the best of `delays_ms`.
+fn saving(fight: &Fight, within_ms: f64, delays_ms: &[f64]) -> f64 {
+    let waiting = |delay| fight.measure(&format!(r#"within: "{within_ms}ms", delay: "{delay}ms""#));
+    let goals = delays_ms.iter().map(waiting).min_by(|a, b| a.error.total_cmp(&b.error));
+    let goals = goals.expect("there is a delay");
+    let (settings, hermite) = tune_hermite(fight, goals.error.max(FLOOR), within_ms, delays_ms[0]);
     let ratio = hermite.positions / goals.messages;
     eprintln!(
         "{:5} {:2} bots within {within_ms:3} ms: goals {:4.1} B/s at {:.4}, \
@@ -165,9 +167,10 @@ fn bytes_saved() -> f64 {
     let mut logs = Vec::new();
     for (link, bots) in LINKS.into_iter().flat_map(|link| [(link, 6), (link, 24)]) {
         let fight = Fight { bots, avatars: PEERS.len(), link, seconds: SECONDS };
-        let link_ms = fight.measure(r#"delay: "100ms", within: "300ms""#).delay_ms.ceil() - 100.0;
-        for within_ms in [link_ms + 30.0, 150.0] {
-            logs.push(libm::log(saving(&fight, within_ms, within_ms - link_ms).min(CAP)));
+        let link_ms = fight.measure(r#"delay: "30ms", within: "300ms""#).delay_ms.ceil() - 30.0;
+        let buffers = [150.0, 140.0, 130.0, 120.0].map(|all| all - link_ms);
+        for (within_ms, delays_ms) in [(link_ms + 30.0, &[30.0][..]), (150.0, &buffers)] {
+            logs.push(libm::log(saving(&fight, within_ms, delays_ms).min(CAP)));
         }
     }
     libm::exp(logs.iter().sum::<f64>() / logs.len() as f64)

@@ -144,3 +144,31 @@ fn a_forced_goal_is_kept_until_it_is_reached() {
         });
     }
 }
+
+#[test]
+fn packets_that_are_doubled_and_overtaken_are_not_answered_without_end() {
+    let outcome = play(&trio(
+        5,
+        r#"network: (latency: "20ms", jitter: "10ms"), max_events: 100000,
+        game: (bots: [(id: "grunt", at: (3, 3))]),
+        script: [At("2s", Hold), At("2s", SetLink(duplicate: 0.7)), At("3s", Release)]"#,
+    ));
+    // Ten repeats a second to each of two followers, answered twice, at under 80 bytes each.
+    assert!(outcome.metric("net.bytes_per_s.bots").unwrap() < 10.0 * 2.0 * 3.0 * 80.0);
+}
+
+#[test]
+fn a_long_buffer_hides_all_of_the_jitter() {
+    let outcome = play(&trio(
+        20,
+        r#"network: (preset: Lte, loss: 0),
+        game: (
+            avatars: [(id: "hero", owner: "ana", motion: Circle(radius: 5))],
+            bots: [(id: "a", at: (3, 3)), (id: "b", at: (-3, 3)), (id: "c", at: (3, -3))],
+            fight: (delay: "200ms", within: "300ms"),
+        )"#,
+    ));
+    // A bot walks 0.003 in a millisecond, and this link's delay varies by 15.
+    let error = outcome.metric("bots.error_within").unwrap();
+    assert!(error < 0.003, "{error}");
+}

@@ -70,7 +70,7 @@ impl Bots {
         for batch in self.post.receive(packet, cx)? {
             let (frame, messages) = wire::read(&batch, self.setup.fight.precision)?;
             let sent = Tick(frame).time(self.setup.frame_rate());
-            let at = self.post.arrival(from, sent, cx.uptime()) + self.setup.fight.delay;
+            let at = self.post.arrival(from, sent, cx.uptime(), self.setup.fight.delay);
             self.inbox.next_due = self.inbox.next_due.min(at);
             for message in messages {
                 let delivery = self.address(message, from, frame, at)?;

@@ -158,21 +158,23 @@ impl Post {
         let batches = std::iter::from_fn(|| line.channel.next_message().map(<[u8]>::to_vec));
         let mut batches: Vec<Vec<u8>> = batches.collect();
         line.mark = arrival.rider.and_then(|rider| rider.first().copied());
+        // A packet whose rider was withheld may have asked. But it may as well be an answer, and
+        // two peers that answer answers never stop, so it must have brought something new.
+        let may_have_asked = !batches.is_empty() || line.channel.last_contact().is_none();
         if batches.extract_if(.., |batch| batch.is_empty()).count() > 0 {
             line.mark = None;
             self.unbriefed.insert(from);
         }
-        // A packet whose rider was withheld may have asked too.
-        if arrival.rider.is_none_or(|rider| !rider.is_empty()) {
+        if arrival.rider.map_or(may_have_asked, |rider| !rider.is_empty()) {
             self.transmit(from, 0, false, cx);
         }
         Ok(batches)
     }
 
-    /// When a batch that `from` stamped `sent` would have arrived, had nothing held it up.
-    pub fn arrival(&mut self, from: PeerId, sent: Time, now: Time) -> Time {
+    /// When to show a batch that `from` stamped `sent`, with this `buffer` against jitter.
+    pub fn arrival(&mut self, from: PeerId, sent: Time, now: Time, buffer: Time) -> Time {
         let line = &mut self.lines[from.index()];
-        line.clock.arrival(sent, line.mark.take(), now)
+        line.clock.arrival(sent, line.mark.take(), now, buffer)
     }
 
     /// Sends what is due.
