@@ -1,90 +1,79 @@
 //! The second stage for a whole batch: the rules vet it, and its evaluators are heard.
+//!
+//! A batch is implemented whole when its last poll closes, so that the order of the answers cannot
+//! decide a conflict.
 
-use std::mem::take;
-
-use serde::{Deserialize, Serialize};
-
+use super::docket::{Case, Docket};
 use super::implement::Executor;
 use super::panel::Poll;
 use super::{Notice, Proposal, Reason, Rules, Verdict};
 use crate::kernel::Time;
 
-/// A batch that waits for evaluators. It is implemented whole when the last poll closes, so that
-/// the order of the answers cannot decide a conflict.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Hearing<O> {
-    pub batch: Vec<Proposal<O>>,
-    pub polls: Vec<Poll<O>>,
-}
-
-impl<O: Clone + PartialEq> Hearing<O> {
-    /// Empties `batch`: it is implemented now, unless players must first be heard.
-    pub fn evaluate<R: Rules<Order = O>>(
-        batch: &mut Vec<Proposal<O>>,
-        executor: &mut Executor<'_, R, impl FnMut(Notice<'_, R>, &R::State)>,
+impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
+    /// Empties `batch`: it is implemented now, or put on `docket` if players must first be heard.
+    pub fn evaluate(
+        &mut self,
+        batch: &mut Vec<Proposal<R::Order>>,
+        docket: &mut Docket<R::Order>,
         now: Time,
-    ) -> Option<Hearing<O>> {
-        let rules = executor.rules;
-        let poll = |p: &Proposal<O>| Poll::open(p.id, rules.panel(&p.order)?, now);
+    ) {
+        let rules = self.rules;
+        let open = |p: &Proposal<R::Order>| Poll::open(p.id.by, rules.panel(&p.order)?, now);
         batch.sort_unstable_by_key(|proposal| (proposal.at, proposal.id));
-        if batch.iter().all(|proposal| poll(proposal).is_none()) {
-            executor.implement(batch, false);
-            batch.clear();
-            return None;
+        if batch.iter().all(|proposal| open(proposal).is_none()) {
+            self.implement(batch, false);
+            return batch.clear();
         }
 
         // Nobody is troubled with a move that the rules forbid.
-        let refusals = executor.vet(batch);
-        let mut hearing = Hearing { batch: Vec::new(), polls: Vec::new() };
-        for (mut proposal, refusal) in take(batch).into_iter().zip(refusals) {
+        let refusals = self.vet(batch);
+        let mut cases = Vec::new();
+        for (mut proposal, refusal) in batch.drain(..).zip(refusals) {
             if let Some(reason) = refusal {
-                executor.report(&proposal, Err(reason));
+                self.report(&proposal, Err(reason));
                 continue;
             }
-            if let Some(poll) = poll(&proposal) {
-                proposal.evaluators = poll.asked;
-                let notice = Notice::Asked { proposal: &proposal, deadline: poll.deadline };
-                (executor.tell)(notice, executor.state);
-                hearing.polls.push(poll);
+            let poll = open(&proposal);
+            if let Some(Poll { asked, deadline, .. }) = poll {
+                proposal.evaluators = asked;
+                (self.tell)(Notice::Asked { proposal: &proposal, deadline }, self.state);
             }
-            hearing.batch.push(proposal);
+            cases.push(Case { proposal, poll });
         }
-        (!hearing.close(executor, now)).then_some(hearing)
+
+        if cases.iter().any(|case| case.poll.is_some()) {
+            docket.add(cases);
+            self.close_polls(docket, now);
+        } else {
+            self.implement(&Vec::from_iter(cases.into_iter().map(|case| case.proposal)), true);
+        }
     }
 
-    /// Closes the polls that are decided or out of time. Returns whether the hearing is over.
-    pub fn close<R: Rules<Order = O>>(
-        &mut self,
-        executor: &mut Executor<'_, R, impl FnMut(Notice<'_, R>, &R::State)>,
-        now: Time,
-    ) -> bool {
-        self.polls.retain(|poll| {
+    /// Closes the polls that are decided or out of time, and implements the batches that that frees.
+    pub fn close_polls(&mut self, docket: &mut Docket<R::Order>, now: Time) {
+        for place in docket.due(now) {
+            let Some((mut proposal, poll)) = docket.close(place) else { continue };
             let (verdict, silent) = match poll.result() {
                 Some(verdict) => (verdict, None),
-                None if now >= poll.deadline => (poll.timeout_verdict(), Some(poll.silent)),
-                None => return true,
+                None => (poll.timeout_verdict(), Some(poll.silent)),
             };
-            let Some(entry) = self.batch.iter().position(|proposal| proposal.id == poll.id) else {
-                return false;
-            };
-            let proposal = &mut self.batch[entry];
-            (executor.tell)(
-                Notice::Decided { proposal, verdict: &verdict, silent },
-                executor.state,
-            );
+            let notice = Notice::Decided { proposal: &proposal, verdict: &verdict, silent };
+            (self.tell)(notice, self.state);
+
             match verdict {
-                Verdict::Approve => {}
-                Verdict::Amend(order) => (proposal.order, proposal.amended) = (order, true),
-                Verdict::Reject => {
-                    let reason = if silent.is_some() { Reason::TimedOut } else { Reason::Rejected };
-                    executor.report(&self.batch.remove(entry), Err(reason));
+                Verdict::Approve => docket.keep(place, proposal),
+                Verdict::Amend(order) => {
+                    (proposal.amended, proposal.order) = (order != proposal.order, order);
+                    docket.keep(place, proposal);
                 }
+                Verdict::Reject if silent.is_some() => {
+                    self.report(&proposal, Err(Reason::TimedOut))
+                }
+                Verdict::Reject => self.report(&proposal, Err(Reason::Rejected)),
             }
-            false
-        });
-        if self.polls.is_empty() {
-            executor.implement(&self.batch, true);
+            if let Some(batch) = docket.release(place) {
+                self.implement(&batch, true);
+            }
         }
-        self.polls.is_empty()
     }
 }

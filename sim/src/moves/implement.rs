@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::draft::scramble;
-use super::reconcile::{Claim, Contest, Settlement};
+use super::reconcile::{Chains, Claim, Contest, Settlement};
 use super::{
     Move, MoveDraft, MoveId, Notice, PropertyOf, Proposal, Reason, ReasonOf, Reconcile, Report,
     Rules, Store,
@@ -75,7 +75,14 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         let mut claims = Vec::with_capacity(batch.len() * 2);
         let mut refusals = self.rehearse(batch, vetted, &mut claims);
         let (rules, state, luck) = (self.rules, &*self.state, self.luck);
-        let contest = Contest { rules, state, batch, refusals: &mut refusals, luck };
+        let contest = Contest {
+            rules,
+            state,
+            batch,
+            refusals: &mut refusals,
+            chains: Chains::of(batch),
+            luck,
+        };
         let mut settlement = contest.settle(&mut claims);
         for (entry, (proposal, refusal)) in batch.iter().zip(refusals).enumerate() {
             let result = match refusal {
@@ -196,7 +203,7 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
     }
 
     fn note_completion(&mut self, proposal: &Proposal<R::Order>, outcome: &R::Outcome) {
-        if self.rules.completes(outcome) {
+        if !proposal.amended && self.rules.completes(outcome) {
             self.tally.completed.set(proposal.id);
         }
     }

@@ -58,6 +58,7 @@
 //! assert_eq!(door.0, 80);
 //! ```
 
+mod docket;
 mod draft;
 mod hearing;
 mod implement;

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::MoveId;
 use crate::kernel::{PeerId, PeerSet, Time};
 
 /// Who evaluates a proposal, and what happens if they do not.
@@ -74,7 +73,6 @@ pub enum AnswerError {
 /// One proposal before its evaluators.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Poll<O> {
-    pub id: MoveId,
     pub deadline: Time,
     pub asked: PeerSet,
     pub silent: PeerSet,
@@ -85,16 +83,15 @@ pub(super) struct Poll<O> {
 }
 
 impl<O: Clone + PartialEq> Poll<O> {
-    /// Puts a proposal to `panel`, unless it needs nobody's leave.
-    pub fn open(id: MoveId, panel: &Panel, now: Time) -> Option<Poll<O>> {
-        let asked = panel.evaluators.filter(|peer| !panel.without_mover || Some(peer) != id.by);
+    /// Puts a proposal of `mover` to `panel`, unless it needs nobody's leave.
+    pub fn open(mover: Option<PeerId>, panel: &Panel, now: Time) -> Option<Poll<O>> {
+        let asked = panel.evaluators.filter(|peer| !panel.without_mover || Some(peer) != mover);
         let needed = match panel.needs {
             Needs::Majority => asked.len().min(asked.len() / 2 + 1),
             Needs::All => asked.len(),
             Needs::AtLeast(count) => count.max(1).into(),
         };
         (needed > 0).then(|| Poll {
-            id,
             deadline: now + panel.timeout,
             asked,
             silent: asked,
@@ -129,6 +126,11 @@ impl<O: Clone + PartialEq> Poll<O> {
             best = best.max(support);
         }
         (best + self.silent.len() < needed).then_some(Verdict::Reject)
+    }
+
+    /// When it is to be closed, which is at once if it is decided.
+    pub fn due(&self) -> Time {
+        if self.result().is_some() { -Time::NEVER } else { self.deadline }
     }
 
     pub fn timeout_verdict(&self) -> Verdict<O> {

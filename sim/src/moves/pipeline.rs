@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::docket::Docket;
 use super::draft::scramble;
-use super::hearing::Hearing;
 use super::implement::{Executor, Serials, Tally};
 use super::queue::Queue;
 use super::{
@@ -16,14 +16,15 @@ use crate::kernel::{PeerId, PeerSet, Time};
 ///
 /// `O` is the order type of the [`Rules`], and `P` the property type of their state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(bound(serialize = "O: Serialize", deserialize = "O: Deserialize<'de>"))]
+#[serde(bound(
+    serialize = "O: Clone + PartialEq + Serialize",
+    deserialize = "O: Clone + PartialEq + Deserialize<'de>"
+))]
 pub struct Pipeline<O, P> {
     queue: Queue<O>,
     /// The proposals that do not wait for the condition.
     urgent: Vec<Proposal<O>>,
-    hearings: Vec<Hearing<O>>,
-    /// When the hearings next need looking at.
-    next_hearing: Time,
+    hearings: Docket<O>,
     serials: Serials,
     submitted: u64,
     tally: Tally,
@@ -50,8 +51,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         Pipeline {
             queue: Queue::new(),
             urgent: Vec::new(),
-            hearings: Vec::new(),
-            next_hearing: Time::NEVER,
+            hearings: Docket::new(),
             serials: Serials::default(),
             submitted: 0,
             tally: Tally { hash: hash_of(state), reported: 0, completed: Serials::default() },
@@ -88,22 +88,13 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         id: MoveId,
         verdict: Verdict<O>,
     ) -> Result<(), AnswerError> {
-        let proposal = self.pending().find(|p| p.id == id).ok_or(AnswerError::NotOpen)?;
-        if let Verdict::Amend(order) = &verdict
-            && rules.panel(order) != rules.panel(&proposal.order)
-        {
-            return Err(AnswerError::BeyondRemit);
-        }
-        let mut polls = self.hearings.iter_mut().flat_map(|hearing| &mut hearing.polls);
-        polls.find(|poll| poll.id == id).ok_or(AnswerError::NotOpen)?.cast(by, verdict)?;
-        self.next_hearing = -Time::NEVER;
-        Ok(())
+        self.hearings.cast(by, id, verdict, |new, old| rules.panel(new) == rules.panel(old))
     }
 
     /// Whether [`advance`](Pipeline::advance) has anything to do.
     #[inline]
     pub fn is_due<R: Rules<Order = O>>(&self, rules: &R, now: Time, players: PeerSet) -> bool {
-        now >= self.next_hearing || !self.urgent.is_empty() || self.releases(rules, now, players)
+        self.hearings.is_due(now) || !self.urgent.is_empty() || self.releases(rules, now, players)
     }
 
     /// Moves everything on as far as it can go, and tells of each step with the state after it.
@@ -119,21 +110,15 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         let (draft, tally) = (&mut self.draft, &mut self.tally);
         let mut executor = Executor { rules, state, draft, tally, luck, tell };
 
-        let open = self.hearings.len();
-        let hearings_due = now >= self.next_hearing;
-        if hearings_due {
-            self.hearings.retain_mut(|hearing| !hearing.close(&mut executor, now));
+        if self.hearings.is_due(now) {
+            executor.close_polls(&mut self.hearings, now);
         }
         if !self.urgent.is_empty() {
-            self.hearings.extend(Hearing::evaluate(&mut self.urgent, &mut executor, now));
+            executor.evaluate(&mut self.urgent, &mut self.hearings, now);
         }
         if releases {
             self.queue.release(&mut self.spare);
-            self.hearings.extend(Hearing::evaluate(&mut self.spare, &mut executor, now));
-        }
-        if hearings_due || self.hearings.len() != open {
-            let polls = self.hearings.iter().flat_map(|hearing| &hearing.polls);
-            self.next_hearing = polls.map(|poll| poll.deadline).min().unwrap_or(Time::NEVER);
+            executor.evaluate(&mut self.spare, &mut self.hearings, now);
         }
     }
 
@@ -155,14 +140,12 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
 
     /// The proposals that have had no report yet: those being heard, and then the queue.
     pub fn pending(&self) -> impl DoubleEndedIterator<Item = &Proposal<O>> {
-        let heard = self.hearings.iter().flat_map(|hearing| &hearing.batch);
-        heard.chain(&self.urgent).chain(&self.queue.proposals)
+        self.hearings.proposals().chain(&self.urgent).chain(&self.queue.proposals)
     }
 
-    /// The proposals that wait for an answer from `evaluator`, oldest first.
-    pub fn questions(&self, evaluator: PeerId) -> impl Iterator<Item = MoveId> {
-        let polls = self.hearings.iter().flat_map(|hearing| &hearing.polls);
-        polls.filter(move |poll| poll.silent.contains(evaluator)).map(|poll| poll.id)
+    /// The oldest proposal, of `mover` or else of anyone, that waits for an answer from `evaluator`.
+    pub fn question(&self, evaluator: PeerId, mover: Option<PeerId>) -> Option<MoveId> {
+        self.hearings.question(evaluator, mover)
     }
 
     /// How many proposals `by` has submitted, which is the serial of the last.

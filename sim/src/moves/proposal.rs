@@ -72,7 +72,7 @@ pub enum Reason<P, R> {
     Contested(P),
     /// Combined with the others, it would give the property a value that the rules do not admit.
     Uncombinable(P),
-    /// It was chained to an order that was refused or cut short.
+    /// It was chained to an order that was refused, amended or cut short.
     ChainBroken,
 }
 

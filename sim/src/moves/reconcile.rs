@@ -1,5 +1,6 @@
 //! Settles the claims that several players lay to one property.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use serde::Deserialize;
@@ -94,7 +95,39 @@ pub(super) struct Contest<'a, R: Rules> {
     pub state: &'a R::State,
     pub batch: &'a [Proposal<R::Order>],
     pub refusals: &'a mut [Option<ReasonOf<R>>],
+    pub chains: Chains,
     pub luck: u64,
+}
+
+/// The entries of a batch that are chained to one another. Most batches have none.
+#[derive(Default)]
+pub(super) struct Chains {
+    /// By entry, the one that is chained to it.
+    next: BTreeMap<usize, usize>,
+    /// By chained entry, the first of its chain.
+    heads: BTreeMap<usize, usize>,
+}
+
+impl Chains {
+    pub fn of<O>(batch: &[Proposal<O>]) -> Chains {
+        let mut chains = Chains::default();
+        if batch.iter().any(|proposal| proposal.chained) {
+            let mut latest = BTreeMap::new();
+            for (entry, proposal) in batch.iter().enumerate() {
+                if let Some(before) = latest.insert(proposal.id.by, entry)
+                    && proposal.chained
+                {
+                    chains.next.insert(before, entry);
+                    chains.heads.insert(entry, chains.head(before));
+                }
+            }
+        }
+        chains
+    }
+
+    fn head(&self, entry: usize) -> usize {
+        self.heads.get(&entry).copied().unwrap_or(entry)
+    }
 }
 
 impl<R: Rules> Contest<'_, R> {
@@ -125,7 +158,7 @@ impl<R: Rules> Contest<'_, R> {
                 }
                 Reconcile::RejectAll => {
                     for claim in group {
-                        self.refusals[claim.entry].get_or_insert(Reason::Contested(property));
+                        self.refuse(claim.entry, Reason::Contested(property));
                     }
                 }
                 rule => {
@@ -163,8 +196,8 @@ impl<R: Rules> Contest<'_, R> {
     /// Picks the winners of `races`, each a range of `claims` with the best first.
     ///
     /// A bound set may lead one race and trail in another. It wins only when it leads all of its
-    /// races, so nobody loses a property to a proposal that then loses elsewhere. Where every
-    /// runner trails somewhere, the earliest wins.
+    /// races, and those before it in its chain have won theirs, so nobody loses a property to a
+    /// proposal that then loses elsewhere. Where every runner is held up, the earliest wins.
     fn run(&mut self, claims: &[Claim<PropertyOf<R>>], races: &[Range<usize>]) {
         let mut entered: Vec<(usize, usize)> = (races.iter().enumerate())
             .flat_map(|(race, range)| claims[range.clone()].iter().map(move |c| (c.entry, race)))
@@ -175,20 +208,34 @@ impl<R: Rules> Contest<'_, R> {
 
         let mut deadlocked = false;
         while !runners.is_empty() {
-            let before = runners.len();
+            let (before, mut held_up) = (runners.len(), BTreeSet::new());
             runners.retain(|races| {
                 let entry = races[0].0;
                 if self.refusals[entry].is_some() {
                     return false;
                 }
+                let chain = self.chains.head(entry);
                 let wins = std::mem::take(&mut deadlocked)
-                    || races.iter().all(|&(_, race)| self.leads(entry, &mut open[race]));
+                    || !held_up.contains(&chain)
+                        && races.iter().all(|&(_, race)| self.leads(entry, &mut open[race]));
                 if wins {
                     races.iter().for_each(|&(_, race)| self.award(entry, &mut open[race]));
+                } else {
+                    held_up.insert(chain);
                 }
                 !wins
             });
             deadlocked = runners.len() == before;
+        }
+    }
+
+    /// Refuses an entry, and with it the rest of its chain.
+    fn refuse(&mut self, entry: usize, reason: ReasonOf<R>) {
+        let mut next = Some((entry, reason));
+        while let Some((entry, reason)) = next.filter(|&(entry, _)| self.refusals[entry].is_none())
+        {
+            self.refusals[entry] = Some(reason);
+            next = self.chains.next.get(&entry).map(|&next| (next, Reason::ChainBroken));
         }
     }
 
@@ -204,7 +251,7 @@ impl<R: Rules> Contest<'_, R> {
         for claim in std::mem::take(race) {
             if self.proposer(claim) != to.by {
                 let property = claim.change.property;
-                self.refusals[claim.entry].get_or_insert(Reason::Lost { property, to });
+                self.refuse(claim.entry, Reason::Lost { property, to });
             }
         }
     }

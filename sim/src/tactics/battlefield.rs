@@ -1,5 +1,6 @@
 //! What never changes in a battle: the map, the sides, the kinds of unit and the triggers.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -85,6 +86,8 @@ pub struct Side {
     pub recruits: Vec<KindId>,
     /// Its units, the recruits to come included.
     pub units: Vec<UnitId>,
+    /// Those of its units that start unrecruited.
+    pub to_recruit: Range<UnitId>,
     /// Those of its units that can recruit.
     pub leaders: Vec<UnitId>,
 }

@@ -1,5 +1,6 @@
 //! What changes in a battle: the units, the gold, the villages and the fog.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -113,6 +114,7 @@ pub struct Board {
     occupants: Vec<u32>,
     /// For each cell, how many units are next to it. Most have none, and need no closer look.
     crowd: Vec<u8>,
+    unrecruited: BTreeSet<UnitId>,
     pub(super) lookout: Lookout,
 }
 
@@ -135,8 +137,9 @@ impl Board {
         ledger: Ledger,
     ) -> Board {
         let (occupants, crowd) = (vec![0; grid.cells()], vec![0; grid.cells()]);
-        let lookout = Lookout::default();
-        let mut board = Board { grid, names, units, ledger, occupants, crowd, lookout };
+        let (unrecruited, lookout) = (BTreeSet::new(), Lookout::default());
+        let mut board =
+            Board { grid, names, units, ledger, occupants, crowd, unrecruited, lookout };
         for unit in 0..board.units.len() {
             let place = std::mem::replace(&mut board.units[unit].place, Place::Unknown);
             board.place(UnitId(unit as u32), place);
@@ -177,6 +180,18 @@ impl Board {
         self.ledger.owners[village as usize]
     }
 
+    /// The first of the units of `side` that is still unrecruited, `from` this one on.
+    pub(super) fn next_recruit(
+        &self,
+        field: &Battlefield,
+        side: SideId,
+        from: UnitId,
+    ) -> Option<UnitId> {
+        let recruits = &field.side(side).to_recruit;
+        let next = self.unrecruited.range(from.max(recruits.start)..).next();
+        next.copied().filter(|unit| recruits.contains(unit))
+    }
+
     /// What `side` is paid each turn, with the villages that it owns now.
     pub(super) fn income(&self, field: &Battlefield, side: SideId) -> i64 {
         let villages = self.ledger.owners.iter().filter(|&&owner| owner == Some(side)).count();
@@ -198,11 +213,15 @@ impl Board {
     #[inline]
     pub(super) fn place(&mut self, unit: UnitId, place: Place) {
         let left = std::mem::replace(&mut self.units[unit.index()].place, place);
-        if let Some(hex) = left.hex() {
-            self.mark(hex, 0, -1);
+        match left {
+            Place::At(hex) => self.mark(hex, 0, -1),
+            Place::Unrecruited => _ = self.unrecruited.remove(&unit),
+            _ => {}
         }
-        if let Some(hex) = place.hex() {
-            self.mark(hex, unit.0 + 1, 1);
+        match place {
+            Place::At(hex) => self.mark(hex, unit.0 + 1, 1),
+            Place::Unrecruited => _ = self.unrecruited.insert(unit),
+            _ => {}
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Battlefield, Board, Hex, KindId, Order, Path, Place, Refusal, Router, UnitId};
+use super::{Battlefield, Board, Hex, KindId, Order, Path, Refusal, Router, UnitId};
 use crate::moves::SideId;
 
 /// An [`Order`] as a person or a script gives it, before the board is known.
@@ -81,8 +81,7 @@ impl Intent {
                 Order::Attack { unit, path, target, weapon }
             }
             Intent::Recruit { kind, at, .. } => {
-                let mut units = field.side(side).units.iter().copied();
-                let unit = units.find(|&unit| board.unit(unit).place == Place::Unrecruited);
+                let unit = board.next_recruit(field, side, UnitId(0));
                 Order::Recruit { unit: unit.ok_or(Refusal::NotAvailable)?, kind, at }
             }
         })

@@ -123,8 +123,8 @@ impl Muster<'_> {
             .collect::<Result<_, _>>()?;
         let income = within_or("an income", &side.income, 0..=60_000, 2)?;
         self.gold.push(within_or("gold", &side.gold, 0..=1_000_000_000, 100)?);
-        let (units, leaders) = (Vec::new(), Vec::new());
-        self.field.sides.push(Side { player, team, income, recruits, units, leaders });
+        let (units, to_recruit, leaders) = (Vec::new(), UnitId(0)..UnitId(0), Vec::new());
+        self.field.sides.push(Side { player, team, income, recruits, units, to_recruit, leaders });
 
         for hex in &side.villages {
             let problem = |what: &str| Problem::at(hex.span, format!("{hex} {what}"));
@@ -207,6 +207,8 @@ impl Muster<'_> {
     /// Only the listed sides, which come first, can have recruits.
     fn add_recruits(&mut self, listed: &[SideSettings], limit: u32) -> Result<(), Problem> {
         for (side, index) in listed.iter().zip(0..).filter(|(side, _)| !side.recruits.is_empty()) {
+            let first = self.units.len() as u32;
+            self.field.sides[usize::from(index)].to_recruit = UnitId(first)..UnitId(first + limit);
             for serial in 1..=limit {
                 let name = Spanned { value: format!("{}#{serial}", side.id), span: side.id.span };
                 self.enlist(&name, SideId(index), Unit::blank(Place::Unrecruited))?;

@@ -37,10 +37,7 @@ fn holds<R: PlanRules>(setup: &R::Setup, queue: &Queue<R>) -> Vec<Hold> {
     let mut holds: Vec<Hold> = Vec::new();
     let mut latest = BTreeMap::new();
     for plan in queue.iter() {
-        let Some((claim, (starts, ends))) = R::claim(setup, &plan.action).zip(plan.status.turns())
-        else {
-            continue;
-        };
+        let Some((claim, (starts, ends))) = plan.claim(setup) else { continue };
         if let Some(earlier) = latest.insert(claim.by, holds.len()) {
             holds[earlier].turns.end = starts;
         }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Desk, Edit, Notice, PlanId, PlanRules, Rehearsal, Status, World};
+use super::{Desk, Edit, Notice, Plan, PlanId, PlanRules, Rehearsal, Status, World};
 use crate::kernel::Time;
 
 /// The most orders in one batch, so that a batch fits one tick's input.
@@ -19,10 +19,19 @@ pub enum Fate {
     Partly,
     /// Something unforeseen stopped it. Whatever was not done stays.
     Interrupted,
+    /// Its evaluators had another order carried out in its place, and it stays.
+    Amended,
     /// The pipeline refused it, and it stays.
     Refused,
-    /// It was in a batch, after one that was interrupted or refused. It stays.
+    /// It was in a batch, after one that was interrupted, amended or refused. It stays.
     Void,
+}
+
+impl Fate {
+    /// Whether the plan was carried out, wholly or in part.
+    pub fn is_carried_out(self) -> bool {
+        matches!(self, Fate::Done | Fate::Partly | Fate::Interrupted)
+    }
 }
 
 /// Why a plan was not sent, or commit-all went no further. `F` is the rules' type of flaw.
@@ -38,6 +47,8 @@ pub enum Halt<F> {
     Gone,
     /// An order was interrupted.
     Interrupted,
+    /// An order was amended.
+    Amended,
     /// An order was refused.
     Refused,
     /// The side may not move now, or the turn in which commit-all began is over.
@@ -87,6 +98,11 @@ impl<R: PlanRules> Commits<R> {
         let (requests, flights) = (VecDeque::new(), VecDeque::new());
         let batch = if may_batch { MAX_BATCH } else { 1 };
         Commits { batch, requests, flights, run: None, rehearsal: Rehearsal::default() }
+    }
+
+    /// Takes out the order with this ticket, if it is waiting for its result.
+    fn land(&mut self, ticket: u32) -> Option<Flight<R>> {
+        self.flights.remove(self.flights.iter().position(|flight| flight.ticket == ticket)?)
     }
 }
 
@@ -146,30 +162,41 @@ impl<R: PlanRules> Desk<R> {
     /// Takes the result of an order: its outcome, or `None` if it was refused. Returns whether the
     /// ticket was this desk's.
     pub fn settle(&mut self, ticket: u32, outcome: Option<&R::Outcome>, now: Time) -> bool {
-        let Commits { flights, run, .. } = &mut self.commits;
-        let place = flights.iter().position(|flight| flight.ticket == ticket);
-        let Some(flight) = place.and_then(|place| flights.remove(place)) else { return false };
-        let Flight { id, action, sent, chained, .. } = flight;
-
-        let rest = outcome.and_then(|outcome| R::rest(&action, outcome));
-        let (fate, halt) = match outcome {
-            None if run.is_some_and(|run| run.halt.is_some()) => (Fate::Void, None),
-            None => (Fate::Refused, Some(Halt::Refused)),
-            Some(outcome) if R::is_interrupted(outcome) => {
-                (Fate::Interrupted, Some(Halt::Interrupted))
-            }
-            Some(_) => (if rest.is_some() { Fate::Partly } else { Fate::Done }, None),
+        let Some(flight) = self.commits.land(ticket) else { return false };
+        let rest = outcome.and_then(|outcome| R::rest(&flight.action, outcome));
+        let fate = match outcome {
+            None if self.commits.run.is_some_and(|run| run.halt.is_some()) => Fate::Void,
+            None => Fate::Refused,
+            Some(outcome) if R::is_interrupted(outcome) => Fate::Interrupted,
+            Some(_) if rest.is_some() => Fate::Partly,
+            Some(_) => Fate::Done,
         };
-        if let Some(run) = run {
-            run.committed += u32::from(outcome.is_some());
-            run.halt = run.halt.or(halt);
-        }
         // The player may have deleted or replaced the plan meanwhile, and that stands.
-        if outcome.is_some() && self.queue().get(id).is_some_and(|plan| plan.action == action) {
-            self.finish(id, rest);
+        let is_as_sent = |plan: &Plan<R>| plan.action == flight.action;
+        if outcome.is_some() && self.queue().get(flight.id).is_some_and(is_as_sent) {
+            self.finish(flight.id, rest);
+        }
+        self.conclude(flight, fate, now);
+        true
+    }
+
+    /// Like [`settle`](Desk::settle), where evaluators have had another order carried out in place
+    /// of the one that was sent.
+    pub fn overrule(&mut self, ticket: u32, now: Time) -> bool {
+        self.commits.land(ticket).map(|flight| self.conclude(flight, Fate::Amended, now)).is_some()
+    }
+
+    fn conclude(&mut self, Flight { action, sent, chained, .. }: Flight<R>, fate: Fate, now: Time) {
+        if let Some(run) = &mut self.commits.run {
+            run.committed += u32::from(fate.is_carried_out());
+            run.halt = run.halt.or(match fate {
+                Fate::Interrupted => Some(Halt::Interrupted),
+                Fate::Amended => Some(Halt::Amended),
+                Fate::Refused => Some(Halt::Refused),
+                Fate::Done | Fate::Partly | Fate::Void => None,
+            });
         }
         self.notices.push_back(Notice::Committed { action, fate, latency: now - sent, chained });
-        true
     }
 
     /// Gives up on every commit, and has every plan judged again: the state has been replaced, or

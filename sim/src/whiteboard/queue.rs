@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::order::Order;
-use super::{PlanRules, Status};
+use super::reserved::Reserved;
+use super::{Claim, FactId, PlanRules, Status};
 
 /// The most plans in one queue.
 pub(super) const MAX_PLANS: usize = 100_000;
@@ -30,6 +31,13 @@ pub struct Plan<R: PlanRules> {
     pub action: R::Action,
     /// How it stood when it was last judged.
     pub status: Status<R>,
+}
+
+impl<R: PlanRules> Plan<R> {
+    /// What it leaves its actor holding, and the turns in which it starts and ends, if it can be done.
+    pub(super) fn claim(&self, setup: &R::Setup) -> Option<(Claim, (u32, u32))> {
+        R::claim(setup, &self.action).zip(self.status.turns())
+    }
 }
 
 /// A place in a queue, which is always in order of turn.
@@ -61,6 +69,21 @@ pub enum Edit<R: PlanRules> {
     Judge(PlanId, Status<R>),
 }
 
+impl<R: PlanRules> Edit<R> {
+    /// The plan that it changes, unless it changes them all.
+    pub(super) fn plan(&self) -> Option<PlanId> {
+        match *self {
+            Edit::Insert(id, ..)
+            | Edit::Delete(id)
+            | Edit::Reorder(id, _)
+            | Edit::Replace(id, _)
+            | Edit::Commit(id)
+            | Edit::Judge(id, _) => Some(id),
+            Edit::Clear => None,
+        }
+    }
+}
+
 /// Why an [`Edit`] changed nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
@@ -84,6 +107,7 @@ pub struct Queue<R: PlanRules> {
     pub(super) order: Order,
     /// The last slot under each turn that has one.
     turn_ends: BTreeMap<u32, u32>,
+    reserved: Reserved,
 }
 
 impl<R: PlanRules> Default for Queue<R> {
@@ -94,6 +118,7 @@ impl<R: PlanRules> Default for Queue<R> {
             vacant: BTreeSet::new(),
             order: Order::default(),
             turn_ends: BTreeMap::new(),
+            reserved: Reserved::default(),
         }
     }
 }
@@ -153,6 +178,11 @@ impl<R: PlanRules> Queue<R> {
         PlanId { slot, generation: last.map_or(0, |last| last.wrapping_add(1)) }
     }
 
+    /// The first fact from this one on that no plan [reserves](PlanRules::reserves).
+    pub fn first_unreserved(&self, from: FactId) -> Option<FactId> {
+        self.reserved.first_free(from)
+    }
+
     /// Makes an edit, or else changes nothing.
     pub fn apply(&mut self, edit: Edit<R>) -> Result<(), EditError> {
         match edit {
@@ -162,7 +192,8 @@ impl<R: PlanRules> Queue<R> {
                 self.link(id.slot, position);
             }
             Edit::Delete(id) | Edit::Commit(id) => {
-                self.get_mut(id)?;
+                let freed = R::reserves(&self.get_mut(id)?.action);
+                freed.into_iter().for_each(|fact| self.reserved.remove(fact));
                 self.unlink(id.slot);
                 self.slots[id.slot as usize] = None;
                 self.vacant.insert(id.slot);
@@ -176,7 +207,12 @@ impl<R: PlanRules> Queue<R> {
                     self.link(id.slot, position);
                 }
             }
-            Edit::Replace(id, action) => self.get_mut(id)?.action = action,
+            Edit::Replace(id, action) => {
+                let taken = R::reserves(&action);
+                let old = std::mem::replace(&mut self.get_mut(id)?.action, action);
+                R::reserves(&old).into_iter().for_each(|fact| self.reserved.remove(fact));
+                taken.into_iter().for_each(|fact| self.reserved.add(fact));
+            }
             Edit::Judge(id, status) => self.get_mut(id)?.status = status,
             Edit::Clear => {
                 while let Some(first) = self.after(None) {
@@ -223,6 +259,7 @@ impl<R: PlanRules> Queue<R> {
         } else if !self.vacant.remove(&slot) {
             return Err(EditError::IdInUse);
         }
+        R::reserves(&plan.action).into_iter().for_each(|fact| self.reserved.add(fact));
         (self.slots[index], self.generations[index]) = (Some(plan), generation);
         Ok(())
     }

@@ -73,6 +73,12 @@ pub trait PlanRules: Copy + PartialEq + Debug + 'static {
         false
     }
 
+    /// What an action brings into the game, such as a recruit, so that new plans can
+    /// [pick another](super::Queue::first_unreserved). By default, nothing.
+    fn reserves(action: &Self::Action) -> Option<FactId> {
+        None
+    }
+
     /// Who carries out an action, and what it then holds that no ally's plan can hold too.
     fn claim(setup: &Self::Setup, action: &Self::Action) -> Option<Claim> {
         None

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::queue::MAX_PLANS;
-use super::{Alliances, Desk, Edit, EditError, Plan, PlanRules, Position, Queue, Suggestion};
+use super::{
+    Alliances, Clash, ClashWatch, Desk, Edit, EditError, Plan, PlanRules, Position, Queue,
+    Suggestion,
+};
 use crate::kernel::{PeerId, PeerSet, wire};
 use crate::moves::SideId;
 use crate::net::Channels;
@@ -102,6 +105,7 @@ pub struct Whiteboards<R: PlanRules> {
     desks: Vec<Desk<R>>,
     /// By side. Of this peer's own sides, only the version and who is behind are used.
     shared: Vec<Shared<R>>,
+    watch: Option<ClashWatch>,
     message: Vec<u8>,
 }
 
@@ -134,7 +138,20 @@ impl<R: PlanRules> Whiteboards<R> {
         };
         let desks = alliances.sides_of(me).map(desk).collect();
         let shared = alliances.sides().map(shared).collect();
-        Whiteboards { me, alliances, sharing, desks, shared, message: Vec::new() }
+        Whiteboards { me, alliances, sharing, desks, shared, watch: None, message: Vec::new() }
+    }
+
+    /// The clashes among the queues that are known here which have arisen, and been
+    /// [published](Whiteboards::publish) or received, since the last call. The first gives them all.
+    pub fn new_clashes(&mut self, setup: &R::Setup) -> Vec<Clash> {
+        let mut watch = self.watch.take().unwrap_or_else(|| {
+            let mut watch = ClashWatch::default();
+            self.alliances.sides().for_each(|side| watch.note(side, &Edit::<R>::Clear));
+            watch
+        });
+        let clashes = watch.look(setup, |side| self.queue(side));
+        self.watch = Some(watch);
+        clashes
     }
 
     /// The desks of the sides that this peer plays.
@@ -182,6 +199,9 @@ impl<R: PlanRules> Whiteboards<R> {
             let Shared { version, behind, .. } = &mut self.shared[side.index()];
             if !desk.news.is_empty() {
                 version.changes += 1;
+                if let Some(watch) = &mut self.watch {
+                    desk.news.iter().for_each(|edit| watch.note(side, edit));
+                }
                 let follows = |ally| {
                     self.sharing == Sharing::Operations && post.backlog(ally) <= OPERATIONS_BACKLOG
                 };
@@ -214,10 +234,14 @@ impl<R: PlanRules> Whiteboards<R> {
             return Err(ShareError::NotAllied);
         }
         let shared = &mut self.shared[side.index()];
+        let mut note =
+            |edit: &Edit<R>| self.watch.iter_mut().for_each(|watch| watch.note(side, edit));
         match message {
             Message::Edits => {
                 while !bytes.is_empty() {
-                    shared.copy.apply(wire::take::<Edit<R>>(&mut bytes)?)?;
+                    let edit = wire::take(&mut bytes)?;
+                    note(&edit);
+                    shared.copy.apply(edit)?;
                 }
                 shared.version.changes = shared.version.changes.wrapping_add(1);
             }
@@ -227,6 +251,7 @@ impl<R: PlanRules> Whiteboards<R> {
                     plans.push(wire::take(&mut bytes)?);
                 }
                 (shared.copy, shared.version) = (Queue::of(plans)?, version);
+                note(&Edit::Clear);
             }
             Message::Suggest(actions) => {
                 let desk = self.desk_mut(side).ok_or(ShareError::NotAllied)?;

@@ -1,9 +1,9 @@
 //! Moves that other players evaluate.
 
-use waylay::kernel::PeerSet;
+use waylay::kernel::{PeerSet, wire};
 use waylay::moves::Edit::{Add, Set};
 use waylay::moves::Verdict::{Amend, Approve, Reject};
-use waylay::moves::{AnswerError, MoveId, Reason, SheetRefusal};
+use waylay::moves::{AnswerError, MoveId, Reason, SheetRefusal, Submission};
 
 use crate::table::*;
 
@@ -68,7 +68,7 @@ fn nobody_is_asked_about_an_illegal_move() {
     let id = table.submit(ANA, 0, &[Set(A, 10)]);
     table.advance(0);
     assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::OutOfRange(A)))));
-    assert_eq!(table.pipeline.questions(BEN).count(), 0);
+    assert_eq!(table.pipeline.question(BEN, None), None);
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn binding_a_move_to_another_does_not_get_it_past_its_evaluator() {
     table.submit(CY, 0, &[Set(C, 1), Set(B, 1)]);
     table.advance(0);
     assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::MixedPanels))));
-    assert_eq!((table.values(), table.pipeline.questions(BEN).count()), ([0; 3], 1));
+    assert_eq!((table.values(), table.pipeline.question(BEN, None).is_some()), ([0; 3], true));
 }
 
 #[test]
@@ -128,5 +128,46 @@ fn a_games_own_panel_rejects_what_too_few_are_asked_about() {
         let id = table.submit(ANA, 0, &[Set(A, 1)]);
         table.advance(0);
         assert_eq!(table.ending(id), Some(Err(Reason::Rejected)));
+    }
+}
+
+#[test]
+fn each_evaluator_is_asked_the_oldest_question_that_it_has_not_answered() {
+    let mut table = Table::plain(r#"evaluate: Vote(timeout: "1s")"#);
+    let [first, second, third] = [(ANA, 0), (BEN, 10), (ANA, 20)].map(|(mover, millis)| {
+        let id = table.submit(mover, millis, &[Add(A, 1)]);
+        table.advance(millis);
+        id
+    });
+    table.answer(CY, first, Approve).unwrap();
+    table.answer(CY, third, Approve).unwrap();
+    table.answer(DEE, third, Approve).unwrap();
+
+    // All of that is in a saved state, the vote that is decided and not yet closed included.
+    let mut saved = Vec::new();
+    wire::append(&mut saved, &table.pipeline).unwrap();
+    table.pipeline = wire::take(&mut saved.as_slice()).unwrap();
+
+    let asked = [(CY, None), (DEE, None), (DEE, Some(BEN)), (CY, Some(ANA)), (BEN, Some(BEN))];
+    let questions = asked.map(|(evaluator, mover)| table.pipeline.question(evaluator, mover));
+    assert_eq!(questions, [Some(second), Some(first), Some(second), None, None]);
+
+    table.advance(30);
+    table.advance(1000);
+    assert_eq!(table.reports, [(third, Ok(())), (first, Err(Reason::TimedOut))]);
+    assert_eq!(table.pipeline.question(DEE, None), Some(second));
+    assert_eq!(table.pipeline.question(BEN, None), None);
+}
+
+#[test]
+fn an_order_that_is_chained_to_an_amended_one_is_void() {
+    for (amount, values) in [(1, [1, 1, 0]), (2, [2, 0, 0])] {
+        let mut table = Table::new("", [r#"evaluate: Player(peer: "cy")"#, "", ""]);
+        let first = table.submit(ANA, 0, &[Set(A, 1)]);
+        table.hand_in(ANA, 0, Submission { order: vec![Set(B, 1)], chained: true, tag: 0 });
+        table.advance(0);
+        table.answer(CY, first, Amend(vec![Set(A, amount)])).unwrap();
+        table.advance(1);
+        assert_eq!(table.values(), values);
     }
 }

@@ -81,6 +81,18 @@ fn an_attack_and_its_targets_move_on_one_tick_conflict_whether_or_not_it_would_k
     }
 }
 
+#[test]
+fn an_amendment_is_for_the_movers_side() {
+    passes(
+        r#"game: (moves: (evaluate: Player(peer: "cy"))),
+        script: [
+            At("1s", Act("ana", TakeTurn(length: "4s"))),
+            On(Asked, Act("cy", Amend(by: "ana", to: TakeTurn(length: "1s")))),
+        ],
+        expect: [Within("3s", Unlocked(side: "ana", cause: Expired))]"#,
+    );
+}
+
 const UNITS: [(&str, &str); 4] = [("ana", "a"), ("ana", "ana#1"), ("ben", "b"), ("cy", "c")];
 
 /// An action of any kind, which may well be illegal, and who takes it.

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use waylay::kernel::PeerId;
 use waylay::moves::Edit::{self, Add, Set};
-use waylay::moves::{PropertyId, Reason};
+use waylay::moves::{PropertyId, Reason, Submission};
 
 use crate::table::*;
 
@@ -77,6 +77,26 @@ fn nobody_loses_to_a_bound_set_that_loses_elsewhere() {
     table.advance(2);
     assert_eq!(table.values(), [2, 3, 0]);
     assert_eq!(table.ending(both), Some(Err(Reason::Lost { property: B, to: last })));
+}
+
+#[test]
+fn nobody_loses_to_an_order_whose_chain_is_broken_by_a_conflict() {
+    // Ben loses a, whether before or after b is looked at.
+    for (rule, values) in [("Earliest", [1, 3, 0]), ("RejectAll", [0, 3, 0]), ("Latest", [4, 3, 0])]
+    {
+        let mut table = Table::new("", [&format!("reconcile: {rule}"), "", ""]);
+        table.submit(ANA, 0, &[Set(A, 1)]);
+        table.submit(BEN, 1, &[Set(A, 2)]);
+        let chained =
+            table.hand_in(BEN, 1, Submission { order: vec![Set(B, 2)], chained: true, tag: 0 });
+        table.submit(CY, 2, &[Set(B, 3)]);
+        table.submit(DEE, 3, &[Set(A, 4)]);
+        table.advance(3);
+        assert_eq!(
+            (table.values(), table.ending(chained)),
+            (values, Some(Err(Reason::ChainBroken)))
+        );
+    }
 }
 
 #[test]

@@ -79,6 +79,7 @@ fn mistakes_in_actions_are_named() {
         (r#"Set("door", 1)"#, "this property holds one of"),
         (r#"Add("door", 1)"#, "only a number"),
         ("Form(moves: [EndTurn], bound: true)", "a Set or an Add"),
+        ("Amend(to: EndTurn)", "name the mover"),
         ("Amend", "Amend(to: Set(...))"),
     ] {
         refused(game, action, said);

@@ -270,3 +270,62 @@ fn a_replaced_recruit_keeps_its_name_unless_another_has_taken_it() {
     );
     passes(&scenario, 1);
 }
+
+#[test]
+fn an_amended_commit_stops_commit_all_and_its_plan_stays() {
+    for batch in [false, true] {
+        let scenario = load(&format!(
+            r#"duration: "2s", peers: ["ana", "ben"],
+            game: (
+                moves: (evaluate: Player(peer: "ben", timeout: "500ms", otherwise: Approve)),
+                plans: (batch: {batch}),
+                board: (
+                    map: ["kc..", "cc.."], kinds: [(id: "pike")], sides: [(id: "ana", recruits: ["pike"])],
+                    units: [
+                        (id: "lord", side: "ana", at: (1, 1), leader: true),
+                        (id: "veteran", side: "ana", reserve: true),
+                    ],
+                ),
+            ),
+            script: [
+                At("100ms", Act("ana", Plan([Recruit(kind: "pike", at: (2, 1)), Move(unit: "lord", to: (4, 1))]))),
+                At("100ms", Act("ana", CommitAll)),
+                On(Asked, Act("ben", Amend(to: Recall(unit: "veteran", at: (1, 2))))),
+                On(CommitEnded, Act("ana", Look)),
+            ],
+            expect: [
+                InOrder([Recalled, Committed(fate: Amended), CommitEnded(committed: 0, why: Amended)]),
+                Happens(Looked(plans: 2)),
+                Never(Moved),
+            ]"#
+        ));
+        passes(&scenario, 1);
+    }
+}
+
+#[test]
+fn a_player_on_turn_is_warned_of_each_clash_once() {
+    for sharing in ["Operations", "WholeQueue"] {
+        let scenario = load(&format!(
+            r#"duration: "2s", peers: ["ana", "ben", "cy"],
+            game: (turns: (play: Alternating), plans: (warn_of_clashes: true, sharing: {sharing}), board: {OPEN_GROUND}),
+            script: [
+                At("100ms", Act("ana", Plan(Move(unit: "a1", to: (3, 1))))),
+                At("300ms", Act("ben", Plan(Move(unit: "b1", to: (3, 1))))),
+                At("500ms", Act("ben", Plan(Move(unit: "b2", to: (3, 3))))),
+                At("700ms", Act("ana", Plan(Move(unit: "a2", to: (3, 3))))),
+                At("900ms", Act("ana", Delete("a1"))),
+                At("1100ms", Act("ana", EndTurn)),
+            ],
+            expect: [
+                InOrder([
+                    Clash(on: "ana", unit: "a1", with: "b1"),
+                    Clash(on: "ana", unit: "a2", with: "b2"),
+                    Clash(on: "ben", unit: "b2", with: "a2"),
+                ]),
+                Count(Clash, 3),
+            ]"#
+        ));
+        passes(&scenario, 1);
+    }
+}

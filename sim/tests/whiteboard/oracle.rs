@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use waylay::kernel::{Stream, wire};
-use waylay::tactics::Order;
-use waylay::tactics::planning::HexRules;
+use waylay::moves::SideId;
+use waylay::tactics::planning::{Action, HexRules};
+use waylay::tactics::{Intent, KindId, Order, Place, Router, hex};
 use waylay::whiteboard::{
-    Desk, Edit, FactId, Fate, Notice, Position, Prefix, Queue, Rehearsal, Status, Whiteboard,
+    ClashWatch, Desk, Edit, FactId, Fate, Notice, Position, Prefix, Queue, Rehearsal, Status,
+    Whiteboard, clashes,
 };
 
 use crate::random;
@@ -118,6 +120,52 @@ fn a_copy_that_is_sent_each_edit_as_bytes_stays_equal() {
         }
         assert_eq!(&copy, table.desk.queue());
     });
+}
+
+#[test]
+fn the_watch_tells_of_the_clashes_that_comparing_whole_queues_finds_to_be_new() {
+    let mut told = 0;
+    for seed in 0..60 {
+        // Two games from one start stand for two allies, who then often want the same hexes.
+        let mut tables = [random::table(seed), random::table(seed)];
+        let (mut watch, mut luck) = (ClashWatch::default(), Stream::new(seed, "play"));
+        let (sides, mut before) = ([SideId(0), SideId(1)], BTreeSet::new());
+        for _ in 0..150 {
+            for (table, side) in tables.iter_mut().zip(sides) {
+                (0..luck.below(3)).for_each(|_| play(table, &mut luck));
+                table.desk.take_news().for_each(|edit| watch.note(side, &edit));
+            }
+            let (field, queues) =
+                (&tables[0].field, tables.each_ref().map(|table| table.desk.queue()));
+            let now = BTreeSet::from_iter(clashes(field, queues[0], queues[1]));
+            let arisen = watch.look(field, |side| Some(queues[side.index()]));
+            let ours = arisen.iter().filter(|clash| clash.0 == ANA).map(|clash| (clash.1, clash.3));
+            assert_eq!(BTreeSet::from_iter(ours), &now - &before);
+            told += arisen.len();
+            before = now;
+        }
+    }
+    assert!(told > 100, "{told}");
+}
+
+#[test]
+fn a_new_recruit_is_the_first_that_is_neither_bought_nor_planned() {
+    let mut names = BTreeSet::new();
+    games(100, |table, _| {
+        let is_planned = |id| {
+            let mut actions = table.desk.queue().iter().map(|plan| &plan.action);
+            actions.any(|action| matches!(action, Action::Order(Order::Recruit { unit, .. }) if *unit == id))
+        };
+        let mut units = table.field.side(ANA).units.iter().copied();
+        let spare =
+            units.find(|&id| table.board.unit(id).place == Place::Unrecruited && !is_planned(id));
+
+        let intent = Intent::Recruit { side: ANA, kind: KindId(0), at: hex(2, 1) };
+        let action = table.project(Prefix::All).action(&mut Router::default(), &intent, 0);
+        assert_eq!(action.map(|action| action.unit()), spare);
+        names.insert(spare);
+    });
+    assert_eq!(names.len(), 4, "each of three recruits, and none");
 }
 
 /// The rules of plans are written apart from those of real moves, and must agree with them.

@@ -4,7 +4,7 @@ use super::events::Line;
 use super::{Event, Setup, Verb};
 use crate::kernel::Context;
 use crate::tactics::planning::HexRules;
-use crate::whiteboard::{Desk, Fate, Notice, Status};
+use crate::whiteboard::{Desk, Notice, Status};
 
 /// Sums for the counters, since finding a metric by its name costs more than adding to it.
 #[derive(Default)]
@@ -53,7 +53,7 @@ pub(super) fn tell(
             }
         }
         Notice::Committed { action, fate, latency, chained } => {
-            if !matches!(fate, Fate::Refused | Fate::Void) {
+            if fate.is_carried_out() {
                 counts.committed += 1.0;
                 cx.sample("commit.latency_ms", latency.as_millis_f64());
                 if chained {

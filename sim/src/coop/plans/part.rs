@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::measures::Allowance;
 use super::narrator::{Counts, tell};
-use super::queries::Clash;
 use super::seat::{Outbox, Seat};
 use super::{Event, LANE, Setup};
 use crate::coop::strict::{Order, Outcome, Property, Report, State, Strict};
@@ -22,8 +21,8 @@ pub struct Plans {
     pub(super) whiteboards: Whiteboards<HexRules>,
     pub(super) channels: Channels,
     pub(super) router: Router,
-    /// The clashes that the player has been warned of, and that still stand.
-    pub(super) clashes: Vec<Clash>,
+    /// Its sides that were on turn when it last warned of clashes.
+    pub(super) warned: Vec<SideId>,
     seats: Vec<Seat>,
     outbox: Outbox,
     /// How many judgements have been counted in the metrics.
@@ -59,7 +58,7 @@ impl Plans {
             ),
             channels: Channels::new(identity, LANE),
             router: Router::default(),
-            clashes: Vec::new(),
+            warned: Vec::new(),
             seats: seats.collect(),
             outbox: Outbox::new(life),
             judgements: 0,
@@ -85,10 +84,7 @@ impl Plans {
         }
         while let Some(message) = self.channels.next_message(packet.from) {
             match self.whiteboards.receive(packet.from, message)? {
-                Received::Plans(side, version) => {
-                    cx.witness(&Milestone::Seen(side, version));
-                    self.has_changed |= self.setup.warn_of_clashes;
-                }
+                Received::Plans(side, version) => cx.witness(&Milestone::Seen(side, version)),
                 Received::Suggestion(side) => {
                     self.suggestions(side).last().inspect(|event| cx.emit(event));
                 }
@@ -137,6 +133,9 @@ impl Plans {
             self.whiteboards.publish(&mut self.channels, |side, version| {
                 cx.witness(&Milestone::Planned(side, version));
             });
+            if let Some(strict) = lockstep.state().filter(|_| self.setup.warn_of_clashes) {
+                self.warn(strict.state(), cx);
+            }
         }
         self.channels.flush(cx);
         Ok(())
@@ -164,19 +163,15 @@ impl Plans {
     }
 
     fn settle(&mut self, report: &Report, now: Time) {
-        let outcome = match &report.result {
-            Ok(Outcome::Board(_, outcome)) => Some(outcome),
-            _ => None,
+        let settle = |desk: &mut Desk<HexRules>| match &report.result {
+            Ok(_) if report.amended => desk.overrule(report.tag, now),
+            Ok(Outcome::Board(_, outcome)) => desk.settle(report.tag, Some(outcome), now),
+            _ => desk.settle(report.tag, None, now),
         };
-        if !self
-            .whiteboards
-            .desks_mut()
-            .iter_mut()
-            .any(|desk| desk.settle(report.tag, outcome, now))
-        {
-            self.seats
-                .iter_mut()
-                .for_each(|seat| seat.awaited = seat.awaited.filter(|&tag| tag != report.tag));
+        if !self.whiteboards.desks_mut().iter_mut().any(settle) {
+            for seat in &mut self.seats {
+                seat.awaited.take_if(|tag| *tag == report.tag);
+            }
         }
     }
 
@@ -264,9 +259,6 @@ impl Plans {
         }
         counts.judged = (judgements - std::mem::replace(&mut self.judgements, judgements)) as f64;
         counts.record(cx);
-        if self.setup.warn_of_clashes {
-            self.warn(state, cx);
-        }
         self.outbox.commands.drain(..).try_for_each(|command| lockstep.submit(&command, cx))
     }
 }

@@ -10,11 +10,8 @@ use crate::moves::SideId;
 use crate::tactics::UnitId;
 use crate::tactics::planning::{Action, Assault, HexRules};
 use crate::whiteboard::{
-    self, EditError, Plan, PlanId, Prefix, Projection, Queue, ShareError, World,
+    self, Clash, EditError, Plan, Prefix, Projection, Queue, ShareError, World,
 };
-
-/// A side and its plan, and an allied side and its plan.
-pub(super) type Clash = (SideId, PlanId, SideId, PlanId);
 
 impl Plans {
     pub(super) fn ask(
@@ -136,13 +133,24 @@ impl Plans {
 
     /// Warns each of this peer's sides that is on turn of the clashes that are new to it.
     pub(super) fn warn(&mut self, state: &State, cx: &mut Context<'_>) {
-        let on_turn =
-            self.setup.alliances.sides_of(cx.me()).filter(|&side| state.turns.is_on_turn(side));
-        let mut clashes: Vec<Clash> = on_turn.flat_map(|side| self.clashes_of(side)).collect();
-        let fresh = clashes.iter().filter(|clash| self.clashes.binary_search(clash).is_err());
-        fresh.filter_map(|&clash| self.clash(clash)).for_each(|event| cx.emit(&event));
-        clashes.sort_unstable();
-        self.clashes = clashes;
+        let field = self.setup.field();
+        let arisen = self.whiteboards.new_clashes(field);
+        let sides = self.setup.alliances.sides_of(cx.me());
+        let on_turn: Vec<SideId> = sides.filter(|&side| state.turns.is_on_turn(side)).collect();
+        for &side in &on_turn {
+            let concerns = |&(own, _, ally, _): &Clash| {
+                own == side && field.side(ally).team == field.side(side).team
+            };
+            let clashes: Vec<Clash> = match self.warned.contains(&side) {
+                true => arisen.iter().copied().filter(concerns).collect(),
+                false => self.clashes_of(side).collect(),
+            };
+            clashes
+                .into_iter()
+                .filter_map(|clash| self.clash(clash))
+                .for_each(|event| cx.emit(&event));
+        }
+        self.warned = on_turn;
     }
 
     fn clashes_of(&self, side: SideId) -> impl Iterator<Item = Clash> {

@@ -16,7 +16,7 @@ pub(in crate::coop) const VERBS: &[&str] = &[
 ];
 
 pub(super) fn read(setup: &Setup, player: PeerId, action: &Value) -> Result<Command, Problem> {
-    let reader = Reader { setup, player, side: None };
+    let reader = Reader { setup, player: Some(player), side: None };
     match action.name() {
         "Approve" | "Reject" | "Amend" => reader.answer(action),
         "Form" => reader.form(action),
@@ -31,12 +31,13 @@ pub(in crate::coop) fn read_order(
     side: Option<SideId>,
     action: &Value,
 ) -> Result<Order, Problem> {
-    Reader { setup, player, side }.order(action)
+    Reader { setup, player: Some(player), side }.order(action)
 }
 
 struct Reader<'a> {
     setup: &'a Setup,
-    player: PeerId,
+    /// In whose name orders are carried out, unless an amendment leaves that open.
+    player: Option<PeerId>,
     side: Option<SideId>,
 }
 
@@ -94,10 +95,13 @@ impl Reader<'_> {
             let verdict = match action.name() {
                 "Approve" => Verdict::Approve,
                 "Reject" => Verdict::Reject,
-                _ => Verdict::Amend(self.order(fields.value("to").ok_or_else(|| {
-                    Problem::at(action.span, "the amended order is missing")
-                        .hint("write Amend(to: Set(...))")
-                })?)?),
+                _ => {
+                    let order = fields.value("to").ok_or_else(|| {
+                        Problem::at(action.span, "the amended order is missing")
+                            .hint("write Amend(to: Set(...))")
+                    })?;
+                    Verdict::Amend(Reader { player: mover, ..*self }.order(order)?)
+                }
             };
             Ok(Command::Answer { mover, verdict })
         })
@@ -185,12 +189,15 @@ impl Reader<'_> {
         } else if let Some(side) = self.side {
             return Ok(side);
         }
-        let mut own =
-            (field.sides.iter().zip(0..)).filter(|(side, _)| side.player == Some(self.player));
+        let player = self.player.ok_or_else(|| {
+            Problem::at(action.span, "this amendment does not say whose side it is for")
+                .hint("name the mover, as in Amend(by: \"...\", to: ...), or add `side: \"...\"`")
+        })?;
+        let mut own = (field.sides.iter().zip(0..)).filter(|(side, _)| side.player == Some(player));
         match (own.next(), own.next()) {
             (Some((_, side)), None) => Ok(SideId(side)),
             _ => {
-                let player = self.setup.peer_name(self.player);
+                let player = self.setup.peer_name(player);
                 Err(Problem::at(action.span, format!("{player:?} does not play exactly one side"))
                     .hint("say which with `side: \"...\"`"))
             }

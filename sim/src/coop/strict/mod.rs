@@ -90,8 +90,7 @@ impl Strict {
             step.count("moves.submitted", 1.0);
         });
         if let Command::Answer { mover, verdict } = command {
-            let question =
-                self.pipeline.questions(by).find(|id| mover.is_none() || id.by == *mover);
+            let question = self.pipeline.question(by, *mover);
             let counted = question.ok_or(AnswerError::NotOpen).and_then(|id| {
                 self.pipeline.answer(step.setup, by, id, verdict.clone()).map(|()| id)
             });
@@ -106,7 +105,7 @@ impl Strict {
 
 impl Game for Strict {
     const NAME: &'static str = "coop";
-    const RULES: u32 = 2;
+    const RULES: u32 = 3;
 
     type Setup = Setup;
     type Command = Command;

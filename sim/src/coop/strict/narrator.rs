@@ -19,6 +19,8 @@ pub struct Report {
     pub tag: u32,
     /// Its order, as amended.
     pub order: Order,
+    /// Whether its evaluators changed the order.
+    pub amended: bool,
     /// What came of it, or why nothing did.
     pub result: Result<Outcome, ReasonOf<Setup>>,
     /// Its part of the tick's [moves](Strict::moves).
@@ -136,8 +138,9 @@ impl Narrator<'_, '_> {
         let first = self.news.moves.len();
         self.news.moves.extend_from_slice(moves);
         let moves = first..self.news.moves.len();
-        let (id, tag, order) = (proposal.id, proposal.tag, proposal.order.clone());
-        self.news.reports.push(Report { id, tag, order, result, moves, audience });
+        let Proposal { id, tag, amended, .. } = *proposal;
+        let order = proposal.order.clone();
+        self.news.reports.push(Report { id, tag, order, amended, result, moves, audience });
     }
 
     /// The one event that ends a player's proposal.

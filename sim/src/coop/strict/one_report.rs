@@ -19,8 +19,8 @@ type Id = (PeerId, u32);
 pub(super) struct OneReport {
     next_tick: Tick,
     submitted: [u32; MAX_PEERS],
-    /// The moves of the latest tick of which nothing has been heard, the earliest last.
-    fresh: Vec<Id>,
+    /// The moves of the latest tick, sorted, and whether each has been heard of.
+    fresh: Vec<(Id, bool)>,
     waiting: BTreeSet<Id>,
 }
 
@@ -35,19 +35,18 @@ impl OneReport {
     fn submit(&mut self, player: PeerId, command: &Command) {
         command.submissions(|_| {
             self.submitted[player.index()] += 1;
-            self.fresh.push((player, self.submitted[player.index()]));
+            self.fresh.push(((player, self.submitted[player.index()]), false));
         });
     }
 
     fn take_fresh(&mut self, id: Id) -> bool {
-        let place = self.fresh.iter().rposition(|&fresh| fresh == id);
-        place.map(|place| self.fresh.remove(place)).is_some()
+        let place = self.fresh.binary_search(&(id, false));
+        place.map(|place| self.fresh[place].1 = true).is_ok()
     }
 
     fn end_tick(&mut self, time: Time, report: &mut Report) {
-        if let Some(&id) = self.fresh.last() {
+        if let Some((id, _)) = self.fresh.drain(..).find(|&(_, is_heard)| !is_heard) {
             violate(report, time, id, "was neither reported nor left waiting");
-            self.fresh.clear();
         }
     }
 
@@ -78,7 +77,7 @@ impl Check<Peer> for OneReport {
         {
             report.violate(NAME, at.time, format_args!("an input is not commands: {error}"));
         }
-        self.fresh.reverse();
+        self.fresh.sort_unstable();
     }
 
     fn event(&mut self, event: &Event, report: &mut Report) {

@@ -105,7 +105,13 @@ pub(super) const PURSE: FactId = FactId(0);
 
 #[inline]
 pub(super) fn of_unit(unit: UnitId) -> FactId {
-    FactId(1 + unit.0)
+    FactId(unit.0.wrapping_add(1))
+}
+
+/// The reverse of [`of_unit`].
+#[inline]
+pub(super) fn unit_of(FactId(id): FactId) -> UnitId {
+    UnitId(id - 1)
 }
 
 #[inline]
@@ -117,7 +123,7 @@ pub(super) fn of_cell(field: &Battlefield, cell: Cell) -> FactId {
 pub(super) fn read(world: World<'_, HexRules>, FactId(id): FactId) -> Fact {
     match id.checked_sub(1 + world.setup.unit_count() as u32) {
         Some(cell) => spot(world, Cell(cell)).into(),
-        None if id > 0 => standing(world, UnitId(id - 1)).into(),
+        None if id > 0 => standing(world, unit_of(FactId(id))).into(),
         None => purse(world).into(),
     }
 }

@@ -1,8 +1,8 @@
 //! Works out the routes, weapons and recruits of plans that say only what is wanted.
 
-use super::{Action, HexRules};
-use crate::tactics::{Intent, Order, Place, Router, UnitId};
-use crate::whiteboard::Projection;
+use super::{Action, HexRules, facts};
+use crate::tactics::{Intent, Order, Router, UnitId};
+use crate::whiteboard::{Projection, World};
 
 impl Projection<'_, HexRules> {
     /// The action that `intent` comes to if it is planned next, `ahead` turns from now. It may well
@@ -50,15 +50,14 @@ impl Projection<'_, HexRules> {
 
     /// The first of the side's recruits that is neither bought nor planned, anywhere in the queue.
     fn spare(&self) -> Option<UnitId> {
-        let recruits = self
-            .queue()
-            .iter()
-            .filter(|plan| matches!(plan.action, Action::Order(Order::Recruit { .. })));
-        let mut planned: Vec<UnitId> = recruits.map(|plan| plan.action.unit()).collect();
-        planned.sort_unstable();
-        self.world.setup.side(self.world.side).units.iter().copied().find(|unit| {
-            self.world.state.unit(*unit).place == Place::Unrecruited
-                && planned.binary_search(unit).is_err()
-        })
+        let World { setup: field, state: board, side, .. } = self.world;
+        let mut from = UnitId(0);
+        loop {
+            let unit = board.next_recruit(field, side, from)?;
+            from = facts::unit_of(self.queue().first_unreserved(facts::of_unit(unit))?);
+            if from == unit {
+                return Some(unit);
+            }
+        }
     }
 }

@@ -96,7 +96,6 @@ impl PlanRules for HexRules {
     /// The route from where the unit stopped, and whatever it did not get to do at its end.
     fn rest(action: &Action, outcome: &Outcome) -> Option<Action> {
         let mut rest = action.order()?.clone();
-        // Evaluators may have amended the order into another walk, which leaves the plan whole.
         if let Order::Move { path, .. } | Order::Attack { path, .. } = &mut rest
             && let Some(walk) = &outcome.walk
             && path.get(walk.steps) == Some(&walk.to)
@@ -117,6 +116,12 @@ impl PlanRules for HexRules {
 
     fn is_busy(world: World<'_, HexRules>) -> bool {
         world.state.dialogue(world.side).is_some()
+    }
+
+    #[inline]
+    fn reserves(action: &Action) -> Option<FactId> {
+        matches!(action, Action::Order(Order::Recruit { .. }))
+            .then(|| facts::of_unit(action.unit()))
     }
 
     fn claim(field: &Battlefield, action: &Action) -> Option<Claim> {
