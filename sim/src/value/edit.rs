@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Field, Kind, Name, Problem, Sources, Span, Spanned, Value};
+use super::{Field, Kind, Name, Problem, Sources, Span, Spanned, Value, same_word};
 
 /// The most steps in a path.
 const MAX_STEPS: usize = 32;
@@ -148,6 +148,10 @@ impl Value {
     /// Lays `changes` over this value. Records of one kind merge field by field, and anything
     /// else, a list included, is replaced whole.
     pub fn extend(&mut self, changes: Value) {
+        // `()` is a record of no changes, such as one whose fields are all commented out.
+        if changes == Value::default() && (self.as_fields().is_some() || self.as_str().is_some()) {
+            return;
+        }
         if matches!(&changes.kind, Kind::Record(name, _) if name.is_empty())
             && !self.name().is_empty()
         {
@@ -155,7 +159,7 @@ impl Value {
         }
         match (&mut self.kind, changes.kind) {
             (Kind::Record(name, fields), Kind::Record(other, changed))
-                if other.is_empty() || *name == other =>
+                if other.is_empty() || same_word(name, &other) =>
             {
                 for change in changed {
                     match fields.iter_mut().find(|field| field.name == change.name) {

@@ -45,3 +45,12 @@ fn extending_merges_records_and_replaces_the_rest() {
 
     assert_eq!(base.to_string(), "S(net: (a: 1, b: 3, c: 4), list: [9], style: New(y: 2))");
 }
+
+#[test]
+fn a_record_merges_though_it_is_empty_or_its_name_is_spelt_another_way() {
+    let mut base = parse("(net: (a: 1), link: wifi, style: DeadReckoning(x: 1))").unwrap();
+
+    base.extend(parse("(net: (/* a: 2 */), link: (), style: dead_reckoning(y: 2))").unwrap());
+
+    assert_eq!(base.to_string(), "(net: (a: 1), link: wifi, style: DeadReckoning(x: 1, y: 2))");
+}
