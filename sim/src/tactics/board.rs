@@ -215,13 +215,23 @@ impl Board {
         let left = std::mem::replace(&mut self.units[unit.index()].place, place);
         match left {
             Place::At(hex) => self.mark(hex, 0, -1),
-            Place::Unrecruited => _ = self.unrecruited.remove(&unit),
+            Place::Unrecruited => self.mark_unrecruited(unit, false),
             _ => {}
         }
         match place {
             Place::At(hex) => self.mark(hex, unit.0 + 1, 1),
-            Place::Unrecruited => _ = self.unrecruited.insert(unit),
+            Place::Unrecruited => self.mark_unrecruited(unit, true),
             _ => {}
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mark_unrecruited(&mut self, unit: UnitId, is_unrecruited: bool) {
+        if is_unrecruited {
+            self.unrecruited.insert(unit);
+        } else {
+            self.unrecruited.remove(&unit);
         }
     }
 
