@@ -223,11 +223,13 @@ fn trail(knobs: &mut Knobs<'_>, case: &Case, fineness: f64) -> Strategy {
         true => (0, 0.0),
         false => (knobs.steps(&[1, 2, 4, 8], 2), knobs.log(0.001, case.loss, 0.3)),
     };
+    // A receiver plays between two ticks, so with less margin than one, the later is not there yet.
+    let least_margin = if is_tight { 0.0 } else { 1.0 / case.tick_rate };
     let longest_margin = 0.04 + case.jitter.min(0.05) + if is_tight { 0.0 } else { case.spare };
     let smoothing = Trail {
         delay: time(behind),
         lead: time(-behind),
-        margin: time(knobs.linear(0.0, 0.012 + case.jitter.min(0.03), longest_margin)),
+        margin: time(knobs.linear(least_margin, 0.012 + case.jitter.min(0.03), longest_margin)),
         distance: Some(tidy(case.frame * 2.0 * error)),
         hedge: knobs.log_or_zero(1e-5, 1e-4, if is_tight { 0.01 } else { 0.3 }),
         repeats,

@@ -95,9 +95,11 @@ pub fn rank(
         ranked.into_par_iter().with_max_len(1).filter_map(entry).collect();
     // Strategies that come to the same thing differ in their last digits, by the motion's unit.
     let error = |entry: &Entry| (entry.error() / stage.frame_movement()) as f32;
-    entries.sort_by(|a, b| {
-        let is_over = |entry: &Entry| entry.bytes_per_s > limits.budget;
-        is_over(a).cmp(&is_over(b)).then(error(a).total_cmp(&error(b)))
-    });
+    let is_over = |entry: &Entry| entry.bytes_per_s > limits.budget;
+    let order =
+        |a: &Entry, b: &Entry| is_over(a).cmp(&is_over(b)).then(error(a).total_cmp(&error(b)));
+    entries.sort_by(order);
+    stage.recount(&mut entries, limits);
+    entries.sort_by(order);
     entries
 }

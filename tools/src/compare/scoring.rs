@@ -4,11 +4,17 @@ use rayon::prelude::*;
 use waylay::kernel::Time;
 use waylay::motion::{Measures, Meter, Pose, Receiver, Sent, Strategy, Traffic, Trial};
 
-use super::{Entry, Stage};
+use super::{Entry, Limits, Stage};
 use crate::search::Score;
 
 /// On a rough link, the second half is watched until about this many seconds have been seen.
 const SCORED_SECONDS: f64 = 4800.0;
+
+/// Strategies with no more than this many times the leader's error may owe their places to luck.
+const CLOSE: f64 = 1.5;
+
+/// Where packets are lost, the first few of those are watched this many times as often.
+const RECOUNT: (usize, u32) = (3, 4);
 
 /// A strategy, and every owner's packets over the whole recording.
 pub(super) struct Take {
@@ -46,10 +52,31 @@ impl Stage {
     /// On a rough link, luck would decide between strategies. So each owner's packets are watched
     /// many times, and the viewing with the median error is the one reported.
     pub(super) fn score(&self, name: &'static str, take: Take, delay: Time) -> Entry {
+        self.score_with(name, take, delay, 1)
+    }
+
+    /// Scores the leaders of a ranking again, with more viewings, if it was close.
+    pub(super) fn recount(&self, ranking: &mut [Entry], limits: Limits) {
+        let is_close = |entry: &&Entry| {
+            entry.bytes_per_s <= limits.budget && entry.error() <= CLOSE * ranking[0].error()
+        };
+        let leaders = ranking.iter().take(RECOUNT.0).take_while(is_close).count();
+        if leaders < 2 || self.probe.loss == 0.0 {
+            return;
+        }
+        ranking[..leaders].par_iter_mut().for_each(|entry| {
+            let take = self.take(entry.strategy.clone());
+            let again = self.score_with(entry.name, take, limits.delay, RECOUNT.1);
+            // The worst of more viewings would not compare with the other strategies'.
+            *entry = Entry { worst_error: entry.worst_error, ..again };
+        });
+    }
+
+    fn score_with(&self, name: &'static str, take: Take, delay: Time, care: u32) -> Entry {
         let (Take { strategy, sent, bytes_per_s }, seconds) = (take, self.scored_seconds());
         let is_rough = self.probe.is_rough();
         let viewings =
-            if is_rough { (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32 } else { 0 };
+            if is_rough { (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32 * care } else { 0 };
         let show = |(trial, sent)| self.show(trial, sent, delay, viewings);
         let owners: Vec<Showing> = self.whole.par_iter().zip(&sent).map(show).collect();
 

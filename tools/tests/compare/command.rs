@@ -1,7 +1,7 @@
 //! `waylay compare`, run as a user runs it.
 
 use serde_json::Value;
-use waylay::kernel::Stream;
+use waylay::kernel::{Stream, Time};
 use waylay::motion::{Motion, Platformer, Vec3};
 
 use crate::common::{Project, Ran};
@@ -92,10 +92,19 @@ fn on_a_short_recording_a_strategy_with_a_budget_gets_as_many_bytes_as_an_engine
 }
 
 #[test]
+fn with_delay_to_spare_trail_sends_at_least_a_tick_ahead() {
+    let arguments = "--motion run.csv --link lan --budget 1000 --delay 300ms --only trail --json";
+    let report = json(&compare(1.0, &format!("{arguments} --tick-rate 20")).0);
+
+    let margin = report["strategies"][0]["settings"]["margin"].as_str().unwrap();
+    assert!(margin.parse::<Time>().unwrap() >= Time::from_millis(50), "{margin}");
+}
+
+#[test]
 fn the_frames_give_the_error_that_is_reported_even_on_a_lossy_link() {
     let (ran, project) = compare(
         1.0,
-        "--motion run.csv --link terrible --budget 600 --delay 0 --only snap,trail --frames f.csv --json",
+        "--motion run.csv --link terrible --budget 600 --delay 0 --only snap,trail,blend,threshold --frames f.csv --json",
     );
     let text = project.text("f.csv");
     assert!(text.starts_with("t,entity,strategy,x,y\n506.0,ana,"), "{}", &text[..60]);
