@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::Pattern;
+use super::pattern::{Pattern, member};
 use crate::kernel::Event;
 use crate::value::{Kind, Name, OrderedMap, Value, letters};
 
@@ -74,7 +74,7 @@ fn find_anchors(wanted: &Value, here: &mut Place, places: &mut Vec<Place>) {
 fn hash_at(value: &Value, places: &[Place]) -> u64 {
     let follow = |place: &Place| {
         place.iter().try_fold(value, |value, turn| match (turn, &value.kind) {
-            (Turn::Field(name), _) => value.field(name),
+            (Turn::Field(name), _) => member(value, name),
             (Turn::Item(at), Kind::List(items) | Kind::Tuple(_, items)) => items.get(*at),
             (Turn::Item(_), _) => None,
         })
@@ -97,7 +97,7 @@ mod tests {
     use crate::value::Span;
 
     /// Spellings that match each other, and some that nearly do.
-    const VALUES: [&str; 20] = [
+    const VALUES: [&str; 21] = [
         "5",
         "5.0",
         "0",
@@ -116,6 +116,7 @@ mod tests {
         "[5, 0]",
         "Hex(5, 5)",
         "{\"a\": 5}",
+        "{\"delay\": 5}",
         "\"\"",
         "None",
     ];

@@ -181,10 +181,16 @@ fn check_names(value: &Value, kinds: &[&Names]) -> Result<(), Problem> {
     }
 }
 
+/// A field of `value` or, since a map can be written as a record, an entry.
+pub(super) fn member<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    let Kind::Map(entries) = &value.kind else { return value.field(name) };
+    entries.iter().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
+}
+
 fn has_fields(value: &Value, wanted: &[Field]) -> bool {
-    wanted
-        .iter()
-        .all(|wanted| value.field(&wanted.name).is_some_and(|found| is_like(&wanted.value, found)))
+    wanted.iter().all(|wanted| {
+        member(value, &wanted.name).is_some_and(|found| is_like(&wanted.value, found))
+    })
 }
 
 /// Whether `found` is what `wanted` describes, allowing each spelling that reading allows.
@@ -208,6 +214,9 @@ fn is_like(wanted: &Value, found: &Value) -> bool {
         // A variant's bare name matches it whatever it holds.
         _ if wanted.as_str().is_some() => {
             wanted.as_str().is_some_and(|wanted| same_word(wanted, found.name()))
+        }
+        (_, Kind::Map(_)) if wanted.as_fields().is_some() => {
+            has_fields(found, wanted.as_fields().unwrap_or_default())
         }
         _ if wanted.as_fields().is_some() && found.as_fields().is_some() => {
             same_name() && has_fields(found, wanted.as_fields().unwrap_or_default())

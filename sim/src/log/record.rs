@@ -78,7 +78,7 @@ pub struct LoggedEvent {
 impl LoggedEvent {
     /// The event's name.
     pub fn name(&self) -> &str {
-        self.text.split('(').next().unwrap_or_default()
+        self.text.trim_start_matches("r#").split('(').next().unwrap_or_default()
     }
 }
 

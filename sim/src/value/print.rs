@@ -62,7 +62,9 @@ impl Value {
             Kind::Int(number) => write!(out, "{number}"),
             Kind::Float(number) => write!(out, "{number:?}"),
             Kind::Text(text) => quoted(out, text),
-            Kind::Tuple(name, items) if items.is_empty() && !name.is_empty() => out.write_str(name),
+            Kind::Tuple(name, items) if items.is_empty() && !name.is_empty() => {
+                identifier(out, name)
+            }
             Kind::List(items) => {
                 bracketed(out, "", ['[', ']'], items.iter().map(Item::Bare), indent)
             }
@@ -93,6 +95,15 @@ fn quoted(out: &mut impl Write, text: &str) -> fmt::Result {
     out.write_char('"')
 }
 
+/// A name that serde may have changed: `max-hp` is `r#max-hp`. What RON cannot spell becomes `_`.
+fn identifier(out: &mut impl Write, name: &str) -> fmt::Result {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii();
+    if name.chars().all(is_plain) && !name.starts_with(|c: char| c.is_ascii_digit()) {
+        return out.write_str(name);
+    }
+    write!(out, "r#{}", name.replace(|c| !is_plain(c) && !".+-".contains(c), "_"))
+}
+
 fn bracketed<'a>(
     out: &mut impl Write,
     name: &str,
@@ -101,7 +112,7 @@ fn bracketed<'a>(
     indent: Option<usize>,
 ) -> fmt::Result {
     let inner = indent.map(|indent| indent + 4);
-    out.write_str(name)?;
+    identifier(out, name)?;
     out.write_char(open)?;
     for (at, item) in items.enumerate() {
         match inner {
@@ -111,10 +122,10 @@ fn bracketed<'a>(
         }
         let value = match item {
             Item::Bare(value) => value,
-            Item::Field(field) => out
-                .write_str(&field.name)
-                .and_then(|()| out.write_str(": "))
-                .map(|()| &field.value)?,
+            Item::Field(field) => {
+                identifier(out, &field.name).and_then(|()| out.write_str(": "))?;
+                &field.value
+            }
             Item::Entry((key, value)) => write!(out, "{key}: ").map(|()| value)?,
         };
         value.write(out, inner)?;

@@ -1,5 +1,7 @@
 //! A pattern matches in each spelling that it is allowed, or a `Never` would hold for nothing.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use waylay::checks::{Pattern, Vocabulary};
 use waylay::kernel::{Event, Roster, Time};
@@ -22,9 +24,17 @@ enum Mode {
 
 #[derive(Serialize, Deserialize)]
 enum Happening {
-    Turned { unit: UnitId, to: Mode, habit: Habit },
+    Turned {
+        unit: UnitId,
+        to: Mode,
+        habit: Habit,
+    },
     Scored(UnitId, u32),
     Died(UnitId),
+    #[serde(rename = "looted-chest")]
+    Looted {
+        items: BTreeMap<String, u32>,
+    },
 }
 
 fn matches(pattern: &str, happening: &Happening) -> Result<bool, String> {
@@ -54,6 +64,33 @@ fn newtypes_bare_variants_and_values_without_names_match_what_they_describe() {
         assert_eq!(matches(meant, &happening), Ok(true), "{meant}");
         assert_eq!(matches(other, &happening), Ok(false), "{other}");
     }
+}
+
+#[test]
+fn a_map_matches_whether_it_is_written_as_one_or_as_a_record() {
+    let looted = Happening::Looted { items: [("gold".into(), 5), ("gems".into(), 1)].into() };
+    for (items, is_met) in [
+        (r#"{"gold": 5}"#, true),
+        ("(gold: 5)", true),
+        ("(gems: 1, gold: 5)", true),
+        ("(gold: 1)", false),
+        ("(keys: 5)", false),
+    ] {
+        let pattern = format!("r#looted-chest(items: {items})");
+        assert_eq!(matches(&pattern, &looted), Ok(is_met), "{items}");
+    }
+}
+
+#[test]
+fn an_event_with_a_raw_name_keeps_its_name_and_fields_in_json() {
+    let looted = Happening::Looted { items: [("gold".into(), 5)].into() };
+    let text = Value::of(&looted).unwrap().to_string();
+    let record = Record::Event(LoggedEvent { time: Time::ZERO, peer: None, tick: None, text });
+
+    let json = serde_json::json!(record.to_json(&Header::default()));
+
+    assert_eq!(json["name"], "looted-chest");
+    assert_eq!(json["fields"], serde_json::json!({ "items": { "gold": 5 } }));
 }
 
 #[test]

@@ -17,6 +17,26 @@ fn the_tree_keeps_variant_names_and_drops_comments() {
 }
 
 #[test]
+fn names_that_serde_has_changed_are_printed_so_that_they_parse() {
+    #[derive(serde::Serialize)]
+    #[serde(rename_all = "kebab-case", rename_all_fields = "kebab-case")]
+    enum Stance {
+        HoldFire,
+        FallBack {
+            max_hp: u8,
+            #[serde(rename = "2nd line")]
+            second: bool,
+        },
+    }
+    let tree = Value::of(&[Stance::HoldFire, Stance::FallBack { max_hp: 3, second: true }]);
+
+    let text = tree.unwrap().to_string();
+
+    assert_eq!(text, "(r#hold-fire, r#fall-back(r#max-hp: 3, r#2nd_line: true))");
+    assert_eq!(parse(&text).unwrap().to_string(), text);
+}
+
+#[test]
 fn a_float_keeps_all_of_its_digits() {
     for number in [0.02, 0.1, 1e-300, 0.30000000000000004, 16777217.0] {
         assert_eq!(parse(&format!("{number:?}")).unwrap().kind, Kind::Float(number));
