@@ -57,5 +57,5 @@ conformance: ## Check the hex rules against an engine's answers: CASES=DIR
 recordings: ## Check the readers against the figures in a folder's README: TRACES=DIR
 	@$(CARGO) run --quiet --example recordings -- "$(or $(TRACES),$(error give TRACES=DIR))"
 
-accuracy: ## Print how `trail` compares with the other strategies: TRACES=DIR
-	@$(CARGO) run --quiet --release -p waylay-cli --example accuracy -- "$(or $(TRACES),$(error give TRACES=DIR))"
+accuracy: ## Print how `trail` compares with the other strategies: TRACES=DIR [MOTIONS=FILES]
+	@$(CARGO) run --quiet --release -p waylay-cli --example accuracy -- "$(or $(TRACES),$(error give TRACES=DIR))" $(MOTIONS)

@@ -1,9 +1,9 @@
 //! How `trail` compares with the best of the other strategies, on real motion and real links.
 //!
-//! `accuracy DIR [FILTER]...` ranks the strategies in each case as `waylay compare` does, and prints
-//! the best rival's error over `trail`'s. `DIR` has the folders `motion` and `network`. With
-//! filters, only the cases whose line has every one of those words are run. It exits with 1 if
-//! the target is missed.
+//! `accuracy DIR [MOTION.csv]... [FILTER]...` ranks the strategies in each case as `waylay compare`
+//! does, and prints the best rival's error over `trail`'s. `DIR` has the folders `motion` and
+//! `network`, and any recordings that are named take the place of its two duels. With filters, only
+//! the cases whose line has every one of those words are run. It exits with 1 if the target is missed.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,7 +15,7 @@ use waylay::value::{DataFile, Problem};
 use waylay_cli::Disk;
 use waylay_cli::compare::{self, Entry, Limits, Setting, Stage};
 
-const MOTIONS: [(&str, &str); 2] = [("melee", "melee-duel.csv"), ("quake", "quake-duel.csv")];
+const DUELS: [&str; 2] = ["melee-duel.csv", "quake-duel.csv"];
 const TRACES: [(&str, &str); 3] =
     [("5g", "5g-urban.txt"), ("starlink", "starlink-rtt.csv"), ("lte", "Verizon-LTE-short.down")];
 const BUDGETS: [f64; 3] = [250.0, 500.0, 1000.0];
@@ -39,10 +39,15 @@ struct Gain {
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     let Some(folder) = arguments.next().map(PathBuf::from) else {
-        eprintln!("usage: accuracy DIR [FILTER]...");
+        eprintln!("usage: accuracy DIR [MOTION.csv]... [FILTER]...");
         return ExitCode::from(2);
     };
-    match grid(&folder, &arguments.collect::<Vec<_>>()) {
+    let (motions, filters): (Vec<_>, Vec<_>) = arguments.partition(|word| word.ends_with(".csv"));
+    let motions = match motions.is_empty() {
+        true => DUELS.map(|name| folder.join("motion").join(name)).into(),
+        false => Vec::from_iter(motions.into_iter().map(PathBuf::from)),
+    };
+    match grid(&folder, &motions, &filters) {
         Ok(gains) => ExitCode::from(u8::from(!summarise(&gains))),
         Err(problem) => {
             eprintln!("{problem}");
@@ -51,19 +56,20 @@ fn main() -> ExitCode {
     }
 }
 
-fn grid(folder: &Path, filters: &[String]) -> Result<Vec<Gain>, Problem> {
-    let read =
-        |kind: &str, name: &str| DataFile::read(&Disk::default(), &folder.join(kind).join(name));
+fn grid(folder: &Path, motions: &[PathBuf], filters: &[String]) -> Result<Vec<Gain>, Problem> {
+    let read = |path: &Path| DataFile::read(&Disk::default(), path);
     let mut links = vec![("lan", LinkSpec::from(Preset::Lan)), ("wifi", Preset::Wifi.into())];
     for (name, file) in TRACES {
-        let recording =
-            net::Recording::read(&read("network", file)?, &RecordingOptions::default())?;
+        let file = read(&folder.join("network").join(file))?;
+        let recording = net::Recording::read(&file, &RecordingOptions::default())?;
         links.push((name, LinkSpec::from(&recording)));
     }
     println!("motion link      budget  delay   trail   rival   gain   pops  best rival");
     let mut gains = Vec::new();
-    for (motion, file) in MOTIONS {
-        let recording = Recording::read(&read("motion", file)?, &ReadOptions::default())?;
+    for path in motions {
+        let recording = Recording::read(&read(path)?, &ReadOptions::default())?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let motion = name.split('-').next().unwrap_or_default();
         for (link, spec) in &links {
             let stage = Stage::new(&recording, Setting::over(spec.clone()))?;
             for (budget, delay) in
