@@ -8,7 +8,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::hint::select_unpredictable;
 
 use super::Time;
 
@@ -24,8 +23,8 @@ pub(crate) struct Wheel<T> {
     free: u32,
     /// The start of the bucket that time has reached.
     start: u64,
-    /// The first and last slot at each microsecond of that bucket.
-    micros: Box<[[u32; 2]; MICROS]>,
+    /// The first slot at each microsecond of that bucket. It is small, to stay in the cache.
+    micros: Box<[u32; MICROS]>,
     micros_in_use: Bitmap,
     /// The slot last scheduled in each of the later buckets.
     buckets: [u32; BUCKETS],
@@ -36,14 +35,15 @@ pub(crate) struct Wheel<T> {
 #[derive(Default)]
 struct Slot<T> {
     next: u32,
-    /// The microsecond within its bucket.
-    micro: u32,
+    /// In a later bucket, its microsecond there. In the present one, itself or a later slot of its
+    /// list: a short cut to the end.
+    mark: u32,
     item: T,
 }
 
 impl<T: Default> Wheel<T> {
     pub fn new() -> Wheel<T> {
-        let micros = vec![[NONE; 2]; MICROS].try_into().expect("the length is right");
+        let micros = vec![NONE; MICROS].try_into().expect("the length is right");
         Wheel {
             slots: Vec::new(),
             free: NONE,
@@ -77,7 +77,7 @@ impl<T: Default> Wheel<T> {
         let slot = &mut self.slots[index as usize];
         self.free =
             std::mem::replace(&mut slot.next, std::mem::replace(&mut self.buckets[bucket], index));
-        slot.micro = time as u32 % MICROS as u32;
+        slot.mark = time as u32 % MICROS as u32;
         &mut slot.item
     }
 
@@ -93,13 +93,7 @@ impl<T: Default> Wheel<T> {
     fn place(&mut self, time: u64, index: u32) {
         let micro = time as usize % MICROS;
         let next = match (time - self.start) / MICROS as u64 {
-            0 => {
-                let [first, last] = &mut self.micros[micro];
-                *if *first == NONE { first } else { &mut self.slots[*last as usize].next } = index;
-                *last = index;
-                self.micros_in_use.set(micro);
-                NONE
-            }
+            0 => return self.append(micro, index),
             ahead if ahead < BUCKETS as u64 => {
                 let bucket = (time / MICROS as u64) as usize % BUCKETS;
                 std::mem::replace(&mut self.buckets[bucket], index)
@@ -111,7 +105,22 @@ impl<T: Default> Wheel<T> {
             }
         };
         let slot = &mut self.slots[index as usize];
-        (slot.next, slot.micro) = (next, micro as u32);
+        (slot.next, slot.mark) = (next, micro as u32);
+    }
+
+    /// Links a slot to the end of the list at a microsecond of the present bucket.
+    fn append(&mut self, micro: usize, index: u32) {
+        let slot = &mut self.slots[index as usize];
+        (slot.next, slot.mark) = (NONE, index);
+        if self.micros[micro] == NONE {
+            self.micros[micro] = index;
+            return self.micros_in_use.set(micro);
+        }
+        let mut last = std::mem::replace(&mut self.slots[self.micros[micro] as usize].mark, index);
+        while self.slots[last as usize].next != NONE {
+            last = self.slots[last as usize].next;
+        }
+        self.slots[last as usize].next = index;
     }
 
     #[cold]
@@ -134,13 +143,16 @@ impl<T: Default> Wheel<T> {
         if time >= limit {
             return None;
         }
-        let first = &mut self.micros[micro % MICROS][0];
-        let slot = &mut self.slots[*first as usize];
-        self.free = std::mem::replace(first, std::mem::replace(&mut slot.next, self.free));
-        if *first == NONE {
+        let index = self.micros[micro % MICROS];
+        let slot = &mut self.slots[index as usize];
+        let (next, mark) = (std::mem::replace(&mut slot.next, self.free), slot.mark);
+        (self.free, self.micros[micro % MICROS]) = (index, next);
+        if next == NONE {
             self.micros_in_use.clear_first();
+        } else if mark != index {
+            self.slots[next as usize].mark = mark;
         }
-        Some((time, &slot.item))
+        Some((time, &self.slots[index as usize].item))
     }
 
     /// Moves on to the next bucket with an item in it, unless that starts after `limit`.
@@ -160,10 +172,9 @@ impl<T: Default> Wheel<T> {
         let mut index = std::mem::replace(&mut self.buckets[bucket], NONE);
         while index != NONE {
             let slot = &mut self.slots[index as usize];
-            let micro = slot.micro as usize % MICROS;
-            let [first, last] = &mut self.micros[micro];
-            *last = select_unpredictable(*first == NONE, index, *last);
-            index = std::mem::replace(&mut slot.next, std::mem::replace(first, index));
+            let micro = std::mem::replace(&mut slot.mark, index) as usize % MICROS;
+            let next = std::mem::replace(&mut self.micros[micro], index);
+            index = std::mem::replace(&mut slot.next, next);
             self.micros_in_use.set(micro);
         }
         if !self.far.is_empty() {
