@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
-use waylay::kernel::panic_message;
+use waylay::checks::panic_message;
 use waylay::log::{Outcome, Sink};
 use waylay::run::{Model, Scenario};
 use waylay::value::plain;

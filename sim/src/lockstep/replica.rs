@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::events::Fact;
 use super::game::Output;
 use super::{Config, Game, Lobby, Step, checksum, compact};
-use crate::kernel::{
-    ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, PeerId, Tick, resume_with,
-};
+use crate::checks::resume_with;
+use crate::kernel::{ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
 use crate::value::{Problem, Value};
 
 /// One copy of a game: a peer's, or one that is rebuilt from a log's inputs.

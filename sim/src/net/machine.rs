@@ -1,15 +1,12 @@
 //! One peer's machine: its node, its clocks, and whether it is running.
 
-use std::any::Any;
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::PeerFault;
 use super::parcel::Parcel;
 use super::transport::Transport;
 use crate::kernel::{
     Clock, Context, Failure, Host, Identity, Moment, Node, Observer, Packet, PeerId, Time,
-    resume_with,
 };
 
 /// The most packets and wake-ups in flight at once.
@@ -36,6 +33,8 @@ pub(super) struct Machine<N> {
     pub is_running: bool,
     pub is_paused: bool,
     pub is_leaving: bool,
+    /// Whether its node has been called and has not returned, as after a panic.
+    pub is_in_call: bool,
     /// The length of a slow machine's frames, or zero.
     pub frame: Time,
     pub backlog: VecDeque<Parcel>,
@@ -58,6 +57,7 @@ impl<N: Node> Machine<N> {
             is_running: false,
             is_paused: false,
             is_leaving: false,
+            is_in_call: false,
             frame: Time::ZERO,
             backlog: VecDeque::new(),
             has_booted: false,
@@ -133,22 +133,18 @@ impl<N: Node> Machine<N> {
         action: impl FnOnce(&mut N, &mut Context<'_>) -> Result<(), Failure>,
     ) -> Result<(), Halt> {
         let Some(node) = &mut self.node else { return Ok(()) };
-        let mut cx = Context {
-            true_time: transport.now,
-            host: &mut self.host,
-            carrier: transport,
-            observer,
-        };
-        let result = catch_unwind(AssertUnwindSafe(|| action(node, &mut cx)))
-            .unwrap_or_else(|panic| self.own_up(panic));
+        self.is_in_call = true;
+        let result = action(
+            node,
+            &mut Context {
+                true_time: transport.now,
+                host: &mut self.host,
+                carrier: transport,
+                observer,
+            },
+        );
+        self.is_in_call = false;
         if result.is_err() || self.host.ending.is_some() { self.end(result) } else { Ok(()) }
-    }
-
-    /// Goes on with the node's panic, under its peer's name.
-    #[cold]
-    fn own_up(&self, panic: Box<dyn Any + Send>) -> ! {
-        let Identity { me, roster, .. } = &self.host.identity;
-        resume_with(format_args!("on {},", roster.name(*me)), panic)
     }
 
     #[cold]

@@ -218,6 +218,11 @@ impl<N> World<N> {
         self.machines[peer.index()].is_leaving
     }
 
+    /// The peer whose node panicked, if one has.
+    pub(crate) fn peer_in_call(&self) -> Option<PeerId> {
+        self.machines.iter().find(|machine| machine.is_in_call).map(|it| it.host.identity.me)
+    }
+
     /// Whether `peer` is paused.
     pub fn is_paused(&self, peer: PeerId) -> bool {
         self.machines[peer.index()].is_paused

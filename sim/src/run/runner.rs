@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::agenda::Job;
 use super::recorder::Recorder;
 use super::{Model, Scenario};
-use crate::checks::Check;
-use crate::kernel::{Event, Observer, PeerId, PeerSet, Time, resume_with};
+use crate::checks::{Check, resume_with};
+use crate::kernel::{Event, Observer, PeerId, PeerSet, Time};
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{Halt, LinkFault, LinkSet, World};
 use crate::scenario::{Action, Cue};
@@ -82,8 +82,11 @@ impl<'a, M: Model> Run<'a, M> {
         if self.is_halted {
             return;
         }
-        let result = catch_unwind(AssertUnwindSafe(|| job(self)))
-            .unwrap_or_else(|panic| resume_with(format_args!("at {}:", self.world.now()), panic));
+        let result = catch_unwind(AssertUnwindSafe(|| job(self))).unwrap_or_else(|panic| {
+            let (now, roster) = (self.world.now(), self.world.roster());
+            let on = self.world.peer_in_call().map(|peer| format!(" on {},", roster.name(peer)));
+            resume_with(format_args!("at {now}:{}", on.unwrap_or_default()), panic)
+        });
         let Err(halt) = result else { return };
         self.is_halted = true;
         let (now, report) = (self.world.now(), &mut self.recorder.report);

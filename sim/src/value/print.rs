@@ -96,12 +96,22 @@ fn quoted(out: &mut impl Write, text: &str) -> fmt::Result {
 }
 
 /// A name that serde may have changed: `max-hp` is `r#max-hp`. What RON cannot spell becomes `_`.
+#[inline]
 fn identifier(out: &mut impl Write, name: &str) -> fmt::Result {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii();
-    if name.chars().all(is_plain) && !name.starts_with(|c: char| c.is_ascii_digit()) {
-        return out.write_str(name);
+    // Nearly every name is all letters and underscores.
+    if name.bytes().all(|byte| (byte | 0x20).is_ascii_lowercase() | (byte == b'_')) {
+        out.write_str(name)
+    } else {
+        out.write_str(&unusual_identifier(name))
     }
-    write!(out, "r#{}", name.replace(|c| !is_plain(c) && !".+-".contains(c), "_"))
+}
+
+#[cold]
+fn unusual_identifier(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii();
+    let is_raw = name.starts_with(|c: char| c.is_ascii_digit()) || !name.chars().all(is_plain);
+    let name = name.replace(|c| !is_plain(c) && !".+-".contains(c), "_");
+    if is_raw { format!("r#{name}") } else { name }
 }
 
 fn bracketed<'a>(

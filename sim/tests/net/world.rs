@@ -206,9 +206,3 @@ fn a_wake_up_comes_when_the_clock_says_so_though_its_rate_has_changed_since() {
         assert_eq!(rig.finally(A).wakes, [2000, 3000]);
     }
 }
-
-#[test]
-#[should_panic(expected = "on b, the buffer ran dry")]
-fn a_panic_in_a_node_names_its_peer() {
-    Rig::new("()").on(B, |_| panic!("the buffer ran dry"));
-}
