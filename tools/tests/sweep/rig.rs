@@ -40,6 +40,8 @@ pub struct Setup {
     #[serde(rename = "label")]
     _label: Option<String>,
     sleeps_ms: u64,
+    /// Whether it breaks an invariant whose name looks like a formula.
+    breaks: bool,
     panics: Vec<u64>,
     hangs: Vec<u64>,
     /// These go no further while the working folder has a file called `gate`.
@@ -104,6 +106,7 @@ impl Game for Rig {
 
     fn step(&mut self, step: &mut Step<'_, Rig>) {
         let (Setup { x, y, wobble, bonus, .. }, seed) = (step.setup, self.seed as f64);
+        step.require(!step.setup.breaks, "=2+2", "it was told to");
         if step.tick.0 == 0 {
             step.count("rig.error", seed + x * x + y * y + wobble * (seed * seed % 7.0 - 2.0));
             step.count("rig.score", x + y + bonus - wobble * seed);

@@ -125,6 +125,9 @@ fn text_cannot_become_a_formula_and_still_reproduces_its_run() {
     assert_eq!(column(&project, "a.csv", "game.label"), ["'=1+1", "'@a", "'+b", "'-c"]);
     assert_eq!(column(&project, "a.csv", "game.x")[0], "-1");
     assert!(summary["failures"][0]["reproduce"].as_str().unwrap().ends_with("'game.label==1+1'"));
+
+    project.run(1, "waylay sweep rig.ron --seeds 0..1 --set game.breaks=true -o b.csv");
+    assert_eq!(column(&project, "b.csv", "cause"), ["'=2+2"]);
 }
 
 fn a_dry_run_writes_nothing_and_foretells_the_size() {
