@@ -46,7 +46,10 @@ impl<M: Model> Scenario<M> {
     pub fn of_log(header: &Header) -> Result<Scenario<M>, Problem> {
         let files: MemoryFiles =
             header.files.iter().map(|(name, text)| (name, text.as_bytes())).collect();
-        Scenario::load(&Draft::parse(&header.scenario)?, &files)
+        let draft = Draft::parse(&header.scenario)?;
+        let is_old = header.engine != env!("CARGO_PKG_VERSION");
+        Scenario::read(&draft, Loader::new(&files, &draft.sources).of_old_log(is_old))
+            .map_err(|problem| problem.locate(&draft.sources))
     }
 
     fn read(draft: &Draft, mut loader: Loader<'_>) -> Result<Scenario<M>, Problem> {
