@@ -3,13 +3,11 @@
 //! Lengths are in frames of movement, so that nothing depends on the recording's unit.
 
 use waylay::kernel::Time;
-use waylay::motion::{
-    Acceleration, Adaptive, Blend, DeadReckoning, Detail, Hermite, Lightyear, Linear,
-};
-use waylay::motion::{Mirror, Sending, Smoothing, Snap, Source, Strategy, Threshold, Trail, Unity};
+use waylay::motion::{Acceleration, Adaptive, Blend, DeadReckoning, Detail, Hermite, Linear};
+use waylay::motion::{Sending, Smoothing, Snap, Strategy, Threshold, Trail};
 
 use super::knobs::{Knobs, tidy, time};
-use super::{Limits, Stage};
+use super::{Limits, Stage, engines};
 
 /// One search. Where several have the same name, the one that does best on the first half enters.
 pub(super) struct Contender {
@@ -20,7 +18,7 @@ pub(super) struct Contender {
     pub build: fn(&mut Knobs<'_>, &Case) -> Strategy,
 }
 
-const fn contender(
+pub(super) const fn contender(
     name: &'static str,
     trials: usize,
     build: fn(&mut Knobs<'_>, &Case) -> Strategy,
@@ -62,28 +60,28 @@ pub(super) static CONTENDERS: [Contender; 20] = [
             trail(knobs, case, fineness)
         })
     },
-    contender("mirror", 1, |_, _| Strategy::new(Mirror::default())),
-    contender("mirror-tuned", 48, mirror),
-    contender("unity", 1, |_, _| Strategy::new(Unity::default())),
-    contender("unity-tuned", 48, unity),
-    contender("lightyear", 1, |_, _| Strategy::new(Lightyear::default())),
-    contender("lightyear-tuned", 48, lightyear),
-    contender("source", 1, |_, _| Strategy::new(Source::default())),
-    contender("source-tuned", 48, source),
+    engines::MIRROR,
+    engines::MIRROR_TUNED,
+    engines::UNITY,
+    engines::UNITY_TUNED,
+    engines::LIGHTYEAR,
+    engines::LIGHTYEAR_TUNED,
+    engines::SOURCE,
+    engines::SOURCE_TUNED,
 ];
 
 /// What the ranges depend on. Times are in seconds.
 pub(super) struct Case {
     /// The distance covered in a sixtieth of a second.
     frame: f64,
-    tick_rate: f64,
+    pub tick_rate: f64,
     budget: f64,
     /// About how many updates a second the budget pays for.
-    rate: f64,
+    pub rate: f64,
     /// The delay that is left for a buffer. It is negative if the link alone takes too long.
     spare: f64,
     least: f64,
-    jitter: f64,
+    pub jitter: f64,
     loss: f64,
 }
 
@@ -108,7 +106,7 @@ impl Case {
         knobs.around(self.spare.min(0.0) - 0.03, self.spare, self.spare.max(0.0) + 0.06)
     }
 
-    fn buffer(&self, knobs: &mut Knobs<'_>) -> f64 {
+    pub fn buffer(&self, knobs: &mut Knobs<'_>) -> f64 {
         let spare = self.spare.max(0.0);
         knobs.around(0.0, spare, spare + 0.06)
     }
@@ -128,7 +126,7 @@ impl Case {
         (6.0 * blind + 0.6 / self.rate).max(after_a_burst).min(2.0)
     }
 
-    fn positions(&self, knobs: &mut Knobs<'_>) -> Sending {
+    pub fn positions(&self, knobs: &mut Knobs<'_>) -> Sending {
         let precision = self.length(knobs, 0.001, 0.3 * self.likely_error(), 3.0);
         Sending { precision: Some(precision), ..Sending::default() }
     }
@@ -142,11 +140,6 @@ impl Case {
             window: knobs.steps(&[1, 2, 3, 4], 0),
             ..self.positions(knobs)
         }
-    }
-
-    /// A whole number of updates a second, near what the budget pays for.
-    fn whole_rate(&self, knobs: &mut Knobs<'_>) -> u32 {
-        knobs.linear(self.rate * 0.6, self.rate, self.rate * 1.15).clamp(1.0, self.tick_rate) as u32
     }
 }
 
@@ -253,58 +246,4 @@ fn trail(knobs: &mut Knobs<'_>, case: &Case, fineness: f64) -> Strategy {
         Some(case.length(knobs, 3.0 * fineness, 6.0 * fineness, 14.0 * fineness));
     let send = Sending { precision: Some(precision), velocity_precision, ..Sending::default() };
     Strategy { smoothing: smoothing.into(), send }.within_budget(case.budget)
-}
-
-fn mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let send_rate = case.whole_rate(knobs);
-    let intervals = tidy(case.buffer(knobs) * f64::from(send_rate)).min(1000.0);
-    let smoothing = match knobs.choice(&[false, true]) {
-        false => Mirror {
-            send_rate,
-            buffer_time_multiplier: intervals,
-            dynamic_adjustment: false,
-            ..Mirror::default()
-        },
-        true => Mirror {
-            send_rate,
-            dynamic_adjustment_tolerance: tidy((intervals - 1.0).max(0.0)),
-            ..Mirror::default()
-        },
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
-}
-
-fn unity(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let (tick_rate, easing) = (case.whole_rate(knobs), knobs.log(0.016, 0.02, 0.3));
-    let buffer = case.buffer(knobs) - 1.0 / f64::from(tick_rate) - (easing - 1.0 / 60.0).max(0.0);
-    let smoothing = Unity {
-        tick_rate,
-        server_buffer_sec: time(buffer).as_secs_f64(),
-        maximum_interpolation_time: easing,
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
-}
-
-fn lightyear(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let (rate, jitter_multiple) =
-        (f64::from(case.whole_rate(knobs)), knobs.steps(&[0, 1, 2, 4], 0));
-    let buffer = case.buffer(knobs) - f64::from(jitter_multiple) * case.jitter / 4.0;
-    let smoothing = Lightyear {
-        send_interval: time(1.0 / rate),
-        send_interval_ratio: tidy(buffer * rate).clamp(0.0, 1000.0),
-        min_delay: Time::ZERO,
-        jitter_multiple,
-        jitter_margin: 0.0,
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
-}
-
-fn source(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let smoothing = Source {
-        cl_updaterate: case.whole_rate(knobs),
-        cl_interp: time(case.buffer(knobs)).as_secs_f64(),
-        cl_interp_ratio: 0.0,
-        cl_extrapolate_amount: knobs.log_or_zero(0.02, 0.25, 1.0),
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
 }

@@ -3,6 +3,7 @@
 //! This is what `waylay compare` does, for programs that want the figures.
 
 mod contenders;
+mod engines;
 mod fitting;
 mod knobs;
 mod probe;
