@@ -7,6 +7,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
+
 use super::Histogram;
 use crate::log::FIGURES;
 use crate::value::OrderedMap;
@@ -20,7 +22,32 @@ const OF_SAMPLES: [fn(&Histogram) -> Option<f64>; FIGURES.len()] = [
     Histogram::max,
 ];
 
+/// Which way a metric is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// Less is better, as of a delay, an error or bytes.
+    Lower,
+    /// More is better, as of ticks played or a share of agreement.
+    Higher,
+}
+
 /// The metrics of one run, or the blank ones that a scenario declares.
+///
+/// A metric's [`Direction`] tells `report --baseline` which change is an improvement. If it has
+/// none, a clear change either way fails.
+///
+/// ```
+/// use waylay::checks::{Direction, Metrics};
+///
+/// let mut metrics = Metrics::default();
+/// metrics.lower_is_better().distribution("ping.rtt_ms");
+/// metrics.higher_is_better().counter("ping.answered");
+/// metrics.counter("ping.sent");
+///
+/// assert_eq!(metrics.directions()["ping.rtt_ms.p95"], Some(Direction::Lower));
+/// assert_eq!(metrics.directions()["ping.sent"], None);
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Metrics {
     declared: Arc<Declared>,
@@ -33,7 +60,7 @@ pub struct Metrics {
 /// What all the runs of a scenario share.
 #[derive(Clone, Debug, Default)]
 struct Declared {
-    names: OrderedMap<String, ()>,
+    names: OrderedMap<String, Option<Direction>>,
     /// Each figure's name in order, its metric's place, and which figure it is of a distribution.
     figures: OnceLock<Vec<(String, usize, usize)>>,
 }
@@ -44,7 +71,13 @@ enum Metric {
     Distribution(Histogram),
 }
 
-impl Metrics {
+/// Declares metrics that have one [`Direction`].
+pub struct Directed<'a> {
+    metrics: &'a mut Metrics,
+    direction: Option<Direction>,
+}
+
+impl Directed<'_> {
     /// Declares a figure that starts at zero.
     pub fn counter(&mut self, name: impl Into<String>) {
         self.declare(name.into(), Metric::Figure(Some(0.0)));
@@ -60,12 +93,56 @@ impl Metrics {
         self.declare(name.into(), Metric::Distribution(Histogram::default()));
     }
 
+    /// Several parts may declare one metric, and it is enough that one of them gives its direction.
     fn declare(&mut self, name: String, metric: Metric) {
-        let declared = Arc::make_mut(&mut self.declared);
-        if declared.names.insert(name, ()).is_none() {
-            declared.figures.take();
-            self.values.push(metric);
+        let Metrics { declared, values, misused } = &mut *self.metrics;
+        let declared = Arc::make_mut(declared);
+        match declared.names.get_mut(&name) {
+            Some(known @ None) => *known = self.direction,
+            Some(known) if self.direction.is_some() && *known != self.direction => {
+                misused.get_or_insert(format!(
+                    "the model declares that {name:?} is better lower, and also higher"
+                ));
+            }
+            Some(_) => {}
+            None => {
+                declared.names.insert(name, self.direction);
+                declared.figures.take();
+                values.push(metric);
+            }
         }
+    }
+}
+
+impl Metrics {
+    /// For declaring metrics of which less is better.
+    pub fn lower_is_better(&mut self) -> Directed<'_> {
+        self.directed(Some(Direction::Lower))
+    }
+
+    /// For declaring metrics of which more is better.
+    pub fn higher_is_better(&mut self) -> Directed<'_> {
+        self.directed(Some(Direction::Higher))
+    }
+
+    /// For declaring metrics whose direction is looked up.
+    pub fn directed(&mut self, direction: Option<Direction>) -> Directed<'_> {
+        Directed { metrics: self, direction }
+    }
+
+    /// Declares a [counter](Directed::counter) that has no direction.
+    pub fn counter(&mut self, name: impl Into<String>) {
+        self.directed(None).counter(name);
+    }
+
+    /// Declares a [gauge](Directed::gauge) that has no direction.
+    pub fn gauge(&mut self, name: impl Into<String>) {
+        self.directed(None).gauge(name);
+    }
+
+    /// Declares a [distribution](Directed::distribution) that has no direction.
+    pub fn distribution(&mut self, name: impl Into<String>) {
+        self.directed(None).distribution(name);
     }
 
     /// Adds to a counter or a gauge.
@@ -113,6 +190,12 @@ impl Metrics {
         figures.collect()
     }
 
+    /// The direction of every figure. Those of a distribution all have the same one.
+    pub fn directions(&self) -> BTreeMap<String, Option<Direction>> {
+        let figures = self.declared.figures.get_or_init(|| self.name_figures());
+        figures.iter().map(|(name, place, _)| (name.clone(), self.declared.names[*place])).collect()
+    }
+
     fn name_figures(&self) -> Vec<(String, usize, usize)> {
         let mut figures = Vec::new();
         for (place, name) in self.declared.names.keys().enumerate() {
@@ -148,5 +231,23 @@ impl Metrics {
             Some(Metric::Figure(_)) => format!("the model samples {name:?}, which is a counter"),
             Some(_) => format!("the model counts {name:?}, which is a distribution"),
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_metric_that_is_declared_twice_has_one_direction() {
+        let mut metrics = Metrics::default();
+        metrics.counter("hits");
+        metrics.higher_is_better().counter("hits");
+        metrics.counter("hits");
+
+        assert_eq!(metrics.directions()["hits"], Some(Direction::Higher));
+        assert_eq!(metrics.misused(), None);
+        metrics.lower_is_better().counter("hits");
+        assert!(metrics.misused().unwrap().contains("better lower, and also higher"));
     }
 }

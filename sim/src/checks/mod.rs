@@ -13,7 +13,7 @@ mod vocabulary;
 pub use check::{Check, Report};
 pub use expectation::{Expectation, Progress};
 pub use histogram::Histogram;
-pub use metrics::Metrics;
+pub use metrics::{Directed, Direction, Metrics};
 pub use panics::panic_message;
 pub(crate) use panics::resume_with;
 pub use pattern::Pattern;

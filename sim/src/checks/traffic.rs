@@ -11,10 +11,9 @@ type Count = fn(&Traffic) -> u64;
 /// A rate's name, and the lane and the peer that it is limited to.
 type Rate = (String, Option<usize>, Option<usize>);
 
-const COUNTS: [(&str, Count); 6] = [
+const COSTS: [(&str, Count); 5] = [
     ("net.packets_sent", |traffic| traffic.sent),
     ("net.packets_lost", |traffic| traffic.lost),
-    ("net.packets_delivered", |traffic| traffic.delivered),
     ("net.packets_duplicated", |traffic| traffic.duplicated),
     ("net.packets_overflowed", |traffic| traffic.overflowed),
     ("net.packets_too_big", |traffic| traffic.too_big),
@@ -48,9 +47,10 @@ impl TrafficMetrics {
         });
         let rates: Arc<[Rate]> = rates.collect();
 
-        let metrics = &mut vocabulary.metrics;
+        vocabulary.metrics.higher_is_better().counter("net.packets_delivered");
+        let mut metrics = vocabulary.metrics.lower_is_better();
         rates.iter().for_each(|(name, ..)| metrics.gauge(name));
-        COUNTS.iter().for_each(|(name, _)| metrics.counter(*name));
+        COSTS.iter().for_each(|(name, _)| metrics.counter(*name));
         metrics.counter("net.bytes_sent");
         metrics.gauge("net.delay_ms");
         vocabulary.headlines(&["net.packets_sent", "net.packets_lost", "net.bytes_per_s"]);
@@ -75,7 +75,8 @@ impl<N> Check<N> for TrafficMetrics {
         for (name, lane, peer) in self.rates.iter() {
             report.metrics.set(name, bytes(*lane, *peer) / world.now().as_secs_f64());
         }
-        COUNTS.iter().for_each(|(name, count)| report.metrics.set(name, count(traffic) as f64));
+        COSTS.iter().for_each(|(name, count)| report.metrics.set(name, count(traffic) as f64));
+        report.metrics.set("net.packets_delivered", traffic.delivered as f64);
         report.metrics.set("net.bytes_sent", bytes(None, None));
         report.metrics.set("net.delay_ms", traffic.mean_delay().map(|delay| delay.as_millis_f64()));
     }

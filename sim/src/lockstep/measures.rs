@@ -13,8 +13,10 @@ use crate::net::World;
 /// Declares the events, metrics and lane of a lockstep over `G`, and the game's own.
 pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Vocabulary) {
     let roster = &config.lobby.roster;
-    let metrics = &mut vocabulary.metrics;
-    for counter in ["ticks", "stall_ms", "stalls", "longest_stall_ms", "state_transfers"] {
+    vocabulary.metrics.higher_is_better().counter("lockstep.ticks");
+    vocabulary.metrics.higher_is_better().gauge("lockstep.quorum");
+    let mut metrics = vocabulary.metrics.lower_is_better();
+    for counter in ["stall_ms", "stalls", "longest_stall_ms", "state_transfers"] {
         metrics.counter(format!("lockstep.{counter}"));
     }
     for player in config.lobby.players {
@@ -23,7 +25,6 @@ pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Voca
     metrics.counter("lockstep.rollbacks");
     metrics.counter("lockstep.mispredictions");
     metrics.distribution("lockstep.rollback_depth");
-    metrics.gauge("lockstep.quorum");
     metrics.distribution("lockstep.input_latency_ms");
     metrics.distribution("lockstep.confirm_latency_ms");
     vocabulary.headlines(&["lockstep.ticks", "lockstep.stall_ms"]);

@@ -1,7 +1,9 @@
 //! A scenario that has been read and checked for a model, and is ready to run on any seed.
 
+use std::collections::BTreeMap;
+
 use super::{Model, Run};
-use crate::checks::{Expectation, Pattern, PatternIndex, TrafficMetrics, Vocabulary};
+use crate::checks::{Direction, Expectation, Pattern, PatternIndex, TrafficMetrics, Vocabulary};
 use crate::kernel::Lane;
 use crate::log::{Header, Outcome, Sink};
 use crate::scenario::{Draft, Script, Settings};
@@ -113,6 +115,11 @@ impl<M: Model> Scenario<M> {
     /// The names of the metrics that each run has, in order.
     pub fn metric_names(&self) -> Vec<String> {
         self.vocabulary.metrics.figures().into_keys().collect()
+    }
+
+    /// Which way each of them is better.
+    pub fn metric_directions(&self) -> BTreeMap<String, Option<Direction>> {
+        self.vocabulary.metrics.directions()
     }
 
     /// The data files that it read.

@@ -42,6 +42,8 @@ class Chat(Peer):
         "events": {"Heard": ["speaker", "text"]},
         "counters": ["chat.heard", "chat.resent"],
         "distributions": ["chat.acknowledged_ms"],
+        "lower_is_better": ["chat.resent", "chat.acknowledged_ms"],
+        "higher_is_better": ["chat.heard"],
         "reusable": True,
     }
 

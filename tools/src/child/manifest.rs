@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
-use waylay::checks::Vocabulary;
+use waylay::checks::{Direction, Vocabulary};
 use waylay::kernel::Lane;
 use waylay::log::SCRIPT_EVENT;
 use waylay::value::{Field, Kind, Problem, Spanned, Value};
@@ -31,6 +31,10 @@ pub struct Manifest {
     pub counters: Vec<String>,
     #[serde(default, deserialize_with = "or_null")]
     pub distributions: Vec<String>,
+    #[serde(default, deserialize_with = "or_null")]
+    lower_is_better: Vec<String>,
+    #[serde(default, deserialize_with = "or_null")]
+    higher_is_better: Vec<String>,
     #[serde(default, deserialize_with = "or_null")]
     lanes: Vec<String>,
     /// Whether packets wait for its next wake-up.
@@ -63,6 +67,8 @@ impl Manifest {
         let mut metrics = self.counters.iter().chain(&self.distributions);
         let is_metric = |name: &str| name.split('.').all(is_word) && !name.starts_with("net.");
         let mut lists = self.events.values().chain(self.actions.values()).chain([&self.lanes]);
+        let mut directed = self.lower_is_better.iter().chain(&self.higher_is_better);
+        let is_declared = |name| self.counters.contains(name) || self.distributions.contains(name);
 
         if let Some(word) = words.find(|word| !is_word(word)) {
             Err(format!("{word:?} must be letters, digits and `_`, and not start with a digit"))
@@ -74,6 +80,12 @@ impl Manifest {
             self.counters.iter().find(|name| self.distributions.contains(name))
         {
             Err(format!("{name:?} is both a counter and a distribution"))
+        } else if let Some(name) = directed.find(|name| !is_declared(*name)) {
+            Err(format!("{name:?} has a direction, and is not in `counters` or `distributions`"))
+        } else if let Some(name) =
+            self.lower_is_better.iter().find(|name| self.higher_is_better.contains(name))
+        {
+            Err(format!("{name:?} is in both `lower_is_better` and `higher_is_better`"))
         } else if let Some(name) = lists.find_map(|names| repeated(names)) {
             Err(format!("{name:?} is in one list twice"))
         } else if self.events.contains_key(SCRIPT_EVENT) {
@@ -89,14 +101,19 @@ impl Manifest {
     pub fn declare(&self, vocabulary: &mut Vocabulary) {
         self.events.iter().for_each(|(name, fields)| vocabulary.event(name, fields));
         for name in &self.counters {
-            vocabulary.metrics.counter(name);
+            vocabulary.metrics.directed(self.direction(name)).counter(name);
             vocabulary.headlines(&[name]);
         }
         for name in &self.distributions {
-            vocabulary.metrics.distribution(name);
+            vocabulary.metrics.directed(self.direction(name)).distribution(name);
             vocabulary.headlines(&[&format!("{name}.p50"), &format!("{name}.max")]);
         }
         (0..).zip(&self.lanes).for_each(|(lane, name)| vocabulary.lane(Lane::new(lane), name));
+    }
+
+    fn direction(&self, metric: &String) -> Option<Direction> {
+        let lower = self.lower_is_better.contains(metric).then_some(Direction::Lower);
+        lower.or(self.higher_is_better.contains(metric).then_some(Direction::Higher))
     }
 
     /// The lane with this number. Lane 0 needs no declaring.

@@ -138,6 +138,8 @@ fn declarations_that_no_scenario_could_use_are_refused() {
         (r#""actions":{"Go":["to","to"]}"#, "twice"),
         (r#""counters":["net.packets_lost"]"#, "not start with `net.`"),
         (r#""counters":["a"],"distributions":["a"]"#, "both"),
+        (r#""counters":["a"],"lower_is_better":["b"]"#, "has a direction, and is not in"),
+        (r#""counters":["a"],"lower_is_better":["a"],"higher_is_better":["a"]"#, "is in both"),
         (r#""lanes":["a","b","c","d","e","f","g","h","i"]"#, "at most 8"),
     ] {
         project.write("peer.sh", format!(r#"echo '{{"id":0,"name":"x",{declaration}}}'"#));

@@ -44,7 +44,7 @@ impl Model for Ping {
 
     fn declare(&self, vocabulary: &mut Vocabulary) {
         vocabulary.events::<Event>();
-        vocabulary.metrics.distribution("ping.rtt_ms");
+        vocabulary.metrics.lower_is_better().distribution("ping.rtt_ms");
     }
 }
 

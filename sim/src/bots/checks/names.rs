@@ -1,31 +1,33 @@
 //! The bots' events, metrics and lanes, declared.
 
 use crate::bots::{BotEvent, LANE, POSITIONS_LANE, Setup};
+use crate::checks::Direction::{self, Higher, Lower};
 use crate::checks::Vocabulary;
 
-const COUNTERS: [&str; 8] = [
-    "corrections",
-    "deaths",
-    "shots",
-    "damage_dealt",
-    "damage_taken",
-    "totals_checked",
-    "messages_held",
-    "messages_dropped",
+/// How a fight went is neither better nor worse.
+const COUNTERS: [(&str, Option<Direction>); 8] = [
+    ("corrections", Some(Lower)),
+    ("deaths", None),
+    ("shots", None),
+    ("damage_dealt", None),
+    ("damage_taken", None),
+    ("totals_checked", Some(Higher)),
+    ("messages_held", Some(Lower)),
+    ("messages_dropped", Some(Lower)),
 ];
 
-const GAUGES: [&str; 11] = [
-    "position_error",
-    "position_error_max",
-    "error_within",
-    "visual_delay_ms",
-    "rotation_error_deg",
-    "goal_agreement",
-    "target_agreement",
-    "cover_agreement",
-    "shots_seen_by_all",
-    "shot_error_deg",
-    "bytes_per_bot",
+const GAUGES: [(&str, Direction); 11] = [
+    ("position_error", Lower),
+    ("position_error_max", Lower),
+    ("error_within", Lower),
+    ("visual_delay_ms", Lower),
+    ("rotation_error_deg", Lower),
+    ("goal_agreement", Higher),
+    ("target_agreement", Higher),
+    ("cover_agreement", Higher),
+    ("shots_seen_by_all", Higher),
+    ("shot_error_deg", Lower),
+    ("bytes_per_bot", Lower),
 ];
 
 /// Declares the bots' events, metrics and lanes. A [`TableEvent`](crate::bots::TableEvent) is
@@ -37,15 +39,19 @@ pub fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     if setup.entries().is_empty() {
         return;
     }
-    COUNTERS.iter().for_each(|name| metrics.counter(format!("bots.{name}")));
-    GAUGES.iter().for_each(|name| metrics.gauge(format!("bots.{name}")));
-    metrics.distribution("bots.death_agreement_ms");
-    metrics.distribution("bots.without_authority_ms");
+    for (name, direction) in COUNTERS {
+        metrics.directed(direction).counter(format!("bots.{name}"));
+    }
+    for (name, direction) in GAUGES {
+        metrics.directed(Some(direction)).gauge(format!("bots.{name}"));
+    }
+    metrics.lower_is_better().distribution("bots.death_agreement_ms");
+    metrics.lower_is_better().distribution("bots.without_authority_ms");
     for bot in setup.names.iter() {
         metrics.counter(format!("bots.decisions[{bot}]"));
         metrics.counter(format!("bots.migrations[{bot}]"));
         metrics.gauge(format!("bots.health[{bot}]"));
-        metrics.gauge(format!("bots.position_error[{bot}]"));
+        metrics.lower_is_better().gauge(format!("bots.position_error[{bot}]"));
     }
     for avatar in setup.avatar_names.iter() {
         metrics.counter(format!("bots.damage_taken[{avatar}]"));

@@ -1,7 +1,7 @@
 //! The names of the `motion.*` metrics, worked out once for all runs.
 
 use super::setup::{Group, Setup};
-use crate::checks::{Metrics, Vocabulary};
+use crate::checks::{Direction, Metrics, Vocabulary};
 use crate::kernel::{PeerId, PeerSet, Roster};
 use crate::motion::Measures;
 
@@ -37,11 +37,24 @@ impl MetricNames {
 
     pub fn declare(&self, vocabulary: &mut Vocabulary) {
         for subject in [&self.overall].into_iter().chain(&self.avatars) {
-            let measures = subject.measures.iter().chain(subject.observers.iter().flatten());
-            for name in measures.flatten().chain(&subject.traffic) {
-                vocabulary.metrics.gauge(name);
+            for names in [&subject.measures].into_iter().chain(&subject.observers) {
+                for (name, (measure, _)) in names.iter().zip(Measures::default().named()) {
+                    let mut metrics = vocabulary.metrics.directed(direction(measure));
+                    name.iter().for_each(|name| metrics.gauge(name));
+                }
             }
+            let mut metrics = vocabulary.metrics.lower_is_better();
+            subject.traffic.iter().for_each(|name| metrics.gauge(name));
         }
+    }
+}
+
+/// Which way one of [`Measures::named`] is better. Most are errors and delays.
+fn direction(measure: &str) -> Option<Direction> {
+    match measure {
+        "frames" => Some(Direction::Higher),
+        "teleport_frames" => None,
+        _ => Some(Direction::Lower),
     }
 }
 

@@ -15,12 +15,14 @@ use crate::tactics::planning::HexRules;
 use crate::whiteboard::{self, SECRECY};
 
 pub(super) fn declare(vocabulary: &mut Vocabulary) {
-    for counter in ["plans.made", "plans.judged", "commit.count", "commit.per_s", "commit.saved_ms"]
-    {
-        vocabulary.metrics.counter(counter);
+    let metrics = &mut vocabulary.metrics;
+    metrics.counter("plans.made");
+    metrics.lower_is_better().counter("plans.judged");
+    for counter in ["commit.count", "commit.per_s", "commit.saved_ms"] {
+        metrics.higher_is_better().counter(counter);
     }
-    vocabulary.metrics.distribution("commit.latency_ms");
-    vocabulary.metrics.distribution("commit.all_ms");
+    metrics.lower_is_better().distribution("commit.latency_ms");
+    metrics.lower_is_better().distribution("commit.all_ms");
     vocabulary.headlines(&["commit.per_s", "commit.latency_ms.p95", "plans.staleness_ms.mean"]);
 }
 

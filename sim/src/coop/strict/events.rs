@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Setup;
 use crate::bots::TableEvent;
-use crate::checks::Vocabulary;
+use crate::checks::{Direction, Vocabulary};
 use crate::kernel::Time;
 use crate::moves::{Cause, Literal, Otherwise, Shape};
 use crate::tactics::{Hex, weapon_names};
@@ -125,21 +125,22 @@ pub enum Why {
     ChainBroken,
 }
 
-const COUNTERS: &[&str] = &[
-    "moves.submitted",
-    "moves.committed",
-    "moves.interrupted",
-    "moves.refused",
-    "moves.conflicts",
-    "moves.timeouts",
-    "moves.pending",
+/// An interruption is the game's doing, and is neither better nor worse.
+const COUNTERS: &[(&str, Option<Direction>)] = &[
+    ("moves.submitted", None),
+    ("moves.committed", Some(Direction::Higher)),
+    ("moves.interrupted", None),
+    ("moves.refused", Some(Direction::Lower)),
+    ("moves.conflicts", Some(Direction::Lower)),
+    ("moves.timeouts", Some(Direction::Lower)),
+    ("moves.pending", Some(Direction::Lower)),
 ];
 
 #[rustfmt::skip]
 pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     vocabulary.events::<TableEvent>();
-    COUNTERS.iter().for_each(|&name| vocabulary.metrics.counter(name));
-    vocabulary.metrics.distribution("moves.wait_ms");
+    COUNTERS.iter().for_each(|&(name, better)| vocabulary.metrics.directed(better).counter(name));
+    vocabulary.metrics.lower_is_better().distribution("moves.wait_ms");
     vocabulary.headlines(&["moves.committed", "moves.interrupted", "moves.refused"]);
 
     let field = &setup.field;

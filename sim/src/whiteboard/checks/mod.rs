@@ -15,9 +15,10 @@ use crate::kernel::{Lane, PeerSet};
 
 /// Declares the metrics that [`checks`] record.
 pub fn declare(vocabulary: &mut Vocabulary) {
-    vocabulary.metrics.distribution(staleness::SHARED);
-    vocabulary.metrics.distribution(staleness::OLD_WAY);
-    vocabulary.metrics.gauge(convergence::DIFFERING);
+    let mut metrics = vocabulary.metrics.lower_is_better();
+    metrics.distribution(staleness::SHARED);
+    metrics.distribution(staleness::OLD_WAY);
+    metrics.gauge(convergence::DIFFERING);
 }
 
 /// The checks of one run whose `peers`, observers included, share plans over

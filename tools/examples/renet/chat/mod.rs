@@ -95,9 +95,9 @@ impl Model for Chat {
 
     fn declare(&self, vocabulary: &mut Vocabulary) {
         vocabulary.events::<Event>();
-        vocabulary.metrics.counter("chat.delivered");
-        vocabulary.metrics.distribution("chat.delay_ms");
-        vocabulary.metrics.distribution("renet.rtt_ms");
+        vocabulary.metrics.higher_is_better().counter("chat.delivered");
+        vocabulary.metrics.lower_is_better().distribution("chat.delay_ms");
+        vocabulary.metrics.lower_is_better().distribution("renet.rtt_ms");
         vocabulary.headlines(&["chat.delivered", "chat.delay_ms.p99", "renet.rtt_ms.p50"]);
     }
 

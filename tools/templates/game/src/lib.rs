@@ -76,7 +76,7 @@ impl Game for Orchard {
     }
 
     fn declare(_: &Setup, vocabulary: &mut Vocabulary) {
-        vocabulary.metrics.counter("orchard.picked");
+        vocabulary.metrics.higher_is_better().counter("orchard.picked");
         vocabulary.headlines(&["orchard.picked"]);
     }
 
