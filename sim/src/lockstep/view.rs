@@ -32,9 +32,12 @@ pub(super) struct Seat {
 }
 
 impl View {
+    /// The membership at the start. Its inputs for tick 0 are empty whatever the delay, so every
+    /// voter holds that tick and no change can come before it. The game therefore meets each
+    /// starting player before it hears of anyone leaving or joining.
     pub fn first(config: &Config) -> View {
         let members = config.lobby.players - config.lobby.late;
-        let seat = Seat { life: 0, since: 0, first_input: config.first_delay() };
+        let seat = Seat { life: 0, since: 0, first_input: config.first_delay().max(1) };
         let voters = config.lobby.relay.map_or(members, PeerSet::only);
         View { epoch: 0, start: 0, members, voters, seats: vec![seat; config.lobby.roster.count()] }
     }

@@ -5,6 +5,7 @@ mod common;
 
 mod attributes;
 mod checksums;
+mod first_tick;
 mod hash_tables;
 mod membership;
 mod planted_bugs;
