@@ -48,6 +48,12 @@ pub struct InputDelay {
     pub max: u32,
 }
 
+impl InputDelay {
+    pub(super) fn is_adaptive(self) -> bool {
+        self.min < self.max
+    }
+}
+
 /// The `lockstep` section of a scenario.
 #[derive(Clone, Debug)]
 pub struct Config {

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod adaptive_delay;
 mod attributes;
 mod checksums;
 mod first_tick;

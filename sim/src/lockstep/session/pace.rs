@@ -106,7 +106,8 @@ impl Session {
             let theirs = self
                 .pace
                 .position(standing.stepped(), Time::from_millis(standing.until_step.into()))
-                + one_way;
+                + one_way
+                + remote.lag;
             let lead = self.pace.position(self.pace.stepped, self.pace.due - now) - theirs;
             // A peer that is far behind is catching up, and will not stay there.
             let limit = self.pace.period * i64::from(self.delay.ticks + 1) + one_way;
@@ -125,7 +126,32 @@ impl Session {
         total / players.len().max(1) as i64 - my_lead_over(player)
     }
 
+    /// On a relay: has each player run later by half of its input delay.
+    ///
+    /// A player's delay covers its own way to the relay and back, and no one else's. So a far
+    /// player must give its input for a tick earlier than the near ones do, and step the tick
+    /// later. Half of the delay on each side has all inputs for a tick reach the relay together.
+    fn stagger_players(&mut self) {
+        let delay_of = |player: PeerId| match self.remotes[player.index()].standing() {
+            _ if player == self.me => Some(self.delay.ticks),
+            standing => self.inputs[player.index()].end().checked_sub(standing?.stepped()),
+        };
+        let players = self.ledger.view.members - self.silent;
+        let delays = Vec::from_iter(players.into_iter().filter_map(|it| Some((it, delay_of(it)?))));
+        let least = delays.iter().map(|&(_, delay)| delay).min().unwrap_or_default();
+        let own = if self.is_member { self.delay.ticks } else { least };
+        for (player, delay) in delays {
+            self.remotes[player.index()].lag =
+                self.pace.period * (i64::from(delay) - i64::from(own)) / 2;
+        }
+    }
+
     pub(super) fn review_pace(&mut self, now: Time, cx: &mut Context<'_>) {
+        let limits = self.config.input_delay;
+        let is_relay = self.config.lobby.relay == Some(self.me);
+        if is_relay && limits.is_adaptive() {
+            self.stagger_players();
+        }
         if !self.is_member {
             return;
         }
@@ -137,23 +163,28 @@ impl Session {
         };
         self.pace.correct(relay.map_or_else(|| self.lead_of(self.me), told));
 
-        let limits = self.config.input_delay;
-        if limits.min == limits.max {
-            return;
-        }
-        // Through a relay an input goes there and on, which is about a round trip. One tick more
-        // lets the next packet stand in for a lost one.
-        let way = |(smoothed, deviation): (Time, Time)| if relay.is_some() { smoothed } else { smoothed / 2 } + deviation * 2;
-        let trips = self
-            .responsive()
-            .into_iter()
-            .filter_map(|peer| self.remotes[peer.index()].channel.round_trip());
-        if let Some(longest) = trips.map(way).max()
-            && self
-                .delay
-                .adapt((Tick::at(longest, self.pace.rate) + 1).0.clamp(limits.min, limits.max), now)
+        if limits.is_adaptive()
+            && let Some(way) = self.way_of_input()
         {
-            cx.emit(&LockstepEvent::InputDelayChanged { ticks: self.delay.ticks });
+            // One tick more lets the next packet stand in for a lost one.
+            let wanted = (Tick::at(way, self.pace.rate) + 1).0.clamp(limits.min, limits.max);
+            if self.delay.adapt(wanted, now) {
+                cx.emit(&LockstepEvent::InputDelayChanged { ticks: self.delay.ticks });
+            }
         }
+    }
+
+    /// The time that this player's delay has to cover, once it is known: one way to the furthest
+    /// voter, or to a relay and back. The only voter waits for no one.
+    fn way_of_input(&self) -> Option<Time> {
+        let voters = self.ledger.view.voters.without(self.me);
+        if voters.is_empty() {
+            return Some(Time::ZERO);
+        }
+        let way = |voter: PeerId| {
+            let (trip, deviation) = self.remotes[voter.index()].channel.round_trip()?;
+            Some(if self.config.lobby.relay.is_some() { trip } else { trip / 2 } + deviation * 2)
+        };
+        (voters & self.responsive()).into_iter().filter_map(way).max()
     }
 }

@@ -17,6 +17,8 @@ pub(super) struct Remote {
     pub incoming: u32,
     /// How far this peer's game is ahead of its game, smoothed.
     pub lead: Time,
+    /// On a relay: how far its game should be behind this peer's.
+    pub lag: Time,
     /// A checksum of its own for a tick that this peer has yet to play.
     pub awaited_checksum: Option<(u32, [u8; 4])>,
     pub has_diverged: bool,
@@ -34,6 +36,7 @@ impl Remote {
             feeding: None,
             incoming: 0,
             lead: Time::ZERO,
+            lag: Time::ZERO,
             awaited_checksum: None,
             has_diverged: false,
         }
