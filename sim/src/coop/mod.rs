@@ -67,7 +67,9 @@ impl Model for Coop {
     }
 
     fn node(&self, identity: &Identity) -> Peer {
+        let is_streamed = !self.avatars.names().is_empty() || self.game.setup.bots.is_streamed();
         Peer {
+            greetings: is_streamed.then(|| self.avatars.greetings(identity)),
             lockstep: self.game.lockstep(identity),
             plans: plans::Plans::new(&self.plans, identity),
             avatars: avatars::Avatars::new(&self.avatars, identity),

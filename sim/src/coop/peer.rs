@@ -7,6 +7,7 @@ use super::{Action, fight};
 use crate::bots::{self, Bots};
 use crate::kernel::{Context, Failure, Node, Packet};
 use crate::lockstep::{self, Lockstep};
+use crate::motion::Greetings;
 
 /// One player's machine. Its parts keep running while the lockstep stalls.
 pub struct Peer {
@@ -18,6 +19,8 @@ pub struct Peer {
     pub avatars: Avatars,
     /// The real-time bots.
     pub bots: Bots,
+    /// In a game that sends motion.
+    pub(super) greetings: Option<Greetings>,
 }
 
 impl Peer {
@@ -38,7 +41,18 @@ impl Node for Peer {
 
     fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
         match packet.lane {
-            lockstep::LANE => self.lockstep.receive(packet, cx)?,
+            lockstep::LANE => {
+                self.greetings.iter_mut().for_each(|it| it.heard(packet.from, cx.uptime()));
+                self.lockstep.receive(packet, cx)?;
+            }
+            avatars::GREETINGS_LANE => {
+                if let Some(greetings) = &mut self.greetings
+                    && greetings.receive(packet)?
+                {
+                    self.avatars.restarted(packet.from);
+                    self.bots.restarted(packet.from);
+                }
+            }
             plans::LANE => self.plans.receive(packet, &self.lockstep, cx)?,
             avatars::LANE => self.avatars.receive(packet, cx)?,
             bots::LANE | bots::POSITIONS_LANE => self.bots.receive(packet, cx)?,
@@ -59,6 +73,10 @@ impl Node for Peer {
             fight::follow(&mut self.bots, &self.lockstep, cx);
         }
         self.plans.poll(&mut self.lockstep, cx)?;
+        if self.greetings.as_mut().is_some_and(|greetings| greetings.poll(cx)) {
+            self.avatars.greet();
+            self.bots.greet();
+        }
         self.avatars.poll(cx)?;
         fight::poll(&mut self.bots, &mut self.lockstep, &self.avatars, cx)
     }

@@ -34,9 +34,11 @@
 //! | How updates become a pose | [`Smoother`] |
 //! | What `trail` expects an entity to do | [`Forecaster`] |
 //!
+//! [`Greetings`] tell an owner when a peer has joined or come back, and so needs everything again.
 //! A [`Meter`] holds what was shown against a [`Motion`], and a [`Trial`] runs all of it over a link.
 
 mod bounds;
+mod greetings;
 mod layout;
 mod measure;
 mod pose;
@@ -49,6 +51,7 @@ mod trial;
 mod wire;
 mod world;
 
+pub use greetings::Greetings;
 pub use layout::Layout;
 pub use measure::{Measures, Meter, Traffic};
 pub use pose::{Pose, Sample, Vec3, turn};

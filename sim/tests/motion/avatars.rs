@@ -167,6 +167,7 @@ fn settings_that_make_no_sense_are_refused() {
         ("smoothing: Trail, send: (rate: 10)", "has no rate"),
         ("send: (rate: 120)", "cannot be sent more often"),
         ("send: (precision: 0)", "above 0"),
+        ("smothing: Snap", "did you mean \"smoothing\"?"),
         ("motion: Waypoints(points: [])", "has no waypoints"),
         ("motion: Waypoints(points: [(1, 2, 3, 4)])", "two or three numbers"),
         ("motion: Circle(period: \"0s\")", "at least 1ms"),
@@ -175,5 +176,59 @@ fn settings_that_make_no_sense_are_refused() {
         let problem =
             load(&format!(r#"(id: "hero", owner: "ana", {settings})"#), "").err().expect(settings);
         assert!(problem.to_string().contains(message), "{problem}");
+    }
+}
+
+#[test]
+fn a_setting_that_would_have_no_effect_is_refused_where_it_stands() {
+    let recorded = r#"motion: Recorded("run.csv")"#;
+    for (settings, idle) in [
+        (r#"smoothing: Trail(chain: "1s")"#, "chain"),
+        (r#"smoothing: Trail(repeats: 0, chain: "5ms")"#, "chain"),
+        ("smoothing: Trail(repeats: 0, loss: 0.1)", "loss"),
+        ("smoothing: Trail(knots: 0, spacing: 2)", "spacing"),
+        (r#"smoothing: Trail(knots: 0, memory: "5s")"#, "memory"),
+        ("smoothing: Trail(knots: 6, spacing: 8)", "knots"),
+        ("smoothing: Trail(knots: 0), send: (velocity_precision: 1)", "velocity_precision"),
+        ("smoothing: Trail, send: (detail: Velocity)", "detail"),
+        ("smoothing: Trail, send: (window: 3)", "window"),
+        ("smoothing: Snap, send: (velocity_precision: 1)", "velocity_precision"),
+        (&format!("{recorded}, send: (detail: Position, window: 2)"), "window"),
+        ("motion: Circle(), send: (window: 2)", "window"),
+        (&format!("{recorded}, send: (angle_precision: 3)"), "angle_precision"),
+        (&format!("{recorded}, smoothing: Threshold(angle: 3)"), "angle"),
+        (r#"smoothing: Hermite(extrapolate: "0s", drag: 2)"#, "drag"),
+        (r#"smoothing: Threshold(receiver: Blend(extrapolate: "0s", drag: 2))"#, "drag"),
+        ("smoothing: Linear(chase: true, glide: false)", "glide"),
+        ("smoothing: Adaptive(jitters: 0, speed: 0.1)", "speed"),
+    ] {
+        let problem =
+            load(&format!(r#"(id: "hero", owner: "ana", {settings})"#), "").err().expect(settings);
+        assert!(problem.message().starts_with(&format!("`{idle}` has no effect")), "{problem}");
+        // The settings start in column 83, and the value follows its name, a colon and a space.
+        let column = 83 + settings.find(&format!("{idle}: ")).unwrap() + idle.len() + 2;
+        assert!(problem.to_string().contains(&format!("test.ron:1:{column}")), "{problem}");
+    }
+    for settings in [
+        r#"smoothing: Trail(repeats: 0, chain: "1s", loss: 0)"#,
+        &format!("{recorded}, send: (window: 2)"),
+        "motion: Circle(), smoothing: Blend, send: (window: 2, angle_precision: 3)",
+    ] {
+        assert!(load(&format!(r#"(id: "hero", owner: "ana", {settings})"#), "").is_ok());
+    }
+}
+
+#[test]
+fn a_view_or_a_strategy_that_nobody_uses_is_refused() {
+    let hero = r#"id: "hero", owner: "ana""#;
+    for (peers, game, message) in [
+        (r#""ana", "ben""#, "view: (frame_rate: 30)".to_owned(), "there are no `avatars`"),
+        (r#""ana""#, format!("avatars: [({hero}, smoothing: Snap)]"), "no other peer shows it"),
+        (r#""ana""#, format!(r#"avatars: [({hero})], view: (within: "1s")"#), "no peer shows"),
+        (r#""ana", "ben""#, format!(r#"avatars: [({hero})], view: (warm_up: "10s")"#), "no frame"),
+    ] {
+        let text = format!(r#"Scenario(duration: "10s", peers: [{peers}], game: ({game}))"#);
+        let problem = Scenario::<Coop>::parse(&text).err().expect(&game);
+        assert!(problem.message().contains(message), "{problem}");
     }
 }

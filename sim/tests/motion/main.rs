@@ -2,6 +2,7 @@
 
 mod avatars;
 mod exact;
+mod greetings;
 mod measures;
 mod recordings;
 mod rig;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::POSITIONS_LANE;
 use super::slots::{Slot, Slots};
 use crate::bots::bot::Frame;
-use crate::bots::{Bot, Setup, SyncMode};
+use crate::bots::{Bot, Bots, Setup, SyncMode};
 use crate::kernel::{Context, Failure, Packet, PeerId, PeerSet};
 use crate::motion::{Layout, Pose, Receiver, Sample, Sender, Strategy};
 
@@ -14,7 +14,29 @@ pub(super) struct Streaming {
     layout: Layout,
     /// It is made on the first frame, when the room in a packet is known.
     sender: Option<Sender>,
+    /// The peers that the last frame was sent to.
+    listeners: PeerSet,
     receivers: BTreeMap<PeerId, Receiver>,
+}
+
+impl Setup {
+    /// Whether the bots' positions are streamed, which calls for [`Greetings`](crate::motion::Greetings).
+    pub fn is_streamed(&self) -> bool {
+        matches!(self.fight.sync, SyncMode::Positions(_)) && !self.entries.is_empty()
+    }
+}
+
+impl Bots {
+    /// If positions are streamed, sends all of them again, for a peer that may have missed some.
+    pub fn greet(&mut self) {
+        self.streaming.iter_mut().flat_map(|it| &mut it.sender).for_each(Sender::greet);
+    }
+
+    /// Notes that `peer` has started again, and any stream of positions from it too.
+    pub fn restarted(&mut self, peer: PeerId) {
+        let receiver = self.streaming.as_mut().and_then(|it| it.receivers.get_mut(&peer));
+        receiver.into_iter().for_each(Receiver::owner_restarted);
+    }
 }
 
 impl Streaming {
@@ -27,6 +49,7 @@ impl Streaming {
             strategy: strategy.clone(),
             layout,
             sender: None,
+            listeners: PeerSet::default(),
             receivers: BTreeMap::new(),
         })
     }
@@ -37,6 +60,9 @@ impl Streaming {
             let max_payload = rooms.fold(self.layout.max_payload, usize::min);
             Sender::new(&self.strategy, &Layout { max_payload, ..self.layout.clone() })
         });
+        if !(to - std::mem::replace(&mut self.listeners, to)).is_empty() {
+            sender.greet();
+        }
         let sample = |Slot { bot, .. }: &Slot| {
             let pose = Pose { facing: bot.facing, ..Pose::at(bot.position) };
             (bot.row as u32, Sample { pose, velocity: Some(bot.velocity), teleported: false })

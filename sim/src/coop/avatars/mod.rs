@@ -13,10 +13,11 @@ pub(super) use measure::check;
 pub use setup::Setup;
 
 use self::setup::Group;
-use crate::kernel::{Context, Failure, Identity, Lane, Packet, Tick, Time};
+use crate::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, Tick, Time};
 use crate::motion::{Layout, Motion, Pose, Receiver, Sample, Sender};
 
 pub(super) const LANE: Lane = Lane::new(2);
+pub(super) const GREETINGS_LANE: Lane = Lane::new(5);
 
 /// The avatars on one peer.
 pub struct Avatars {
@@ -113,6 +114,24 @@ impl Avatars {
                 receiver.receive(cx.now(), bytes).map_err(Failure::new)
             }
             _ => Err(Failure::new("motion came from a peer that owns no such avatar")),
+        }
+    }
+
+    /// Sends all of this peer's avatars again.
+    pub(super) fn greet(&mut self) {
+        for end in &mut self.ends {
+            if let End::Owner(Some(owner)) = end {
+                owner.sender.greet();
+            }
+        }
+    }
+
+    /// Notes that `peer` has started again, and its avatars with it.
+    pub(super) fn restarted(&mut self, peer: PeerId) {
+        for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
+            if let (End::Observer(receiver), true) = (end, group.owner == peer) {
+                receiver.owner_restarted();
+            }
         }
     }
 

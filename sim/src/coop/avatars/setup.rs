@@ -2,18 +2,22 @@
 
 use serde::Deserialize;
 
-use super::LANE;
 use super::names::MetricNames;
+use super::{GREETINGS_LANE, LANE};
 use crate::checks::Vocabulary;
-use crate::kernel::{PeerId, PeerSet, Time};
+use crate::kernel::{Identity, PeerId, PeerSet, Time};
 use crate::motion::{
-    Layout, Motion, MotionSettings, Mover, Recordings, Sending, Smoothing, Strategy, Vec3,
+    Greetings, Layout, Motion, MotionSettings, Mover, Recordings, Sending, Smoothing, Strategy,
+    Vec3,
 };
 use crate::scenario::Settings;
-use crate::value::{Fields, Loader, Names, Problem, Spanned};
+use crate::value::{Fields, Loader, Names, Problem, Spanned, Value};
 
 /// The most pairs of an avatar and a peer that shows it.
 const MAX_VIEWS: usize = 10_000;
+
+/// The longest that the lockstep leaves between its packets to any peer.
+const BEAT: Time = Time::from_millis(250);
 
 #[derive(Deserialize)]
 struct AvatarSettings {
@@ -64,6 +68,8 @@ pub struct Setup {
     /// Each peer's groups.
     owned: Vec<Vec<usize>>,
     duration: Time,
+    /// The peers that are not there at the start.
+    late: PeerSet,
     pub(super) groups: Vec<Group>,
     /// The peers that draw avatars: all but a relay that neither plays nor owns one.
     pub(super) viewers: PeerSet,
@@ -79,12 +85,14 @@ impl Setup {
         loader: &mut Loader<'_>,
     ) -> Result<Setup, Problem> {
         let lobby = settings.lobby();
-        let view = fields.optional("view")?.unwrap_or_default();
+        let written_view = fields.value("view");
+        let view = written_view.map(Value::read).transpose()?.unwrap_or_default();
         let mut setup = Setup {
             names: Names::new("avatar"),
             avatars: Vec::new(),
             owned: vec![Vec::new(); lobby.roster.count()],
             duration: settings.duration,
+            late: lobby.late,
             groups: Vec::new(),
             viewers: lobby.players | lobby.roster.all().filter(|peer| Some(peer) != lobby.relay),
             tick_rate: lobby.tick_rate,
@@ -92,7 +100,8 @@ impl Setup {
             metrics: MetricNames::default(),
         };
         let mut recordings = Recordings::default();
-        for written in fields.list("avatars")? {
+        let written_avatars = fields.list("avatars")?;
+        for written in written_avatars {
             let avatar: AvatarSettings = written.read()?;
             if (setup.names.add(&avatar.id)? + 1) * lobby.roster.count() > MAX_VIEWS {
                 return Err(Problem::at(
@@ -122,6 +131,10 @@ impl Setup {
         for owned in setup.owned.iter().filter(|owned| owned.len() > 1) {
             (0..=u8::MAX).zip(owned).for_each(|(tag, &group)| setup.groups[group].tag = Some(tag));
         }
+        for (avatar, written) in written_avatars.iter().enumerate() {
+            setup.refuse_idle_avatar(avatar, written, loader)?;
+        }
+        written_view.iter().try_for_each(|written| setup.refuse_idle_view(written, loader))?;
         setup.metrics = MetricNames::new(&setup, &lobby.roster);
         Ok(setup)
     }
@@ -145,6 +158,11 @@ impl Setup {
     /// owner: any other peer knows only what it shows.
     pub(super) fn motion(&self, avatar: usize, seed: u64) -> Motion {
         self.avatars[avatar].mover.motion(seed, self.names.name(avatar), self.duration)
+    }
+
+    /// What tells a peer when to send its motion again.
+    pub(in crate::coop) fn greetings(&self, identity: &Identity) -> Greetings {
+        Greetings::new(GREETINGS_LANE, identity, self.late.contains(identity.me), BEAT)
     }
 
     pub(super) fn peers(&self) -> usize {
@@ -174,9 +192,49 @@ impl Setup {
 
     pub(in crate::coop) fn declare(&self, vocabulary: &mut Vocabulary) {
         vocabulary.lane(LANE, "avatars");
+        vocabulary.lane(GREETINGS_LANE, "greetings");
         self.metrics.declare(vocabulary);
         if !self.avatars.is_empty() {
             vocabulary.headlines(&["motion.error_rms", "motion.visual_delay_ms", "motion.pop_rms"]);
+        }
+    }
+
+    fn is_watched(&self, avatar: usize) -> bool {
+        !self.viewers.without(self.owner(avatar)).is_empty()
+    }
+
+    fn refuse_idle_avatar(
+        &self,
+        avatar: usize,
+        written: &Value,
+        loader: &Loader<'_>,
+    ) -> Result<(), Problem> {
+        if !self.is_watched(avatar) {
+            refuse_fields(written, &["smoothing", "send"], "no other peer shows it", loader)?;
+        }
+        let Group { strategy, layout, avatars, .. } = self.group(avatar);
+        let has_velocity = avatars.iter().all(|&member| {
+            let motion = self.avatars[member].mover.motion(0, "", Time::ZERO);
+            motion.sample(0.0, 0.0).velocity.is_some()
+        });
+        strategy.refuse_idle_settings((layout, has_velocity), written, loader)
+    }
+
+    fn refuse_idle_view(&self, written: &Value, loader: &Loader<'_>) -> Result<(), Problem> {
+        let measuring = ["warm_up", "within"];
+        if self.avatars.is_empty() {
+            let all = ["frame_rate", "warm_up", "within"];
+            refuse_fields(written, &all, "there are no `avatars`", loader)
+        } else if !(0..self.avatars.len()).any(|avatar| self.is_watched(avatar)) {
+            refuse_fields(written, &measuring, "no peer shows another's avatar", loader)
+        } else if let Some(warm_up) = written.field("warm_up")
+            && self.view.warm_up >= self.duration
+        {
+            let message = format!("the run ends after {}, so no frame is measured", self.duration);
+            let problem = Problem::at(warm_up.span, message);
+            loader.refuse(problem.hint("shorten `warm_up`, or lengthen `duration`"))
+        } else {
+            Ok(())
         }
     }
 
@@ -205,6 +263,22 @@ impl Setup {
         shared.speed = shared.speed.min(layout.speed);
         Some(index)
     }
+}
+
+/// Refuses any of the fields called `names` that `record` has, since they have no effect.
+fn refuse_fields(
+    record: &Value,
+    names: &[&str],
+    reason: &str,
+    loader: &Loader<'_>,
+) -> Result<(), Problem> {
+    names.iter().filter_map(|name| Some((name, record.field(name)?))).try_for_each(
+        |(name, value)| {
+            let problem =
+                Problem::at(value.span, format!("`{name}` has no effect, since {reason}"));
+            loader.refuse(problem.hint(format!("remove `{name}`")))
+        },
+    )
 }
 
 impl View {

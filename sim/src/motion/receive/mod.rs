@@ -68,6 +68,8 @@ pub struct Receiver {
     /// How far behind the last packet was played, in seconds.
     buffer: f64,
     heard: Heard,
+    /// Whether the next packet comes from a new start of the owner.
+    is_restarting: bool,
     /// The last local time asked about, and the moment played then.
     played: Option<(Time, f64)>,
     /// In order of number.
@@ -125,6 +127,7 @@ impl Receiver {
             clock: Clock::default(),
             buffer: 0.0,
             heard: Heard::default(),
+            is_restarting: false,
             played: None,
             entities: Vec::new(),
         }
@@ -142,15 +145,26 @@ impl Receiver {
         Receiver { playback: Box::new(playback), ..self }
     }
 
+    /// Notes that the owner has started again, so that its next packet has nothing to do with the
+    /// ones before. Without this, that takes three packets and 1.5 s to notice.
+    pub fn owner_restarted(&mut self) {
+        self.is_restarting = true;
+    }
+
     /// Takes a packet that arrived at local time `now`.
     pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), Malformed> {
         let mut bits = BitReader::new(packet);
-        let tick = self.unwrap_stamp(bits.bits(self.stamp_bits)?, now);
+        let stamp = bits.bits(self.stamp_bits)?;
+        let is_restarting = std::mem::take(&mut self.is_restarting);
+        if is_restarting {
+            self.clock = Clock::default();
+        }
+        let tick = self.unwrap_stamp(stamp, now);
         let sent = tick as f64 / self.rate;
         let (remote, has_jumped) = self.clock.observe(sent, now, self.buffer);
         if has_jumped {
             self.playback.restart();
-            if tick < self.heard.newest {
+            if is_restarting || tick < self.heard.newest {
                 self.restart(tick);
             }
         }

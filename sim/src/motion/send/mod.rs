@@ -30,6 +30,9 @@ pub trait Policy {
 
     /// Writes the entry for the tick last observed.
     fn write(&mut self, out: &mut BitWriter);
+
+    /// Notes that a receiver may have none of the entries so far, so the next must stand alone.
+    fn start_afresh(&mut self) {}
 }
 
 /// Sends the motion of any number of entities, which share its packets.
@@ -42,6 +45,8 @@ pub struct Sender {
     budget: Budget,
     timeline: Option<Timeline>,
     last_packet: i64,
+    /// Whether the next packet is to tell of every entity.
+    is_greeting: bool,
     packer: Packer,
 }
 
@@ -79,6 +84,7 @@ impl Sender {
             budget: Budget::new(strategy.send.budget),
             timeline: None,
             last_packet: 0,
+            is_greeting: false,
             packer: Packer::new(layout),
         }
     }
@@ -87,6 +93,12 @@ impl Sender {
     #[must_use]
     pub fn with_policy(self, make: impl FnMut(u32) -> Box<dyn Policy> + 'static) -> Sender {
         Sender { make_policy: Box::new(make), ..self }
+    }
+
+    /// Sends every entity on the next tick that the budget allows, for an observer that has just
+    /// joined or may have missed packets. [`Greetings`](super::Greetings) say when.
+    pub fn greet(&mut self) {
+        self.is_greeting = true;
     }
 
     /// The local time of the next tick, or zero before the first.
@@ -120,6 +132,7 @@ impl Sender {
         }
         if after.tick > before.tick {
             self.budget.refill((after.tick - before.tick) as f64 / self.rate, urgency);
+            let urgency = if self.is_greeting { f64::INFINITY } else { urgency };
             if let Some(bar) = self.budget.bar_passed_by(urgency) {
                 self.write_packets(after.tick, bar, &mut send);
             }
@@ -191,8 +204,13 @@ impl Sender {
         let wait = (tick - self.last_packet).clamp(1, self.rate as i64) as u32;
         self.last_packet = tick;
         let count = self.entities.len();
+        let is_greeting = std::mem::take(&mut self.is_greeting);
+        if is_greeting {
+            self.entities.iter_mut().for_each(|entity| entity.policy.start_afresh());
+        }
         let is_due = |entity: &&mut Entity| {
             count == 1
+                || is_greeting
                 || entity.policy.urgency(0) > bar
                 || entity.policy.urgency(wait) > bar * RIDE_ALONG
         };

@@ -7,6 +7,7 @@ mod adaptive;
 mod blend;
 mod dead_reckoning;
 mod hermite;
+mod idle;
 mod lightyear;
 mod linear;
 mod mirror;

@@ -228,6 +228,11 @@ impl Policy for JustInTime {
         self.sent.truncate(self.repeats);
         piece.into_iter().for_each(|piece| self.sent.push_front(piece));
     }
+
+    fn start_afresh(&mut self) {
+        self.sent.clear();
+        self.chained_until = self.tick;
+    }
 }
 
 /// The side that knows the truth.
