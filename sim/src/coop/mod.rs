@@ -57,6 +57,11 @@ impl Model for Coop {
         let mut fields = Fields::of_section(section)?;
         let avatars = Arc::new(avatars::Setup::load(&mut fields, settings, loader)?);
         let strict = Arc::new(strict::Setup::load(&mut fields, settings.lobby(), &*avatars)?);
+        if let bots::SyncMode::Positions(strategy) = &strict.bots.fight.sync {
+            let sync = section.field("fight").and_then(|fight| fight.field("sync"));
+            let place = ("fight.sync", sync.unwrap_or(section).span);
+            strategy.check_preset(strict.bots.frame_rate(), place, loader)?;
+        }
         let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
         fields.finish()?;
         Ok(Coop {

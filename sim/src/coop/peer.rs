@@ -55,6 +55,7 @@ impl Node for Peer {
             }
             plans::LANE => self.plans.receive(packet, &self.lockstep, cx)?,
             avatars::LANE => self.avatars.receive(packet, cx)?,
+            avatars::PINGS_LANE => self.avatars.receive_ping(packet, cx)?,
             bots::LANE | bots::POSITIONS_LANE => self.bots.receive(packet, cx)?,
             lane => {
                 return Err(Failure::new(format_args!(

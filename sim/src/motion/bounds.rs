@@ -60,6 +60,7 @@ bounds! {
     amount: (0.0..=1e15), "from 0 to 1e15";
     share: (0.0..=1.0), "from 0 to 1";
     factor: (0.0..=1000.0), "from 0 to 1000";
+    factor_or_off: (-1.0..=1000.0), "from 0 to 1000, or -1";
     rate: (0.1..=1000.0), "from 0.1 to 1000 a second";
     brief: (0.0..=LONGEST.as_secs_f64()), "at most 10s";
     seconds: (0.0..=LONGEST.as_secs_f64()), "from 0 to 10 seconds";

@@ -197,10 +197,14 @@ impl Trial {
         let mut arrivals = sent.arrivals(viewing, &self.name).into_iter().peekable();
         let [first, end] =
             [self.ticks.start, self.ticks.end].map(|tick| self.frame_of(tick, frame_rate));
+        let mut pongs = self.round_trips(sent, viewing).into_iter().peekable();
         let frames = first.max(Tick::at(from - LEAD_IN, frame_rate).0)..end;
         let mut clock = Metronome::new(frame_rate, frames.start);
         for frame in frames {
             let now = clock.next();
+            while let Some((_, time)) = pongs.next_if(|(arrival, _)| *arrival <= now) {
+                receiver.round_trip(time);
+            }
             while let Some((arrival, packet)) = arrivals.next_if(|(arrival, _)| *arrival <= now) {
                 // A packet that a receiver of the user's own cannot read is as good as lost.
                 receiver.receive(arrival + CLOCK_OFFSET, packet).ok();
@@ -214,6 +218,27 @@ impl Trial {
             }
         }
         views.into_iter().map(|(_, meter)| meter).collect()
+    }
+
+    /// When each of the observer's pings came back, and how long it took, if the strategy pings.
+    fn round_trips(&self, sent: &Sent, viewing: &Viewing) -> Vec<(Time, Time)> {
+        let Some(interval) = sent.strategy.smoothing.ping_interval() else { return Vec::new() };
+        let carry = |from: &str, to: &str, pings: Vec<(Time, Time)>| {
+            let mut link = Link::new(&viewing.link, viewing.seed, from, to);
+            let cross = |(now, left)| match link.send(now + viewing.shift, sent.header as u32) {
+                Fate::Arrives(at) | Fate::Duplicated(at, _) => Some((at - viewing.shift, left)),
+                _ => None,
+            };
+            let mut arrived: Vec<(Time, Time)> = pings.into_iter().filter_map(cross).collect();
+            arrived.sort();
+            arrived
+        };
+        let [start, end] = [self.ticks.start, self.ticks.end]
+            .map(|tick| Tick(tick).time(self.layout.rate() as u32));
+        let times = (0..).map(|count| start + interval * count).take_while(|time| *time < end);
+        let pings = carry("pinger", &self.name, times.map(|time| (time, time)).collect());
+        let pongs = carry(&self.name, "pinger", pings);
+        pongs.into_iter().map(|(arrival, left)| (arrival, arrival - left)).collect()
     }
 
     /// Sends, watches, and measures all the entities together.

@@ -217,19 +217,3 @@ fn dead_reckoning_falls_and_lands_where_the_world_has_gravity() {
     assert_near((at(0.3) - Vec3::flat(11.2, 1.35)).length(), 0.0, 1e-9);
     assert_eq!(at(0.9), Vec3::flat(12.0, 0.0));
 }
-
-#[test]
-fn each_engine_plays_as_far_behind_as_its_defaults_say() {
-    let frame = 1e3 / 60.0;
-    let engines: [(Smoothing, f64); 4] = [
-        (Mirror::default().into(), 2.0 * frame),
-        // Easing by a sixth on each frame trails by five frames.
-        (Unity::default().into(), 50.0 + 1e3 / 30.0 + 5.0 * frame),
-        (Lightyear::default().into(), 170.0 + frame),
-        (Source::default().into(), 100.0),
-    ];
-    for (engine, delay) in engines {
-        let measures = Rig::new(&Strategy::new(engine), line()).run(8).meter(4.0, 8.0).measures();
-        assert_near(measures.visual_delay_ms(), delay, 0.1);
-    }
-}

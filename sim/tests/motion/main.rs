@@ -1,6 +1,7 @@
 //! Smoothing: strategies, sources, measures and avatars.
 
 mod avatars;
+mod engines;
 mod exact;
 mod greetings;
 mod measures;

@@ -266,9 +266,13 @@ fn nothing_diverges_in_an_outage_of_8_s_and_all_recover_after_it() {
                 film.frames.iter().all(|(_, pose)| pose.position.length() < 45.0),
                 "{strategy}"
             );
-            // Mirror's moving variance takes longer to forget a gap of 8 s.
+            // These engines' moving averages take longer to forget a gap of 8 s.
             let recovered =
-                if matches!(strategy.smoothing, Smoothing::Mirror(_)) { 40.0 } else { 21.0 };
+                if matches!(strategy.smoothing, Smoothing::Mirror(_) | Smoothing::Lightyear(_)) {
+                    40.0
+                } else {
+                    21.0
+                };
             let error = |film: &Film| {
                 film.meter(recovered, recovered + 5.0).measures().error_within_delay().unwrap()
             };

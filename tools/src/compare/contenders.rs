@@ -73,16 +73,18 @@ pub(super) static CONTENDERS: [Contender; 20] = [
 /// What the ranges depend on. Times are in seconds.
 pub(super) struct Case {
     /// The distance covered in a sixtieth of a second.
-    frame: f64,
+    pub frame: f64,
     pub tick_rate: f64,
     budget: f64,
     /// About how many updates a second the budget pays for.
     pub rate: f64,
     /// The delay that is left for a buffer. It is negative if the link alone takes too long.
     spare: f64,
-    least: f64,
+    pub least: f64,
     pub jitter: f64,
     loss: f64,
+    /// Whether one owner has all the entities, as a server does.
+    pub is_shared: bool,
 }
 
 impl Case {
@@ -98,6 +100,7 @@ impl Case {
             least: stage.probe.least,
             jitter: stage.probe.jitter[0],
             loss: stage.probe.loss,
+            is_shared: stage.setting.shared,
         }
     }
 
@@ -126,7 +129,7 @@ impl Case {
         (6.0 * blind + 0.6 / self.rate).max(after_a_burst).min(2.0)
     }
 
-    pub fn positions(&self, knobs: &mut Knobs<'_>) -> Sending {
+    fn positions(&self, knobs: &mut Knobs<'_>) -> Sending {
         let precision = self.length(knobs, 0.001, 0.3 * self.likely_error(), 3.0);
         Sending { precision: Some(precision), ..Sending::default() }
     }

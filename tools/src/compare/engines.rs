@@ -1,4 +1,7 @@
 //! The engines' contenders: each as it ships, and with its own settings tuned.
+//!
+//! Only what a game can set in that engine is tuned, and only as far as is sound advice. So nothing
+//! here has a `send`, whose settings are Waylay's own.
 
 use waylay::kernel::Time;
 use waylay::motion::{Lightyear, Mirror, Source, Strategy, Unity};
@@ -6,73 +9,108 @@ use waylay::motion::{Lightyear, Mirror, Source, Strategy, Unity};
 use super::contenders::{Case, Contender, contender};
 use super::knobs::{Knobs, tidy, time};
 
-pub(super) const MIRROR: Contender =
-    contender("mirror", 1, |_, _| Strategy::new(Mirror::default()));
-pub(super) const MIRROR_TUNED: Contender = contender("mirror-tuned", 48, mirror);
-pub(super) const UNITY: Contender = contender("unity", 1, |_, _| Strategy::new(Unity::default()));
-pub(super) const UNITY_TUNED: Contender = contender("unity-tuned", 48, unity);
+pub(super) const MIRROR: Contender = contender("mirror", 1, |_, case| Strategy::new(mirror(case)));
+pub(super) const MIRROR_TUNED: Contender = contender("mirror-tuned", 48, tuned_mirror);
+pub(super) const UNITY: Contender = contender("unity", 1, |_, case| Strategy::new(unity(case)));
+pub(super) const UNITY_TUNED: Contender = contender("unity-tuned", 48, tuned_unity);
 pub(super) const LIGHTYEAR: Contender =
     contender("lightyear", 1, |_, _| Strategy::new(Lightyear::default()));
-pub(super) const LIGHTYEAR_TUNED: Contender = contender("lightyear-tuned", 48, lightyear);
+pub(super) const LIGHTYEAR_TUNED: Contender = contender("lightyear-tuned", 48, tuned_lightyear);
 pub(super) const SOURCE: Contender =
     contender("source", 1, |_, _| Strategy::new(Source::default()));
-pub(super) const SOURCE_TUNED: Contender = contender("source-tuned", 48, source);
+pub(super) const SOURCE_TUNED: Contender = contender("source-tuned", 48, tuned_source);
 
-/// A whole number of updates a second, near what the budget pays for.
-fn whole_rate(knobs: &mut Knobs<'_>, case: &Case) -> u32 {
-    knobs.linear(case.rate * 0.6, case.rate, case.rate * 1.15).clamp(1.0, case.tick_rate) as u32
+/// The engines' default distances are in metres, and a recording does not say what its unit is. So
+/// they are scaled as if its mean speed were this many metres a second.
+const USUAL_SPEED: f64 = 5.0;
+
+/// Unity's tick also paces every RPC and network variable, so it stays among the usual rates.
+const UNITY_TICK_RATES: [u32; 5] = [20, 25, 30, 50, 60];
+
+/// Mirror keeps 32 time stamps, one for each send interval, and a buffer must fit in those.
+const MIRROR_LONGEST_BUFFER: f64 = 24.0;
+
+fn scaled(metres: f64, case: &Case) -> f64 {
+    tidy(metres * case.frame * 60.0 / USUAL_SPEED)
 }
 
-fn mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let send_rate = whole_rate(knobs, case);
-    let intervals = tidy(case.buffer(knobs) * f64::from(send_rate)).min(1000.0);
-    let smoothing = match knobs.choice(&[false, true]) {
-        false => Mirror {
-            send_rate,
-            buffer_time_multiplier: intervals,
-            dynamic_adjustment: false,
-            ..Mirror::default()
-        },
-        true => Mirror {
-            send_rate,
-            dynamic_adjustment_tolerance: tidy((intervals - 1.0).max(0.0)),
-            ..Mirror::default()
-        },
+/// Updates a second, near what the budget pays for. An engine that is silent at rest can afford more.
+fn update_rate(knobs: &mut Knobs<'_>, case: &Case) -> f64 {
+    knobs.log(case.rate * 0.6, case.rate, case.rate * 1.6).clamp(1.0, case.tick_rate)
+}
+
+fn mirror(case: &Case) -> Mirror {
+    let usual = Mirror::default();
+    Mirror { position_sensitivity: scaled(usual.position_sensitivity, case), ..usual }
+}
+
+/// `sendRate` paces the whole game and its server's frames, so only `syncInterval` sets the rate.
+fn tuned_mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let usual = match knobs.choice(&[true, false]) {
+        true => mirror(case),
+        false => Mirror { only_sync_on_change: false, ..Mirror::default() },
     };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+    let send_rate = f64::from(usual.send_rate);
+    let multiplier = (send_rate / update_rate(knobs, case)).ceil();
+    // Each update is put off by one send interval less than lies between two, and for a buffer
+    // that is longer still, `timelineOffset` adds as many as lie between two.
+    let intervals = case.buffer(knobs) * send_rate - (multiplier - 1.0);
+    let timeline_offset = intervals > MIRROR_LONGEST_BUFFER.max(multiplier + 1.0);
+    let intervals = intervals - if timeline_offset { multiplier } else { 0.0 };
+    let intervals = intervals.clamp(1.0, MIRROR_LONGEST_BUFFER);
+    let usual = Mirror { sync_interval: tidy(multiplier / send_rate), timeline_offset, ..usual };
+    Strategy::new(match knobs.choice(&[false, true]) {
+        false => {
+            Mirror { buffer_time_multiplier: tidy(intervals), dynamic_adjustment: false, ..usual }
+        }
+        true => Mirror { dynamic_adjustment_tolerance: tidy(intervals - 1.0), ..usual },
+    })
 }
 
-fn unity(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let (tick_rate, easing) = (whole_rate(knobs, case), knobs.log(0.016, 0.02, 0.3));
-    let buffer = case.buffer(knobs) - 1.0 / f64::from(tick_rate) - (easing - 1.0 / 60.0).max(0.0);
-    let smoothing = Unity {
-        tick_rate,
-        server_buffer_sec: time(buffer).as_secs_f64(),
-        maximum_interpolation_time: easing,
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+fn unity(case: &Case) -> Unity {
+    let usual = Unity::default();
+    Unity {
+        on_is_server_authoritative: case.is_shared,
+        position_threshold: scaled(usual.position_threshold, case),
+        ..usual
+    }
 }
 
-fn lightyear(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let (rate, jitter_multiple) =
-        (f64::from(whole_rate(knobs, case)), knobs.steps(&[0, 1, 2, 4], 0));
-    let buffer = case.buffer(knobs) - f64::from(jitter_multiple) * case.jitter / 4.0;
-    let smoothing = Lightyear {
+fn tuned_unity(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let most = case.tick_rate.max(UNITY_TICK_RATES[0].into());
+    let rates =
+        Vec::from_iter(UNITY_TICK_RATES.into_iter().filter(|&rate| f64::from(rate) <= most));
+    let affordable = rates.iter().rposition(|&rate| f64::from(rate) <= case.rate).unwrap_or(0);
+    let tick_rate = knobs.steps(&rates, affordable);
+    let ticks_back = if case.is_shared { 1.0 } else { 2.0 };
+    // Easing over 0.1 s trails by that, less a frame.
+    let buffer = case.buffer(knobs) - ticks_back / f64::from(tick_rate) - (0.1 - 1.0 / 60.0);
+    Strategy::new(Unity { tick_rate, server_buffer_sec: time(buffer).as_secs_f64(), ..unity(case) })
+}
+
+fn tuned_lightyear(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let (rate, jitter_multiple) = (update_rate(knobs, case), knobs.steps(&[0, 1, 2, 4], 0));
+    // Its delay counts from the owner's present, so the link's own is part of it.
+    let delay = case.least + case.buffer(knobs) - f64::from(jitter_multiple) * case.jitter / 6.0;
+    Strategy::new(Lightyear {
         send_interval: time(1.0 / rate),
-        send_interval_ratio: tidy(buffer * rate).clamp(0.0, 1000.0),
+        send_interval_ratio: tidy(delay * rate).clamp(0.0, 1000.0),
         min_delay: Time::ZERO,
         jitter_multiple,
         jitter_margin: 0.0,
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+    })
 }
 
-fn source(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let smoothing = Source {
-        cl_updaterate: whole_rate(knobs, case),
-        cl_interp: time(case.buffer(knobs)).as_secs_f64(),
-        cl_interp_ratio: 0.0,
-        cl_extrapolate_amount: knobs.log_or_zero(0.02, 0.25, 1.0),
-    };
-    Strategy { smoothing: smoothing.into(), send: case.positions(knobs) }
+/// The server's bounds are left as they ship, and so is what only cheats can change.
+fn tuned_source(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+    let usual = Source::default();
+    let rate = update_rate(knobs, case) as u32;
+    // The engine rounds to ticks, and adds one.
+    let ticks = ((case.buffer(knobs) * case.tick_rate).floor() - 1.0).max(0.0);
+    Strategy::new(Source {
+        cl_updaterate: rate.clamp(usual.sv_minupdaterate, usual.sv_maxupdaterate),
+        cl_interp: tidy(ticks / case.tick_rate).min(0.5),
+        cl_interp_ratio: usual.sv_client_min_interp_ratio,
+        ..usual
+    })
 }

@@ -1,5 +1,6 @@
 //! A comparison as a table, as JSON, and as the frames that were shown.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use rayon::prelude::*;
@@ -69,7 +70,21 @@ impl Report<'_> {
         self.write_ranking(out)?;
         writeln!(out, "\nSettings to ship, as an avatar of a scenario takes them:\n")?;
         let mut entries = self.entries.iter();
-        entries.try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))
+        entries.try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))?;
+        self.write_engines(out)
+    }
+
+    fn write_engines(&self, out: &mut dyn Write) -> io::Result<()> {
+        let smoothings = self.entries.iter().map(|entry| &entry.strategy.smoothing);
+        let engines: BTreeMap<_, _> =
+            smoothings.filter_map(|it| Some((it.name(), it.engine()?))).collect();
+        if !engines.is_empty() {
+            writeln!(
+                out,
+                "\nThe presets follow these versions, and have their settings' names:\n"
+            )?;
+        }
+        engines.iter().try_for_each(|(name, engine)| writeln!(out, "  {name:16} {engine}"))
     }
 
     fn write_trade_off(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -197,6 +212,7 @@ impl Report<'_> {
             "worst_error": entry.worst_error,
             "peak_bytes_per_s": entry.peak_bytes_per_s,
             "within_budget": entry.bytes_per_s <= self.limits.budget,
+            "engine": entry.strategy.smoothing.engine(),
             "settings": settings_json(&entry.strategy),
             "scenario": entry.strategy.to_string(),
             "measures": all(&entry.measures),

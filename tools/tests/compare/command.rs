@@ -62,12 +62,12 @@ fn every_strategy_is_ranked_within_the_budget_and_each_engine_also_as_shipped() 
 
     let (within, over): (Vec<_>, Vec<_>) =
         strategies(&report).partition(|(_, entry)| entry["within_budget"] == true);
-    assert_eq!((within.len(), within[0].0), (14, "trail"));
+    assert_eq!((within.len(), within[0].0), (13, "trail"));
     assert!(within.is_sorted_by_key(|(_, entry)| number(&entry["error"]) as f32));
     assert!(within.iter().all(|(_, entry)| number(&entry["bytes_per_s"]) <= 400.0));
     assert_eq!(
-        over.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
-        ["mirror", "source", "unity"]
+        std::collections::BTreeSet::from_iter(over.iter().map(|(name, _)| *name)),
+        ["mirror", "source", "unity", "unity-tuned"].into()
     );
     assert!(number(&within[0].1["error"]) < 0.5 * number(&within[1].1["error"]));
 
@@ -77,16 +77,40 @@ fn every_strategy_is_ranked_within_the_budget_and_each_engine_also_as_shipped() 
         (&settings("source")["cl_interp"], &settings("unity")["TickRate"]),
         (&0.1.into(), &30.into())
     );
-    assert!(number(&settings("mirror-tuned")["sendRate"]) <= 10.0);
+    assert!(number(&settings("mirror-tuned")["syncInterval"]) > 0.08);
+}
+
+#[test]
+fn a_tuned_engine_has_only_settings_that_a_game_can_set_and_would_want() {
+    let only = "unity-tuned,mirror-tuned,lightyear-tuned,source-tuned";
+    let arguments = format!("--motion run.csv --link dsl --budget 200 --delay 300ms --only {only}");
+    let report = json(&compare(1.0, &format!("{arguments} --json")).0);
+    let settings =
+        |wanted| &strategies(&report).find(|(name, _)| *name == wanted).unwrap().1["settings"];
+
+    for (_, entry) in strategies(&report) {
+        let printed = entry["scenario"].as_str().unwrap();
+        assert!(!printed.contains("send:") && !printed.contains("Maximum"), "{printed}");
+        assert!(entry["engine"].as_str().unwrap().contains(|c: char| c.is_ascii_digit()));
+    }
+    // The budget pays for about 5 updates a second.
+    assert_eq!(settings("unity-tuned")["TickRate"], 20);
+    assert_eq!(settings("mirror-tuned")["sendRate"], 60);
+    let source = settings("source-tuned");
+    assert_eq!(
+        ["cl_updaterate", "cl_interp_ratio", "cl_extrapolate_amount"].map(|it| number(&source[it])),
+        [10.0, 1.0, 0.25]
+    );
+    compare(1.0, &arguments).0.says("Netcode for GameObjects 1.11").says("Mirror 96.11");
 }
 
 #[test]
 fn on_a_short_recording_a_strategy_with_a_budget_gets_as_many_bytes_as_an_engine() {
-    let report = json(&compare(1.0, &format!("{CASE} --only hermite,linear,mirror-tuned")).0);
+    let report = json(&compare(1.0, &format!("{CASE} --only hermite,linear,source-tuned")).0);
 
     for (name, entry) in strategies(&report) {
         // An engine's rate is a whole number of packets a second, and one is a tenth of this budget.
-        let least = if name == "mirror-tuned" { 360.0 } else { 385.0 };
+        let least = if name == "source-tuned" { 360.0 } else { 385.0 };
         assert!((least..=400.0).contains(&number(&entry["bytes_per_s"])), "{entry}");
     }
 }

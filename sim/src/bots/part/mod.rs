@@ -164,7 +164,9 @@ impl Bots {
     /// Takes in a packet of one of the [`LANES`].
     pub fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
         match &mut self.streaming {
-            Some(streaming) if packet.lane == POSITIONS_LANE => streaming.receive(packet, cx),
+            Some(streaming) if packet.lane == POSITIONS_LANE => {
+                streaming.receive(packet, self.post.round_trip(packet.from), cx)
+            }
             _ => self.unpack(packet, cx),
         }
     }

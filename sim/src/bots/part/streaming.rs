@@ -6,7 +6,7 @@ use super::POSITIONS_LANE;
 use super::slots::{Slot, Slots};
 use crate::bots::bot::Frame;
 use crate::bots::{Bot, Bots, Setup, SyncMode};
-use crate::kernel::{Context, Failure, Packet, PeerId, PeerSet};
+use crate::kernel::{Context, Failure, Packet, PeerId, PeerSet, Time};
 use crate::motion::{Layout, Pose, Receiver, Sample, Sender, Strategy};
 
 pub(super) struct Streaming {
@@ -73,9 +73,15 @@ impl Streaming {
         });
     }
 
-    pub fn receive(&mut self, packet: Packet<'_>, cx: &Context<'_>) -> Result<(), Failure> {
+    pub fn receive(
+        &mut self,
+        packet: Packet<'_>,
+        round_trip: Option<Time>,
+        cx: &Context<'_>,
+    ) -> Result<(), Failure> {
         let receiver = self.receivers.entry(packet.from);
         let receiver = receiver.or_insert_with(|| Receiver::new(&self.strategy, &self.layout));
+        round_trip.into_iter().for_each(|time| receiver.round_trip(time));
         Ok(receiver.receive(cx.uptime(), packet.bytes)?)
     }
 

@@ -68,6 +68,11 @@ impl Line {
 }
 
 impl Post {
+    /// The mean round trip to `peer`, once it has acknowledged anything.
+    pub fn round_trip(&self, peer: PeerId) -> Option<Time> {
+        self.lines[peer.index()].channel.round_trip().map(|(mean, _)| mean)
+    }
+
     /// `wanted` are up to date at the start, unless they are `absent`.
     pub fn new(identity: &Identity, lane: Lane, wanted: PeerSet, absent: PeerSet) -> Post {
         let line = |_| Line {

@@ -5,13 +5,16 @@
 
 mod measure;
 mod names;
+mod pings;
 mod setup;
 
 use std::sync::Arc;
 
 pub(super) use measure::check;
+pub(super) use pings::LANE as PINGS_LANE;
 pub use setup::Setup;
 
+use self::pings::Pings;
 use self::setup::Group;
 use crate::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, Tick, Time};
 use crate::motion::{Layout, Motion, Pose, Receiver, Sample, Sender};
@@ -29,6 +32,7 @@ pub struct Avatars {
     next_tick: Time,
     next_frame: Time,
     frame: Frame,
+    pings: Pings,
     packet: Vec<u8>,
 }
 
@@ -72,7 +76,14 @@ impl Avatars {
         let count = setup.names().len();
         let owns_any = setup.groups.iter().any(|group| group.owner == identity.me);
         let start_if = |is_needed| if is_needed { Time::ZERO } else { Time::NEVER };
+        let is_shown =
+            |group: &&Group| group.owner != identity.me && setup.viewers.contains(identity.me);
+        let pinged = setup.groups.iter().filter(is_shown).filter_map(|group| {
+            group.strategy.smoothing.ping_interval().map(|interval| (group.owner, interval))
+        });
+        let (owners, intervals): (Vec<_>, Vec<_>) = pinged.unzip();
         Avatars {
+            pings: Pings::new(owners.into_iter().collect(), intervals.into_iter().min()),
             setup: setup.clone(),
             ends: setup.groups.iter().map(end).collect(),
             sampled: Time::ZERO,
@@ -135,7 +146,24 @@ impl Avatars {
         }
     }
 
+    pub(super) fn receive_ping(
+        &mut self,
+        packet: Packet<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let Some(time) = Pings::receive(packet, cx)? else { return Ok(()) };
+        for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
+            if let End::Observer(receiver) = end
+                && group.owner == packet.from
+            {
+                receiver.round_trip(time);
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.pings.poll(cx);
         let uptime = cx.uptime();
         let after = |rate: u32| Tick::at(uptime + Time::from_micros(1), rate).time(rate);
         if uptime >= self.next_tick {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::names::MetricNames;
-use super::{GREETINGS_LANE, LANE};
+use super::{GREETINGS_LANE, LANE, pings};
 use crate::checks::Vocabulary;
 use crate::kernel::{Identity, PeerId, PeerSet, Time};
 use crate::motion::{
@@ -116,6 +116,7 @@ impl Setup {
             setup.viewers.insert(owner);
             let strategy = Strategy { smoothing: avatar.smoothing, send: avatar.send.value };
             strategy.check(lobby.tick_rate).map_err(|problem| problem.or_at(avatar.send.span))?;
+            strategy.check_preset(lobby.tick_rate, (&avatar.id, avatar.send.span), loader)?;
             let group = setup.join_group(owner, strategy, &mover.layout);
             let group = group.ok_or_else(|| {
                 Problem::at(
@@ -193,6 +194,9 @@ impl Setup {
     pub(in crate::coop) fn declare(&self, vocabulary: &mut Vocabulary) {
         vocabulary.lane(LANE, "avatars");
         vocabulary.lane(GREETINGS_LANE, "greetings");
+        if self.groups.iter().any(|group| group.strategy.smoothing.ping_interval().is_some()) {
+            vocabulary.lane(pings::LANE, "pings");
+        }
         self.metrics.declare(vocabulary);
         if !self.avatars.is_empty() {
             vocabulary.headlines(&["motion.error_rms", "motion.visual_delay_ms", "motion.pop_rms"]);

@@ -70,11 +70,6 @@ impl<J: Join> Buffered<J> {
         Buffered { join, reckoning, rejoin, updates: VecDeque::new() }
     }
 
-    /// The epoch being played.
-    pub fn epoch(&self) -> Option<u8> {
-        self.updates.front().map(|update| update.epoch)
-    }
-
     #[inline]
     fn advance(&mut self, time: f64) {
         while self.updates.get(1).is_some_and(|next| next.time <= time) {

@@ -41,6 +41,9 @@ pub trait Playback {
     /// Notes the arrival of the first packet stamped `sent`.
     fn arrived(&mut self, _sent: f64, _now: f64) {}
 
+    /// Notes that a ping to the owner came back after this many seconds.
+    fn round_trip(&mut self, _seconds: f64) {}
+
     /// Notes that the estimate has jumped, so that packets were not as late as they seemed.
     fn restart(&mut self) {}
 
@@ -198,6 +201,12 @@ impl Receiver {
             }
         }
         Ok(())
+    }
+
+    /// Takes the time that a ping to the owner took to come back. Only a strategy that has a
+    /// [`ping_interval`](super::Smoothing::ping_interval) uses it, and until then assumes 0.
+    pub fn round_trip(&mut self, time: Time) {
+        self.playback.round_trip(time.as_secs_f64());
     }
 
     /// The pose to draw for entity `id` at local time `now`, or `None` before its first update.

@@ -11,6 +11,7 @@ mod idle;
 mod lightyear;
 mod linear;
 mod mirror;
+mod on_change;
 mod snap;
 mod source;
 mod threshold;
@@ -38,10 +39,20 @@ use super::receive::{Behind, Reckoning};
 use super::send::Periodic;
 use super::{Detail, Layout, Playback, Policy, Reporter, Smoother, Trail, bounds};
 use crate::kernel::Time;
-use crate::value::{Problem, Value};
+use crate::value::{Loader, Problem, Span, Value};
 
 /// How one strategy's settings become its parts.
 pub(super) trait Recipe {
+    /// The engine that it follows, if it is a preset.
+    fn engine(&self) -> Option<Engine> {
+        None
+    }
+
+    /// A sentence for each setting that is not used as it was written.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The smoother for one entity.
     fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother>;
 
@@ -71,9 +82,15 @@ pub(super) trait Recipe {
 
     /// The sending policy for one entity.
     fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
-        let reporter = Reporter::new(plan.strategy, plan.layout);
-        Box::new(Periodic::new(reporter, 1.0 / (plan.interval() * plan.layout.rate())))
+        plan.periodic()
     }
+}
+
+/// The engine that a preset follows.
+pub(super) struct Engine {
+    version: &'static str,
+    /// Its own setting for how often updates are sent.
+    rate_setting: &'static str,
 }
 
 /// All that a [`Recipe`] may consult.
@@ -86,8 +103,15 @@ pub(super) struct Plan<'a> {
 impl Plan<'_> {
     /// The seconds between periodic updates.
     fn interval(self) -> f64 {
-        let rate = self.strategy.send.rate.unwrap_or(self.strategy.smoothing.recipe().rate());
+        let rate =
+            self.strategy.send.rate.unwrap_or(self.strategy.smoothing.receiver().recipe().rate());
         1.0 / rate.min(self.layout.rate()).max(0.1)
+    }
+
+    /// The policy of sending at that interval.
+    fn periodic(self) -> Box<dyn Policy> {
+        let reporter = Reporter::new(self.strategy, self.layout);
+        Box::new(Periodic::new(reporter, 1.0 / (self.interval() * self.layout.rate())))
     }
 
     /// Reckoning through the layout's world, if it has one.
@@ -161,13 +185,28 @@ impl Smoothing {
         matches!(self, Smoothing::Threshold(_) | Smoothing::Trail(_))
     }
 
-    /// Whether the length of its buffer changes as it plays.
-    pub fn is_adaptive(&self) -> bool {
+    /// The engine and the version that it follows, if it is a preset.
+    pub fn engine(&self) -> Option<&'static str> {
+        self.recipe().engine().map(|engine| engine.version)
+    }
+
+    /// The strategy that shows its updates: itself, unless it is paired with another.
+    fn receiver(&self) -> &Smoothing {
         match self {
             Smoothing::Threshold(Threshold { receiver, .. })
-            | Smoothing::Trail(Trail { receiver: Some(receiver), .. }) => receiver.is_adaptive(),
-            _ => matches!(self, Self::Adaptive(_) | Self::Mirror(_) | Self::Lightyear(_)),
+            | Smoothing::Trail(Trail { receiver: Some(receiver), .. }) => receiver,
+            _ => self,
         }
+    }
+
+    /// How often its receiver wants a [round trip](super::Receiver::round_trip), if at all.
+    pub fn ping_interval(&self) -> Option<Time> {
+        matches!(self.receiver(), Smoothing::Lightyear(_)).then_some(Time::from_millis(100))
+    }
+
+    /// Whether the length of its buffer changes as it plays.
+    pub fn is_adaptive(&self) -> bool {
+        matches!(self.receiver(), Self::Adaptive(_) | Self::Mirror(_) | Self::Lightyear(_))
     }
 }
 
@@ -190,7 +229,8 @@ where
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sending {
-    /// Updates a second, for the strategies that send periodically. Default 20, or an engine's own.
+    /// Updates a second, for the strategies that send periodically. Default 20. An engine's preset
+    /// has a setting of its own instead.
     #[serde(deserialize_with = "bounds::rate", skip_serializing_if = "Option::is_none")]
     pub rate: Option<f64>,
     /// The most bytes a second for each entity, headers included. `threshold` and `trail` move
@@ -285,6 +325,28 @@ impl Strategy {
             .hint("lower the rate, or raise `tick_rate`")),
             _ => Ok(()),
         }
+    }
+
+    /// Holds a preset to its engine, for a scenario that has it at `span`. It refuses a `send.rate`,
+    /// and leaves a note under `name` for each setting that is not used as it was written.
+    pub fn check_preset(
+        &self,
+        tick_rate: u32,
+        (name, span): (&str, Span),
+        loader: &mut Loader<'_>,
+    ) -> Result<(), Problem> {
+        let (recipe, name) = (self.smoothing.recipe(), name.into());
+        self.smoothing.receiver().recipe().notes().iter().for_each(|note| loader.note(&name, note));
+        let Some(Engine { rate_setting, .. }) = recipe.engine() else { return Ok(()) };
+        if recipe.rate().is_finite() && recipe.rate() > f64::from(tick_rate) {
+            let note = format!("`{rate_setting}` is held to the {tick_rate} samples in a second");
+            loader.note(&name, note);
+        }
+        if self.send.rate.is_none() {
+            return Ok(());
+        }
+        let problem = Problem::at(span, format!("`rate` would overrule `{rate_setting}`"));
+        loader.refuse(problem.hint(format!("leave `rate` out, and set `{rate_setting}`")))
     }
 
     /// Its sending policy for one entity, to pair with another receiver or to wrap.
