@@ -1,19 +1,83 @@
 //! The default checksum: a hash of all that serde sees, whatever the order of a map or hash set.
 
+use std::cell::{Cell, RefCell};
+
 use serde::ser::{self, Serialize, SerializeSeq};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::kernel::wire::Error;
+use crate::kernel::Failure;
 use crate::value::is_in_hash_order;
 
 /// A hash of `state` that is the same on every machine. Every NaN counts as one value, since
 /// processors differ in which they produce.
 ///
-/// If the state refuses to be serialised, this is the hash of the part before the refusal.
+/// If the state refuses to be serialised, the hash means nothing, and the run in which it was
+/// asked for fails.
 pub fn checksum<T: Serialize + ?Sized>(state: &T) -> u64 {
-    let mut bytes = Bytes { buffer: [0; CHUNK + WIDEST], filled: 0 };
-    let _ = state.serialize(&mut bytes);
+    hash(state, 1)
+}
+
+/// A hash of `state` that, unlike its checksum, shows the order of its maps and hash sets.
+pub(crate) fn order(state: &impl Serialize) -> Result<u64, Failure> {
+    let refusals = Refusals::from_now();
+    let order = hash(state, 0x9e37_79b9_7f4a_7c15);
+    refusals.require_none().map(|()| order)
+}
+
+#[inline]
+fn hash<T: Serialize + ?Sized>(state: &T, weight: u64) -> u64 {
+    let mut bytes = Bytes { buffer: [0; CHUNK + WIDEST], filled: 0, weight };
+    if state.serialize(&mut bytes).is_err() {
+        REFUSALS.set(REFUSALS.get().wrapping_add(1));
+    }
     bytes.take_hash()
+}
+
+thread_local! {
+    /// How many values have refused to be hashed on this thread, and the reason of the last.
+    static REFUSALS: Cell<u32> = const { Cell::new(0) };
+    static REASON: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// Tells whether a value has refused to be hashed since some moment.
+///
+/// A checksum is a plain number, which a game may mix with others or keep in its state, so it
+/// cannot carry the error. Whoever calls into the game asks here afterwards.
+#[derive(Clone, Copy)]
+pub(crate) struct Refusals(u32);
+
+impl Refusals {
+    #[inline]
+    pub fn from_now() -> Refusals {
+        Refusals(REFUSALS.get())
+    }
+
+    #[inline]
+    pub fn require_none(self) -> Result<(), Failure> {
+        if REFUSALS.get() == self.0 { Ok(()) } else { Err(last_refusal()) }
+    }
+}
+
+#[cold]
+fn last_refusal() -> Failure {
+    REASON.with_borrow(|reason| {
+        Failure::new(format_args!(
+            "a checksum cannot be taken, since a value refuses to be serialised: {reason}. Change \
+             that, or give the game a `checksum` of its own that leaves the value out"
+        ))
+    })
+}
+
+/// A refusal. Its reason is in `REASON`, so that every call need not return room for one.
+#[derive(Debug, thiserror::Error)]
+#[error("a value refuses to be serialised")]
+struct Error;
+
+impl ser::Error for Error {
+    fn custom<T: std::fmt::Display>(reason: T) -> Error {
+        REASON.set(reason.to_string());
+        Error
+    }
 }
 
 /// Bytes are hashed once this many have gathered, while they are still in the fastest cache.
@@ -26,6 +90,8 @@ const WIDEST: usize = 16;
 struct Bytes {
     buffer: [u8; CHUNK + WIDEST],
     filled: usize,
+    /// What a map's sum is multiplied by before each entry is added. With 1, order does not count.
+    weight: u64,
 }
 
 impl Bytes {
@@ -288,7 +354,7 @@ impl ser::SerializeMap for Map<'_> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         value.serialize(&mut *self.bytes)?;
-        self.sum = self.sum.wrapping_add(self.bytes.take_hash());
+        self.sum = self.sum.wrapping_mul(self.bytes.weight).wrapping_add(self.bytes.take_hash());
         Ok(())
     }
 

@@ -1,8 +1,11 @@
 //! The lockstep's settings, which all peers agree on before play.
 
+use std::ops::Deref;
+
 use serde::Deserialize;
 
-use crate::kernel::{PeerId, PeerSet, Roster, Tick, Time};
+use super::{Lobby, LobbySpec};
+use crate::kernel::{Tick, Time};
 use crate::value::{Fields, Problem, Spanned, Value};
 
 /// The longest input delay, in ticks.
@@ -12,32 +15,6 @@ const MAX_INPUT_DELAY: u32 = 1000;
 const MAX_ROLLBACK: u32 = 128;
 
 const MIN_TIMEOUT: Time = Time::from_millis(100);
-
-/// Who is in a game, and how fast it ticks.
-#[derive(Clone, Debug)]
-pub struct Lobby {
-    /// Every peer: players, observers and the relay.
-    pub roster: Roster,
-    /// The peers that give input, whenever they join.
-    pub players: PeerSet,
-    /// The peers that are not there at the start.
-    pub late: PeerSet,
-    /// The peer that all traffic passes through, and that decides who is gone.
-    pub relay: Option<PeerId>,
-    /// Ticks a second.
-    pub tick_rate: u32,
-}
-
-impl Lobby {
-    /// Refuses a peer that gives no input.
-    pub fn require_player(&self, peer: PeerId) -> Result<(), Problem> {
-        if self.players.contains(peer) {
-            return Ok(());
-        }
-        Err(Problem::new(format!("{:?} does not play", self.roster.name(peer)))
-            .hint("an observer or a relay server cannot act"))
-    }
-}
 
 /// How many ticks after it is given an input takes effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,9 +31,15 @@ impl InputDelay {
     }
 }
 
-/// The `lockstep` section of a scenario.
+/// The `lockstep` section of a scenario: a [`ConfigSpec`] that has been found valid.
+///
+/// Its fields are read as the spec's are, and cannot be changed.
 #[derive(Clone, Debug)]
-pub struct Config {
+pub struct Config(ConfigSpec);
+
+/// The fields of a [`Config`].
+#[derive(Clone, Debug)]
+pub struct ConfigSpec {
     /// Who is in the game.
     pub lobby: Lobby,
     /// Default: 4 ticks.
@@ -80,42 +63,85 @@ enum Adaptive {
     Adaptive { min: Option<u32>, max: Option<u32> },
 }
 
+impl ConfigSpec {
+    /// The default settings for `lobby`.
+    pub fn new(lobby: Lobby) -> ConfigSpec {
+        ConfigSpec {
+            lobby,
+            input_delay: InputDelay { min: 4, max: 4 },
+            rollback: 0,
+            log_states_every: None,
+            timeout: Time::from_secs(2),
+            redundancy: 512,
+            hash_every: None,
+            rejoin: true,
+        }
+    }
+
+    /// The first setting that is out of range, and what is wrong with it.
+    fn fault(&self) -> Option<(&'static str, String)> {
+        let no_interval = || "an interval is at least 1 tick".to_owned();
+        Some(if self.input_delay.min > self.input_delay.max {
+            ("input_delay", "the least input delay is more than the most".to_owned())
+        } else if self.input_delay.max > MAX_INPUT_DELAY {
+            ("input_delay", format!("an input delay is at most {MAX_INPUT_DELAY} ticks"))
+        } else if self.timeout < MIN_TIMEOUT {
+            ("timeout", format!("a timeout is at least {MIN_TIMEOUT}"))
+        } else if self.rollback > MAX_ROLLBACK {
+            ("rollback", format!("a prediction window is at most {MAX_ROLLBACK} ticks"))
+        } else if self.log_states_every == Some(0) {
+            ("log_states_every", no_interval())
+        } else if self.hash_every == Some(0) {
+            ("hash_every", no_interval())
+        } else {
+            return None;
+        })
+    }
+}
+
+impl Deref for Config {
+    type Target = ConfigSpec;
+
+    #[inline]
+    fn deref(&self) -> &ConfigSpec {
+        &self.0
+    }
+}
+
 impl Config {
+    /// Refuses a setting that is out of range.
+    pub fn new(spec: ConfigSpec) -> Result<Config, Problem> {
+        spec.fault().map_or(Ok(Config(spec)), |(_, message)| Err(Problem::new(message)))
+    }
+
+    /// A copy of its fields, to make other settings from.
+    pub fn spec(&self) -> ConfigSpec {
+        self.0.clone()
+    }
+
     /// Reads the `lockstep` section. Its observers are taken out of the lobby's players.
-    pub fn load(section: &Value, mut lobby: Lobby) -> Result<Config, Problem> {
+    pub fn load(section: &Value, lobby: Lobby) -> Result<Config, Problem> {
         let mut fields = Fields::of_section(section)?;
-        let input_delay =
-            fields.value("input_delay").map_or(Ok(InputDelay { min: 4, max: 4 }), input_delay)?;
-        let timeout: Spanned<Time> =
-            fields.optional("timeout")?.unwrap_or(Time::from_secs(2).into());
-        if *timeout < MIN_TIMEOUT {
-            return Err(Problem::at(timeout.span, format!("a timeout is at least {MIN_TIMEOUT}")));
-        }
-        let rollback: Spanned<u32> = fields.optional("rollback")?.unwrap_or_default();
-        if *rollback > MAX_ROLLBACK {
-            return Err(Problem::at(
-                rollback.span,
-                format!("a prediction window is at most {MAX_ROLLBACK} ticks"),
-            ));
-        }
         let observers: Spanned<Vec<Spanned<String>>> =
             fields.optional("observers")?.unwrap_or_default();
-        lobby.players = lobby.players - lobby.roster.find_all(&observers)?;
-        if (lobby.players - lobby.late).is_empty() {
-            return Err(Problem::at(observers.span, "no player is there at the start")
-                .hint("one peer must neither observe nor join late"));
-        }
-        let config = Config {
-            lobby,
-            input_delay,
-            rollback: *rollback,
-            log_states_every: interval(&mut fields, "log_states_every")?,
-            timeout: *timeout,
-            redundancy: fields.optional("redundancy")?.unwrap_or(512),
-            hash_every: interval(&mut fields, "hash_every")?,
-            rejoin: fields.optional("rejoin")?.unwrap_or(true),
+        let players = lobby.players - lobby.roster.find_all(&observers)?;
+        let lobby = Lobby::new(LobbySpec { players, ..lobby.spec() })
+            .map_err(|problem| problem.or_at(observers.span))?;
+        let usual = ConfigSpec::new(lobby);
+        let spec = ConfigSpec {
+            input_delay: fields.value("input_delay").map_or(Ok(usual.input_delay), input_delay)?,
+            timeout: fields.optional("timeout")?.unwrap_or(usual.timeout),
+            rollback: fields.optional("rollback")?.unwrap_or(usual.rollback),
+            log_states_every: fields.optional("log_states_every")?,
+            redundancy: fields.optional("redundancy")?.unwrap_or(usual.redundancy),
+            hash_every: fields.optional("hash_every")?,
+            rejoin: fields.optional("rejoin")?.unwrap_or(usual.rejoin),
+            lobby: usual.lobby,
         };
-        fields.finish().map(|()| config)
+        if let Some((name, message)) = spec.fault() {
+            return Err(Problem::at(section.field(name).unwrap_or(section).span, message));
+        }
+        fields.finish().map(|()| Config(spec))
     }
 
     /// How many of a player's first ticks have no input from it, by a rule that everyone knows.
@@ -132,28 +158,13 @@ impl Config {
     }
 }
 
-fn interval(fields: &mut Fields<'_>, name: &'static str) -> Result<Option<u32>, Problem> {
-    match fields.optional::<Spanned<u32>>(name)? {
-        Some(zero) if *zero == 0 => Err(Problem::at(zero.span, "an interval is at least 1 tick")),
-        ticks => Ok(ticks.map(|ticks| *ticks)),
-    }
-}
-
 fn input_delay(written: &Value) -> Result<InputDelay, Problem> {
-    let delay = if written.name().is_empty() {
+    if written.name().is_empty() {
         let ticks = written.read().map_err(|problem| {
             problem.hint("give a number of ticks, or Adaptive(min: 1, max: 30)")
         })?;
-        InputDelay { min: ticks, max: ticks }
-    } else {
-        let Adaptive::Adaptive { min, max } = written.read()?;
-        InputDelay { min: min.unwrap_or(1), max: max.unwrap_or(60) }
-    };
-    if delay.min > delay.max {
-        Err(Problem::at(written.span, "the least input delay is more than the most"))
-    } else if delay.max > MAX_INPUT_DELAY {
-        Err(Problem::at(written.span, format!("an input delay is at most {MAX_INPUT_DELAY} ticks")))
-    } else {
-        Ok(delay)
+        return Ok(InputDelay { min: ticks, max: ticks });
     }
+    let Adaptive::Adaptive { min, max } = written.read()?;
+    Ok(InputDelay { min: min.unwrap_or(1), max: max.unwrap_or(60) })
 }

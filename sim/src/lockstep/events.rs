@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::view::View;
-use crate::kernel::Tick;
+use crate::kernel::{PeerSet, Tick};
 
 /// The lockstep's events. `PeerJoined` and `PeerLeft` are strict; the rest happen on one peer.
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,6 +77,10 @@ pub(super) enum Fact {
     Resumes(u32),
     /// It has begun, or ceased, to wait with a tick due.
     Stalled(bool),
+    /// It has played nothing for a while, and needs something from these, who are in contact.
+    WaitsFor(PeerSet),
+    /// It has loaded the copy that predicts, and steps this many of its ticks again.
+    RolledBack(u32),
 }
 
 /// What an outside [`Check`](crate::checks::Check) can tell from the facts that a lockstep states.

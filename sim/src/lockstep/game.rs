@@ -82,7 +82,8 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
         Vec::new()
     }
 
-    /// Draws what a player would see, for `waylay view`. Under rollback this is the predicted state.
+    /// Draws what a player would see, for `waylay view`. This is the state that is
+    /// [shown](super::Lockstep::shown), which may be ahead of the confirmed one.
     fn picture(&self, setup: &Self::Setup, viewpoint: Viewpoint<'_>, picture: &mut Picture) {}
 
     /// The state as bytes, for a peer that joins. They travel, so equal states must give equal
@@ -97,7 +98,7 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     }
 
     /// A hash of the state. By default it covers all that serde sees, in any order of maps and
-    /// hash sets.
+    /// hash sets, and the run fails if the state refuses to be serialised.
     fn checksum(&self) -> u64 {
         checksum(self)
     }

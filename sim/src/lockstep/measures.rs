@@ -57,6 +57,7 @@ pub fn checks<N>(config: &Arc<Config>) -> Vec<Box<dyn Check<N>>> {
             config: config.clone(),
             ticks: 0,
             stalls: vec![Stalls::default(); peers],
+            frames: vec![None; peers],
         }),
     ]
 }
@@ -65,6 +66,9 @@ struct Measures {
     config: Arc<Config>,
     ticks: u32,
     stalls: Vec<Stalls>,
+    /// By peer: when it last rolled back, and how many ticks it has stepped again at that moment.
+    /// A slow machine can roll back more than once in a frame.
+    frames: Vec<Option<(Time, u32)>>,
 }
 
 /// One peer's stalls, in true time.
@@ -85,6 +89,12 @@ impl Stalls {
     }
 }
 
+fn end_frame(frame: Option<(Time, u32)>, report: &mut Report) {
+    if let Some((_, ticks)) = frame {
+        report.metrics.sample("lockstep.rollback_depth", ticks.into());
+    }
+}
+
 impl<N> Check<N> for Measures {
     fn event(&mut self, event: &Event, report: &mut Report) {
         if event.what.name() == "StateTransferred" {
@@ -96,11 +106,16 @@ impl<N> Check<N> for Measures {
         self.ticks += u32::from(is_first);
     }
 
-    fn witness(&mut self, at: Moment, fact: &dyn Any, _: &mut Report) {
+    fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
         match fact.downcast_ref() {
             Some(Fact::Stalled(true)) => self.stalls[at.peer.index()].since = Some(at.time),
             Some(Fact::Stalled(false) | Fact::Resumes(0)) => {
                 self.stalls[at.peer.index()].end(at.time)
+            }
+            Some(Fact::RolledBack(ticks)) => {
+                let frame = &mut self.frames[at.peer.index()];
+                end_frame(frame.take_if(|(time, _)| *time < at.time), report);
+                frame.get_or_insert((at.time, 0)).1 += ticks;
             }
             _ => {}
         }
@@ -119,6 +134,7 @@ impl<N> Check<N> for Measures {
 
     fn finish(&mut self, world: &World<N>, report: &mut Report) {
         self.stalls.iter_mut().for_each(|stalls| stalls.end(world.now()));
+        self.frames.drain(..).for_each(|frame| end_frame(frame, report));
         let players = self.config.lobby.players;
         let of = |player: PeerId| &self.stalls[player.index()];
         let mean = |figure: fn(&Stalls) -> f64| {

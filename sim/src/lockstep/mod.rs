@@ -3,7 +3,8 @@
 //! Every player sends its input for each tick ahead of time. A peer *steps* a tick once it is due
 //! and all of its inputs are there, and *stalls* until then. The tick is *confirmed* once a quorum
 //! is known to hold those inputs, and only then does the game's state change and its events come
-//! out. So ticks that were stepped and not confirmed are discarded at no cost.
+//! out. So ticks that were stepped and not confirmed are discarded at no cost. A player is shown
+//! them all the same, on a second copy of the game.
 //!
 //! `docs/lockstep.md` describes the protocol, and why it cannot fork.
 
@@ -13,21 +14,27 @@ mod config;
 mod events;
 mod game;
 mod invariants;
+mod lobby;
 mod measures;
 mod part;
+mod preview;
 mod replica;
 mod rollback;
 mod session;
 mod sorted;
+mod unused;
 mod view;
 
 pub use checksum::checksum;
-pub use config::{Config, InputDelay, Lobby};
+pub(crate) use checksum::{Refusals, order};
+pub use config::{Config, ConfigSpec, InputDelay};
 pub use events::{LockstepEvent, Sign};
 pub use game::{Game, Step};
+pub use lobby::{Lobby, LobbySpec};
 pub use measures::{checks, declare};
 pub use part::{LANE, Lockstep, Update};
 pub use replica::Replica;
+pub(crate) use unused::refuse_unused;
 
 /// The name of the invariant that a desync breaks.
 pub const AGREEMENT: &str = "lockstep.agreement";

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::preview::Preview;
 use super::rollback::Rollback;
 use super::session::{Next, Session};
 use super::{Config, Game, LockstepEvent, Replica};
@@ -21,6 +22,7 @@ pub struct Lockstep<G: Game> {
     replica: Replica<G>,
     confirmed: ConfirmedTick,
     rollback: Option<Box<Rollback<G>>>,
+    preview: Preview<G>,
 }
 
 /// What has just changed in a [`Lockstep`].
@@ -44,6 +46,7 @@ impl<G: Game> Lockstep<G> {
             confirmed: ConfirmedTick::default(),
             rollback: (config.rollback > 0 && config.lobby.players.contains(identity.me))
                 .then(|| Box::new(Rollback::new(replica()))),
+            preview: Preview::new(),
         }
     }
 
@@ -65,6 +68,7 @@ impl<G: Game> Lockstep<G> {
     /// Does what is due, up to the next change of state. When there is none, it sends its packets
     /// and asks for its next wake-up.
     pub fn poll(&mut self, cx: &mut Context<'_>) -> Result<Option<Update>, Failure> {
+        self.preview.outdate();
         let tick = self.confirmed.tick;
         if tick + 1 == self.next_tick() {
             cx.offer_state(tick, || self.replica.disclose(tick));
@@ -72,7 +76,7 @@ impl<G: Game> Lockstep<G> {
         match self.session.next(&mut self.confirmed, cx) {
             Some(Next::Tick) => {
                 self.confirmed.checksum = self.replica.step(&self.confirmed)?;
-                self.report(cx);
+                self.report(cx)?;
                 if let Some(rollback) = &mut self.rollback {
                     rollback.confirm(&self.confirmed, &self.replica, cx);
                 }
@@ -80,6 +84,7 @@ impl<G: Game> Lockstep<G> {
             }
             Some(Next::Restore(saved)) => {
                 self.rollback.iter_mut().for_each(|rollback| rollback.forget());
+                self.preview = Preview::new();
                 self.replica.restore(&saved).map(|()| Some(Update::Restored))
             }
             Some(Next::Unseated) => Ok(Some(Update::Unseated)),
@@ -93,15 +98,17 @@ impl<G: Game> Lockstep<G> {
         }
     }
 
-    fn report(&mut self, cx: &mut Context<'_>) {
+    fn report(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         let ConfirmedTick { tick, left, joined, checksum, .. } = self.confirmed;
         let joined = if tick == Tick(0) { PeerSet::EMPTY } else { joined };
         self.replica.report_own(tick, cx);
         // This checksum is for the checks alone. No peer hears of it.
-        let hashed = (checksum.is_none() && cx.observer.wants_checksum(tick)).then(|| {
-            let checksum = Some(self.replica.state().checksum());
-            ConfirmedTick { checksum, ..self.confirmed.clone() }
-        });
+        let hashed = if checksum.is_none() && cx.observer.wants_checksum(tick) {
+            let checksum = Some(self.replica.checksum()?);
+            Some(ConfirmedTick { checksum, ..self.confirmed.clone() })
+        } else {
+            None
+        };
         cx.confirm(hashed.as_ref().unwrap_or(&self.confirmed), |first| {
             let name = |peer| self.replica.lobby().roster.name(peer).clone();
             left.into_iter()
@@ -114,6 +121,7 @@ impl<G: Game> Lockstep<G> {
         if let Some(checksum) = checksum {
             self.session.note_checksum(tick.0, checksum, cx);
         }
+        Ok(())
     }
 
     /// The confirmed state. A peer that joins has none until another's arrives.
@@ -121,14 +129,18 @@ impl<G: Game> Lockstep<G> {
         self.session.has_state().then(|| self.replica.state())
     }
 
-    /// The state that a player would be shown: under rollback the predicted one, and otherwise
-    /// the confirmed one. Parts must not act on it.
+    /// The state that a player would be shown: that after the last tick that is stepped, which is
+    /// predicted under rollback. It may yet be discarded, so parts must not act on it.
+    ///
+    /// Without rollback, the first call makes a second copy of the game, and later ones move it on.
     pub fn shown(&self) -> Option<&G> {
-        self.rollback
-            .as_ref()
-            .filter(|_| self.is_member())
-            .map(|rollback| rollback.state())
-            .or(self.state())
+        let confirmed = self.state()?;
+        let ahead = match &self.rollback {
+            Some(rollback) => self.is_member().then(|| rollback.state()),
+            None if self.session.stepped() == self.next_tick() => None,
+            None => self.preview.state(&self.session, &self.replica, &self.confirmed),
+        };
+        Some(ahead.unwrap_or(confirmed))
     }
 
     /// Offers the confirmed state to the inspector, and has the game draw the one that is shown.

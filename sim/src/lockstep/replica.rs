@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::events::Fact;
 use super::game::Output;
-use super::{Config, Game, Lobby, Step, checksum, compact};
+use super::{Config, Game, Lobby, Refusals, Step, checksum, compact};
 use crate::checks::resume_with;
 use crate::kernel::{ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
 use crate::value::{Problem, Value};
@@ -47,9 +47,21 @@ impl<G: Game> Replica<G> {
 
     /// Plays the next tick, and returns the checksum after it if it is one that is hashed.
     pub fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        let refusals = Refusals::from_now();
         self.step_unhashed(tick)?;
         let is_hashed = tick.tick.0.is_multiple_of(self.config.hash_every.unwrap_or(G::HASH_EVERY));
-        Ok(is_hashed.then(|| self.state.checksum()))
+        let checksum = is_hashed.then(|| self.state.checksum());
+        match refusals.require_none() {
+            Ok(()) => Ok(checksum),
+            Err(failure) => Err(Failure::new(format_args!("at tick {}, {failure}", tick.tick))),
+        }
+    }
+
+    /// The state's checksum.
+    pub fn checksum(&self) -> Result<u64, Failure> {
+        let refusals = Refusals::from_now();
+        let checksum = self.state.checksum();
+        refusals.require_none().map(|()| checksum)
     }
 
     pub(super) fn step_unhashed(&mut self, tick: &ConfirmedTick) -> Result<(), Failure> {
@@ -97,6 +109,10 @@ impl<G: Game> Replica<G> {
     /// Who is in the game.
     pub fn lobby(&self) -> &Lobby {
         &self.config.lobby
+    }
+
+    pub(super) fn config(&self) -> &Config {
+        &self.config
     }
 
     /// The last tick's events.
@@ -151,9 +167,14 @@ impl<G: Game> Replica<G> {
         })
     }
 
+    /// Another copy of the game, before its first tick.
+    pub(super) fn afresh(&self) -> Replica<G> {
+        Replica::new(self.setup.clone(), self.config.clone(), self.seed)
+    }
+
     /// Another copy of the game, by way of its saved form.
     pub(super) fn copy(&self) -> Result<Replica<G>, Failure> {
-        let mut copy = Replica::new(self.setup.clone(), self.config.clone(), self.seed);
+        let mut copy = self.afresh();
         copy.restore(&self.state.save()?).map(|()| copy)
     }
 

@@ -16,8 +16,8 @@ pub(super) struct Rollback<G: Game> {
     shown: Replica<G>,
     /// What it was stepped with, from the first tick that is not confirmed.
     guesses: VecDeque<ConfirmedTick>,
-    /// The first tick that is known to have been guessed wrong.
-    wrong_from: Option<Tick>,
+    /// Whether one of the ticks that it has played is known to have been guessed wrong.
+    is_wrong: bool,
     /// Whether it has to be loaded afresh for a reason other than a wrong guess.
     is_stale: bool,
     /// Whether it has been found to go its own way.
@@ -38,7 +38,7 @@ impl<G: Game> Rollback<G> {
         Rollback {
             shown,
             guesses,
-            wrong_from: None,
+            is_wrong: false,
             is_stale: false,
             has_strayed: false,
             next: Tick(0),
@@ -55,7 +55,7 @@ impl<G: Game> Rollback<G> {
     /// The confirmed state has been replaced.
     pub fn forget(&mut self) {
         self.guesses.clear();
-        (self.is_stale, self.wrong_from) = (true, None);
+        (self.is_stale, self.is_wrong) = (true, false);
     }
 
     /// Holds the guess at a tick to what has been confirmed, and `truth` has just played.
@@ -67,7 +67,7 @@ impl<G: Game> Rollback<G> {
             .for_each(|(player, input)| self.last_inputs[player.index()].extend_from_slice(input));
         match self.guesses.pop_front() {
             // A tick can be confirmed in the very moment that it is stepped.
-            None if self.wrong_from.is_none() && !self.is_stale && self.next == confirmed.tick => {
+            None if !self.is_wrong && !self.is_stale && self.next == confirmed.tick => {
                 self.is_stale = self.shown.step_unhashed(confirmed).is_err();
                 self.next = confirmed.tick + 1;
             }
@@ -76,7 +76,7 @@ impl<G: Game> Rollback<G> {
             Some(guess)
                 if guess.checksum.is_some()
                     && guess.checksum != confirmed.checksum
-                    && self.wrong_from.is_none()
+                    && !self.is_wrong
                     && !self.is_stale =>
             {
                 self.report_straying(guess.tick, truth, cx);
@@ -117,7 +117,7 @@ impl<G: Game> Rollback<G> {
         let missed = players
             .filter(|player| !wire::same_bytes(guess.inputs.of(player), truth.inputs.of(player)));
         cx.count("lockstep.mispredictions", missed.len() as f64);
-        self.wrong_from.get_or_insert(guess.tick);
+        self.is_wrong = true;
     }
 
     /// Brings the copy to the tick that the peer has stepped, if that has changed.
@@ -137,14 +137,13 @@ impl<G: Game> Rollback<G> {
             self.note_miss(old, new, cx);
         }
         self.guesses = guesses;
-        if let Some(wrong) = self.wrong_from {
-            cx.count("lockstep.rollbacks", 1.0);
-            cx.sample("lockstep.rollback_depth", f64::from(self.next.0 - wrong.0));
-        }
-        if self.wrong_from.take().is_some()
-            || std::mem::take(&mut self.is_stale)
-            || ahead.len() < self.guesses.len()
-        {
+        if self.is_wrong || self.is_stale || ahead.len() < self.guesses.len() {
+            // The copy goes back to the confirmed state, however recent the wrong guess is.
+            let again = self.next.min(session.stepped()).0.saturating_sub(session.next_tick());
+            if std::mem::take(&mut self.is_wrong) || again > 0 {
+                cx.count("lockstep.rollbacks", 1.0);
+                cx.witness(&Fact::RolledBack(again));
+            }
             self.shown.restore(&confirmed.state().save()?)?;
             self.guesses.clear();
             self.is_stale = false;
@@ -181,12 +180,13 @@ impl<G: Game> Rollback<G> {
             }
             inputs.push(player, latest);
         };
-        session.ticks_ahead(&mut fill, ahead);
+        session.ticks_after(session.played(), &mut fill, ahead);
         result
     }
 }
 
-fn is_alike(a: &ConfirmedTick, b: &ConfirmedTick) -> bool {
+/// Whether the same goes into both ticks.
+pub(super) fn is_alike(a: &ConfirmedTick, b: &ConfirmedTick) -> bool {
     (a.joined, a.left) == (b.joined, b.left) && a.inputs == b.inputs
 }
 

@@ -222,6 +222,10 @@ impl Transport {
             || hops.any(|hop| self.links[self.index(hop)].is_troubled(self.now, slow))
     }
 
+    pub fn is_cut(&self, from: PeerId, to: PeerId) -> bool {
+        self.links[self.index(Hop { from, to })].is_cut()
+    }
+
     fn limit_uplink(&mut self, peer: PeerId, rate: Bandwidth) {
         self.uplinks[peer.index()].get_or_insert((rate, Pipe::default())).0 = rate;
         self.is_direct = false;

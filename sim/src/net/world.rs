@@ -233,10 +233,19 @@ impl<N> World<N> {
     /// outage or a burst of loss, has a half-full queue, loses half of its packets, or takes
     /// longer than `slow`.
     pub fn is_troubled(&self, slow: Time) -> bool {
-        let live = self.live();
-        let mut machines = self.machines.iter().filter(|machine| machine.node.is_some());
+        self.is_troubled_among(self.live(), slow)
+    }
+
+    /// The same, of `peers` and the links between them alone.
+    pub fn is_troubled_among(&self, peers: PeerSet, slow: Time) -> bool {
+        let mut machines = peers.into_iter().map(|peer| &self.machines[peer.index()]);
         machines.any(|machine| machine.is_paused || machine.frame > slow)
-            || self.transport.is_troubled(LinkSet::one_way(live, live), slow)
+            || self.transport.is_troubled(LinkSet::one_way(peers, peers), slow)
+    }
+
+    /// Whether a link between the two carries nothing at all, in one direction or both.
+    pub(crate) fn is_cut(&self, a: PeerId, b: PeerId) -> bool {
+        a != b && (self.transport.is_cut(a, b) || self.transport.is_cut(b, a))
     }
 
     /// What the network has carried so far.

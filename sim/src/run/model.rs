@@ -1,10 +1,8 @@
 //! The one trait that the runner and every command are generic over.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
-use crate::lockstep::{Game, Replica};
+use crate::lockstep::{self, Game, Replica};
 use crate::picture::{Picture, Viewpoint};
 use crate::scenario::Settings;
 use crate::value::{Loader, Problem, Value};
@@ -82,10 +80,10 @@ pub trait Rebuilder {
     fn state(&self) -> Result<Value, Problem>;
 
     /// The state's checksum.
-    fn checksum(&self) -> u64;
+    fn checksum(&self) -> Result<u64, Failure>;
 
     /// A hash of the state that, unlike its checksum, shows the order of its hash tables.
-    fn order(&self) -> u64;
+    fn order(&self) -> Result<u64, Failure>;
 
     /// The state in its saved form.
     fn save(&self) -> Result<Vec<u8>, Failure>;
@@ -98,19 +96,19 @@ impl<G: Game> Rebuilder for Replica<G> {
     fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
         // Which ticks are hashed may have changed since the log was written.
         let checksum = Replica::step(self, tick)?;
-        Ok(tick.checksum.map(|_| checksum.unwrap_or_else(|| Replica::state(self).checksum())))
+        tick.checksum.map(|_| checksum.map_or_else(|| Replica::checksum(self), Ok)).transpose()
     }
 
     fn state(&self) -> Result<Value, Problem> {
         Value::of(Replica::state(self))
     }
 
-    fn checksum(&self) -> u64 {
-        Replica::state(self).checksum()
+    fn checksum(&self) -> Result<u64, Failure> {
+        Replica::checksum(self)
     }
 
-    fn order(&self) -> u64 {
-        xxh3_64(&postcard::to_stdvec(Replica::state(self)).unwrap_or_default())
+    fn order(&self) -> Result<u64, Failure> {
+        lockstep::order(Replica::state(self))
     }
 
     fn save(&self) -> Result<Vec<u8>, Failure> {

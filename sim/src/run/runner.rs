@@ -8,7 +8,8 @@ use super::agenda::Job;
 use super::recorder::Recorder;
 use super::{Model, Scenario};
 use crate::checks::{Check, resume_with};
-use crate::kernel::{Event, Observer, PeerId, PeerSet, Time};
+use crate::kernel::{Event, Failure, Observer, PeerId, PeerSet, Time};
+use crate::lockstep::Refusals;
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{Halt, LinkFault, LinkSet, World};
 use crate::scenario::{Action, Cue};
@@ -28,6 +29,8 @@ pub struct Run<'a, M: Model> {
     postponed: Vec<usize>,
     jobs_left: u64,
     is_halted: bool,
+    /// Why a checksum that some node or check took means nothing.
+    unhashed: Option<Failure>,
 }
 
 impl<'a, M: Model> Run<'a, M> {
@@ -48,6 +51,7 @@ impl<'a, M: Model> Run<'a, M> {
             postponed: Vec::new(),
             jobs_left: settings.max_events,
             is_halted: false,
+            unhashed: None,
         };
         (0..run.recorder.checks.len()).for_each(|check| run.schedule_inspection(check));
         run
@@ -82,11 +86,13 @@ impl<'a, M: Model> Run<'a, M> {
         if self.is_halted {
             return;
         }
+        let refusals = Refusals::from_now();
         let result = catch_unwind(AssertUnwindSafe(|| job(self))).unwrap_or_else(|panic| {
             let (now, roster) = (self.world.now(), self.world.roster());
             let on = self.world.peer_in_call().map(|peer| format!(" on {},", roster.name(peer)));
             resume_with(format_args!("at {now}:{}", on.unwrap_or_default()), panic)
         });
+        self.unhashed = self.unhashed.take().or(refusals.require_none().err());
         let Err(halt) = result else { return };
         self.is_halted = true;
         let (now, report) = (self.world.now(), &mut self.recorder.report);
@@ -209,6 +215,9 @@ impl<'a, M: Model> Run<'a, M> {
         let undone = self.undone_steps();
         let Recorder { mut checks, mut report, expectations, sink, digest, .. } = self.recorder;
         checks.iter_mut().for_each(|check| check.finish(&self.world, &mut report));
+        if let Some(failure) = self.unhashed {
+            report.violate("node.failed", ended, failure);
+        }
         if let Some(message) = report.metrics.misused().map(str::to_owned) {
             report.violate("metrics.declared", ended, message);
         }

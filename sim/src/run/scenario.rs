@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Model, Run};
 use crate::checks::{Direction, Expectation, Pattern, PatternIndex, TrafficMetrics, Vocabulary};
 use crate::kernel::Lane;
+use crate::lockstep;
 use crate::log::{Header, Outcome, Sink};
 use crate::scenario::{Draft, Script, Settings};
 use crate::value::{DataFile, Field, Files, Kind, Loader, MemoryFiles, Problem, Value};
@@ -60,6 +61,7 @@ impl<M: Model> Scenario<M> {
         let mut vocabulary = Vocabulary::default();
         vocabulary.lane(Lane::default(), "main");
         model.declare(&mut vocabulary);
+        lockstep::refuse_unused(&draft.tree, &settings.lockstep, &vocabulary, &loader)?;
         let traffic = TrafficMetrics::declare(&mut vocabulary, settings.roster());
 
         let mut script =

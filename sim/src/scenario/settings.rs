@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use super::Script;
 use crate::kernel::{PeerSet, Roster, Tick, Time};
-use crate::lockstep::{Config, Lobby};
+use crate::lockstep::{Config, Lobby, LobbySpec};
 use crate::net::Network;
 use crate::value::{Fields, Kind, Loader, Problem, Spanned, Value};
 
 /// The newest version of the scenario format.
 const FORMAT: u32 = 1;
 
-const MAX_TICK_RATE: u32 = 10_000;
 const MAX_TICKS: u32 = 2_000_000_000;
 
 /// A scenario, but for its game, script and expectations.
@@ -81,12 +80,8 @@ impl Settings {
         }
         fields.finish().map_err(|problem| point_to_section(problem, tree, loader))?;
 
-        if !(1..=MAX_TICK_RATE).contains(&*tick_rate) {
-            return Err(Problem::at(
-                tick_rate.span,
-                format!("the tick rate is from 1 to {MAX_TICK_RATE} a second"),
-            ));
-        } else if *duration == Time::ZERO || Tick::at(*duration, *tick_rate).0 > MAX_TICKS {
+        Lobby::check_tick_rate(*tick_rate).map_err(|problem| problem.or_at(tick_rate.span))?;
+        if *duration == Time::ZERO || Tick::at(*duration, *tick_rate).0 > MAX_TICKS {
             return Err(Problem::at(
                 duration.span,
                 format!("a run lasts from 1 to {MAX_TICKS} ticks"),
@@ -106,16 +101,14 @@ impl Settings {
         )?;
         let network = Network::load(&network, &roster, loader)?;
         let late = Script::<()>::late_joiners(sections.script, &roster)?;
-        if network.relay.is_some_and(|relay| late.contains(relay)) {
-            return Err(Problem::at(tree.span, "the relay cannot join late"));
-        }
-        let lobby = Lobby {
+        let lobby = Lobby::new(LobbySpec {
             roster,
             players: PeerSet::all(players.count()),
             late,
             relay: network.relay,
             tick_rate: *tick_rate,
-        };
+        })
+        .map_err(|problem| problem.or_at(tree.span))?;
         let lockstep = Arc::new(Config::load(&lockstep, lobby)?);
         Ok((Settings { name, seed, duration: *duration, max_events, network, lockstep }, sections))
     }
@@ -138,7 +131,10 @@ fn point_to_section(problem: Problem, tree: &Value, loader: &mut Loader<'_>) -> 
     let (Some(stray), Ok(roster)) = (stray, Roster::new(["anyone"])) else { return problem };
     let alone = Value::from(Kind::Record("".into(), vec![stray.clone()]));
     let (players, late) = (roster.all(), PeerSet::EMPTY);
-    let lobby = Lobby { roster, players, late, relay: None, tick_rate: 1 };
+    let Ok(lobby) = Lobby::new(LobbySpec { roster, players, late, relay: None, tick_rate: 1 })
+    else {
+        return problem;
+    };
     let section = if Network::load(&alone, &lobby.roster, loader).is_ok() {
         "network"
     } else if Config::load(&alone, lobby).is_ok() {

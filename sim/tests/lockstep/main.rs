@@ -12,4 +12,7 @@ mod membership;
 mod planted_bugs;
 mod random_faults;
 mod rollback;
+mod settings;
+mod shown;
 mod steady_play;
+mod unhashable;

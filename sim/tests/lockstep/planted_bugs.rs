@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use serde::{Deserialize, Serialize};
 use waylay::checks::{Check, Vocabulary};
 use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Time};
-use waylay::lockstep::{self, Config, Game, Lobby, Step};
+use waylay::lockstep::{self, Config, Game, Lobby, LobbySpec, Step};
 use waylay::run::{GameModel, GamePeer, Model};
 use waylay::scenario::Settings;
 use waylay::value::{Loader, Problem, Span, Value};
 
-use crate::common::{Events, Tally, TallyCommand, TallyModel, TallySetup, load};
+use crate::common::{Events, Tally, TallyCommand, TallyModel, TallySetup, load, play};
 
 /// The invariants that `text` breaks, each with its message, and the run's events.
 fn broken<M: Model>(text: &str) -> (Vec<String>, Events) {
@@ -220,6 +220,10 @@ enum Bug {
     GarbledInput,
     /// After a second without packets, the socket is closed for good.
     GivesUp,
+    /// A peer that is out of contact is waited for without end.
+    NeverDrops,
+    /// After five seconds, the lockstep is no longer polled.
+    Freezes,
 }
 
 /// The tally game, with a bug in the code around its lockstep.
@@ -251,10 +255,14 @@ impl Model for Buggy {
     }
 
     fn node(&self, identity: &Identity) -> BuggyPeer {
-        let mut config = Config::clone(&self.sound.config);
+        let mut config = self.sound.config.spec();
         if self.bug == Bug::SplitBrain {
-            config.lobby.relay = Some(identity.me.min(PeerId(1)));
+            let relay = Some(identity.me.min(PeerId(1)));
+            config.lobby = Lobby::new(LobbySpec { relay, ..config.lobby.spec() }).unwrap();
+        } else if self.bug == Bug::NeverDrops {
+            config.timeout = Time::from_secs(3600);
         }
+        let config = Config::new(config).unwrap();
         let model = TallyModel { setup: self.sound.setup.clone(), config: Arc::new(config) };
         BuggyPeer { sound: model.node(identity), bug: self.bug, last_heard: Time::ZERO }
     }
@@ -287,7 +295,8 @@ impl Node for BuggyPeer {
     }
 
     fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
-        if self.bug == Bug::GivesUp && cx.uptime() - self.last_heard > Time::from_secs(1) {
+        let is_closed = cx.uptime() - self.last_heard > Time::from_secs(1);
+        if self.bug == Bug::GivesUp && is_closed || self.is_frozen(cx) {
             return Ok(());
         }
         self.last_heard = cx.uptime();
@@ -303,19 +312,26 @@ impl Node for BuggyPeer {
     }
 
     fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
-        self.sound.wake(cx)
+        if self.is_frozen(cx) { Ok(()) } else { self.sound.wake(cx) }
+    }
+}
+
+impl BuggyPeer {
+    fn is_frozen(&self, cx: &Context<'_>) -> bool {
+        self.bug == Bug::Freezes && cx.uptime() > Time::from_secs(5)
     }
 }
 
 /// What `bug` breaks in a scenario that breaks nothing without it.
 fn broken_by(bug: &str, rest: &str) -> Vec<String> {
+    broken_among(r#""a", "b", "c""#, bug, rest)
+}
+
+fn broken_among(peers: &str, bug: &str, rest: &str) -> Vec<String> {
     let run = |bug| {
-        broken::<Buggy>(&format!(
-            r#"(peers: ["a", "b", "c"], duration: "30s", game: {bug}, {rest})"#
-        ))
-        .0
+        broken::<Buggy>(&format!(r#"(peers: [{peers}], duration: "30s", game: {bug}, {rest})"#)).0
     };
-    assert_eq!(run("Sound"), [""; 0]);
+    assert_eq!(run("Sound"), [""; 0], "{rest}");
     run(bug)
 }
 
@@ -348,4 +364,76 @@ fn not_coming_back_after_an_outage_breaks_liveness() {
     let broken = broken_by("GivesUp", r#"script: [At("1s", Cut), At("4s", Heal)]"#);
 
     assert!(broken.len() == 1 && broken[0].starts_with("lockstep.liveness"), "{broken:?}");
+}
+
+/// Whether `bug` breaks liveness, among three players and the observer `w`.
+fn stalls(bug: &str, relay: &str, script: &str) -> bool {
+    let rest =
+        format!(r#"network: (relay: {relay}), lockstep: (observers: ["w"]), script: [{script}]"#);
+    let broken = broken_among(r#""a", "b", "c", "w""#, bug, &rest);
+    broken.iter().any(|message| message.starts_with("lockstep.liveness"))
+}
+
+#[test]
+fn a_lasting_fault_on_one_peer_does_not_excuse_the_others() {
+    for victim in ["w", "c"] {
+        for fault in [
+            r#"Pause("?")"#,
+            r#"Crash("?")"#,
+            r#"Slow("?", "700ms")"#,
+            r#"Slow("?", "5s")"#,
+            r#"Disconnect("?")"#,
+            r#"Hold(to: "?")"#,
+            r#"SetLink(peer: "?", loss: 0.7)"#,
+            r#"SetLink(from: "?", latency: "800ms")"#,
+            r#"Spike(peer: "?", extra: "600ms", lasts: "60s")"#,
+            r#"[ClockDrift("?", -400000), ClockJump("?", "-1h")]"#,
+        ] {
+            let fault = format!(r#"At("4.5s", {})"#, fault.replace('?', victim));
+            let outage = format!(r#"At("1s", Cut), At("4s", Heal), {fault}"#);
+            for relay in ["None", r#""a""#] {
+                assert!(stalls("Freezes", relay, &fault), "{fault} with {relay}");
+            }
+            assert!(stalls("GivesUp", "None", &outage), "{outage}");
+        }
+    }
+}
+
+#[test]
+fn an_observer_that_keeps_restarting_excuses_nobody() {
+    let script =
+        String::from_iter((1..10).map(|round| {
+            format!(r#"At("{0}s", Crash("w")), At("{0}.5s", Rejoin("w")),"#, 3 * round)
+        }));
+
+    assert!(stalls("Freezes", "None", &script));
+}
+
+#[test]
+fn a_member_that_is_out_of_reach_has_to_be_dropped() {
+    for fault in [
+        r#"Pause("c")"#,
+        r#"Crash("c")"#,
+        r#"Disconnect("c")"#,
+        r#"Cut(from: "c", to: "a")"#,
+        r#"Hold(from: "c")"#,
+        r#"SetLink(from: "c", loss: 1)"#,
+    ] {
+        for relay in ["None", r#""a""#] {
+            assert!(stalls("NeverDrops", relay, &format!(r#"At("1s", {fault})"#)), "{fault}");
+        }
+    }
+}
+
+#[test]
+fn those_who_wait_for_a_member_on_a_narrow_link_are_excused() {
+    // The input takes 20 s to send. Through the relay, b waits for a, who waits for c.
+    let text = "x".repeat(200_000);
+    for relay in ["None", r#""a""#] {
+        play(&format!(
+            r#"(peers: ["a", "b", "c"], duration: "45s", network: (relay: {relay}, links: [(from: "c", bandwidth: "10kB/s")]),
+                script: [At("1s", Act("c", Say("{text}")))],
+                expect: [Above("lockstep.longest_stall_ms", 15000), Count(Said, 1), Never(PeerLeft)])"#
+        ));
+    }
 }

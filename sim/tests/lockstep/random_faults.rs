@@ -7,8 +7,9 @@ use waylay::kernel::{Stream, Time};
 
 use crate::common::{Events, TallyModel, load};
 
-/// Faults fall in the first 12 s or follow events, and each is mended within 5 s.
-fn schedule(seed: u64) -> String {
+/// Faults fall in the first 12 s or follow events, and each is mended within 5 s, unless some are
+/// to be `lasting`.
+fn schedule(seed: u64, lasting: bool) -> String {
     let luck = &mut Stream::new(seed, "schedule");
     let peers: Vec<String> = (0..2 + luck.below(7)).map(|peer| format!("\"p{peer}\"")).collect();
     let pick = |luck: &mut Stream, options: &[&str]| (*luck.pick(options).unwrap()).to_owned();
@@ -31,7 +32,8 @@ fn schedule(seed: u64) -> String {
             1 | 2 => "On(ChangeProposed".to_owned(),
             _ => format!("At(\"{}ms\"", luck.below(12_000) * u32::from(luck.chance(0.95))),
         };
-        let (fault, mend) = fault(luck, &peers, relay != "None");
+        let (fault, mend) = fault(luck, &peers, relay != "None", lasting);
+        let mend = if lasting && luck.chance(0.6) { String::new() } else { mend };
         let (wait, lasts) = (luck.below(120) * u32::from(luck.chance(0.7)), luck.below(5000));
         write!(script, "{cue}, After(\"{wait}ms\", [{fault}, After(\"{lasts}ms\", [{mend}])])), ")
             .unwrap();
@@ -59,7 +61,7 @@ fn schedule(seed: u64) -> String {
 }
 
 /// A fault, and what mends it.
-fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, String) {
+fn fault(luck: &mut Stream, peers: &[String], has_relay: bool, lasting: bool) -> (String, String) {
     let at = luck.below(peers.len() as u32) as usize;
     let (peer, other) =
         (&peers[at], &peers[(at + 1 + luck.below(peers.len() as u32 - 1) as usize) % peers.len()]);
@@ -75,7 +77,7 @@ fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, Strin
         3 => format!("from: {peer}, to: {other}"),
         _ => format!("between: [{peer}, {other}]"),
     };
-    match luck.below(12) {
+    match luck.below(if lasting { 16 } else { 12 }) {
         0 | 1 => (format!("Crash({peer})"), format!("Rejoin({peer})")),
         2 => (format!("Leave({peer})"), format!("Rejoin({peer})")),
         3 | 4 => (format!("Partition([{}])", side.join(", ")), "Heal".to_owned()),
@@ -94,6 +96,13 @@ fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, Strin
             format!("Slow({peer}, \"{}ms\")", 1 + luck.below(1500)),
             format!("Slow({peer}, \"0s\")"),
         ),
+        12 => (format!("SetLink({links}, loss: {})", luck.between(0.5, 1.0)), String::new()),
+        13 => (format!("SetLink({links}, latency: \"{}ms\")", luck.below(2500)), String::new()),
+        14 => (
+            format!("SetLink({links}, bandwidth: \"{}kbit/s\")", 2 + luck.below(60)),
+            String::new(),
+        ),
+        15 => (format!("Slow({peer}, \"{}ms\")", 400 + luck.below(4000)), String::new()),
         _ => (
             format!("ClockDrift({peer}, {})", luck.between(-3e4, 3e4)),
             format!("ClockJump({peer}, \"-5s\")"),
@@ -103,7 +112,7 @@ fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, Strin
 
 /// Runs one schedule, and counts the kinds of event in it.
 fn survive(seed: u64, seen: &mut BTreeMap<String, u64>) {
-    let text = schedule(seed);
+    let text = schedule(seed, false);
     let scenario = load::<TallyModel>(&text);
     let mut events = Events::default();
     let mut run = scenario.start(seed, &mut events);
@@ -122,10 +131,27 @@ fn survive(seed: u64, seen: &mut BTreeMap<String, u64>) {
     events.0.iter().for_each(|event| *seen.entry(event.name().to_owned()).or_default() += 1);
 }
 
+fn schedules() -> u64 {
+    std::env::var("WAYLAY_SCHEDULES").map_or(300, |count| count.parse().unwrap())
+}
+
+#[test]
+fn faults_that_are_never_mended_break_no_invariant() {
+    let mut playing = 0;
+    for seed in 0..schedules() {
+        let text = schedule(seed, true);
+
+        let outcome = load::<TallyModel>(&text).run(seed, &mut ());
+
+        assert!(outcome.passed(), "{:#?} in\n{text}", outcome.violations);
+        playing += u64::from(outcome.metric("lockstep.quorum") == Some(1.0));
+    }
+    assert!(playing > schedules() / 4, "the schedules seldom leave a quorum");
+}
+
 #[test]
 fn no_schedule_breaks_an_invariant_and_everyone_gets_back_in() {
-    let schedules: u64 =
-        std::env::var("WAYLAY_SCHEDULES").map_or(300, |count| count.parse().unwrap());
+    let schedules = schedules();
     let mut seen = BTreeMap::new();
 
     (0..schedules).for_each(|seed| survive(seed, &mut seen));

@@ -32,11 +32,13 @@ fn confirmed_ticks_are_the_same_with_and_without_rollback() {
 }
 
 #[test]
-fn a_late_input_rolls_back_as_far_as_it_is_late() {
-    // Sent with tick 60 for tick 62, it arrives at 1.11 s, when ticks 62 to 66 have been stepped.
+fn a_late_input_has_every_unconfirmed_tick_stepped_again() {
+    // Sent with tick 60 for tick 62, it arrives at 1.11 s, when ticks up to 66 have been stepped.
+    // To confirm a tick, b has to hear that a holds b's input for it, which is a round trip after
+    // giving it. By the next step, at 1.117 s, that is so up to tick 55. So 56 to 66 are stepped again.
     play(
         r#"(peers: ["a", "b"], network: (latency: "110ms"), lockstep: (input_delay: 2, rollback: 8), script: [At("1s", Act("a", Add(1)))],
-            expect: [Equals("lockstep.rollbacks", 1), Equals("lockstep.mispredictions", 1), Equals("lockstep.rollback_depth.max", 5),
+            expect: [Equals("lockstep.rollbacks", 1), Equals("lockstep.mispredictions", 1), Equals("lockstep.rollback_depth.max", 11),
                      Equals("lockstep.stall_ms", 0), Count(Added, 1), Never(Desync), Below("lockstep.input_latency_ms.max", 34)])"#,
     );
 }

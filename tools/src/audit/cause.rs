@@ -92,7 +92,7 @@ impl Repeats {
     }
 
     fn note(&mut self, Try { before, game }: Try) -> Result<(u64, u64), Failure> {
-        let after = game.checksum();
+        let after = game.checksum()?;
         if self.first_states.len() < LEAST {
             self.first_states.push(game.state()?);
         }

@@ -38,7 +38,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn run(&self) -> Result<Vec<String>, Failure> {
         let (mut steady, mut restored) = ((self.fresh)()?, (self.fresh)()?);
-        if steady.checksum() != restored.checksum() {
+        if steady.checksum()? != restored.checksum()? {
             let repeats = Repeats::of(&|| Ok(Try { before: 0, game: (self.fresh)()? }))?;
             return self.explain("the first state", repeats, &*steady, &*restored, None);
         }
@@ -46,7 +46,7 @@ impl Search<'_> {
         for (index, tick) in self.ticks.iter().enumerate() {
             let saved = steady.save()?;
             restored.restore(&saved)?;
-            if restored.checksum() != steady.checksum() {
+            if restored.checksum()? != steady.checksum()? {
                 let changes = steady.state()?.changes_to(&restored.state()?);
                 let cause = if changes.iter().any(|change| change.is_reordering) {
                     Cause::HashOrder
@@ -69,11 +69,11 @@ impl Search<'_> {
             }
             let checksum = steady.step(tick)?;
             restored.step(tick)?;
-            if restored.checksum() != steady.checksum() || checksum != tick.checksum {
+            if restored.checksum()? != steady.checksum()? || checksum != tick.checksum {
                 let repeats = Repeats::of(&|| {
                     let mut game = (self.fresh)()?;
                     game.restore(&saved)?;
-                    let before = game.order();
+                    let before = game.order()?;
                     game.step(tick).map(|_| Try { before, game })
                 })?;
                 return self.explain(
@@ -119,9 +119,9 @@ impl Search<'_> {
             ));
         }
         if let Some((order, checksum)) = index.map(|index| self.replay_to(index)).transpose()?
-            && checksum == steady.checksum()
-            && repeats.checksum() == restored.checksum()
-            && restored.checksum() != steady.checksum()
+            && checksum == steady.checksum()?
+            && repeats.checksum() == restored.checksum()?
+            && restored.checksum()? != steady.checksum()?
         {
             let cause = match repeats.has_fixed_order_unlike(order) {
                 true => Cause::NotSavedOrOrder,
@@ -139,8 +139,9 @@ impl Search<'_> {
     fn replay_to(&self, index: usize) -> Result<(u64, u64), Failure> {
         let mut game = (self.fresh)()?;
         self.ticks[..index].iter().try_for_each(|tick| game.step(tick).map(drop))?;
-        let order = game.order();
-        game.step(&self.ticks[index]).map(|_| (order, game.checksum()))
+        let order = game.order()?;
+        game.step(&self.ticks[index])?;
+        Ok((order, game.checksum()?))
     }
 }
 

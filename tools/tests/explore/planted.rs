@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use waylay::lockstep::{self, Config};
+use waylay::lockstep::{self, Config, LobbySpec};
 use waylay::prelude::*;
 use waylay::run::GamePeer;
 
@@ -112,10 +112,12 @@ impl Model for Planted {
     }
 
     fn node(&self, identity: &Identity) -> Peer {
-        let (bug, mut config) = (self.0.setup.bug, Config::clone(&self.0.config));
+        let (bug, mut config) = (self.0.setup.bug, self.0.config.spec());
         if bug == Bug::SplitBrain {
-            config.lobby.relay = Some(identity.me.min(PeerId(1)));
+            let relay = Some(identity.me.min(PeerId(1)));
+            config.lobby = Lobby::new(LobbySpec { relay, ..config.lobby.spec() }).unwrap();
         }
+        let config = Config::new(config).unwrap();
         let model = GameModel { setup: self.0.setup.clone(), config: Arc::new(config) };
         Peer {
             sound: model.node(identity),

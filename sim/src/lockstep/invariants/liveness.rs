@@ -1,11 +1,13 @@
-//! Play resumes within a bound once faults end, if a quorum is alive.
+//! A member whose contact with a quorum is sound keeps confirming ticks.
 //!
-//! The membership that counts is the latest that any live peer knows of. While the world is
-//! [troubled](World::is_troubled), or too few of that membership are alive, nothing is asked.
+//! Each member is judged alone, and a fault excuses only those whom it can hold up. One on a peer
+//! that has no seat excuses nobody. A member that is out of reach excuses the others once, since
+//! they have to drop it. One whose contact is poor excuses those who are waiting for it.
 
 use std::any::Any;
 use std::sync::Arc;
 
+use super::contact::Contact;
 use crate::checks::{Check, Report};
 use crate::kernel::{ConfirmedTick, Moment, PeerId, PeerSet, Time};
 use crate::lockstep::Config;
@@ -18,9 +20,14 @@ pub(in crate::lockstep) struct Liveness {
     /// By peer: the latest view that it knows, and when it last confirmed a tick.
     views: Vec<Option<View>>,
     progress: Vec<Time>,
-    /// The last time at which a stall was excused, and who was alive at the last look.
-    excused: Time,
-    live: PeerSet,
+    /// By peer: the last time at which a stall was excused.
+    excused: Vec<Time>,
+    /// By peer: whom it has said that it waits for, since the last look.
+    awaited: Vec<PeerSet>,
+    /// The peers that have started since the last look.
+    started: PeerSet,
+    /// By peer, when the links were last looked at.
+    contacts: Vec<Contact>,
 }
 
 impl Liveness {
@@ -30,8 +37,10 @@ impl Liveness {
             config,
             views: vec![None; peers],
             progress: vec![Time::ZERO; peers],
-            excused: Time::ZERO,
-            live: PeerSet::EMPTY,
+            excused: vec![Time::ZERO; peers],
+            awaited: vec![PeerSet::EMPTY; peers],
+            started: PeerSet::EMPTY,
+            contacts: Vec::new(),
         }
     }
 
@@ -41,23 +50,86 @@ impl Liveness {
         self.config.timeout * 4 + Time::from_secs(2) + self.config.period() * 2
     }
 
-    /// The members that are alive, if they have a quorum.
-    fn playing<N>(&self, world: &World<N>) -> Option<PeerSet> {
-        let known = world.live().into_iter().filter_map(|peer| self.views[peer.index()].as_ref());
+    fn idle(&self, peer: PeerId, now: Time) -> Time {
+        now - self.progress[peer.index()].max(self.excused[peer.index()])
+    }
+
+    /// The latest membership that any of `peers` knows of, and those of them who have a seat in
+    /// it, if they are a quorum.
+    fn quorum_among<N>(&self, peers: PeerSet, world: &World<N>) -> Option<(&View, PeerSet)> {
+        let known = peers.into_iter().filter_map(|peer| self.views[peer.index()].as_ref());
         let view = known.max_by_key(|view| view.epoch)?;
-        let alive = world.live().filter(|peer| world.life(peer) == view.seat(peer).life);
-        view.is_quorum(alive).then_some(alive & view.members)
+        let seated = (peers & (view.members | view.voters))
+            .filter(|peer| world.life(peer) == view.seat(peer).life);
+        view.is_quorum(seated).then_some((view, seated))
+    }
+
+    /// Whether `player` may be standing still at this look, which has found `contacts`.
+    fn is_excused<N>(&self, player: PeerId, contacts: &[Contact], world: &World<N>) -> bool {
+        let Some((view, seated)) = self.quorum_among(contacts[player.index()].sound, world) else {
+            return true;
+        };
+        let seats = view.members | view.voters;
+        let has_changed = |peer: PeerId| {
+            let before = self.contacts.get(peer.index());
+            let changes = before.map(|&before| contacts[peer.index()].changes_from(before));
+            self.started.contains(peer) || changes.is_some_and(|them| !(them & seats).is_empty())
+        };
+        !(seated & view.members).contains(player)
+            || seats.into_iter().any(has_changed)
+            || self.waits_on_poor_contact(player, contacts)
+    }
+
+    /// Whether `player` waits for a peer with whom its contact is poor, or for one who does, and
+    /// so on.
+    fn waits_on_poor_contact(&self, player: PeerId, contacts: &[Contact]) -> bool {
+        let (mut found, mut asked) = (PeerSet::only(player), PeerSet::EMPTY);
+        while let Some(peer) = (found - asked).first() {
+            let (awaited, contact) = (self.awaited[peer.index()], contacts[peer.index()]);
+            if !(awaited & contact.poor).is_empty() {
+                return true;
+            }
+            asked.insert(peer);
+            found = found | (awaited & contact.sound);
+        }
+        false
+    }
+
+    fn judge<N>(&mut self, players: PeerSet, world: &World<N>, report: &mut Report) {
+        let now = world.now();
+        let contacts = Contact::survey(world, &self.config.lobby, self.config.timeout / 4);
+        for player in players.filter(|player| self.is_excused(player, &contacts, world)) {
+            self.excused[player.index()] = now;
+        }
+        self.contacts = contacts;
+        let idlers = players.into_iter().map(|player| (player, self.idle(player, now)));
+        if let Some((player, idle)) = idlers.max_by_key(|&(_, idle)| idle)
+            && idle > self.bound()
+        {
+            let name = world.roster().name(player);
+            let message = format_args!(
+                "{name} has confirmed no tick for {idle}, with a quorum in reach and no fault that \
+                 could hold it up"
+            );
+            report.violate("lockstep.liveness", now, message);
+        }
     }
 }
 
 impl<N> Check<N> for Liveness {
     fn witness(&mut self, at: Moment, fact: &dyn Any, _: &mut Report) {
+        let peer = at.peer.index();
         match fact.downcast_ref() {
-            Some(Fact::Learnt(view)) => self.views[at.peer.index()] = Some(view.clone()),
-            Some(Fact::Resumes(_)) => {
-                self.views[at.peer.index()] = None;
-                self.excused = at.time;
+            Some(Fact::Learnt(view)) => self.views[peer] = Some(view.clone()),
+            Some(Fact::Resumes(0)) => {
+                (self.views[peer], self.excused[peer]) = (None, at.time);
+                // Those who are there from the start disturb no one.
+                if at.time > Time::ZERO {
+                    self.started.insert(at.peer);
+                }
             }
+            Some(Fact::Resumes(_)) => self.excused[peer] = at.time,
+            Some(&Fact::WaitsFor(others)) => self.awaited[peer] = self.awaited[peer] | others,
             _ => {}
         }
     }
@@ -71,33 +143,18 @@ impl<N> Check<N> for Liveness {
     }
 
     fn inspect(&mut self, world: &World<N>, report: &mut Report) {
-        let now = world.now();
-        let playing = self.playing(world);
-        let idle = |peer: PeerId| now - self.progress[peer.index()].max(self.excused);
-        let stuck = playing
-            .unwrap_or_default()
-            .into_iter()
-            .max_by_key(|&peer| idle(peer))
-            .map(|peer| (peer, idle(peer)));
-        let has_changed = std::mem::replace(&mut self.live, world.live()) != world.live();
+        let players = self.config.lobby.players & world.live();
+        let is_behind = |player| self.idle(player, world.now()) > self.config.timeout / 8;
         // Looking at every link is slow, and is needed only once someone is behind.
-        let is_behind = stuck.is_some_and(|(_, idle)| idle > self.config.timeout / 8);
-        if playing.is_none()
-            || has_changed
-            || is_behind && world.is_troubled(self.config.timeout / 4)
-        {
-            self.excused = now;
-        } else if let Some((peer, idle)) = stuck.filter(|&(_, idle)| idle > self.bound()) {
-            let name = world.roster().name(peer);
-            let message = format_args!(
-                "{name} has confirmed no tick for {idle}, with a quorum alive and no fault under way"
-            );
-            report.violate("lockstep.liveness", now, message);
+        if self.contacts.is_empty() || players.into_iter().any(is_behind) {
+            self.judge(players, world, report);
         }
+        self.awaited.fill(PeerSet::EMPTY);
+        self.started = PeerSet::EMPTY;
     }
 
     fn finish(&mut self, world: &World<N>, report: &mut Report) {
-        let is_alive = self.playing(world).is_some();
+        let is_alive = self.quorum_among(world.live(), world).is_some();
         let is_waiting = |peer: PeerId| {
             world.now() - self.progress[peer.index()] > self.config.timeout + self.config.period()
         };

@@ -1,6 +1,7 @@
 //! What must hold of every lockstep, whatever the network does. These are on in every run.
 
 mod agreement;
+mod contact;
 mod exactly_once;
 mod liveness;
 

@@ -1,7 +1,7 @@
-//! What is known of the ticks that are stepped and not yet played, for rollback to predict with.
+//! What is known of the ticks that are stepped and not yet played, for the copy that is shown.
 
-use super::Session;
 use super::ledger::Entry;
+use super::{Played, Session};
 use crate::kernel::{ConfirmedTick, Inputs, PeerId, Tick};
 
 /// Adds a player's input to a tick, given that input if it is known.
@@ -13,10 +13,31 @@ impl Session {
         Tick(self.pace.stepped.max(self.played.ticks))
     }
 
-    /// Appends those ticks to `ticks`.
-    pub(in crate::lockstep) fn ticks_ahead(&self, fill: Fill<'_>, ticks: &mut Vec<ConfirmedTick>) {
-        let (mut view, mut last_view) = (&self.played.view, self.played.last_view.as_ref());
-        for tick in self.played.ticks..self.pace.stepped {
+    pub(in crate::lockstep) fn played(&self) -> &Played {
+        &self.played
+    }
+
+    /// Without rollback: every tick that is stepped after `base`, if the ledger goes back so far.
+    pub(in crate::lockstep) fn ticks_since(&self, base: &Played) -> Option<Vec<ConfirmedTick>> {
+        (base.position() >= self.ledger.start()).then(|| {
+            let mut ticks = Vec::new();
+            let fill: Fill<'_> = &mut |player, input, inputs| {
+                inputs.push(player, input.unwrap_or_default());
+            };
+            self.ticks_after(base, fill, &mut ticks);
+            ticks
+        })
+    }
+
+    /// Appends every tick that is stepped after `base` to `ticks`.
+    pub(in crate::lockstep) fn ticks_after(
+        &self,
+        base: &Played,
+        fill: Fill<'_>,
+        ticks: &mut Vec<ConfirmedTick>,
+    ) {
+        let (mut view, mut last_view) = (&base.view, base.last_view.as_ref());
+        for tick in base.ticks..self.stepped().0 {
             let decided = loop {
                 match self.ledger.get(tick + view.epoch) {
                     Some(Entry::View(next)) => {

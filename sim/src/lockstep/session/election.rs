@@ -40,6 +40,11 @@ impl Election {
         self.promised.is_some()
     }
 
+    /// Whether one has begun, or this voter is waiting for its turn to call one.
+    pub fn is_under_way(&self) -> bool {
+        self.has_promised() || self.stand_at.is_some()
+    }
+
     pub fn hold_off(&mut self, until: Time) {
         self.quiet_until = self.quiet_until.max(until);
     }

@@ -101,12 +101,13 @@ impl Pending {
         Some(given)
     }
 
-    /// When the next command that has been played with `tick` was given.
+    /// When the next command that has been played with `tick` was given, and if it was stepped.
     #[inline]
-    pub fn next_played(&mut self, tick: u32) -> Option<Time> {
+    pub fn next_played(&mut self, tick: u32) -> Option<(Time, bool)> {
         let (_, given) = self.sealed.pop_front_if(|(sealed, _)| *sealed <= tick)?;
-        self.stepped = self.stepped.saturating_sub(1);
-        Some(given)
+        let was_stepped = self.stepped > 0;
+        self.stepped -= usize::from(was_stepped);
+        Some((given, was_stepped))
     }
 
     /// Whether every command is in a tick before `tick`.

@@ -8,7 +8,7 @@
 //! - `catch_up`: following another peer's ledger, and state transfer;
 //! - `exchange`: packets in and out;
 //! - `checksums`: comparing states;
-//! - `ahead`: what rollback has to predict with.
+//! - `ahead`: the ticks that are stepped and not confirmed, for the copy that is shown.
 
 mod ahead;
 mod catch_up;
@@ -31,7 +31,7 @@ use self::election::Election;
 use self::inputs::{InputQueue, Pending};
 use self::ledger::Ledger;
 use self::pace::{Delay, Pace};
-use self::play::Played;
+pub(super) use self::play::Played;
 use self::remote::Remote;
 use super::Config;
 use super::events::{Fact, LockstepEvent};
@@ -92,6 +92,8 @@ pub(super) struct Session {
     next_beat: Time,
     next_review: Time,
     last_review: Option<Time>,
+    /// How many ticks it had played at the last review, and since when.
+    progress: (u32, Time),
     /// Whether anything has come in since the last flush that could let the game move on.
     has_news: bool,
     scratch: Vec<u8>,
@@ -124,7 +126,7 @@ impl Session {
                 .collect(),
             pending: Pending::default(),
             has_state,
-            played: Played::new(&view),
+            played: Played::at_start(&config),
             to_do: VecDeque::new(),
             is_member: has_state && view.members.contains(me),
             is_voter: has_state && view.voters.contains(me),
@@ -147,6 +149,7 @@ impl Session {
             next_beat: Time::ZERO,
             next_review: Time::ZERO,
             last_review: None,
+            progress: (0, Time::ZERO),
             has_news: true,
             scratch: Vec::new(),
             config,
@@ -200,6 +203,7 @@ impl Session {
             self.review_quorum(now, cx);
             self.review_membership(now, cx);
             self.review_pace(now, cx);
+            self.review_progress(now, cx);
         }
         self.review_catch_up(now);
         if self.leaving_since.is_some_and(|since| self.is_let_go() || now - since > timeout * 3) {
@@ -236,6 +240,24 @@ impl Session {
             // Links come back one by one. Give the rest a moment before anyone is dropped.
             self.election.hold_off(now + self.patience());
         }
+    }
+
+    /// Tells the checks whom this peer is waiting for, if it has played nothing for a while.
+    fn review_progress(&mut self, now: Time, cx: &mut Context<'_>) {
+        if self.progress.0 != self.played.ticks {
+            self.progress = (self.played.ticks, now);
+        }
+        if now - self.progress.1 <= self.config.timeout / 8 {
+            return;
+        }
+        let is_awaited = |peer: PeerId| {
+            let lacks_input =
+                self.ledger.view.members.contains(peer) && self.held_from(peer) <= self.holds;
+            let lacks_vote = self.ledger.ticks < self.holds && !self.vouches(peer);
+            self.election.is_under_way() || lacks_input || lacks_vote
+        };
+        let awaited = self.responsive().filter(is_awaited) | PeerSet::from_iter(self.sponsor);
+        cx.witness(&Fact::WaitsFor(awaited - self.silent));
     }
 
     /// The members and voters that are in contact, and have not restarted since they were seated.

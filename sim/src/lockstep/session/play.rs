@@ -5,12 +5,13 @@ use super::ledger::Entry;
 use super::messages::Message;
 use super::{Election, Next, Session};
 use crate::kernel::{ConfirmedTick, Context, Inputs, PeerId, PeerSet, Tick, Time};
-use crate::lockstep::LockstepEvent;
 use crate::lockstep::events::Fact;
 use crate::lockstep::view::View;
+use crate::lockstep::{Config, LockstepEvent};
 
 /// How far into the ledger the game's copy has got.
-pub(super) struct Played {
+#[derive(Clone)]
+pub(in crate::lockstep) struct Played {
     pub ticks: u32,
     pub view: View,
     /// The view of the last tick, if it has changed since.
@@ -18,8 +19,8 @@ pub(super) struct Played {
 }
 
 impl Played {
-    pub fn new(view: &View) -> Played {
-        Played { ticks: 0, view: view.clone(), last_view: Some(View::default()) }
+    pub fn at_start(config: &Config) -> Played {
+        Played { ticks: 0, view: View::first(config), last_view: Some(View::default()) }
     }
 
     #[inline]
@@ -136,7 +137,7 @@ impl Session {
     }
 
     #[inline]
-    fn vouches(&self, voter: PeerId) -> bool {
+    pub(super) fn vouches(&self, voter: PeerId) -> bool {
         self.remotes[voter.index()].holds_in(self.ledger.view.epoch) > Some(self.ledger.ticks)
     }
 
@@ -280,7 +281,11 @@ impl Session {
                     tick.tick = Tick(*ticks);
                     *ticks += 1;
                     self.ledger.trim(self.played.position());
-                    while let Some(given) = self.pending.next_played(tick.tick.0) {
+                    while let Some((given, was_stepped)) = self.pending.next_played(tick.tick.0) {
+                        // A player that has lost its seat follows its last ticks without stepping.
+                        if !was_stepped {
+                            cx.sample("lockstep.input_latency_ms", (now - given).as_millis_f64());
+                        }
                         cx.sample("lockstep.confirm_latency_ms", (now - given).as_millis_f64());
                     }
                     return Some(Next::Tick);

@@ -115,6 +115,12 @@ impl Link {
             || self.rich.as_ref().is_some_and(|rich| rich.is_troubled(now, slow - usual))
     }
 
+    /// Whether it carries nothing at all.
+    pub(super) fn is_cut(&self) -> bool {
+        self.basics.loss >= 1.0
+            || self.rich.as_ref().is_some_and(|rich| rich.faults.cut || rich.faults.held)
+    }
+
     fn rich(&mut self) -> &mut Rich {
         self.rich.get_or_insert_with(|| Box::new(Rich::new(Extras::default(), self.origin)))
     }
