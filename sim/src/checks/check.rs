@@ -12,6 +12,11 @@ use crate::net::World;
 /// An invariant or a measure, over a run whose peers are `N`s. Every hook is optional.
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Check<N> {
+    /// What tells it from other checks. The default is the name of its type.
+    fn name(&self) -> &'static str {
+        std::any::type_name::<Self>()
+    }
+
     /// An event has happened. One in strict state comes once, however many peers see it.
     fn event(&mut self, event: &Event, report: &mut Report) {}
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 
-use super::Pattern;
-use crate::kernel::{Event, Time};
+use super::{Pattern, Sighting};
+use crate::kernel::Time;
 use crate::log::Verdict;
-use crate::value::{Problem, Spanned, Value, rounded};
+use crate::value::{Loader, Problem, Spanned, Value, rounded};
 
 const KINDS: [&str; 11] = [
     "Happens", "Never", "Count", "AtLeast", "AtMost", "InOrder", "Within", "Below", "Above",
@@ -46,11 +46,14 @@ impl Expectation {
         written: &Value,
         pattern: &dyn Fn(&Value) -> Result<Pattern, Problem>,
         metrics: &BTreeMap<String, Option<f64>>,
+        loader: &Loader<'_>,
     ) -> Result<Expectation, Problem> {
         let kind = written.spanned_name();
         let metric = |name: &Value| match name.read::<Spanned<String>>()? {
             name if metrics.contains_key(&*name) => Ok(name.value),
-            name => Err(Problem::unknown("metric", &name, metrics.keys())),
+            name => loader
+                .refuse(Problem::unknown("metric", &name, metrics.keys()))
+                .map(|()| name.value),
         };
         let rule = match *kind {
             "Happens" | "Never" => {
@@ -60,6 +63,10 @@ impl Expectation {
             "Count" | "AtLeast" | "AtMost" => {
                 let [event, count] = written.arguments(&format!("{kind}(PeerLeft, 2)"))?;
                 let count: u64 = count.read()?;
+                if *kind == "AtLeast" && count == 0 {
+                    let problem = Problem::at(written.span, "at least none cannot fail");
+                    loader.refuse(problem.hint("for none at all, write Never(...)"))?;
+                }
                 let least = if *kind == "AtMost" { 0 } else { count };
                 Rule::Count(
                     pattern(event)?,
@@ -119,31 +126,32 @@ impl Expectation {
     }
 
     /// Takes in the run's next event.
-    pub fn see(&self, event: &Event, progress: &mut Progress) {
+    pub(crate) fn see(&self, sighting: Sighting<'_>, progress: &mut Progress) {
+        let event = sighting.event;
         match &self.rule {
-            Rule::Count(pattern, _) if pattern.matches(event) => {
+            Rule::Count(pattern, _) if pattern.is_met_by(sighting) => {
                 progress.count += 1;
                 progress.since.get_or_insert(event.time);
             }
             Rule::InOrder(patterns)
                 if patterns
                     .get(progress.count as usize)
-                    .is_some_and(|next| next.matches(event)) =>
+                    .is_some_and(|next| next.is_met_by(sighting)) =>
             {
                 progress.count += 1;
                 progress.since = Some(event.time);
             }
-            Rule::Within(_, None, effect) if effect.matches(event) => {
+            Rule::Within(_, None, effect) if effect.is_met_by(sighting) => {
                 progress.since = progress.since.or(Some(event.time))
             }
             Rule::Within(limit, Some(cause), effect) => {
-                if let Some(since) = progress.since.take_if(|_| effect.matches(event)) {
+                if let Some(since) = progress.since.take_if(|_| effect.is_met_by(sighting)) {
                     progress.count += 1;
                     progress.late = progress
                         .late
                         .or(Some((since, event.time)).filter(|_| event.time - since > *limit));
                 }
-                if cause.matches(event) {
+                if cause.is_met_by(sighting) {
                     progress.since.get_or_insert(event.time);
                 }
             }

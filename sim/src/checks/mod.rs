@@ -3,7 +3,6 @@
 mod check;
 mod expectation;
 mod histogram;
-mod index;
 mod metrics;
 mod panics;
 mod pattern;
@@ -20,4 +19,4 @@ pub use pattern::Pattern;
 pub use traffic::TrafficMetrics;
 pub use vocabulary::Vocabulary;
 
-pub(crate) use index::PatternIndex;
+pub(crate) use pattern::{PatternIndex, PatternsFit, Sighting};

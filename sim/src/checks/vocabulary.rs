@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Metrics;
@@ -11,29 +12,30 @@ use crate::value::{Name, Names, Problem, Value, variants_of};
 /// What one of a model's events may hold.
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
-    /// What this reads without complaint.
-    Typed(fn(&Value) -> Result<(), Problem>),
+    /// What its type takes.
+    Typed {
+        read: fn(&Value) -> Result<(), Problem>,
+        /// The event as a peer would report it, with blanks for all that is left out.
+        example: fn(&Value) -> Result<Value, Problem>,
+    },
     /// Anything, in these fields.
     Fields(Vec<String>),
 }
 
 impl Shape {
-    /// What is wrong with `event`, if anything is.
-    pub fn fault_in(&self, event: &Value) -> Option<Problem> {
-        match self {
-            Shape::Typed(read) => read(event).err(),
-            Shape::Fields(known) => {
-                let Some(fields) = event.as_fields() else {
-                    let usage = format!("write {}(field: value)", event.name());
-                    return Some(
-                        Problem::at(event.span, "this event's fields go by name").hint(usage),
-                    );
-                };
-                let mut names = fields.iter().map(|field| &field.name);
-                let unknown = names.find(|name| known.iter().all(|known| *known != name.value))?;
-                Some(Problem::unknown("field of this event", unknown, known))
-            }
-        }
+    /// Refuses what no `event` of this shape holds.
+    pub fn check(&self, event: &Value) -> Result<(), Problem> {
+        let known = match self {
+            Shape::Typed { read, .. } => return read(event),
+            Shape::Fields(known) => known,
+        };
+        let fields = event.as_fields().ok_or_else(|| {
+            Problem::at(event.span, "this event's fields go by name")
+                .hint(format!("write {}(field: value)", event.name()))
+        })?;
+        let mut names = fields.iter().map(|field| &field.name);
+        let unknown = names.find(|name| known.iter().all(|known| *known != name.value));
+        unknown.map_or(Ok(()), |name| Err(Problem::unknown("field of this event", name, known)))
     }
 }
 
@@ -50,8 +52,11 @@ pub struct Vocabulary {
 
 impl Vocabulary {
     /// Declares each variant of the enum `E` as an event.
-    pub fn events<E: DeserializeOwned>(&mut self) {
-        let shape = Shape::Typed(|value| value.read::<E>().map(drop));
+    pub fn events<E: Serialize + DeserializeOwned>(&mut self) {
+        let shape = Shape::Typed {
+            read: |value| value.read::<E>().map(drop),
+            example: |value| Value::of(&value.read_with_blanks::<E>()?),
+        };
         self.events.extend(variants_of::<E>().iter().map(|&name| (name.into(), shape.clone())));
     }
 
@@ -61,7 +66,10 @@ impl Vocabulary {
     }
 
     /// Declares that text in these fields of events is one of `names`, so that a pattern with a
-    /// misspelt name is refused. A field is `"unit"` for any event's, or `"Ambushed.by"` for one's.
+    /// misspelt name is refused. A field is `"unit"` for any that has that name, at any depth;
+    /// `"Ambushed.by"` for that of one event, or of one variant inside an event; or `"Chase.0"` for
+    /// one that goes by its place. Lists and the keys of maps in such a field hold names too.
+    ///
     /// If several kinds of name are declared for a field, it may hold any of them.
     pub fn names_in(&mut self, fields: &[&'static str], names: &Names) {
         self.names.extend(fields.iter().map(|&field| (field, names.clone())));

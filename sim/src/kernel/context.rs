@@ -1,6 +1,8 @@
 //! All that a node can know and do while it runs.
 
 use std::any::Any;
+use std::cell::Cell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -43,11 +45,26 @@ pub(crate) struct Host {
     pub clock: Clock,
     /// The uptimes at which it will be woken, the earliest last.
     pub wakes: Vec<Time>,
+    pub suspect_wakes: SuspectWakes,
     /// How often its wake-ups have been cancelled. They stay in the queue, and are told by this.
     pub generation: u16,
     /// Set once the node is done, to the reason if it failed.
     pub ending: Option<Result<(), Failure>>,
 }
+
+/// The times in one life's calls of [`Context::wake_at`] that may not have been uptimes.
+#[derive(Default)]
+pub(crate) struct SuspectWakes {
+    /// Whether the node has read its wall clock, as it must have to count from it.
+    has_read_wall_clock: Cell<bool>,
+    /// The first that was just after the wall clock, and far from the steady one.
+    pub first_by_wall_clock: Option<Time>,
+    /// The last that could be a date: the time since 1970, in some unit.
+    pub date: Option<Time>,
+}
+
+/// The milliseconds since 1970, taken for microseconds. Any finer unit gives over 1,000 days.
+const DATES_IN_MILLIS: Range<Time> = Time::from_secs(1_600_000)..Time::from_secs(3_000_000);
 
 impl Host {
     /// Cancels every wake-up, and returns their uptimes.
@@ -103,6 +120,7 @@ impl Context<'_> {
     /// This peer's wall clock. It can be offset, drift, and jump either way.
     #[inline]
     pub fn now(&self) -> Time {
+        self.host.suspect_wakes.has_read_wall_clock.set(true);
         self.host.clock.wall(self.true_time)
     }
 
@@ -137,13 +155,36 @@ impl Context<'_> {
     /// Asks to be woken after `delay`.
     #[inline]
     pub fn wake_after(&mut self, delay: Time) {
-        self.wake_at(self.uptime() + delay);
+        self.request_wake(self.uptime() + delay);
     }
 
     /// Asks to be woken when [`uptime`](Context::uptime) reaches `uptime`, or at once if it has.
     /// Requests for one time give one wake-up, and one for [`Time::NEVER`] gives none.
+    ///
+    /// A peer that sleeps through the run because it counted from a wall clock fails it.
     #[inline]
     pub fn wake_at(&mut self, uptime: Time) {
+        if self.host.suspect_wakes.has_read_wall_clock.get() || uptime >= DATES_IN_MILLIS.start {
+            self.examine_wake(uptime);
+        }
+        self.request_wake(uptime);
+    }
+
+    #[inline(never)]
+    fn examine_wake(&mut self, asked: Time) {
+        let (uptime, wall) = (self.uptime(), self.host.clock.wall(self.true_time));
+        let suspects = &mut self.host.suspect_wakes;
+        if DATES_IN_MILLIS.contains(&asked) || (Time::LONGEST * 2..Time::NEVER).contains(&asked) {
+            suspects.date = Some(asked);
+        }
+        let is_by_wall_clock = wall < asked && asked - wall <= (wall - uptime) / 4;
+        if is_by_wall_clock && suspects.has_read_wall_clock.get() {
+            suspects.first_by_wall_clock.get_or_insert(asked);
+        }
+    }
+
+    #[inline]
+    fn request_wake(&mut self, uptime: Time) {
         if self.host.wakes.last() != Some(&uptime) && uptime < Time::NEVER {
             self.schedule_wake(uptime.max(self.uptime()));
         }

@@ -28,6 +28,7 @@ mod view;
 pub use checksum::checksum;
 pub(crate) use checksum::{Refusals, order};
 pub use config::{Config, ConfigSpec, InputDelay};
+pub(crate) use events::is_its_fact;
 pub use events::{LockstepEvent, Sign};
 pub use game::{Game, Step};
 pub use lobby::{Lobby, LobbySpec};
@@ -35,6 +36,9 @@ pub use measures::{checks, declare};
 pub use part::{LANE, Lockstep, Update};
 pub use replica::Replica;
 pub(crate) use unused::refuse_unused;
+
+/// What a log calls the way in which [`checksum()`] hashes a state. Other hashes take another name.
+pub const CHECKSUM_METHOD: &str = "serde-xxh3";
 
 /// The name of the invariant that a desync breaks.
 pub const AGREEMENT: &str = "lockstep.agreement";

@@ -11,7 +11,10 @@ use super::{Header, Record, Sink};
 use crate::kernel::{Time, wire};
 
 /// The version of the format that is written, and the newest that can be read.
-pub const FORMAT_VERSION: u16 = 1;
+pub const FORMAT_VERSION: u16 = 2;
+
+/// The method of the checksums in a log of version 1, which does not name it.
+const VERSION_1_CHECKSUM: &str = "serde-xxh3";
 
 /// The line ending and the end-of-file code show up a transfer that treated the log as text.
 const MAGIC: &[u8; 10] = b"WAYLAY\r\n\x1a\0";
@@ -161,6 +164,11 @@ impl<R: Read> Reader<R> {
             reached,
             is_done: false,
         };
+        if version == 1 {
+            // Its header has a chunk to itself, and lacks only the last field.
+            reader.read_chunk()?;
+            wire::put(&mut reader.records, &VERSION_1_CHECKSUM);
+        }
         let Record::Header(header) = reader.read_record()? else { return Err(reader.damaged()) };
         reader.header = *header;
         Ok(reader)

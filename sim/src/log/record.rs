@@ -60,6 +60,8 @@ pub struct Header {
     pub scenario: String,
     /// The name and text of each data file.
     pub files: Vec<(String, std::sync::Arc<String>)>,
+    /// How the default checksum hashed a state. A game that has its own changes it with its rules.
+    pub checksum_method: String,
 }
 
 /// An event as it is stored.

@@ -51,6 +51,7 @@ impl<N: Node> Machine<N> {
                 peers,
                 clock: Clock::default(),
                 wakes: Vec::new(),
+                suspect_wakes: Default::default(),
                 generation: 0,
                 ending: None,
             },
@@ -77,6 +78,7 @@ impl<N: Node> Machine<N> {
     fn stop(&mut self) {
         self.node = None;
         self.host.cancel_wakes();
+        self.host.suspect_wakes = Default::default();
         self.backlog.clear();
         (self.is_running, self.is_paused, self.is_leaving) = (false, false, false);
     }

@@ -10,6 +10,7 @@ mod recording;
 mod traffic;
 mod transport;
 mod units;
+mod unused;
 mod world;
 
 pub use channel::{Arrival, Channel, Channels, MAX_MESSAGE_BYTES, Room};
@@ -22,4 +23,5 @@ pub(crate) use recording::{Stamps, ticks_of_date};
 pub use traffic::Traffic;
 pub use transport::NetEvent;
 pub use units::{Bandwidth, Share};
+pub(crate) use unused::{Layer, LayerKind, check_layers};
 pub use world::World;

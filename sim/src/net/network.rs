@@ -34,6 +34,15 @@ impl Network {
         roster: &Roster,
         loader: &mut Loader<'_>,
     ) -> Result<Network, Problem> {
+        Network::load_with_changes(section, roster, loader).map(|(network, _)| network)
+    }
+
+    /// The same, with what the section itself says of every link.
+    pub(crate) fn load_with_changes(
+        section: &Value,
+        roster: &Roster,
+        loader: &mut Loader<'_>,
+    ) -> Result<(Network, LinkChanges), Problem> {
         // The section may go by a preset's name: `wifi`, or `wifi(loss: 0.1)`.
         let name = section.spanned_name();
         let preset = Value { kind: Kind::Text(name.to_string()), span: name.span };
@@ -44,7 +53,7 @@ impl Network {
         };
         let mut network = Network::mesh(link);
         if matches!(section.kind, Kind::Text(_)) {
-            return Ok(network);
+            return Ok((network, LinkChanges::default()));
         }
         let mut fields = Fields::of(section)?;
         network.relay = fields
@@ -62,13 +71,19 @@ impl Network {
         }
         network.uplinks.extend(fields.optional("uplink")?.map(|rate| (roster.all(), rate)));
         let exceptions = fields.list("links")?;
-        network.link = network.link.with(&LinkChanges::load(fields, loader)?);
+        let written = LinkChanges::load(fields, loader)?;
+        network.link = network.link.with(&written);
         for exception in exceptions {
             let (links, changes, uplink) = network.load_change(exception, roster, loader)?;
             network.uplinks.extend(uplink.map(|rate| (links.from, rate)));
             network.exceptions.push((links, changes));
         }
-        Ok(network)
+        Ok((network, written))
+    }
+
+    /// Whether packets go straight from one of these peers to the other.
+    pub(super) fn has_link(&self, from: PeerId, to: PeerId) -> bool {
+        self.relay.is_none_or(|relay| relay == from || relay == to)
     }
 
     /// Reads a record that picks some links and changes them, and perhaps their senders' uplinks.
@@ -114,7 +129,7 @@ impl Network {
         record: &Value,
         roster: &Roster,
     ) -> Result<LinkSet, Problem> {
-        let exists = |(from, to)| self.relay.is_none_or(|relay| relay == from || relay == to);
+        let exists = |(from, to)| self.has_link(from, to);
         if roster.count() == 1 || links.iter().any(exists) {
             return Ok(links);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::link::Pipe;
+use super::link::{Faults, Pipe};
 use super::parcel::{Cargo, Parcel};
 use super::{Bandwidth, Link, LinkFault, LinkSet, Network, Traffic};
 use crate::kernel::{
@@ -197,7 +197,10 @@ impl Transport {
                 LinkFault::Cut => link.faults().cut = true,
                 LinkFault::Heal => link.faults().cut = false,
                 LinkFault::Hold => link.faults().held = true,
-                LinkFault::Drop(packets) => link.faults().packets_to_drop = packets,
+                LinkFault::Drop(packets) => {
+                    let pending = &mut link.faults().packets_to_drop;
+                    *pending = packets.max(*pending);
+                }
                 LinkFault::Spike { extra, lasts } => link.faults().spike(now, extra, lasts),
                 LinkFault::Release => self.release(hop, observer),
             }
@@ -224,6 +227,11 @@ impl Transport {
 
     pub fn is_cut(&self, from: PeerId, to: PeerId) -> bool {
         self.links[self.index(Hop { from, to })].is_cut()
+    }
+
+    /// Whether the script has done something that `is_so` holds of to any of `links`.
+    pub fn has_fault(&self, links: LinkSet, is_so: fn(&Faults) -> bool) -> bool {
+        hops(links).any(|hop| self.links[self.index(hop)].has_fault(is_so))
     }
 
     fn limit_uplink(&mut self, peer: PeerId, rate: Bandwidth) {

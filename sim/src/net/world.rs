@@ -5,7 +5,7 @@ use super::parcel::{Cargo, Parcel};
 use super::transport::Transport;
 use super::{LinkFault, LinkSet, Network, PeerFault, Traffic};
 use crate::kernel::{
-    Context, Digest, Failure, Identity, Node, Observer, PeerId, PeerSet, Roster, Time,
+    Context, Digest, Failure, Host, Identity, Node, Observer, PeerId, PeerSet, Roster, Time,
 };
 
 /// How many events are run between two looks at the limits.
@@ -221,6 +221,20 @@ impl<N> World<N> {
     /// The peer whose node panicked, if one has.
     pub(crate) fn peer_in_call(&self) -> Option<PeerId> {
         self.machines.iter().find(|machine| machine.is_in_call).map(|it| it.host.identity.me)
+    }
+
+    pub(crate) fn host(&self, peer: PeerId) -> &Host {
+        &self.machines[peer.index()].host
+    }
+
+    /// Whether any of `links` is cut.
+    pub(crate) fn has_cut(&self, links: LinkSet) -> bool {
+        self.transport.has_fault(links, |faults| faults.cut)
+    }
+
+    /// Whether any of `links` keeps its packets back.
+    pub(crate) fn has_hold(&self, links: LinkSet) -> bool {
+        self.transport.has_fault(links, |faults| faults.held)
     }
 
     /// Whether `peer` is paused.

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::kernel::{Event, Moment, Tick, Time};
-use crate::net::PeerFault;
-use crate::scenario::{Action, Cue, Script};
+use crate::checks::Sighting;
+use crate::kernel::{Moment, Tick, Time};
+use crate::scenario::{Cue, Script};
 
 /// Something for the runner to do. At one time, they are done in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,8 @@ pub(super) struct Agenda<'a, A> {
     waits: Vec<Option<Wait>>,
     /// By peer: the steps that wait for it to confirm a tick, in the order of those ticks.
     awaited_ticks: Vec<VecDeque<(Tick, usize)>>,
+    /// By peer: the tick after the last that it confirmed.
+    next_ticks: Vec<Tick>,
     candidates: Vec<usize>,
     /// Whether a job has been added since the runner last looked.
     pub has_news: bool,
@@ -44,26 +46,14 @@ impl<'a, A> Agenda<'a, A> {
             jobs: BinaryHeap::new(),
             waits: vec![None; script.steps.len()],
             awaited_ticks: vec![VecDeque::new(); peers],
+            next_ticks: vec![Tick(0); peers],
             candidates: Vec::new(),
             has_news: false,
         };
         agenda.add(Time::ZERO, Job::StartPeers);
         for (index, step) in script.steps.iter().enumerate() {
-            let is_scenery = matches!(
-                step.action,
-                Action::Links(..)
-                    | Action::Peer(
-                        _,
-                        PeerFault::Offset(_)
-                            | PeerFault::Jump(_)
-                            | PeerFault::Drift(_)
-                            | PeerFault::Slow(_)
-                    )
-            );
             match step.cue {
-                Cue::At(Time::ZERO) if is_scenery && step.delay == Time::ZERO => {
-                    agenda.add(Time::ZERO, Job::SetScene(index))
-                }
+                _ if step.sets_scene() => agenda.add(Time::ZERO, Job::SetScene(index)),
                 Cue::At(time) | Cue::Every(time) => agenda.add(time + step.delay, Job::Step(index)),
                 Cue::On(_) => agenda.waits[index] = Some(Wait::Event),
             }
@@ -76,6 +66,13 @@ impl<'a, A> Agenda<'a, A> {
         self.has_news = true;
     }
 
+    /// Has a check inspect the peers once `interval` has passed, if it has one.
+    pub fn add_inspection(&mut self, check: usize, now: Time, interval: Option<Time>) {
+        if let Some(interval) = interval {
+            self.add(now + interval.max(Time::from_micros(1)), Job::Inspect(check));
+        }
+    }
+
     pub fn next_time(&self) -> Time {
         self.jobs.peek().map_or(Time::NEVER, |next| next.0.0)
     }
@@ -86,30 +83,41 @@ impl<'a, A> Agenda<'a, A> {
         Some(job)
     }
 
-    pub fn see(&mut self, event: &Event) {
+    /// Sets off the steps that wait for this. Returns whether any step might have been one.
+    pub fn see(&mut self, sighting: Sighting<'_>) -> bool {
+        let event = sighting.event;
         let mut candidates = std::mem::take(&mut self.candidates);
         self.script.triggers.candidates(event, &mut candidates);
         for &index in &candidates {
             let step = &self.script.steps[index];
             let (Some(wait), Cue::On(pattern)) = (self.waits[index], &step.cue) else { continue };
-            if !pattern.matches(event) {
+            if !pattern.is_met_by(sighting) {
                 continue;
             }
             // The script's own steps have no peer, and are no news to anyone.
             match step.action.actor().filter(|&actor| event.peer.is_some_and(|on| on != actor)) {
                 None => self.release(index, event.time),
+                Some(actor)
+                    if event.tick.is_some_and(|tick| tick < self.next_ticks[actor.index()]) =>
+                {
+                    self.release(index, event.time)
+                }
                 Some(actor) if wait == Wait::Event => {
                     self.waits[index] = Some(Wait::Actor);
-                    self.awaited_ticks[actor.index()].extend(event.tick.map(|tick| (tick, index)));
+                    let Some(tick) = event.tick else { continue };
+                    let awaited = &mut self.awaited_ticks[actor.index()];
+                    awaited.insert(awaited.partition_point(|(it, _)| *it <= tick), (tick, index));
                 }
                 Some(_) => {}
             }
         }
         self.candidates = candidates;
+        !self.candidates.is_empty()
     }
 
     #[inline]
     pub fn see_tick(&mut self, at: Moment, tick: Tick) {
+        self.next_ticks[at.peer.index()] = tick + 1;
         while let Some((_, step)) =
             self.awaited_ticks[at.peer.index()].pop_front_if(|(awaited, _)| *awaited <= tick)
         {

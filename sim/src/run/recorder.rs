@@ -5,8 +5,10 @@ use std::any::Any;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::agenda::Agenda;
+use super::lost_checks::LostChecks;
+use super::sightings::Sightings;
 use super::{Model, Scenario};
-use crate::checks::{Check, Expectation, PatternIndex, Progress, Report};
+use crate::checks::{Check, Expectation, PatternIndex, Progress, Report, Sighting};
 use crate::kernel::{
     ConfirmedTick, Digest, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Time, Transit,
 };
@@ -15,10 +17,12 @@ use crate::log::{LoggedEvent, Record, Sink};
 pub(super) struct Recorder<'a, M: Model> {
     pub agenda: Agenda<'a, M::Action>,
     pub checks: Vec<Box<dyn Check<M::Node>>>,
+    pub lost_checks: LostChecks<'a>,
     pub report: Report,
     pub expectations: Vec<(&'a Expectation, Progress)>,
     expected: &'a PatternIndex,
     candidates: Vec<usize>,
+    sightings: Sightings,
     pub sink: &'a mut dyn Sink,
     /// Of every event and every confirmed tick.
     pub digest: Digest,
@@ -38,12 +42,13 @@ pub(super) struct Recorder<'a, M: Model> {
 
 impl<'a, M: Model> Recorder<'a, M> {
     pub fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Recorder<'a, M> {
-        let mut checks = scenario.model.checks(seed);
-        checks.insert(0, Box::new(scenario.traffic.clone()));
+        let checks = scenario.model.checks(seed);
         let log_states_every =
             scenario.settings.lockstep.log_states_every.filter(|_| sink.wants_everything());
         let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
-        Recorder {
+        let mut recorder = Recorder {
+            lost_checks: LostChecks::new(&scenario.settings.lockstep, checks.is_empty()),
+            sightings: Sightings::new(scenario.watched, scenario.settings.roster().count()),
             log_states_every,
             next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
             agenda: Agenda::new(&scenario.script, scenario.settings.roster().count()),
@@ -63,11 +68,41 @@ impl<'a, M: Model> Recorder<'a, M> {
             closing: (scenario.settings.duration - closing, None),
             logs_events: sink.wants_story(),
             logs_everything: sink.wants_everything(),
-            watchers: (0..checks.len()).filter(|&check| checks[check].watches_packets()).collect(),
+            watchers: Vec::new(),
             text: String::new(),
-            checks,
+            checks: Vec::with_capacity(checks.len() + 1),
             sink,
+        };
+        recorder.add_check(Box::new(scenario.traffic.clone()), Time::ZERO);
+        checks.into_iter().for_each(|check| recorder.add_check(check, Time::ZERO));
+        if !scenario.unproven.is_empty() {
+            recorder.add_check(Box::new(scenario.unproven.clone()), Time::ZERO);
         }
+        recorder
+    }
+
+    pub fn add_check(&mut self, check: Box<dyn Check<M::Node>>, now: Time) {
+        let index = self.checks.len();
+        self.watchers.extend(check.watches_packets().then_some(index));
+        self.agenda.add_inspection(index, now, check.interval());
+        self.checks.push(check);
+    }
+
+    #[inline(never)]
+    fn add_lost_checks(&mut self, at: Moment, fact: &dyn Any) {
+        for check in self.lost_checks.missing_for((at, fact), &self.checks, &mut self.report) {
+            self.add_check(check, at.time);
+        }
+    }
+
+    /// Shows an event to the expectations and the script. Returns whether it might concern any.
+    fn show(&mut self, sighting: Sighting<'_>) -> bool {
+        self.expected.candidates(sighting.event, &mut self.candidates);
+        for &index in &self.candidates {
+            let (expectation, progress) = &mut self.expectations[index];
+            expectation.see(sighting, progress);
+        }
+        self.agenda.see(sighting) || !self.candidates.is_empty()
     }
 }
 
@@ -91,13 +126,10 @@ impl<M: Model> Observer for Recorder<'_, M> {
                 self.text = logged.text;
             }
         }
-        self.expected.candidates(&event, &mut self.candidates);
-        for &index in &self.candidates {
-            let (expectation, progress) = &mut self.expectations[index];
-            expectation.see(&event, progress);
-        }
         self.checks.iter_mut().for_each(|check| check.event(&event, &mut self.report));
-        self.agenda.see(&event);
+        if self.show(Sighting { event: &event, is_first: true }) {
+            self.sightings.keep(&event);
+        }
     }
 
     fn confirm(&mut self, at: Moment, tick: &ConfirmedTick) -> bool {
@@ -120,6 +152,9 @@ impl<M: Model> Observer for Recorder<'_, M> {
             .iter_mut()
             .for_each(|check| check.confirmed(at, tick, is_first, &mut self.report));
         self.agenda.see_tick(at, tick.tick);
+        while let Some(event) = self.sightings.next(at, tick.tick) {
+            self.show(Sighting { event: &event, is_first: false });
+        }
         is_first
     }
 
@@ -128,6 +163,9 @@ impl<M: Model> Observer for Recorder<'_, M> {
     }
 
     fn witness(&mut self, at: Moment, fact: &dyn Any) {
+        if self.lost_checks.is_watching() {
+            self.add_lost_checks(at, fact);
+        }
         self.checks.iter_mut().for_each(|check| check.witness(at, fact, &mut self.report));
     }
 

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::{Model, Rebuilder, Scenario};
 use crate::kernel::{ConfirmedTick, Failure, PeerSet, Tick};
+use crate::lockstep::CHECKSUM_METHOD;
 use crate::log::{Difference, Follower, Header, LogError, Reader, Record};
 use crate::value::{Problem, Value};
 
@@ -50,11 +51,14 @@ pub enum ReplayError {
 }
 
 fn other_rules<M: Model>(header: &Header) -> Replay {
-    let describe =
-        |model: &str, rules, engine: &str| format!("{model} rules {rules}, on Waylay {engine}");
+    let describe = |model: &str, rules, engine: &str, method: &str| {
+        let checksums = (header.checksum_method != CHECKSUM_METHOD)
+            .then(|| format!(", with checksums by {method}"));
+        format!("{model} rules {rules}, on Waylay {engine}{}", checksums.unwrap_or_default())
+    };
     Replay::OtherRules {
-        recorded: describe(&header.model, header.rules, &header.engine),
-        current: describe(M::NAME, M::RULES, env!("CARGO_PKG_VERSION")),
+        recorded: describe(&header.model, header.rules, &header.engine, &header.checksum_method),
+        current: describe(M::NAME, M::RULES, env!("CARGO_PKG_VERSION"), CHECKSUM_METHOD),
     }
 }
 
@@ -86,7 +90,9 @@ pub fn replay<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayErro
 /// This is tried whatever the rules' version, since it asks whether an old match still plays.
 pub fn replay_inputs<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayError> {
     let header = log.header().clone();
-    let has_other_rules = header.model != M::NAME || header.rules != M::RULES;
+    let has_other_rules = header.model != M::NAME
+        || header.rules != M::RULES
+        || header.checksum_method != CHECKSUM_METHOD;
     let rebuilt = match rebuild::<M>(&mut log, Tick(u32::MAX)) {
         Err(ReplayError::Scenario(_) | ReplayError::OtherModel(..)) if has_other_rules => None,
         rebuilt => Some(rebuilt?),

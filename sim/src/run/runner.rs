@@ -6,7 +6,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::agenda::Job;
 use super::recorder::Recorder;
-use super::{Model, Scenario};
+use super::steps::{Obstacle, Steps, obstacle};
+use super::{Model, Scenario, oversleeping};
 use crate::checks::{Check, resume_with};
 use crate::kernel::{Event, Failure, Observer, PeerId, PeerSet, Time};
 use crate::lockstep::Refusals;
@@ -15,16 +16,12 @@ use crate::net::{Halt, LinkFault, LinkSet, World};
 use crate::scenario::{Action, Cue};
 use crate::value::{Field, Kind, Value};
 
-/// How many of the steps that were not done are named.
-const MAX_REMARKS: usize = 5;
-
 /// One run of a scenario, part of the way through.
 pub struct Run<'a, M: Model> {
     scenario: &'a Scenario<M>,
     world: World<M::Node>,
     recorder: Recorder<'a, M>,
-    /// By step, whether it has been done at least once.
-    done: Vec<bool>,
+    steps: Steps,
     /// The steps whose players are paused.
     postponed: Vec<usize>,
     jobs_left: u64,
@@ -41,25 +38,22 @@ impl<'a, M: Model> Run<'a, M> {
         }
         let mut world = World::new(settings.roster(), &settings.network, seed);
         world.set_event_budget(settings.max_events);
-        let done = vec![false; scenario.script.steps.len()];
-        let recorder = Recorder::new(scenario, seed, sink);
-        let mut run = Run {
+        Run {
             scenario,
             world,
-            recorder,
-            done,
+            recorder: Recorder::new(scenario, seed, sink),
+            steps: Steps::new(&scenario.script),
             postponed: Vec::new(),
             jobs_left: settings.max_events,
             is_halted: false,
             unhashed: None,
-        };
-        (0..run.recorder.checks.len()).for_each(|check| run.schedule_inspection(check));
-        run
+        }
     }
 
-    /// Adds a check of the caller's own, which is told of events, ticks and facts from now on.
+    /// Adds a check of the caller's own, which is told of all that happens from now on.
     pub fn watch(&mut self, check: Box<dyn Check<M::Node>>) {
-        self.recorder.checks.push(check);
+        self.recorder.lost_checks.has_none = false;
+        self.recorder.add_check(check, self.world.now());
     }
 
     /// The peers and the network, as they are now.
@@ -139,17 +133,10 @@ impl<'a, M: Model> Run<'a, M> {
             }
             Job::Inspect(check) => {
                 self.recorder.checks[check].inspect(&self.world, &mut self.recorder.report);
-                self.schedule_inspection(check);
+                let interval = self.recorder.checks[check].interval();
+                self.recorder.agenda.add_inspection(check, self.world.now(), interval);
                 Ok(())
             }
-        }
-    }
-
-    fn schedule_inspection(&mut self, check: usize) {
-        if let Some(interval) = self.recorder.checks[check].interval() {
-            self.recorder
-                .agenda
-                .add(self.world.now() + interval.max(Time::from_micros(1)), Job::Inspect(check));
         }
     }
 
@@ -159,13 +146,15 @@ impl<'a, M: Model> Run<'a, M> {
 
     fn do_step(&mut self, index: usize) -> Result<(), Halt> {
         let step = &self.scenario.script.steps[index];
-        match step.action {
-            Action::Act(peer, _) if self.world.node(peer).is_none() => return Ok(()),
-            Action::Act(peer, _) if self.world.is_paused(peer) => {
-                self.postponed.push(index);
-                return Ok(());
-            }
-            _ => self.done[index] = true,
+        if matches!(step.action, Action::Act(peer, _) if self.world.is_paused(peer)) {
+            self.postponed.push(index);
+            self.steps.postpone(index);
+            return Ok(());
+        }
+        let obstacle = obstacle(&step.action, &self.world);
+        self.steps.came_due(index, obstacle);
+        if obstacle == Some(Obstacle::NotRunning) {
+            return Ok(());
         }
         let what = Value::from(Kind::Record(
             SCRIPT_EVENT.into(),
@@ -212,8 +201,9 @@ impl<'a, M: Model> Run<'a, M> {
     pub fn finish(mut self) -> Outcome {
         self.advance_to(Time::NEVER);
         let ended = self.world.now();
-        let undone = self.undone_steps();
-        let Recorder { mut checks, mut report, expectations, sink, digest, .. } = self.recorder;
+        let cut_short = self.is_halted || ended < self.scenario.settings.duration;
+        let Recorder { mut checks, mut report, expectations, sink, digest, agenda, .. } =
+            self.recorder;
         checks.iter_mut().for_each(|check| check.finish(&self.world, &mut report));
         if let Some(failure) = self.unhashed {
             report.violate("node.failed", ended, failure);
@@ -221,6 +211,10 @@ impl<'a, M: Model> Run<'a, M> {
         if let Some(message) = report.metrics.misused().map(str::to_owned) {
             report.violate("metrics.declared", ended, message);
         }
+        if !cut_short {
+            oversleeping::judge(&self.world, &mut report);
+        }
+        self.steps.judge(&self.scenario.script, &agenda, (ended, cut_short), &mut report);
         let metrics = report.metrics.figures();
         let outcome = Outcome {
             ended,
@@ -231,24 +225,11 @@ impl<'a, M: Model> Run<'a, M> {
                 .collect(),
             metrics,
             violations: report.violations,
-            remarks: [report.remarks, undone].concat(),
+            remarks: report.remarks,
         };
         if sink.wants_story() {
             sink.record(&Record::End(Box::new(outcome.clone())));
         }
         outcome
-    }
-
-    fn undone_steps(&self) -> Vec<String> {
-        let undone = || {
-            self.scenario.script.steps.iter().enumerate().filter(|&(index, _)| !self.done[index])
-        };
-        let remarks = undone().take(MAX_REMARKS).map(|(index, step)| {
-            let is_late = matches!(step.cue, Cue::At(time) | Cue::Every(time) if time + step.delay >= self.world.now());
-            let otherwise = if is_late || step.action.actor().is_none() { "the run ended first" } else { "its peer was not running in time" };
-            format!("{} was not done: {}", step.written, self.recorder.agenda.reason_for_waiting(index).unwrap_or(otherwise))
-        });
-        let more = undone().count().checked_sub(MAX_REMARKS).filter(|&more| more > 0);
-        remarks.chain(more.map(|more| format!("{more} more steps were not done"))).collect()
     }
 }

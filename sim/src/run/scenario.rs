@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Model, Run};
-use crate::checks::{Direction, Expectation, Pattern, PatternIndex, TrafficMetrics, Vocabulary};
-use crate::kernel::Lane;
+use crate::checks::{
+    Direction, Expectation, Pattern, PatternIndex, PatternsFit, TrafficMetrics, Vocabulary,
+};
+use crate::kernel::{Lane, PeerSet};
 use crate::lockstep;
 use crate::log::{Header, Outcome, Sink};
 use crate::scenario::{Draft, Script, Settings};
@@ -20,6 +22,10 @@ pub struct Scenario<M: Model> {
     pub(super) expectations: Vec<Expectation>,
     /// The patterns of the expectations.
     pub(super) expected: PatternIndex,
+    /// The patterns that only a run can show to be able to match.
+    pub(super) unproven: PatternsFit,
+    /// The peers that patterns name with `on`.
+    pub(super) watched: PeerSet,
     pub(super) vocabulary: Vocabulary,
     pub(super) traffic: TrafficMetrics,
     /// The tree, with each data file under the short name that it has in `files`.
@@ -49,10 +55,14 @@ impl<M: Model> Scenario<M> {
     pub fn of_log(header: &Header) -> Result<Scenario<M>, Problem> {
         let files: MemoryFiles =
             header.files.iter().map(|(name, text)| (name, text.as_bytes())).collect();
-        let draft = Draft::parse(&header.scenario)?;
-        let is_old = header.engine != env!("CARGO_PKG_VERSION");
-        Scenario::read(&draft, Loader::new(&files, &draft.sources).of_old_log(is_old))
-            .map_err(|problem| problem.locate(&draft.sources))
+        let mut draft = Draft::parse(&header.scenario)?;
+        loop {
+            match Scenario::read(&draft, Loader::new(&files, &draft.sources).of_log()) {
+                // The release that wrote the log took no notice of this field either.
+                Err(problem) if draft.tree.drop_ignored(&problem) => {}
+                result => return result.map_err(|problem| problem.locate(&draft.sources)),
+            }
+        }
     }
 
     fn read(draft: &Draft, mut loader: Loader<'_>) -> Result<Scenario<M>, Problem> {
@@ -68,18 +78,27 @@ impl<M: Model> Scenario<M> {
             Script::load(&sections, &settings, &vocabulary, &mut loader, &|peer, action| {
                 model.action(peer, action)
             })?;
+        script.check_effects(&sections, &settings, &mut loader)?;
         let actions: Vec<&Value> = script.steps.iter().map(|step| &step.written).collect();
-        let pattern =
-            |written: &Value| Pattern::load(written, &vocabulary, settings.roster(), &actions);
+        let pattern = |written: &Value| {
+            Pattern::load(written, &vocabulary, settings.roster(), &actions)
+                .or_else(|problem| Pattern::refused(written, problem, &loader))
+        };
         let metrics = vocabulary.metrics.figures();
         let expectations: Vec<Expectation> = sections
             .expect
             .iter()
-            .map(|written| Expectation::load(written, &pattern, &metrics))
+            .map(|written| Expectation::load(written, &pattern, &metrics, &loader))
             .collect::<Result<_, _>>()?;
         let mut expected = PatternIndex::default();
         for (index, expectation) in expectations.iter().enumerate() {
             expectation.patterns().into_iter().for_each(|pattern| expected.add(pattern, index));
+        }
+        let (mut unproven, mut watched) = (PatternsFit::default(), PeerSet::EMPTY);
+        for pattern in expectations.iter().flat_map(Expectation::patterns).chain(script.patterns())
+        {
+            unproven.add(pattern);
+            pattern.peer().into_iter().for_each(|peer| watched.insert(peer));
         }
 
         let mut resolved = draft.tree.clone();
@@ -96,6 +115,8 @@ impl<M: Model> Scenario<M> {
             script,
             expectations,
             expected,
+            unproven,
+            watched,
             vocabulary,
             traffic,
             resolved,
@@ -154,6 +175,7 @@ impl<M: Model> Scenario<M> {
                 .iter()
                 .map(|(name, file)| (name.clone(), file.text.clone()))
                 .collect(),
+            checksum_method: lockstep::CHECKSUM_METHOD.to_owned(),
         }
     }
 }

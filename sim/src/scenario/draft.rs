@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 
+use super::presets::drop_replaced;
 use crate::kernel::Time;
 use crate::value::{DataFile, Field, Files, Kind, Override, Problem, Sources, Spanned, Value};
 
@@ -32,6 +33,7 @@ impl Draft {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             fields.insert(0, Field::new("name", Kind::Text(name.into_owned()).into()));
         }
+        drop_replaced(&mut tree, &sources);
         Ok(Draft { tree, sources })
     }
 
@@ -52,8 +54,14 @@ impl Draft {
     pub fn set_from(&mut self, origin: &str, setting: &str) -> Result<(), Problem> {
         let change = Override::parse(setting, origin, &mut self.sources);
         change
-            .and_then(|change| change.apply(&mut self.tree))
+            .and_then(|change| self.apply(&change))
             .map_err(|problem| problem.locate(&self.sources))
+    }
+
+    fn apply(&mut self, change: &Override) -> Result<(), Problem> {
+        change.apply(&mut self.tree)?;
+        drop_replaced(&mut self.tree, &self.sources);
+        Ok(())
     }
 
     /// A scenario of these peers, with everything else at its default, to be built up in code.
@@ -67,7 +75,7 @@ impl Draft {
 
     /// With the setting at `path`, such as `"network.latency"` or `"game"`, given this value.
     pub fn with(mut self, path: &str, value: impl Serialize) -> Result<Draft, Problem> {
-        Override::new(path, Value::of(&value)?)?.apply(&mut self.tree).map(|()| self)
+        self.apply(&Override::new(path, Value::of(&value)?)?).map(|()| self)
     }
 
     /// With one more step, in which `player` does `action` at `time`.

@@ -55,6 +55,19 @@ pub enum Action<A> {
     Links(LinkSet, LinkFault),
 }
 
+impl<A> Step<A> {
+    /// Whether it sets the scene at time zero, and so comes before the peers start.
+    pub(crate) fn sets_scene(&self) -> bool {
+        use PeerFault::{Drift, Jump, Offset, Slow};
+        matches!(self.cue, Cue::At(Time::ZERO))
+            && self.delay == Time::ZERO
+            && matches!(
+                self.action,
+                Action::Links(..) | Action::Peer(_, Offset(_) | Jump(_) | Drift(_) | Slow(_))
+            )
+    }
+}
+
 impl<A> Action<A> {
     /// The peer whose player does this, and who must therefore have seen its cue.
     pub fn actor(&self) -> Option<PeerId> {
@@ -130,6 +143,14 @@ impl<A> Script<A> {
         joins.map(|line| starting_peer(line.action, roster)).collect()
     }
 
+    /// The patterns that set steps off.
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.steps.iter().filter_map(|step| match &step.cue {
+            Cue::On(pattern) => Some(pattern),
+            _ => None,
+        })
+    }
+
     /// Reads the steps and the recorded inputs. `act` reads what a player does.
     pub fn load(
         sections: &Sections<'_>,
@@ -148,7 +169,10 @@ impl<A> Script<A> {
                     return Err(Problem::at(cue.span, "a step cannot repeat in no time"));
                 }
                 "Every" => Cue::Every(cue.read()?),
-                _ => Cue::On(Pattern::load(cue, vocabulary, roster, &actions)?),
+                _ => Cue::On(
+                    Pattern::load(cue, vocabulary, roster, &actions)
+                        .or_else(|problem| Pattern::refused(cue, problem, loader))?,
+                ),
             };
             let written = action.clone();
             let action = match action.name() {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::Script;
 use crate::kernel::{PeerSet, Roster, Tick, Time};
 use crate::lockstep::{Config, Lobby, LobbySpec};
-use crate::net::Network;
+use crate::net::{LinkChanges, Network};
 use crate::value::{Fields, Kind, Loader, Problem, Spanned, Value};
 
 /// The newest version of the scenario format.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 const MAX_TICKS: u32 = 2_000_000_000;
 
@@ -40,6 +40,8 @@ pub struct Sections<'a> {
     pub inputs: Option<Spanned<String>>,
     /// The expectations.
     pub expect: &'a [Value],
+    /// What the `network` section says of every link, to be judged with the script's changes.
+    pub(super) network: LinkChanges,
 }
 
 impl Settings {
@@ -63,7 +65,8 @@ impl Settings {
             fields.value(name).cloned().unwrap_or(Value { span: tree.span, ..Value::default() })
         };
         let (network, lockstep, game) = (section("network"), section("lockstep"), section("game"));
-        let sections = Sections {
+        let mut sections = Sections {
+            network: LinkChanges::default(),
             game,
             script: fields.list("script")?,
             inputs: fields.optional("inputs")?,
@@ -99,7 +102,8 @@ impl Settings {
         let roster = Roster::new(
             peers.value.into_iter().chain(relay.filter(|relay| players.get(relay).is_none())),
         )?;
-        let network = Network::load(&network, &roster, loader)?;
+        let (network, written) = Network::load_with_changes(&network, &roster, loader)?;
+        sections.network = written;
         let late = Script::<()>::late_joiners(sections.script, &roster)?;
         let lobby = Lobby::new(LobbySpec {
             roster,

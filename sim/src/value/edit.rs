@@ -1,7 +1,5 @@
 //! Editing the tree: overrides such as `--set`, and one scenario extending another.
 
-use std::path::Path;
-
 use super::{Field, Kind, Name, Problem, Sources, Span, Spanned, Value, same_word};
 
 /// The most steps in a path.
@@ -22,7 +20,7 @@ impl Override {
     /// Parses `text`, and keeps it in `sources` as `origin`, such as `"--set"`. A file that it
     /// names is relative to the working folder.
     pub fn parse(text: &str, origin: &str, sources: &mut Sources) -> Result<Override, Problem> {
-        let span = sources.add(origin, text, Path::new(""));
+        let span = sources.add_override(origin, text);
         let Some((path, written)) = text.split_once('=') else {
             return Err(Problem::at(span, "a setting needs a value")
                 .hint("write PATH=VALUE, such as network.latency=80ms"));

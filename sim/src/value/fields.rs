@@ -32,6 +32,11 @@ impl<'a> Fields<'a> {
     /// The field called `name`, as a tree. `None` counts as left out.
     pub fn value(&mut self, name: &'static str) -> Option<&'a Value> {
         self.asked.push(name);
+        self.peek(name)
+    }
+
+    /// The same, without counting as having asked for it.
+    pub(crate) fn peek(&self, name: &str) -> Option<&'a Value> {
         let field = self.fields.iter().find(|field| *field.name == name)?;
         Some(&field.value).filter(|value| value.kind != Kind::None)
     }

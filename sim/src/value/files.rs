@@ -149,26 +149,30 @@ pub struct Loader<'a> {
     read: Vec<(String, DataFile)>,
     mentions: BTreeMap<Span, usize>,
     notes: Vec<String>,
-    /// Whether the scenario comes from a log that another release wrote.
-    is_old: bool,
+    is_from_log: bool,
 }
 
 impl<'a> Loader<'a> {
     /// A loader for a scenario made from `sources`.
     pub fn new(files: &'a dyn Files, sources: &'a Sources) -> Loader<'a> {
         let (read, mentions, notes) = Default::default();
-        Loader { files, sources, read, mentions, notes, is_old: false }
+        Loader { files, sources, read, mentions, notes, is_from_log: false }
     }
 
-    /// Marks the scenario as one from a log that another release wrote.
-    pub(crate) fn of_old_log(self, is_old: bool) -> Loader<'a> {
-        Loader { is_old, ..self }
+    /// Marks the scenario as one from a log, which the release that wrote it has accepted.
+    pub(crate) fn of_log(self) -> Loader<'a> {
+        Loader { is_from_log: true, ..self }
     }
 
-    /// Refuses the scenario for a fault that an earlier release let pass. A log of that release
-    /// must still open, so for the scenario inside one this returns `Ok`, and loading goes on.
+    /// The texts that the scenario came from.
+    pub(crate) fn sources(&self) -> &'a Sources {
+        self.sources
+    }
+
+    /// Refuses the scenario for a fault that an earlier release let pass. Every log must still
+    /// open, so for the scenario inside one this returns `Ok`, and loading goes on.
     pub fn refuse(&self, problem: Problem) -> Result<(), Problem> {
-        if self.is_old { Ok(()) } else { Err(problem) }
+        if self.is_from_log { Ok(()) } else { Err(problem) }
     }
 
     /// Reads the file called `name`, which is relative to the scenario that names it.

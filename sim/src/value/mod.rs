@@ -4,12 +4,14 @@
 //! parsed into it, edited (extending, `--set`), and only then read into typed settings, so that
 //! every [`Problem`] can point at the text that caused it.
 
+mod blank;
 mod capture;
 mod diff;
 mod edit;
 mod fields;
 mod files;
 mod hash_order;
+mod ignored;
 mod names;
 mod parse;
 mod print;

@@ -26,7 +26,18 @@ struct Details {
     choices: Vec<String>,
     span: Span,
     excerpt: Option<Excerpt>,
-    is_omission: bool,
+    cause: Cause,
+}
+
+/// What kind of problem it is, for the few callers that can do something about it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Cause {
+    #[default]
+    Other,
+    /// Something is left out: the field of this name, if that is known.
+    Omission(Option<&'static str>),
+    /// Nothing reads the field that it points at.
+    Ignored,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,16 +154,44 @@ impl Problem {
 
     /// Whether all that is wrong is something left out, which a pattern is free to do.
     pub(crate) fn is_omission(&self) -> bool {
-        self.0.is_omission
+        matches!(self.0.cause, Cause::Omission(_))
     }
 
-    pub(super) fn omission(message: String) -> Problem {
-        Problem(Box::new(Details { message, is_omission: true, ..Details::default() }))
+    /// Passes over an omission.
+    pub(crate) fn unless_omission(self) -> Result<(), Problem> {
+        if self.is_omission() { Ok(()) } else { Err(self) }
     }
 
-    pub(super) fn missing(field: &str) -> Problem {
-        Problem::omission(format!("the field `{field}` is missing"))
+    /// The same problem, put down to something that was left out.
+    pub(super) fn into_omission(self) -> Problem {
+        if self.is_omission() { self } else { self.because(Cause::Omission(None)) }
+    }
+
+    pub(super) fn missing(field: &'static str) -> Problem {
+        Problem::new(format!("the field `{field}` is missing"))
             .hint(format!("add `{field}: ...`"))
+            .because(Cause::Omission(Some(field)))
+    }
+
+    pub(super) fn missing_field_name(&self) -> Option<&'static str> {
+        if let Cause::Omission(field) = self.0.cause { field } else { None }
+    }
+
+    pub(super) fn ignored(field: Span, message: String) -> Problem {
+        Problem::at(field, message).because(Cause::Ignored)
+    }
+
+    pub(super) fn ignored_span(&self) -> Option<Span> {
+        (self.0.cause == Cause::Ignored).then_some(self.0.span)
+    }
+
+    pub(super) fn is_placed(&self) -> bool {
+        self.0.span != Span::NOWHERE
+    }
+
+    fn because(mut self, cause: Cause) -> Problem {
+        self.0.cause = cause;
+        self
     }
 }
 
@@ -204,13 +243,28 @@ struct Source {
     name: String,
     text: std::sync::Arc<str>,
     folder: PathBuf,
+    is_override: bool,
 }
 
 impl Sources {
     /// Keeps `text`, and returns the span of all of it. Files that it names are in `folder`.
     pub fn add(&mut self, name: &str, text: &str, folder: &Path) -> Span {
-        self.0.push(Source { name: name.to_owned(), text: text.into(), folder: folder.to_owned() });
+        let (name, folder) = (name.to_owned(), folder.to_owned());
+        self.0.push(Source { name, text: text.into(), folder, is_override: false });
         Span { source: self.0.len() as u32, start: 0, end: text.len() as u32 }
+    }
+
+    /// Keeps the `text` of an override, such as a `--set`.
+    pub(super) fn add_override(&mut self, name: &str, text: &str) -> Span {
+        let span = self.add(name, text, Path::new(""));
+        self.0.last_mut().into_iter().for_each(|source| source.is_override = true);
+        span
+    }
+
+    /// How late the word at `span` was given. A file is later than the one that it extends, which
+    /// is read after it. Overrides and settings made in code come last, and all at once.
+    pub(crate) fn lateness(&self, span: Span) -> u32 {
+        u32::MAX - self.get(span).filter(|source| !source.is_override).map_or(0, |_| span.source)
     }
 
     /// Where to find a file whose name was written at `name.span`.

@@ -5,9 +5,11 @@
 
 use std::fmt::Display;
 
-use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
+use super::blank::{Blank, Variant};
+use super::ignored::{self, POISON};
 use super::spanned::SPANNED;
 use super::{Field, Kind, Name, Problem, Spanned, Value};
 
@@ -22,7 +24,22 @@ impl Value {
         &self,
         taken: &[&'static str],
     ) -> Result<T, Problem> {
-        T::deserialize(Reader { value: self, taken }).map_err(|problem| problem.or_at(self.span))
+        ignored::read_all(self, |value| Reader { value, taken, blank: None }.read())
+    }
+
+    /// Reads this as a `T`, with a blank for each thing that is left out. A problem that is an
+    /// [omission](Problem::is_omission) means only that some type takes no blank.
+    pub(crate) fn read_with_blanks<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        let mut needed = Vec::new();
+        loop {
+            let blank = Some(Blank::new(&needed));
+            let result =
+                ignored::read_all(self, |value| Reader { value, taken: &[], blank }.read());
+            match result.as_ref().err().and_then(Problem::missing_field_name) {
+                Some(field) if !needed.contains(&field) => needed.push(field),
+                _ => return result,
+            }
+        }
     }
 }
 
@@ -71,11 +88,12 @@ pub(crate) fn variants_of<T: DeserializeOwned>() -> &'static [&'static str] {
 
 impl de::Error for Problem {
     fn custom<T: Display>(message: T) -> Problem {
+        ignored::count_error();
         Problem::new(message.to_string())
     }
 
     fn invalid_type(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Problem {
-        Problem::new(format!("expected {expected}, found {found}"))
+        Problem::custom(format_args!("expected {expected}, found {found}"))
     }
 
     fn invalid_value(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Problem {
@@ -83,6 +101,7 @@ impl de::Error for Problem {
     }
 
     fn missing_field(field: &'static str) -> Problem {
+        ignored::count_error();
         Problem::missing(field)
     }
 }
@@ -91,23 +110,46 @@ impl de::Error for Problem {
 struct Reader<'a> {
     value: &'a Value,
     taken: &'a [&'static str],
+    /// What stands in for whatever is left out, if anything does.
+    blank: Option<Blank<'a>>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(value: &'a Value) -> Reader<'a> {
-        Reader { value, taken: &[] }
+    fn read<T: DeserializeOwned>(self) -> Result<T, Problem> {
+        self.place(T::deserialize(self))
+    }
+
+    /// The reader of something inside this value.
+    fn of<'b>(self, value: &'b Value) -> Reader<'b>
+    where
+        'a: 'b,
+    {
+        Reader { value, taken: &[], blank: self.blank }
+    }
+
+    /// The blank for the contents of this variant, if it is written without them.
+    fn blank_contents(self) -> Option<Blank<'a>> {
+        self.blank.filter(|_| self.value.as_str().is_some())
     }
 
     /// Gives a problem this value's position, unless something inside it has claimed it.
     fn place<T>(self, result: Result<T, Problem>) -> Result<T, Problem> {
-        result.map_err(|problem| problem.or_at(self.value.span))
+        result.map_err(|problem| {
+            // A struct that judges its fields together may be objecting to a blank.
+            let may_be_blank = self.blank.is_some()
+                && self.value.as_fields().is_some()
+                && self.value.as_str().is_none();
+            let is_excused = may_be_blank && !problem.is_placed();
+            if is_excused { problem.into_omission() } else { problem }.or_at(self.value.span)
+        })
     }
 
     /// `result`, unless it failed only because this variant was written without its contents.
     fn unless_bare<T>(self, result: Result<T, Problem>) -> Result<T, Problem> {
         result.map_err(|problem| match self.value.as_str() {
             Some(name) if !problem.is_omission() => {
-                Problem::omission(format!("what `{name}` holds is missing"))
+                Problem::new(format!("what `{name}` holds is missing"))
+                    .into_omission()
                     .hint(format!("write {name}(...)"))
                     .or_at(self.value.span)
             }
@@ -143,22 +185,25 @@ impl<'a> Reader<'a> {
         items: &'a [Value],
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        self.place(SeqDeserializer::new(items.iter().map(Reader::new)).deserialize_any(visitor))
+        self.place(
+            SeqDeserializer::new(items.iter().map(|item| self.of(item))).deserialize_any(visitor),
+        )
     }
 
     fn fields<'de, V: Visitor<'de>>(
         self,
         fields: &'a [Field],
+        known: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        let entries = fields.iter().map(|field| (field.name.as_ref(), field.value.reader()));
-        self.place(visitor.visit_map(Placed::new(entries)))
-    }
-}
-
-impl Value {
-    fn reader(&self) -> Reader<'_> {
-        Reader::new(self)
+        let written = fields.iter().map(|Field { name, value }| {
+            (name.as_ref(), Entry::Written(known.is_empty().then_some(&***name), self.of(value)))
+        });
+        let blanks = self.blank.into_iter().flat_map(|blank| {
+            let is_left_out = |name: &&str| fields.iter().all(|field| *field.name != *name);
+            blank.fills(known).filter(is_left_out).map(move |name| (name, Entry::Blank(blank)))
+        });
+        self.place(visitor.visit_map(Placed::new(written.chain(blanks))))
     }
 }
 
@@ -191,10 +236,13 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Kind::Tuple(name, items) if items.is_empty() && name.is_empty() => visitor.visit_unit(),
             Kind::Tuple(name, items) if items.is_empty() => visitor.visit_str(name),
             Kind::List(items) | Kind::Tuple(_, items) => self.items(items, visitor),
-            Kind::Record(_, fields) => self.fields(fields, visitor),
-            Kind::Map(entries) => visitor.visit_map(Placed::new(
-                entries.iter().map(|(key, value)| (key.reader(), value.reader())),
-            )),
+            Kind::Record(name, _) if name == POISON => visitor.visit_bytes(&[0xff]),
+            Kind::Record(_, fields) => self.fields(fields, &[], visitor),
+            Kind::Map(entries) => {
+                visitor.visit_map(Placed::new(entries.iter().map(|(key, value)| {
+                    (self.of(key), Entry::Written(key.as_str(), self.of(value)))
+                })))
+            }
         })
     }
 
@@ -226,7 +274,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         self.place(if self.value.kind == Kind::None {
             visitor.visit_none()
         } else {
-            visitor.visit_some(self.value.spelt_out_some().map_or(self, Reader::new))
+            visitor.visit_some(self.value.spelt_out_some().map_or(self, |inner| self.of(inner)))
         })
     }
 
@@ -255,7 +303,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 visitor.visit_map(MapDeserializer::new(std::iter::once((key, self))))
             }
             Kind::Tuple(written, items) if written == name && items.len() == 1 => {
-                visitor.visit_newtype_struct(items[0].reader())
+                visitor.visit_newtype_struct(self.of(&items[0]))
             }
             _ => visitor.visit_newtype_struct(self),
         })
@@ -307,7 +355,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Problem> {
         if self.value.kind == Kind::None && variants.contains(&"None") {
-            return self.place(visitor.visit_enum(Variant("None", Value::default().reader())));
+            return self.place(visitor.visit_enum(Variant("None", self.of(&Value::default()))));
         }
         let written = self.value.spanned_name();
         if written.is_empty() {
@@ -330,20 +378,6 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 }
 
-struct Variant<'a>(&'static str, Reader<'a>);
-
-impl<'de, 'a> de::EnumAccess<'de> for Variant<'a> {
-    type Error = Problem;
-    type Variant = Reader<'a>;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(
-        self,
-        seed: S,
-    ) -> Result<(S::Value, Reader<'a>), Problem> {
-        Ok((seed.deserialize(BorrowedStrDeserializer::<Problem>::new(self.0))?, self.1))
-    }
-}
-
 impl<'de> de::VariantAccess<'de> for Reader<'_> {
     type Error = Problem;
 
@@ -357,19 +391,25 @@ impl<'de> de::VariantAccess<'de> for Reader<'_> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Problem> {
+        if let Some(blank) = self.blank_contents() {
+            return seed.deserialize(blank).map_err(Problem::into_omission);
+        }
         let kind = match &self.value.kind {
             Kind::Tuple(_, items) if items.len() == 1 => {
-                return items[0].reader().place(seed.deserialize(items[0].reader()));
+                return self.of(&items[0]).place(seed.deserialize(self.of(&items[0])));
             }
             Kind::Tuple(_, items) => Kind::Tuple(Name::default(), items.clone()),
             Kind::Record(_, fields) => Kind::Record(Name::default(), fields.clone()),
             _ => Value::default().kind,
         };
-        self.unless_bare(seed.deserialize(Value { kind, span: self.value.span }.reader()))
+        self.unless_bare(seed.deserialize(self.of(&Value { kind, span: self.value.span })))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Problem> {
-        self.unless_bare(self.deserialize_tuple(len, visitor))
+        match self.blank_contents() {
+            Some(blank) => blank.deserialize_tuple(len, visitor).map_err(Problem::into_omission),
+            None => self.unless_bare(self.deserialize_tuple(len, visitor)),
+        }
     }
 
     fn struct_variant<V: Visitor<'de>>(
@@ -386,7 +426,7 @@ impl<'de> de::VariantAccess<'de> for Reader<'_> {
         };
         match fields.iter().find(|field| !known.contains(&field.name.as_ref())) {
             Some(field) => Err(unknown_field(&field.name, known.iter().chain(self.taken))),
-            None => self.fields(fields, visitor),
+            None => self.fields(fields, known, visitor),
         }
     }
 }
@@ -398,10 +438,17 @@ pub(super) fn unknown_field<'a>(
     Problem::at(name.span, format!("there is no field called `{name}` here")).suggest(name, known)
 }
 
+/// The value of one field.
+enum Entry<'a> {
+    /// With its name, unless the type has said that it knows the field.
+    Written(Option<&'a str>, Reader<'a>),
+    Blank(Blank<'a>),
+}
+
 /// A map's entries. An error that a type raises after reading its value gets that value's place.
 struct Placed<'a, I> {
     entries: I,
-    value: Option<Reader<'a>>,
+    value: Option<Entry<'a>>,
 }
 
 impl<I> Placed<'_, I> {
@@ -413,7 +460,7 @@ impl<I> Placed<'_, I> {
 impl<'de, 'a, K, I> de::MapAccess<'de> for Placed<'a, I>
 where
     K: IntoDeserializer<'de, Problem>,
-    I: Iterator<Item = (K, Reader<'a>)>,
+    I: Iterator<Item = (K, Entry<'a>)>,
 {
     type Error = Problem;
 
@@ -427,8 +474,12 @@ where
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Problem> {
-        let value =
-            self.value.take().ok_or_else(|| Problem::new("a value was read before its key"))?;
-        value.place(seed.deserialize(value))
+        match self.value.take().ok_or_else(|| Problem::new("a value was read before its key"))? {
+            Entry::Written(name, value) => {
+                name.into_iter().for_each(ignored::note_field::<S::Value>);
+                value.place(seed.deserialize(value))
+            }
+            Entry::Blank(blank) => seed.deserialize(blank).map_err(Problem::into_omission),
+        }
     }
 }

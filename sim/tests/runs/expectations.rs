@@ -52,6 +52,15 @@ fn an_expectation_that_had_nothing_to_judge_fails() {
 }
 
 #[test]
+fn an_expectation_that_cannot_fail_is_refused() {
+    let text = r#"(peers: ["a"], expect: [AtLeast(Added, 0)])"#;
+
+    let problem = waylay::run::Scenario::<TallyModel>::parse(text).err().unwrap();
+
+    assert!(problem.message().contains("cannot fail"), "{problem}");
+}
+
+#[test]
 fn a_verdict_has_the_time_of_the_event_that_it_speaks_of() {
     let scenario = load::<TallyModel>(
         r#"(peers: ["a"], script: [At("2s", Heal), At("3s", Heal), At("7s", Release)], expect: [

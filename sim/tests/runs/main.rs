@@ -7,8 +7,12 @@ mod rts;
 
 mod by_hand;
 mod expectations;
+mod ignored_fields;
+mod links;
 mod loading;
 mod logs;
+mod lost_checks;
 mod patterns;
 mod scripts;
 mod stored;
+mod wakes;

@@ -1,12 +1,12 @@
 //! A pattern matches in each spelling that it is allowed, or a `Never` would hold for nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::{Pattern, Vocabulary};
 use waylay::kernel::{Event, Roster, Time};
 use waylay::log::{Header, LoggedEvent, Record};
-use waylay::value::{Span, Value};
+use waylay::value::{Names, Sources, Value};
 
 #[derive(Serialize, Deserialize)]
 struct UnitId(u32);
@@ -35,12 +35,44 @@ enum Happening {
     Looted {
         items: BTreeMap<String, u32>,
     },
+    #[serde(alias = "Commanded")]
+    Ordered(Orders),
+    Counted(BTreeMap<String, u32>),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Orders {
+    list: Vec<Order>,
+    squad: BTreeSet<u32>,
+    by_unit: BTreeMap<String, Order>,
+    within: Time,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    #[serde(skip_serializing, default)]
+    #[expect(dead_code, reason = "it is there to be asked for")]
+    secret: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Order {
+    Attack { from: Post, target: String, is_ranged: bool },
+    Guard(String),
+    Hold(Post),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Post {
+    x: u32,
+    unit: String,
 }
 
 fn matches(pattern: &str, happening: &Happening) -> Result<bool, String> {
     let mut vocabulary = Vocabulary::default();
     vocabulary.events::<Happening>();
-    let written = Value::parse(pattern, Span::NOWHERE).unwrap();
+    let units = Names::of("unit", &["knight".into(), "orc".into()]).unwrap();
+    vocabulary.names_in(&["unit", "Attack.target", "Guard.0", "Ordered.by_unit"], &units);
+    let span = Sources::default().add("pattern", pattern, "".as_ref());
+    let written = Value::parse(pattern, span).unwrap();
     let pattern = Pattern::load(&written, &vocabulary, &Roster::new(["a"]).unwrap(), &[]);
     let what = Value::of(happening).unwrap();
     let event = Event { time: Time::ZERO, peer: None, tick: None, what };
@@ -78,6 +110,58 @@ fn a_map_matches_whether_it_is_written_as_one_or_as_a_record() {
     ] {
         let pattern = format!("r#looted-chest(items: {items})");
         assert_eq!(matches(&pattern, &looted), Ok(is_met), "{items}");
+    }
+}
+
+fn ordered() -> Happening {
+    let post = |x| Post { x, unit: "knight".into() };
+    Happening::Ordered(Orders {
+        list: vec![
+            Order::Attack { from: post(3), target: "orc".into(), is_ranged: true },
+            Order::Guard("knight".into()),
+        ],
+        squad: [1, 2].into(),
+        by_unit: [("orc".into(), Order::Hold(post(7)))].into(),
+        within: Time::from_secs(90),
+        ..Orders::default()
+    })
+}
+
+#[test]
+fn whatever_the_type_reads_as_the_same_value_matches() {
+    for (meant, other) in [
+        ("squad: [2, 1, 2]", "squad: [2]"),
+        (r#"within: "90000ms""#, r#"within: "1m""#),
+        ("note: None", r#"note: "hurry""#),
+        ("list: [attack(from: (x: 3.0)), Guard]", "list: [attack(from: (x: 4)), Guard]"),
+        (r#"list: [Attack(is_ranged: true), Guard(knight)]"#, r#"list: [Attack, Guard("orc")]"#),
+        (r#"by_unit: {"orc": Hold(x: 7)}"#, r#"by_unit: {"orc": Hold(x: 8)}"#),
+        (r#"by_unit: {"orc": Hold(Post(x: 7))}"#, "by_unit: {}"),
+    ] {
+        assert_eq!(matches(&format!("Ordered({meant})"), &ordered()), Ok(true), "{meant}");
+        assert_eq!(matches(&format!("Ordered({other})"), &ordered()), Ok(false), "{other}");
+    }
+    assert_eq!(matches("Commanded", &ordered()), Ok(true));
+    let counted = Happening::Counted([("gold".into(), 5)].into());
+    assert_eq!(matches("Counted(gold: 5)", &counted), Ok(true));
+    assert_eq!(matches(r#"Counted({"gold": 6})"#, &counted), Ok(false));
+}
+
+#[test]
+fn a_misspelt_name_or_field_is_refused_at_any_depth_whatever_is_left_out_before_it() {
+    for (fields, complaint) in [
+        (r#"list: [Attack(target: "ocr")]"#, r#"no unit is called "ocr""#),
+        (r#"list: [attack(from: (unit: "knigth"))]"#, r#"did you mean "knight"?"#),
+        (r#"list: [Attack, Guard("ocr")]"#, r#"no unit is called "ocr""#),
+        (r#"by_unit: {"ocr": Hold}"#, r#"no unit is called "ocr""#),
+        (r#"by_unit: {"orc": Hold(unit: "ocr")}"#, r#"no unit is called "ocr""#),
+        ("list: [Attack, Hold(y: 1)]", "no field called `y`"),
+        ("list: [Attack(from: (x: 1), is_ranged: True)]", "expected a boolean"),
+        ("list: [Attack, Gaurd]", "`Gaurd` is not a choice"),
+        ("secret: 1", "is written without it"),
+    ] {
+        let refusal = matches(&format!("Ordered({fields})"), &ordered()).unwrap_err();
+        assert!(refusal.contains(complaint), "{fields}: {refusal}");
     }
 }
 

@@ -1,6 +1,8 @@
 use waylay::kernel::Time;
+use waylay::log::Outcome;
+use waylay::run::Scenario;
 
-use crate::common::play;
+use crate::common::{TallyModel, load, play};
 
 fn millis(events: Vec<&waylay::log::LoggedEvent>) -> Vec<i64> {
     events.iter().map(|event| event.time.as_micros() / 1000).collect()
@@ -32,20 +34,120 @@ fn a_triggered_action_waits_until_its_peer_has_seen_the_event_and_a_fault_does_n
 }
 
 #[test]
-fn a_paused_player_acts_when_it_resumes_and_a_crashed_one_is_remarked_on() {
-    let (outcome, events) = play(
+fn a_paused_player_acts_when_it_resumes() {
+    let (_, events) = play(
         r#"(peers: ["a", "b", "c"], script: [
-            At("1s", [Pause("b"), Act("b", Add(1)), After("500ms", Resume("b"))]),
-            At("3s", [Crash("c"), Act("c", Add(2))]), At("1m", Heal), On(Desync, Cut)])"#,
+            At("1s", [Pause("b"), Act("b", Add(1)), After("500ms", Resume("b"))])])"#,
     );
 
     assert_eq!(millis(events.like("Script(action: Act")), [1500]);
+}
+
+fn outcome_of(script: &str) -> Outcome {
+    load::<TallyModel>(&format!(r#"(peers: ["a", "b", "c"], script: [{script}])"#)).run(0, &mut ())
+}
+
+#[test]
+fn a_step_with_a_time_that_is_never_done_fails_the_run() {
+    let crash = r#"At("1s", Crash("c")),"#;
+    for (before, step, why) in [
+        ("", r#"At("15s", Crash("c"))"#, "the run ended first"),
+        ("", r#"At("10s", Crash("c"))"#, "the run ended first"),
+        ("", r#"At("9s", After("2s", Cut))"#, "the run ended first"),
+        ("", r#"Every("11s", Act("a", Add(1)))"#, "the run ended first"),
+        (crash, r#"At("2s", Act("c", Add(2)))"#, "its peer was not running in time"),
+        (crash, r#"At("2s", Crash("c"))"#, "its peer was not running in time"),
+        (crash, r#"At("2s", Leave("c"))"#, "its peer was not running in time"),
+        (crash, r#"At("2s", Pause("c"))"#, "its peer was not running in time"),
+        (r#"At("1s", Pause("c")),"#, r#"At("2s", Act("c", Add(2)))"#, "still paused at the end"),
+        (crash, r#"At("2s", Resume("c"))"#, "its peer was not paused"),
+        (r#"At("1s", Pause("c")),"#, r#"At("2s", Rejoin("c"))"#, "running, with no link cut"),
+        (r#"At("1s", Hold),"#, r#"At("2s", Heal)"#, "none of its links was cut"),
+        (r#"At("1s", Cut(from: "a")),"#, r#"At("2s", Heal(from: "b"))"#, "links was cut"),
+        (r#"At("1s", Cut),"#, r#"At("2s", Release)"#, "none of its links was held"),
+    ] {
+        let violations = outcome_of(&format!("{before} {step}")).violations;
+
+        let [violation] = violations.as_slice() else { panic!("{step}: {violations:?}") };
+        assert_eq!(violation.invariant, "script.done");
+        assert!(violation.message.ends_with(why), "{step}: {}", violation.message);
+    }
+}
+
+#[test]
+fn a_step_that_is_not_done_makes_no_event() {
+    let scenario = load::<TallyModel>(
+        r#"(peers: ["a", "b", "c"], script: [At("1s", Crash("c")), At("2s", Crash("c"))],
+            expect: [Count(Script(action: Crash("c")), 1)])"#,
+    );
+
+    assert!(scenario.run(0, &mut ()).verdicts[0].held);
+}
+
+#[test]
+fn a_trigger_that_never_fires_and_the_repair_of_its_fault_are_remarked_on() {
+    let outcome = outcome_of(r#"On(Desync, Cut), At("5s", Heal), Every("4s", Act("a", Add(1)))"#);
+
+    assert!(outcome.passed());
     let remarks = [
-        "Act(\"c\", Add(2)) was not done: its peer was not running in time",
-        "Heal was not done: the run ended first",
         "Cut was not done: its event never happened",
+        "Heal was not done: none of its links was cut",
     ];
     assert_eq!(outcome.remarks, remarks);
+}
+
+#[test]
+fn a_crash_before_a_peers_first_join_is_refused_and_one_after_it_is_not() {
+    let loads = |script: &str| {
+        let text = format!(r#"(peers: ["a", "b", "c"], script: [{script}])"#);
+        Scenario::<TallyModel>::parse(&text).map(drop).map_err(|problem| problem.to_line())
+    };
+    for script in [
+        r#"At("1s", Crash("c")), At("6s", Join("c"))"#,
+        r#"At("6s", Join("c")), At("1s", Leave("c"))"#,
+        r#"At("1s", [Crash("c"), Join("c")])"#,
+        r#"On(Added, [Crash("c"), After("1s", Join("c"))])"#,
+    ] {
+        assert!(loads(script).unwrap_err().contains(r#"write Rejoin("c")"#), "{script}");
+    }
+    assert_eq!(loads(r#"At("1s", Join("c")), At("3s", Crash("c")), At("6s", Join("c"))"#), Ok(()));
+}
+
+#[test]
+fn a_smaller_drop_does_not_call_off_a_larger_one() {
+    let outcome = outcome_of(r#"At("1s", [Drop(from: "a", packets: 5), Drop(packets: 1)])"#);
+
+    // Five on each of a's two links, and one on each of the other four.
+    assert_eq!(outcome.metric("net.packets_lost"), Some(14.0));
+}
+
+#[test]
+fn a_strict_event_happens_on_a_peer_when_that_peer_confirms_it() {
+    let (_, events) = play(
+        r#"(peers: ["a", "b", "far", "dead"], lockstep: (input_delay: 30),
+            network: (links: [(to: "far", latency: "800ms")]),
+            script: [
+                At("1s", Crash("dead")), At("6s", Act("a", Add(1))),
+                On(Added(amount: 1, on: "far"), [Spike(extra: "1us", lasts: "1us"), Act("b", Add(2))]),
+            ],
+            expect: [
+                Never(Added(on: "dead")), Count(Added, 2), Count(Added(amount: 1, on: "a"), 1),
+                Count(Added(amount: 1, on: "b"), 1), Count(Added(amount: 1, on: "far"), 1),
+            ])"#,
+    );
+
+    let on_far = events.like("Script(action: Spike")[0].time;
+    // The input is given at 6 s, and takes 800 ms to reach far.
+    assert!(on_far >= Time::from_millis(6800) && events.like("Added")[0].time < on_far);
+    assert_eq!(events.like("Script(action: Act(\"b\"")[0].time, on_far);
+}
+
+#[test]
+fn a_peer_that_takes_over_a_state_has_not_seen_the_events_before_it() {
+    play(
+        r#"(peers: ["a", "b", "late"], script: [Every("4s", Act("a", Add(1))), At("5s", Join("late"))],
+            expect: [Never(Added(total: 1, on: "late")), Happens(Added(total: 2, on: "late"))])"#,
+    );
 }
 
 #[test]

@@ -2,8 +2,10 @@
 //! never rewritten: a new format version adds its own.
 
 use waylay::coop::Coop;
-use waylay::log::{Header, LogError, Reader, Record};
+use waylay::log::{LogError, Reader, Record};
 use waylay::run::Scenario;
+use waylay::scenario::Draft;
+use waylay::value::MemoryFiles;
 use xxhash_rust::xxh3::xxh3_64;
 
 const LOG: &[u8] = include_bytes!("stored/version1.waylog");
@@ -18,11 +20,13 @@ fn a_log_of_version_1_opens_whole() {
     let expected = include_str!("stored/version1.jsonl")
         .lines()
         .map(|line| serde_json::from_str(line).unwrap());
-    let (found, expected): (Vec<_>, Vec<serde_json::Value>) = (
+    let (found, mut expected): (Vec<_>, Vec<serde_json::Value>) = (
         records.map(|record| serde_json::json!(record.to_json(&header))).collect(),
         expected.collect(),
     );
 
+    // All that version 2 adds.
+    expected[0]["checksum_method"] = "serde-xxh3".into();
     assert_eq!(found, expected);
     for kind in ["header", "event", "tick", "packet", "state", "end"] {
         assert!(found.iter().any(|record| record["record"] == kind), "the fixture has no {kind}");
@@ -34,12 +38,9 @@ fn a_scenario_of_version_1_loads_and_holds() {
     let scenario = include_str!("stored/version1.ron");
     let files = Reader::new(LOG).unwrap().header().files.clone();
 
-    let scenario = Scenario::<Coop>::of_log(&Header {
-        scenario: scenario.to_owned(),
-        files,
-        ..Header::default()
-    })
-    .unwrap();
+    let files = MemoryFiles::from_iter(files.iter().map(|(name, text)| (name, text.as_bytes())));
+
+    let scenario = Scenario::<Coop>::load(&Draft::parse(scenario).unwrap(), &files).unwrap();
 
     assert!(scenario.run(scenario.settings.seed, &mut ()).passed());
 }
@@ -47,11 +48,11 @@ fn a_scenario_of_version_1_loads_and_holds() {
 #[test]
 fn a_newer_format_is_refused_by_name() {
     let mut log = LOG.to_vec();
-    log[10] = 2;
+    log[10] = 3;
     let check = xxh3_64(&log[..12]) as u32;
     log[12..16].copy_from_slice(&check.to_le_bytes());
 
-    assert!(matches!(Reader::new(log.as_slice()), Err(LogError::Newer(2))));
-    let error = Scenario::<Coop>::parse("(format: 2, from_the_future: true)").err().unwrap();
-    assert!(error.message().contains("format version 2"), "{error}");
+    assert!(matches!(Reader::new(log.as_slice()), Err(LogError::Newer(3))));
+    let error = Scenario::<Coop>::parse("(format: 3, from_the_future: true)").err().unwrap();
+    assert!(error.message().contains("format version 3"), "{error}");
 }

@@ -17,7 +17,6 @@ mod protocol;
 mod rehearsal;
 #[cfg(target_os = "linux")]
 mod seat;
-mod wakes;
 
 /// Other systems place processes as they see fit.
 #[cfg(not(target_os = "linux"))]

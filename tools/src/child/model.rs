@@ -1,6 +1,6 @@
 //! The model whose every peer is one of the command line's programs.
 
-use waylay::checks::{Check, Vocabulary};
+use waylay::checks::Vocabulary;
 use waylay::kernel::{Context, Failure, Identity, PeerId};
 use waylay::run::Model;
 use waylay::scenario::Settings;
@@ -8,7 +8,6 @@ use waylay::value::{Fields, Loader, Problem, Value};
 
 use super::manifest::refuse_unknown;
 use super::options::cast;
-use super::wakes::Oversleeping;
 use super::{Action, Child, Role};
 
 /// The model that `--program` selects. It loads only under that flag.
@@ -55,9 +54,5 @@ impl Model for Children {
                 program.declare(vocabulary);
             }
         }
-    }
-
-    fn checks(&self, _: u64) -> Vec<Box<dyn Check<Child>>> {
-        vec![Box::new(Oversleeping)]
     }
 }

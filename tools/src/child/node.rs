@@ -14,7 +14,6 @@ use super::process::Process;
 use super::program::Program;
 use super::protocol::{Call, Clocks, Incoming, Lines, Outgoing, Reply, Request, Start};
 use super::seat;
-use super::wakes::Wakes;
 
 /// The most packets and wake-ups in one reply.
 const MAX_IN_REPLY: usize = 4096;
@@ -32,7 +31,6 @@ pub struct Role {
     pub(super) program: Arc<Program>,
     settings: Arc<Map<String, Json>>,
     tick_rate: u32,
-    duration: Time,
 }
 
 impl Role {
@@ -47,8 +45,8 @@ impl Role {
         // The log keeps this, so that a replay can tell other rules from a divergence.
         let rules = manifest.rules.unwrap_or(1);
         loader.note(&manifest.name.as_str().into(), format_args!("a program, rules {rules}"));
-        let (tick_rate, duration) = (settings.lobby().tick_rate, settings.duration);
-        Ok(Role { settings: Arc::new(manifest.read_settings(game)?), program, tick_rate, duration })
+        let tick_rate = settings.lobby().tick_rate;
+        Ok(Role { settings: Arc::new(manifest.read_settings(game)?), program, tick_rate })
     }
 
     /// A peer in this role. It gets its process when it starts.
@@ -59,7 +57,6 @@ impl Role {
             requests: 0,
             instant: (Time::ZERO, 0),
             payload: Vec::new(),
-            wakes: Wakes::new(self.duration),
         };
         Child { role: self.clone(), conversation, waiting: Vec::new() }
     }
@@ -80,7 +77,6 @@ struct Conversation {
     /// The uptime of the last request, and how many were made at it.
     instant: (Time, u32),
     payload: Vec<u8>,
-    wakes: Wakes,
 }
 
 impl Child {
@@ -88,10 +84,6 @@ impl Child {
     pub fn act(&mut self, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
         let call = Call::Act { action: &action.name, fields: &action.fields };
         self.conversation.call(call, &self.role.program.manifest, cx)
-    }
-
-    pub(super) fn wakes(&self) -> &Wakes {
-        &self.conversation.wakes
     }
 
     fn deliver(
@@ -189,7 +181,7 @@ impl Conversation {
         let mut reply: Reply<'_> = self.lines.ask(process, &request)?;
 
         let (complaint, exits) = (reply.fail.take(), reply.exit);
-        carry_out(reply, manifest, &mut self.payload, &mut self.wakes, cx).map_err(|problem| {
+        carry_out(reply, manifest, &mut self.payload, cx).map_err(|problem| {
             request.call.blame("gave a reply that cannot be carried out: ", problem.to_line())
         })?;
         if exits {
@@ -204,7 +196,6 @@ pub(super) fn carry_out(
     reply: Reply<'_>,
     manifest: &Manifest,
     payload: &mut Vec<u8>,
-    wakes: &mut Wakes,
     cx: &mut Context<'_>,
 ) -> Result<(), Problem> {
     if reply.send.len() + reply.wake_at.len() > MAX_IN_REPLY {
@@ -221,7 +212,10 @@ pub(super) fn carry_out(
         let name = declared("declared distribution", name, &manifest.distributions)?;
         values.iter().for_each(|&value| cx.sample(name, value));
     }
-    wakes.ask(&reply.wake_at, cx)?;
+    for uptime in reply.wake_at {
+        // A program has no way to say "never", so however far off a time is, it is meant.
+        cx.wake_at(Time::from_micros(uptime.ceil() as i64).clamp(Time::ZERO, Time::NEVER / 2));
+    }
     if reply.exit {
         cx.exit();
     }

@@ -6,7 +6,6 @@ use waylay::prelude::*;
 use super::manifest::Manifest;
 use super::node::carry_out;
 use super::protocol::read;
-use super::wakes::Wakes;
 
 /// Takes the first line as the answer to `hello`, and each of the rest as a reply of peer `a`,
 /// all with the id 0. Stops at the first that is refused.
@@ -19,11 +18,10 @@ pub fn rehearse(transcript: &[u8]) -> Result<(), Failure> {
     let roster = waylay::kernel::Roster::new(["a", "b"])?;
     let mut world = World::new(&roster, &Network::mesh(LinkSpec::default()), 0);
     world.start(PeerId(0), |_| Silent, &mut ())?;
-    let mut wakes = Wakes::new(Time::from_secs(10));
     for line in lines {
         let reply = read(line, 0).map_err(Failure::new)?;
         world.call(PeerId(0), &mut (), |_, cx| {
-            Ok(carry_out(reply, &manifest, &mut Vec::new(), &mut wakes, cx)?)
+            Ok(carry_out(reply, &manifest, &mut Vec::new(), cx)?)
         })?;
         world.run_until(world.now() + Time::from_secs(1), &mut ())?;
     }

@@ -74,10 +74,11 @@ fn describe(header: &Header) -> String {
         format!("{name}: {} bytes, hash {:016x}\n", text.len(), waylay::lockstep::checksum(text))
     });
     format!(
-        "{} rules {}, Waylay {}\n{}\n{}",
+        "{} rules {}, Waylay {}, checksums by {}\n{}\n{}",
         header.model,
         header.rules,
         header.engine,
+        header.checksum_method,
         header.scenario,
         files.collect::<String>()
     )

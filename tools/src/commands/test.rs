@@ -66,6 +66,10 @@ impl Tested {
     fn complaint(&self) -> Option<String> {
         self.result.as_ref().map_or_else(|error| Some(error.to_string()), Judged::complaint)
     }
+
+    fn note_lines(&self) -> Vec<String> {
+        self.result.as_ref().map(Judged::note_lines).unwrap_or_default()
+    }
 }
 
 pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
@@ -138,18 +142,20 @@ fn audit<M: Model>(tested: &mut [Tested], disk: &Disk, overrides: &Overrides) {
 }
 
 fn print(out: &mut dyn Write, tested: &[Tested]) -> io::Result<()> {
-    for Tested { path, result, .. } in tested {
+    for one @ Tested { path, result, .. } in tested {
         let path = slashed(path);
         let path = plain(&path);
         match result.as_ref().map(|judged| (judged, judged.complaint())) {
             Ok((_, Some(complaint))) => {
-                writeln!(out, "FAILED   {path}\n    {}\n", complaint.replace('\n', "\n    "))?
+                writeln!(out, "FAILED   {path}\n    {}\n", complaint.replace('\n', "\n    "))?;
+                continue;
             }
             Ok((judged, None)) if judged.is_updated => writeln!(out, "updated  {path}")?,
             Ok((Judged { runs: 1, .. }, None)) => writeln!(out, "ok       {path}")?,
             Ok((Judged { runs, .. }, None)) => writeln!(out, "ok       {path} ({runs} seeds)")?,
             Err(_) => writeln!(out, "ERROR    {path}")?,
         }
+        one.note_lines().iter().try_for_each(|line| writeln!(out, "    {line}"))?;
     }
     let failed = tested.iter().filter(|tested| tested.complaint().is_some()).count();
     writeln!(out, "{} passed, {failed} failed", tested.len() - failed)
@@ -166,6 +172,7 @@ fn to_json(tested: &[Tested]) -> serde_json::Value {
             "failed_runs": judged.map(|judged| judged.failed_runs),
             "failures": judged.map(|judged| &judged.failures),
             "audit": judged.map(|judged| &judged.audit),
+            "notes": judged.map(|judged| &judged.notes),
             "updated": judged.is_some_and(|judged| judged.is_updated),
         })
     });
@@ -188,6 +195,10 @@ fn junit(tested: &[Tested], path: &Path) -> Result<String, Error> {
         });
         let mut case = TestCase::new(slashed(&tested.path), status);
         case.set_classname("waylay").set_time(tested.took);
+        let notes = tested.note_lines();
+        if !notes.is_empty() {
+            case.set_system_out(notes.join("\n"));
+        }
         suite.add_test_case(case);
     }
     Report::new("waylay")

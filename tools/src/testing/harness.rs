@@ -77,8 +77,7 @@ fn test<M: Model>(
         (&Disk::default(), &Overrides::default(), &ProgressBar::hidden());
     let (program, guard) = (&["cargo", "run", "--"], &Guard::default());
     let tester = Tester { disk, overrides, artifacts, program, progress, guard };
-    tester
-        .once::<M>(path, label, &check)?
-        .complaint()
-        .map_or(Ok(()), |complaint| Err(complaint.into()))
+    let judged = tester.once::<M>(path, label, &check)?;
+    judged.note_lines().iter().for_each(|line| terminal::say(format_args!("{label}: {line}")));
+    judged.complaint().map_or(Ok(()), |complaint| Err(complaint.into()))
 }

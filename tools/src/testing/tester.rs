@@ -1,5 +1,6 @@
 //! Testing one scenario file, and leaving behind what it takes to look into a failure.
 
+use std::collections::BTreeMap;
 use std::io::Seek;
 use std::ops::Range;
 use std::path::Path;
@@ -21,6 +22,9 @@ use crate::{Disk, Error, desync, view};
 
 /// How many of a scenario's failed seeds are explained, and leave logs.
 const EXPLAINED: usize = 3;
+
+/// How many different notes of a scenario are kept, the first in alphabetical order.
+const MAX_NOTES: usize = 20;
 
 /// A log goes to disk once it is larger than this, though the run may yet pass.
 const LOG_IN_MEMORY: usize = 16 << 20;
@@ -53,6 +57,26 @@ pub struct Judged {
     pub is_fatal: bool,
     /// What an audit found.
     pub audit: Vec<String>,
+    pub notes: Notes,
+}
+
+/// What the runs remarked on, such as a trigger that never fired, and in how many runs.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Notes(BTreeMap<String, u64>);
+
+impl Notes {
+    fn of(attempt: &Attempt) -> Notes {
+        let remarks = attempt.outcome.iter().flat_map(|outcome| &outcome.remarks);
+        Notes(remarks.map(|remark| (remark.clone(), 1)).collect())
+    }
+
+    fn and(mut self, more: Notes) -> Notes {
+        more.0.into_iter().for_each(|(note, runs)| *self.0.entry(note).or_default() += runs);
+        while self.0.len() > MAX_NOTES {
+            self.0.pop_last();
+        }
+        self
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +91,15 @@ pub struct Failure {
 }
 
 impl Judged {
+    /// A line for each note.
+    pub fn note_lines(&self) -> Vec<String> {
+        let line = |(note, runs): (&String, &u64)| match self.runs {
+            1 => format!("note    {}", plain(note)),
+            all => format!("note    on {runs} of {all} seeds, {}", plain(note)),
+        };
+        self.notes.0.iter().map(line).collect()
+    }
+
     /// What went wrong, if anything did.
     pub fn complaint(&self) -> Option<String> {
         if self.failed_runs == 0 && self.audit.is_empty() {
@@ -110,7 +143,8 @@ impl Tester<'_> {
         reasons.extend(self.rerun::<M>(path, seed, &attempt));
         self.progress.inc(1);
 
-        let mut judged = Judged { runs: 1, is_fatal: is_fatal(&attempt), ..Judged::default() };
+        let (is_fatal, notes) = (is_fatal(&attempt), Notes::of(&attempt));
+        let mut judged = Judged { runs: 1, is_fatal, notes, ..Judged::default() };
         if story.is_whole() {
             let Checked { was_written, complaint } =
                 check(&Snapshot::of(path)?, &story.to_string())?;
@@ -139,20 +173,20 @@ impl Tester<'_> {
         };
         let seeds = self.guard.until_fatal(case(path), seeds);
         let runs = seeds.end - seeds.start;
-        let failed = seeds.into_par_iter().filter_map(|seed| {
+        let attempts = seeds.into_par_iter().map(|seed| {
             let attempt = self.attempt(&scenario, path, seed, &mut ());
             self.progress.inc(1);
-            attempt
-                .failure
-                .is_some()
-                .then(|| (1, vec![(seed, faults(&attempt), is_fatal(&attempt))]))
+            let failure = attempt.failure.iter();
+            let failed =
+                Vec::from_iter(failure.map(|_| (seed, faults(&attempt), is_fatal(&attempt))));
+            (failed.len() as u64, failed, Notes::of(&attempt))
         });
-        let (failed_runs, first) =
-            failed.reduce(Default::default, |(count, first), (more, later)| {
+        let (failed_runs, first, notes) =
+            attempts.reduce(Default::default, |(count, first, notes), (more, later, others)| {
                 let failures = first.into_iter().chain(later).enumerate();
                 let told =
                     failures.filter(|&(place, (.., is_fatal))| place < EXPLAINED || is_fatal);
-                (count + more, told.map(|(_, failure)| failure).collect())
+                (count + more, told.map(|(_, failure)| failure).collect(), notes.and(others))
             });
 
         let explain = |(seed, mut reasons, is_fatal): (u64, Vec<String>, bool)| {
@@ -165,7 +199,7 @@ impl Tester<'_> {
             self.failure::<M>(path, label, seed, reasons, (!is_fatal).then_some(log))
         };
         let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
-        Ok(Judged { runs, failed_runs, failures, ..Judged::default() })
+        Ok(Judged { runs, failed_runs, failures, notes, ..Judged::default() })
     }
 
     /// What loading gives or, if it panics, the scenario's failure.

@@ -98,8 +98,13 @@ fn nonsense_is_quoted_with_what_is_wrong_with_it() {
 #[test]
 fn a_wake_up_from_a_real_clock_is_refused_and_one_long_past_does_no_harm() {
     // The milliseconds and the microseconds since 1970.
-    fails(r#"reply '"wake_at":[1800000000000]'"#, "", "over ten days after the run");
-    fails(r#"reply '"wake_at":[1800000000000000]'"#, "", "over ten days after the run");
+    for date in ["1800000000000", "1800000000000000", "1e300"] {
+        let ran = project(&format!(r#"reply '"wake_at":[{date}]'"#)).play(RUN);
+        ran.expect(
+            1,
+            "BROKEN  node.wakes at 3s: ben asked to be woken over ten days after the run",
+        );
+    }
     project(r#"reply '"wake_at":[-1e300]'"#).play(RUN).expect(0, "passed");
 }
 
@@ -115,6 +120,30 @@ fn a_peer_whose_only_wake_up_to_come_is_long_after_the_run_is_remarked_on() {
     assert!(is_remarked("[2000000,1800000000]"));
     assert!(!is_remarked("[3100000,1800000000]"));
     assert!(!is_remarked("[2000000]"));
+}
+
+#[test]
+fn a_pattern_that_none_of_a_programs_events_could_match_fails_the_run() {
+    let rang = r#"{"event":"Rang","fields":{"times":false,"tone":{"at":[1,2],"name":"low"}}}"#;
+    let project = project(&format!(r#"reply '"emit":[{rang}]'"#));
+    let never = |fields| project.play(&format!("{RUN} --set 'expect=[Never(Rang({fields}))]'"));
+
+    for fields in [
+        "times: False",
+        r#"times: "false""#,
+        "times: 0",
+        "tone: (name: 3)",
+        r#"tone: (nmae: "low")"#,
+        "tone: (at: (1, 2, 3))",
+        r#"tone: Bell(name: "high")"#,
+    ] {
+        never(fields).expect(1, "BROKEN  pattern.fits at 1.04s: Rang(");
+    }
+    for fields in
+        ["times: true", "tone: (name: high, at: [1])", r#"tone: {"pitch": 3}"#, "tone: None"]
+    {
+        never(fields).expect(0, "passed");
+    }
 }
 
 #[test]

@@ -6,7 +6,9 @@ mod conventions;
 mod logs;
 mod running;
 mod starting;
+mod stored;
 mod testing;
+mod verdicts;
 mod viewing;
 
 use common::{DUEL, Project};

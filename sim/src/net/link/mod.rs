@@ -1,5 +1,6 @@
 //! One direction between two peers, and what it does to each packet.
 
+mod effect;
 mod jitter;
 mod loss;
 mod pipe;
@@ -11,6 +12,7 @@ pub use jitter::JitterShape;
 pub use preset::Preset;
 pub use settings::{LinkChanges, LinkSettings, LinkSpec};
 
+pub(super) use effect::Inert;
 pub(super) use pipe::Pipe;
 pub(super) use rich::Faults;
 pub(super) use settings::USUAL_LATENCY;
@@ -99,6 +101,11 @@ impl Link {
         if self.rich.is_some() || !extras.is_default() {
             self.rich().set_extras(extras);
         }
+    }
+
+    /// Whether the script has done something to it that `is_so` holds of.
+    pub(super) fn has_fault(&self, is_so: fn(&Faults) -> bool) -> bool {
+        self.rich.as_ref().is_some_and(|rich| is_so(&rich.faults))
     }
 
     pub(super) fn faults(&mut self) -> &mut Faults {

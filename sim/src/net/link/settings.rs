@@ -57,10 +57,29 @@ pub struct LinkSettings {
 #[derive(Clone, Debug, Default)]
 pub struct LinkChanges {
     settings: LinkSettings,
-    replay: Option<Replay>,
+    pub(super) replay: Option<Replay>,
+    /// The name of each setting that a scenario gave, with the place of its value.
+    pub(in crate::net) written: Vec<Spanned<&'static str>>,
 }
 
 impl LinkChanges {
+    /// The settings that a preset puts back to its own, or to their defaults.
+    pub(crate) const RESET_BY_PRESET: [&'static str; 13] = [
+        "latency",
+        "jitter",
+        "jitter_shape",
+        "correlation",
+        "loss",
+        "burst",
+        "burst_loss",
+        "background_loss",
+        "duplicate",
+        "reorder",
+        "bandwidth",
+        "queue",
+        "trace",
+    ];
+
     /// Checks `settings`. With a `recording`, the link follows it.
     pub fn new(
         settings: LinkSettings,
@@ -78,7 +97,7 @@ impl LinkChanges {
         if let Some(mtu) = settings.mtu.filter(|mtu| **mtu < MIN_MTU) {
             return Err(Problem::at(mtu.span, format!("an MTU is at least {MIN_MTU} bytes")));
         }
-        Ok(LinkChanges { settings, replay: recording.map(Recording::replay) })
+        Ok(LinkChanges { settings, replay: recording.map(Recording::replay), written: Vec::new() })
     }
 
     /// Reads the rest of `fields`.
@@ -86,10 +105,14 @@ impl LinkChanges {
         mut fields: Fields<'_>,
         loader: &mut Loader<'_>,
     ) -> Result<LinkChanges, Problem> {
+        let names = LinkChanges::RESET_BY_PRESET.into_iter().chain(["preset", "mtu", "uplink"]);
+        let written =
+            names.filter_map(|name| Some(Spanned { value: name, span: fields.peek(name)?.span }));
+        let written = written.collect();
         let trace = fields.value("trace");
         let settings = fields.rest()?;
         let recording = trace.map(|trace| recording::load(trace, loader)).transpose()?;
-        LinkChanges::new(settings, recording.as_deref())
+        Ok(LinkChanges { written, ..LinkChanges::new(settings, recording.as_deref())? })
     }
 
     pub(super) fn apply(&self, basics: &mut Basics, extras: &mut Extras) {
@@ -154,7 +177,8 @@ impl LinkSpec {
 
 impl From<Preset> for LinkSpec {
     fn from(preset: Preset) -> LinkSpec {
-        LinkSpec::default().with(&LinkChanges { settings: preset.settings(), replay: None })
+        LinkSpec::default()
+            .with(&LinkChanges { settings: preset.settings(), ..LinkChanges::default() })
     }
 }
 

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::pattern::{Pattern, member};
+use super::Pattern;
+use super::matching::{Path, Step, follow};
 use crate::kernel::Event;
 use crate::value::{Kind, Name, OrderedMap, Value, letters};
 
@@ -15,24 +16,15 @@ use crate::value::{Kind, Name, OrderedMap, Value, letters};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PatternIndex {
     /// By the name of the event, and then by the places of the anchors.
-    events: OrderedMap<Name, BTreeMap<Vec<Place>, Owners>>,
+    events: OrderedMap<Name, BTreeMap<Vec<Path>, Owners>>,
 }
 
 /// By the hash of the anchors.
 type Owners = OrderedMap<u64, Vec<usize>>;
 
-/// The way from an event to a value inside it.
-type Place = Vec<Turn>;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
-    Field(Name),
-    Item(usize),
-}
-
 impl PatternIndex {
     pub fn add(&mut self, pattern: &Pattern, owner: usize) {
-        let (name, wanted) = pattern.outline();
+        let (name, wanted) = (pattern.name.clone(), &pattern.wanted);
         let mut places = Vec::new();
         find_anchors(wanted, &mut Vec::new(), &mut places);
         let hash = hash_at(wanted, &places);
@@ -51,9 +43,9 @@ impl PatternIndex {
     }
 }
 
-fn find_anchors(wanted: &Value, here: &mut Place, places: &mut Vec<Place>) {
-    let mut descend = |turn, inner| {
-        here.push(turn);
+fn find_anchors(wanted: &Value, here: &mut Path, places: &mut Vec<Path>) {
+    let mut descend = |step, inner| {
+        here.push(step);
         find_anchors(inner, here, places);
         here.pop();
     };
@@ -63,23 +55,17 @@ fn find_anchors(wanted: &Value, here: &mut Place, places: &mut Vec<Place>) {
         _ if is_word || wanted.as_f64().is_some() => places.push(here.clone()),
         Kind::Record(_, fields) => fields
             .iter()
-            .for_each(|field| descend(Turn::Field(field.name.value.clone()), &field.value)),
+            .for_each(|field| descend(Step::Field(field.name.value.clone()), &field.value)),
         Kind::List(items) | Kind::Tuple(_, items) if wanted.as_fields().is_none() => {
-            items.iter().enumerate().for_each(|(at, item)| descend(Turn::Item(at), item))
+            items.iter().enumerate().for_each(|(at, item)| descend(Step::Item(at), item))
         }
         _ => {}
     }
 }
 
-fn hash_at(value: &Value, places: &[Place]) -> u64 {
-    let follow = |place: &Place| {
-        place.iter().try_fold(value, |value, turn| match (turn, &value.kind) {
-            (Turn::Field(name), _) => member(value, name),
-            (Turn::Item(at), Kind::List(items) | Kind::Tuple(_, items)) => items.get(*at),
-            (Turn::Item(_), _) => None,
-        })
-    };
-    places.iter().filter_map(follow).fold(0, |hash, anchor| match anchor.as_f64() {
+fn hash_at(value: &Value, places: &[Path]) -> u64 {
+    let anchors = places.iter().filter_map(|place| follow(value, place));
+    anchors.fold(0, |hash, anchor| match anchor.as_f64() {
         // Adding zero makes one number of 0 and -0.
         Some(number) => xxh3_64_with_seed(&(number + 0.0).to_le_bytes(), hash),
         None => {
