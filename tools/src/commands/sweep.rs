@@ -91,8 +91,11 @@ fn submit(
     if shell.json {
         print_json(shell.out, &submission)?;
     } else {
-        let Submission { array_job, merge_job, folder } = &submission;
-        writeln!(shell.out, "job {array_job} runs {count} shards into {}", plain(folder))?;
+        let Submission { array_jobs, merge_job, folder, .. } = &submission;
+        let (arrays, on_cluster) = (submission.arrays(), submission.on_cluster());
+        let run = if array_jobs.len() == 1 { "runs" } else { "run" };
+        let place = format!("{folder}{on_cluster}");
+        writeln!(shell.out, "{arrays} {run} {count} shards into {}", plain(&place))?;
         writeln!(
             shell.out,
             "job {merge_job} then merges them into {}",

@@ -12,6 +12,7 @@ mod resuming;
 mod rig;
 mod rows;
 mod shards;
+mod slurm;
 mod tuning;
 
 fn main() -> std::process::ExitCode {
@@ -25,6 +26,7 @@ fn main() -> std::process::ExitCode {
             resuming::TESTS,
             rows::TESTS,
             shards::TESTS,
+            slurm::TESTS,
             tuning::TESTS,
         ],
     )

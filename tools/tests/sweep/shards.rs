@@ -1,13 +1,12 @@
 //! Shards, and merging them.
 
-use crate::common::{Project, Ran};
+use crate::common::Project;
 use crate::rig::project;
 
 tests![
     merged_shards_are_the_file_of_one_machine,
     more_shards_than_are_kept_open_are_merged_all_the_same,
     a_missing_repeated_unfinished_or_foreign_shard_is_named,
-    slurm_is_given_an_array_and_a_merge_that_make_the_same_file,
 ];
 
 const SWEEP: &str =
@@ -80,35 +79,4 @@ fn a_missing_repeated_unfinished_or_foreign_shard_is_named() {
         assert!(!project.path("merged.csv").exists());
     }
     project.run(2, "waylay merge 0.csv 1.csv 2.csv -o other.csv").says("left as it is");
-}
-
-/// It runs each task at once. `make test-slurm` has a real one.
-const SBATCH: &str = r#"
-for word; do case $word in --array=0-*) last=${word#*0-};; --wrap=*) line=${word#*=};; esac; done
-echo "$*" >> calls
-for task in $(seq 0 "${last:-0}"); do SLURM_ARRAY_TASK_ID=$task sh -c "$line" >&2; done
-echo "41;cluster"
-"#;
-
-fn slurm_is_given_an_array_and_a_merge_that_make_the_same_file() {
-    if cfg!(not(unix)) {
-        return;
-    }
-    let project = project();
-    project.write("script", format!("#!/bin/sh{SBATCH}"));
-    project.run(0, "install -m 755 script sbatch");
-    project.run(0, &format!("{SWEEP} --seeds 0..5 -o whole.csv"));
-    let path = format!("{}:{}", project.path("").display(), std::env::var("PATH").unwrap());
-    let mut submit = project
-        .command(&format!("{SWEEP} --seeds 0..5 --slurm 3 --sbatch=--time=5 -o 'my $x.csv'"));
-    Ran::of(submit.env("PATH", path)).says("job 41 runs 3 shards");
-    let calls = project.text("calls");
-    let calls: Vec<&str> = calls.lines().collect();
-
-    assert_eq!(project.text("my $x.csv"), project.text("whole.csv"));
-    assert!(
-        calls.len() == 2
-            && calls[0].contains("--time=5")
-            && calls[1].contains("--dependency=afterany:41 ")
-    );
 }
