@@ -3,7 +3,8 @@
 Usage: workflow.py PAGE REPOSITORY FOLDER
 
 Each job has an empty folder of its own, in FOLDER, and sees only what it checks out or downloads.
-The three actions that the manual uses are imitated, and any other is an error.
+The three actions that the manual uses are imitated. Any other action, major version or input is an
+error.
 """
 
 import itertools
@@ -43,15 +44,17 @@ class Runner:
     def step(self, step: Table) -> None:
         """Carries out one step, and raises if it fails."""
         inputs = step.get("with", {})
-        match step.get("uses", "").partition("@")[0]:
+        if unknown := inputs.keys() - {"name", "path", "merge-multiple"}:
+            sys.exit(f"error: {', '.join(sorted(unknown))} is not imitated")
+        match step.get("uses", ""):
             case "":
                 subprocess.run(["bash", "-exc", step["run"]], cwd=self.workspace, check=True)
-            case "actions/checkout":
+            case "actions/checkout@v7":
                 subprocess.run(["git", "clone", "-q", self.repository, self.workspace], check=True)
                 (self.workspace / "target").symlink_to(os.environ["CARGO_TARGET_DIR"])
-            case "actions/upload-artifact":
+            case "actions/upload-artifact@v7":
                 self.upload(inputs["name"], inputs["path"])
-            case "actions/download-artifact":
+            case "actions/download-artifact@v8":
                 self.download(inputs.get("name"), inputs.get("merge-multiple", False))
             case action:
                 sys.exit(f"error: {action} is not imitated")
@@ -69,9 +72,11 @@ class Runner:
             sys.exit(f"error: {pattern} has nothing to upload")
 
     def download(self, name: str | None, is_merged: bool) -> None:
-        """Fetches one artefact, or all of them: each into a folder, unless they are merged."""
-        for artifact in [self.artifacts / name] if name else self.artifacts.iterdir():
-            place = self.workspace if name or is_merged else self.workspace / artifact.name
+        """Fetches one artefact, or all of them: several go in a folder each, unless merged."""
+        artifacts = [self.artifacts / name] if name else list(self.artifacts.iterdir())
+        for artifact in artifacts:
+            is_flat = is_merged or len(artifacts) == 1
+            place = self.workspace if is_flat else self.workspace / artifact.name
             shutil.copytree(artifact, place, dirs_exist_ok=True)
 
 
