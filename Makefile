@@ -10,7 +10,7 @@ help: ## List the targets
 test: ## Run the tests, with each scenario against its snapshot
 	$(CARGO) test
 
-test-cross: ## Compare every scenario's log with aarch64's, and check that it compiles for Windows
+test-cross: ## Compare every scenario's log with aarch64's, and check that it compiles for Windows and macOS
 	tools/slow-tests/cross
 
 test-install: ## Install the last commit in every way, and run the manual's CI workflows

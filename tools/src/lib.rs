@@ -22,6 +22,7 @@ mod error;
 mod explore;
 mod export;
 mod guard;
+mod job;
 mod overrides;
 mod product;
 mod results;

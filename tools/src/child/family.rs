@@ -3,8 +3,12 @@
 use std::io;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 
+use process_wrap::std::ChildWrapper;
+
+use crate::job;
+
 pub struct Family {
-    head: Child,
+    head: Box<dyn ChildWrapper>,
     guard: Option<Child>,
 }
 
@@ -13,10 +17,12 @@ impl Family {
     pub fn start(mut command: Command) -> io::Result<(Family, ChildStdin, ChildStdout)> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut head = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (input, output) = head.stdin.take().zip(head.stdout.take()).expect("both are piped");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut head = job::start(command)?;
+        let (input, output) =
+            head.stdin().take().zip(head.stdout().take()).expect("both are piped");
         let mut family = Family { head, guard: None };
-        match guard(&family.head) {
+        match guard(family.head.id()) {
             Ok(guard) => family.guard = guard,
             // Some systems let nothing join the group of a process that has already exited.
             Err(_) if family.status().is_some() => {}
@@ -27,7 +33,7 @@ impl Family {
 
     /// How the first process ended, if it has.
     pub fn status(&mut self) -> Option<ExitStatus> {
-        self.head.try_wait().ok().flatten()
+        self.head.inner_mut().try_wait().ok().flatten()
     }
 
     /// The id of the first process, while it runs.
@@ -38,7 +44,7 @@ impl Family {
     /// Ends every process, and waits until that is done.
     pub fn kill(&mut self) {
         // Each of these fails only if the process is gone already.
-        let _ = self.head.kill();
+        let _ = self.head.start_kill();
         let _ = self.guard.take().map(|mut guard| guard.wait());
         let _ = self.head.wait();
     }
@@ -54,12 +60,12 @@ impl Drop for Family {
 /// closes. Waiting for it closes that, and so does any end of Waylay, even by a signal that
 /// cannot be caught.
 #[cfg(unix)]
-fn guard(head: &Child) -> io::Result<Option<Child>> {
+fn guard(head: u32) -> io::Result<Option<Child>> {
     use std::os::unix::process::CommandExt;
 
     Command::new("/bin/sh")
         .args(["-c", "trap '' HUP INT TERM TSTP TTIN TTOU; read -r line; kill -s KILL 0"])
-        .process_group(head.id().cast_signed())
+        .process_group(head.cast_signed())
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
@@ -67,7 +73,8 @@ fn guard(head: &Child) -> io::Result<Option<Child>> {
         .map(Some)
 }
 
+/// On Windows the job object does all that.
 #[cfg(not(unix))]
-fn guard(_: &Child) -> io::Result<Option<Child>> {
+fn guard(_: u32) -> io::Result<Option<Child>> {
     Ok(None)
 }

@@ -36,7 +36,11 @@ impl Program {
         timeout: Time,
     ) -> Result<Program, Failure> {
         let arguments = arguments.into_iter().map(Into::into).collect();
-        let launcher = Launcher { executable: executable.into(), arguments, timeout };
+        let executable = executable.into();
+        // `Command` tries only `.exe` there, and `npx` and its like are `.cmd` files.
+        #[cfg(windows)]
+        let executable = which::which(&executable).map_or(executable, OsString::from);
+        let launcher = Launcher { executable, arguments, timeout };
         let (process, manifest) = launcher.launch()?;
         Ok(Program { launcher, manifest, idle: Mutex::new(vec![process]) })
     }

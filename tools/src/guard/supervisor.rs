@@ -7,16 +7,20 @@
 use std::env;
 use std::fs::File;
 use std::io::{self, Seek};
+#[cfg(unix)]
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus};
 
+#[cfg(unix)]
+use rustix::process::Signal;
 use tempfile::NamedTempFile;
 use waylay::value::Problem;
 
 use super::RunId;
 use super::journal::Journal;
 use crate::attempt::Failure;
-use crate::{Error, terminal};
+use crate::{Error, job, terminal};
 
 /// The path of a worker's journal, and the id of the process that waits for it.
 const JOURNAL: &str = "WAYLAY_JOURNAL";
@@ -33,7 +37,10 @@ pub(super) const HANDED_OVER: u8 = 3;
 const KEEP_MEMORY: [(&str, &str); 2] =
     [("MALLOC_TRIM_THRESHOLD_", "67108864"), ("MALLOC_MMAP_THRESHOLD_", "33554432")];
 
-const SIGKILL: i32 = 9;
+/// The signals that a process brings on itself. Their numbers differ from one system to another.
+#[cfg(unix)]
+const CRASHES: [Signal; 7] =
+    [Signal::ILL, Signal::TRAP, Signal::ABORT, Signal::BUS, Signal::FPE, Signal::SEGV, Signal::SYS];
 
 /// Whether a supervisor started this process.
 pub fn is_worker() -> bool {
@@ -65,7 +72,7 @@ pub fn supervise(advice: &str) -> Result<u8, Error> {
             Some(HANDED_OVER) => journal.hand_over(),
             _ if may_be_of_a_run(status) && journal.inquire(&ending, blame) => {
                 // Someone may have killed it outright, which says nothing about the game.
-                unexplained = (signal(status) != Some(SIGKILL)).then_some(ending).or(unexplained);
+                unexplained = (!was_killed(status)).then_some(ending).or(unexplained);
             }
             _ => return Err(Problem::new(format!("it was stopped ({ending}){advice}")).into()),
         }
@@ -105,19 +112,31 @@ fn start(journal: &Path, program: &str) -> io::Result<ExitStatus> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut worker, program);
     worker.args(env::args_os().skip(1)).envs(KEEP_MEMORY);
-    worker.env(JOURNAL, journal).env(SUPERVISOR, process::id().to_string()).status()
+    worker.env(JOURNAL, journal).env(SUPERVISOR, process::id().to_string());
+    job::start(worker)?.inner_mut().wait()
 }
 
-fn signal(status: ExitStatus) -> Option<i32> {
+/// Whether one of `signals` ended a process.
+#[cfg(unix)]
+fn ended_by(status: ExitStatus, signals: &[Signal]) -> bool {
+    signals.iter().any(|signal| status.signal() == Some(signal.as_raw()))
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn was_killed(status: ExitStatus) -> bool {
     #[cfg(unix)]
-    return std::os::unix::process::ExitStatusExt::signal(&status);
+    return ended_by(status, &[Signal::KILL]);
     #[cfg(not(unix))]
-    status.code().and(None)
+    false
 }
 
+/// Whether a worker exited, crashed, or was killed, perhaps for taking too much memory.
 fn may_be_of_a_run(status: ExitStatus) -> bool {
-    // SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE and SIGSEGV, and SIGKILL for taking too much memory.
-    matches!(signal(status), None | Some(4..=8 | 11 | SIGKILL))
+    #[cfg(unix)]
+    if ended_by(status, &CRASHES) {
+        return true;
+    }
+    status.code().is_some() || was_killed(status)
 }
 
 /// This worker's journal, if it is one.
@@ -129,7 +148,8 @@ pub(super) fn open_journal() -> Result<Option<File>, Error> {
     file.map(Some).map_err(|error| Error::file(path.as_ref(), error))
 }
 
-/// Whether the process that waits for this worker has been killed.
+/// Whether the process that waits for this worker has been killed. On Windows that ends the
+/// worker too, by its job object.
 pub(super) fn is_orphaned() -> bool {
     #[cfg(unix)]
     return env::var(SUPERVISOR)

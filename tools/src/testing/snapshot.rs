@@ -74,10 +74,14 @@ impl Snapshot {
             && self.story().is_some_and(|stored| stored.trim_end() == story.trim_end())
     }
 
-    /// Holds `story` to the snapshot or, with `update`, makes it the snapshot.
+    /// Holds `story` to the snapshot or, with `update`, makes it the snapshot. One that differs is
+    /// left beside it as insta would leave it, for `cargo insta review`.
     pub fn check(&self, story: &str, update: bool, disk: &Disk) -> Result<Checked, Error> {
         let path = self.path();
         let shown = plain(&path.to_string_lossy()).into_owned();
+        let pending = self.folder.join(format!("{}.snap.new", self.name));
+        // A story that waits for review is out of date now, if there is one.
+        let _ = std::fs::remove_file(&pending);
         let complaint = match self.story() {
             Some(stored) if stored.trim_end() == story.trim_end() => {
                 return Ok(Checked::default());
@@ -91,8 +95,12 @@ impl Snapshot {
             }
             _ => format!("there is no snapshot at {shown}; --update writes it"),
         };
+        let text = snapshot_text(&self.source, story);
         if update {
-            disk.write(&path, snapshot_text(&self.source, story).as_bytes())?;
+            disk.write(&path, text.as_bytes())?;
+        } else if self.folder.is_dir() {
+            // The verdict stands in a folder that cannot be written to.
+            let _ = disk.write(&pending, text.as_bytes());
         }
         Ok(Checked { was_written: update, complaint: (!update).then_some(complaint) })
     }

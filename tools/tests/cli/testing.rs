@@ -18,6 +18,24 @@ fn a_snapshot_is_missing_then_written_then_held_to() {
 }
 
 #[test]
+fn a_story_that_differs_waits_for_instas_review_until_it_is_settled() {
+    let project = Project::new();
+    project.run(1, "waylay test scenarios");
+    assert!(!project.path("snapshots").exists());
+    project.run(0, "waylay test scenarios --update");
+
+    project.write("scenarios/duel.ron", DUEL.replace("\"1s\"", "\"2s\""));
+    project.run(1, "waylay test scenarios");
+    let pending = project.path("snapshots/duel.snap.new");
+    let read = waylay_cli::testing::insta::Snapshot::from_file(&pending);
+    assert!(read.is_ok() && project.text("snapshots/duel.snap.new").contains("2.000s  script"));
+
+    project.write("scenarios/duel.ron", DUEL);
+    project.run(0, "waylay test scenarios");
+    assert!(!pending.exists());
+}
+
+#[test]
 fn the_snapshot_is_the_story_that_show_prints() {
     let project = Project::new();
     project.waylay("test scenarios --update");
