@@ -44,7 +44,7 @@ ratios: ## Print each side-by-side figure as `name value`
 	@for ratios in $(RATIOS); do $(CARGO) run --quiet --release -p waylay-benches --bin $$ratios || exit; done
 
 faults: ## Run 10,000 random fault schedules against the lockstep's invariants
-	WAYLAY_SCHEDULES=10000 $(CARGO) test --release -p waylay --test lockstep random_faults
+	WAYLAY_SCHEDULES=10000 $(CARGO) test --release -p waylay --test lockstep lasting_faults
 
 fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child [SECONDS=60]
 	mkdir -p tools/fuzz/corpus/$(or $(READER),$(error give READER=NAME))

@@ -77,8 +77,9 @@ pub(super) enum Fact {
     Resumes(u32),
     /// It has begun, or ceased, to wait with a tick due.
     Stalled(bool),
-    /// It has played nothing for a while, and needs something from these, who are in contact.
-    WaitsFor(PeerSet),
+    /// It has played nothing for a while, and needs something from these, who are in contact. It
+    /// may be in the middle of receiving a long message from one of them.
+    WaitsFor { peers: PeerSet, is_receiving: bool },
     /// It has loaded the copy that predicts, and steps this many of its ticks again.
     RolledBack(u32),
 }

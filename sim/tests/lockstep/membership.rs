@@ -157,3 +157,21 @@ fn an_observer_holds_nobody_up() {
             expect: [Equals("lockstep.stall_ms", 0), Happens(StateTransferred(on: "watcher")), Never(PeerJoined), Never(PeerLeft)])"#,
     );
 }
+
+#[test]
+fn a_peer_whose_first_life_the_relay_never_heard_is_sent_a_state() {
+    // Its second life hears the relay before it is heard, so its first word is that it follows.
+    for wait in (0..120).step_by(7) {
+        play(&format!(
+            r#"(peers: ["a", "b"], duration: "4s", network: (relay: "server"),
+                script: [At("0s", Cut(from: "a")), At("10ms", Crash("a")), At("20ms", Rejoin("a")), At("{}ms", Heal)],
+                expect: [InOrder([StateTransferred(on: "a"), PeerJoined(peer: "a")])])"#,
+            30 + wait
+        ));
+    }
+    play(
+        r#"(seed: 8768, peers: ["ana", "ben", "cy"], network: (preset: terrible, bandwidth: "5Mbit/s", relay: "cy"),
+            lockstep: (input_delay: 12, observers: ["cy"]), game: (busy: 0.3, ballast: 9000),
+            script: [At("0ms", [Crash("ana"), After("57ms", Rejoin("ana"))])], expect: [Happens(PeerJoined(peer: "ana"))])"#,
+    );
+}

@@ -400,6 +400,33 @@ fn a_lasting_fault_on_one_peer_does_not_excuse_the_others() {
 }
 
 #[test]
+fn a_peer_with_no_seat_has_to_keep_up_with_those_who_play() {
+    for relay in ["None", r#""a""#] {
+        for script in [
+            r#"At("1s", Disconnect("w")), At("4s", Reconnect("w"))"#,
+            r#"At("1s", Disconnect("c")), At("4s", Reconnect("c"))"#,
+            r#"At("1s", [Disconnect("c"), Join("c")]), At("4s", Reconnect("c"))"#,
+        ] {
+            assert!(stalls("GivesUp", relay, script), "{script} with {relay}");
+        }
+    }
+}
+
+#[test]
+fn a_long_message_on_a_sound_link_excuses_those_who_wait_for_it() {
+    // At most 256 KiB go in a round trip, so 9 MB take over 3 s. The bound is 2.8 s and two ticks.
+    let text = "x".repeat(9_000_000);
+    let settings = r#"peers: ["a", "b", "c"], duration: "12s", network: (latency: "45ms"), lockstep: (timeout: "200ms")"#;
+    play(&format!(
+        r#"({settings}, script: [At("1s", Act("c", Say("{text}")))], expect: [Above("lockstep.longest_stall_ms", 3000), Count(Said, 1)])"#
+    ));
+    let (_, events) = play(&format!(
+        r#"({settings}, game: (ballast: 9000000), script: [At("1s", Join("c"))], expect: [Happens(PeerJoined)])"#
+    ));
+    assert!(events.like("StateTransferred")[0].time > Time::from_secs(4));
+}
+
+#[test]
 fn an_observer_that_keeps_restarting_excuses_nobody() {
     let script =
         String::from_iter((1..10).map(|round| {

@@ -1,6 +1,6 @@
-//! A member whose contact with a quorum is sound keeps confirming ticks.
+//! A peer whose contact with a quorum is sound keeps confirming ticks.
 //!
-//! Each member is judged alone, and a fault excuses only those whom it can hold up. One on a peer
+//! Each peer is judged alone, and a fault excuses only those whom it can hold up. One on a peer
 //! that has no seat excuses nobody. A member that is out of reach excuses the others once, since
 //! they have to drop it. One whose contact is poor excuses those who are waiting for it.
 
@@ -24,7 +24,9 @@ pub(in crate::lockstep) struct Liveness {
     excused: Vec<Time>,
     /// By peer: whom it has said that it waits for, since the last look.
     awaited: Vec<PeerSet>,
-    /// The peers that have started since the last look.
+    /// The peers that have had part of a long message since the last look, and those that have
+    /// started.
+    receiving: PeerSet,
     started: PeerSet,
     /// By peer, when the links were last looked at.
     contacts: Vec<Contact>,
@@ -39,6 +41,7 @@ impl Liveness {
             progress: vec![Time::ZERO; peers],
             excused: vec![Time::ZERO; peers],
             awaited: vec![PeerSet::EMPTY; peers],
+            receiving: PeerSet::EMPTY,
             started: PeerSet::EMPTY,
             contacts: Vec::new(),
         }
@@ -54,6 +57,10 @@ impl Liveness {
         now - self.progress[peer.index()].max(self.excused[peer.index()])
     }
 
+    fn stands_still(&self, peer: PeerId, now: Time) -> bool {
+        now - self.progress[peer.index()] > self.config.timeout + self.config.period()
+    }
+
     /// The latest membership that any of `peers` knows of, and those of them who have a seat in
     /// it, if they are a quorum.
     fn quorum_among<N>(&self, peers: PeerSet, world: &World<N>) -> Option<(&View, PeerSet)> {
@@ -64,9 +71,9 @@ impl Liveness {
         view.is_quorum(seated).then_some((view, seated))
     }
 
-    /// Whether `player` may be standing still at this look, which has found `contacts`.
-    fn is_excused<N>(&self, player: PeerId, contacts: &[Contact], world: &World<N>) -> bool {
-        let Some((view, seated)) = self.quorum_among(contacts[player.index()].sound, world) else {
+    /// Whether `peer` may be standing still at this look, which has found `contacts`.
+    fn is_excused<N>(&self, peer: PeerId, contacts: &[Contact], world: &World<N>) -> bool {
+        let Some((view, seated)) = self.quorum_among(contacts[peer.index()].sound, world) else {
             return true;
         };
         let seats = view.members | view.voters;
@@ -75,18 +82,20 @@ impl Liveness {
             let changes = before.map(|&before| contacts[peer.index()].changes_from(before));
             self.started.contains(peer) || changes.is_some_and(|them| !(them & seats).is_empty())
         };
-        !(seated & view.members).contains(player)
-            || seats.into_iter().any(has_changed)
-            || self.waits_on_poor_contact(player, contacts)
+        let stands_still = |other| self.stands_still(other, world.now());
+        let only_follows = !(seated & view.members).contains(peer);
+        only_follows && seated.into_iter().all(stands_still)
+            || seats.into_iter().chain([peer]).any(has_changed)
+            || self.is_held_up(peer, contacts)
     }
 
-    /// Whether `player` waits for a peer with whom its contact is poor, or for one who does, and
-    /// so on.
-    fn waits_on_poor_contact(&self, player: PeerId, contacts: &[Contact]) -> bool {
-        let (mut found, mut asked) = (PeerSet::only(player), PeerSet::EMPTY);
+    /// Whether `peer` waits on poor contact or for the rest of a long message, or waits for a peer
+    /// who does, and so on.
+    fn is_held_up(&self, peer: PeerId, contacts: &[Contact]) -> bool {
+        let (mut found, mut asked) = (PeerSet::only(peer), PeerSet::EMPTY);
         while let Some(peer) = (found - asked).first() {
             let (awaited, contact) = (self.awaited[peer.index()], contacts[peer.index()]);
-            if !(awaited & contact.poor).is_empty() {
+            if self.receiving.contains(peer) || !(awaited & contact.poor).is_empty() {
                 return true;
             }
             asked.insert(peer);
@@ -95,18 +104,18 @@ impl Liveness {
         false
     }
 
-    fn judge<N>(&mut self, players: PeerSet, world: &World<N>, report: &mut Report) {
+    fn judge<N>(&mut self, world: &World<N>, report: &mut Report) {
         let now = world.now();
         let contacts = Contact::survey(world, &self.config.lobby, self.config.timeout / 4);
-        for player in players.filter(|player| self.is_excused(player, &contacts, world)) {
-            self.excused[player.index()] = now;
+        for peer in world.live().filter(|peer| self.is_excused(peer, &contacts, world)) {
+            self.excused[peer.index()] = now;
         }
         self.contacts = contacts;
-        let idlers = players.into_iter().map(|player| (player, self.idle(player, now)));
-        if let Some((player, idle)) = idlers.max_by_key(|&(_, idle)| idle)
+        let idlers = world.live().into_iter().map(|peer| (peer, self.idle(peer, now)));
+        if let Some((peer, idle)) = idlers.max_by_key(|&(_, idle)| idle)
             && idle > self.bound()
         {
-            let name = world.roster().name(player);
+            let name = world.roster().name(peer);
             let message = format_args!(
                 "{name} has confirmed no tick for {idle}, with a quorum in reach and no fault that \
                  could hold it up"
@@ -129,7 +138,12 @@ impl<N> Check<N> for Liveness {
                 }
             }
             Some(Fact::Resumes(_)) => self.excused[peer] = at.time,
-            Some(&Fact::WaitsFor(others)) => self.awaited[peer] = self.awaited[peer] | others,
+            Some(&Fact::WaitsFor { peers, is_receiving }) => {
+                self.awaited[peer] = self.awaited[peer] | peers;
+                if is_receiving {
+                    self.receiving.insert(at.peer);
+                }
+            }
             _ => {}
         }
     }
@@ -143,22 +157,18 @@ impl<N> Check<N> for Liveness {
     }
 
     fn inspect(&mut self, world: &World<N>, report: &mut Report) {
-        let players = self.config.lobby.players & world.live();
-        let is_behind = |player| self.idle(player, world.now()) > self.config.timeout / 8;
+        let is_behind = |peer| self.idle(peer, world.now()) > self.config.timeout / 8;
         // Looking at every link is slow, and is needed only once someone is behind.
-        if self.contacts.is_empty() || players.into_iter().any(is_behind) {
-            self.judge(players, world, report);
+        if self.contacts.is_empty() || world.live().into_iter().any(is_behind) {
+            self.judge(world, report);
         }
         self.awaited.fill(PeerSet::EMPTY);
-        self.started = PeerSet::EMPTY;
+        (self.receiving, self.started) = (PeerSet::EMPTY, PeerSet::EMPTY);
     }
 
     fn finish(&mut self, world: &World<N>, report: &mut Report) {
         let is_alive = self.quorum_among(world.live(), world).is_some();
-        let is_waiting = |peer: PeerId| {
-            world.now() - self.progress[peer.index()] > self.config.timeout + self.config.period()
-        };
-        let is_stopped = world.live().into_iter().all(is_waiting);
+        let is_stopped = world.live().into_iter().all(|peer| self.stands_still(peer, world.now()));
         report.metrics.set("lockstep.quorum", f64::from(u8::from(is_alive && !is_stopped)));
         if !is_alive {
             report.remark("the run ended without a quorum: too few of the members are alive");

@@ -36,8 +36,12 @@ impl Session {
         let in_contact = self.neighbours - self.silent;
         self.followers =
             in_contact.filter(|peer| self.has_state && self.remotes[peer.index()].status.follows);
-        for peer in self.neighbours - self.followers {
-            self.remotes[peer.index()].feeding = None;
+        for peer in self.neighbours {
+            let remote = &mut self.remotes[peer.index()];
+            // A relay feeds a first life unasked, and that life may end before it is ever heard.
+            if !self.followers.contains(peer) || remote.fed_life != remote.channel.remote_life() {
+                remote.feeding = None;
+            }
         }
         let sponsor = self.choose_sponsor(in_contact, now);
         if sponsor != self.sponsor {
@@ -134,6 +138,7 @@ impl Session {
         }
         let position = position.unwrap_or(self.played.position());
         self.post(peer, &Message::EntriesFrom(position));
+        self.remotes[peer.index()].fed_life = self.life_of(peer);
         Ok(Some(position))
     }
 

@@ -203,9 +203,9 @@ impl Session {
             self.review_quorum(now, cx);
             self.review_membership(now, cx);
             self.review_pace(now, cx);
-            self.review_progress(now, cx);
         }
         self.review_catch_up(now);
+        self.review_progress(now, cx);
         if self.leaving_since.is_some_and(|since| self.is_let_go() || now - since > timeout * 3) {
             cx.exit();
         }
@@ -256,8 +256,11 @@ impl Session {
             let lacks_vote = self.ledger.ticks < self.holds && !self.vouches(peer);
             self.election.is_under_way() || lacks_input || lacks_vote
         };
-        let awaited = self.responsive().filter(is_awaited) | PeerSet::from_iter(self.sponsor);
-        cx.witness(&Fact::WaitsFor(awaited - self.silent));
+        let is_seated = self.is_member || self.is_voter;
+        let seated = if is_seated { self.responsive().filter(is_awaited) } else { PeerSet::EMPTY };
+        let peers = (seated | PeerSet::from_iter(self.sponsor)) - self.silent;
+        let delivering = peers.filter(|peer| self.remotes[peer.index()].is_delivering());
+        cx.witness(&Fact::WaitsFor { peers, is_receiving: !delivering.is_empty() });
     }
 
     /// The members and voters that are in contact, and have not restarted since they were seated.

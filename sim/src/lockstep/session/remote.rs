@@ -15,6 +15,10 @@ pub(super) struct Remote {
     /// The position of the next entry to send it, and of the next entry that it sends.
     pub feeding: Option<u32>,
     pub incoming: u32,
+    /// The life of it for which the feed was begun.
+    pub fed_life: u16,
+    /// How much of its next message had arrived when this peer last looked.
+    partly_received: usize,
     /// How far this peer's game is ahead of its game, smoothed.
     pub lead: Time,
     /// On a relay: how far its game should be behind this peer's.
@@ -35,6 +39,8 @@ impl Remote {
             streaming: None,
             feeding: None,
             incoming: 0,
+            fed_life: 0,
+            partly_received: 0,
             lead: Time::ZERO,
             lag: Time::ZERO,
             awaited_checksum: None,
@@ -65,6 +71,12 @@ impl Remote {
     #[inline]
     pub fn holds_in(&self, epoch: u32) -> Option<u32> {
         self.standing().filter(|standing| standing.epoch == epoch).map(Standing::holds)
+    }
+
+    /// Whether more of a long message has arrived since the last time that this was asked.
+    pub fn is_delivering(&mut self) -> bool {
+        let before = std::mem::replace(&mut self.partly_received, self.channel.partly_received());
+        0 < before && before < self.partly_received
     }
 
     pub fn excuse(&mut self, now: Time) {

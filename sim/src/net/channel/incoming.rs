@@ -68,6 +68,11 @@ impl Incoming {
         Some(message)
     }
 
+    /// The bytes that have arrived without a gap, and have not been handed over.
+    pub fn waiting(&self) -> usize {
+        self.ready.len() - self.taken
+    }
+
     /// The first few stretches that have arrived beyond a gap.
     #[inline]
     pub fn ranges(&self, most: usize) -> Vec<Range<u64>> {

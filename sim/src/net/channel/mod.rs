@@ -104,6 +104,11 @@ impl Channel {
         self.incoming.next_message()
     }
 
+    /// How much of the next message has arrived, once all that are whole have been taken.
+    pub(crate) fn partly_received(&self) -> usize {
+        self.incoming.waiting()
+    }
+
     /// When it next has something to [`transmit`](Channel::transmit).
     #[inline]
     pub fn due(&self) -> Time {

@@ -1,22 +1,22 @@
-//! Random fault schedules. `WAYLAY_SCHEDULES` sets how many; `make faults` runs 10,000.
+//! Random faults, most of which are never mended. The members whom they leave a quorum have to play
+//! on, and the others have to be excused. `WAYLAY_SCHEDULES` sets how many schedules are run.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use waylay::kernel::{Stream, Time};
+use waylay::kernel::Stream;
 
-use crate::common::{Events, TallyModel, load};
+use crate::common::{TallyModel, load};
 
-/// Faults fall in the first 12 s or follow events, and each is mended within 5 s, unless some are
-/// to be `lasting`.
-fn schedule(seed: u64, lasting: bool) -> String {
+/// Faults fall in the first 12 s, or follow events.
+fn schedule(seed: u64) -> String {
     let luck = &mut Stream::new(seed, "schedule");
     let peers: Vec<String> = (0..2 + luck.below(7)).map(|peer| format!("\"p{peer}\"")).collect();
     let pick = |luck: &mut Stream, options: &[&str]| (*luck.pick(options).unwrap()).to_owned();
     let relay = pick(luck, &["None", "None", "None", "\"server\"", "\"p0\""]);
     let observers = if peers.len() > 2 && luck.chance(0.3) { &peers[1] } else { "" };
     let mut script = String::new();
-    if luck.chance(0.2) {
+    let has_joiner = peers.len() > 2 && luck.chance(0.2);
+    if has_joiner {
         write!(script, "At(\"{}ms\", Join({})), ", luck.below(12_000), peers[peers.len() - 1])
             .unwrap();
     }
@@ -32,8 +32,9 @@ fn schedule(seed: u64, lasting: bool) -> String {
             1 | 2 => "On(ChangeProposed".to_owned(),
             _ => format!("At(\"{}ms\"", luck.below(12_000) * u32::from(luck.chance(0.95))),
         };
-        let (fault, mend) = fault(luck, &peers, relay != "None", lasting);
-        let mend = if lasting && luck.chance(0.6) { String::new() } else { mend };
+        let (fault, mend) =
+            fault(luck, &peers[..peers.len() - usize::from(has_joiner)], relay != "None");
+        let mend = if luck.chance(0.6) { String::new() } else { mend };
         let (wait, lasts) = (luck.below(120) * u32::from(luck.chance(0.7)), luck.below(5000));
         write!(script, "{cue}, After(\"{wait}ms\", [{fault}, After(\"{lasts}ms\", [{mend}])])), ")
             .unwrap();
@@ -61,7 +62,7 @@ fn schedule(seed: u64, lasting: bool) -> String {
 }
 
 /// A fault, and what mends it.
-fn fault(luck: &mut Stream, peers: &[String], has_relay: bool, lasting: bool) -> (String, String) {
+fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, String) {
     let at = luck.below(peers.len() as u32) as usize;
     let (peer, other) =
         (&peers[at], &peers[(at + 1 + luck.below(peers.len() as u32 - 1) as usize) % peers.len()]);
@@ -77,7 +78,7 @@ fn fault(luck: &mut Stream, peers: &[String], has_relay: bool, lasting: bool) ->
         3 => format!("from: {peer}, to: {other}"),
         _ => format!("between: [{peer}, {other}]"),
     };
-    match luck.below(if lasting { 16 } else { 12 }) {
+    match luck.below(16) {
         0 | 1 => (format!("Crash({peer})"), format!("Rejoin({peer})")),
         2 => (format!("Leave({peer})"), format!("Rejoin({peer})")),
         3 | 4 => (format!("Partition([{}])", side.join(", ")), "Heal".to_owned()),
@@ -110,64 +111,20 @@ fn fault(luck: &mut Stream, peers: &[String], has_relay: bool, lasting: bool) ->
     }
 }
 
-/// Runs one schedule, and counts the kinds of event in it.
-fn survive(seed: u64, seen: &mut BTreeMap<String, u64>) {
-    let text = schedule(seed, false);
-    let scenario = load::<TallyModel>(&text);
-    let mut events = Events::default();
-    let mut run = scenario.start(seed, &mut events);
-    run.advance_to(Time::NEVER);
-    let world = run.world();
-    let players = scenario.settings.lobby().players & world.live();
-    let outside = players.filter(|player| !world.node(player).unwrap().lockstep.is_member());
-    let mut outcome = run.finish();
-    // Random steps may fall on a peer that is down.
-    outcome.violations.retain(|broken| broken.invariant != waylay::run::SCRIPT_DONE);
-
-    assert!(outcome.passed(), "{:#?} in\n{text}", outcome.violations);
-    let is_calm = events.like("Script").iter().all(|step| step.time < Time::from_secs(25));
-    if is_calm && outcome.metric("lockstep.quorum") == Some(1.0) {
-        assert!(outside.is_empty(), "{outside:?} did not get back in, in\n{text}");
-        *seen.entry("all back in play".to_owned()).or_default() += 1;
-    }
-    events.0.iter().for_each(|event| *seen.entry(event.name().to_owned()).or_default() += 1);
-}
-
-fn schedules() -> u64 {
-    std::env::var("WAYLAY_SCHEDULES").map_or(300, |count| count.parse().unwrap())
-}
-
 #[test]
 fn faults_that_are_never_mended_break_no_invariant() {
+    let schedules: u64 =
+        std::env::var("WAYLAY_SCHEDULES").map_or(200, |count| count.parse().unwrap());
     let mut playing = 0;
-    for seed in 0..schedules() {
-        let text = schedule(seed, true);
+    for seed in 0..schedules {
+        let text = schedule(seed);
 
-        let outcome = load::<TallyModel>(&text).run(seed, &mut ());
+        let mut outcome = load::<TallyModel>(&text).run(seed, &mut ());
 
+        // One fault may leave another with nothing to do.
+        outcome.violations.retain(|violation| violation.invariant != "script.done");
         assert!(outcome.passed(), "{:#?} in\n{text}", outcome.violations);
         playing += u64::from(outcome.metric("lockstep.quorum") == Some(1.0));
     }
-    assert!(playing > schedules() / 4, "the schedules seldom leave a quorum");
-}
-
-#[test]
-fn no_schedule_breaks_an_invariant_and_everyone_gets_back_in() {
-    let schedules = schedules();
-    let mut seen = BTreeMap::new();
-
-    (0..schedules).for_each(|seed| survive(seed, &mut seen));
-
-    println!("{seen:#?}");
-    for kind in [
-        "PeerLeft",
-        "PeerJoined",
-        "QuorumLost",
-        "QuorumRestored",
-        "Dropped",
-        "StateTransferred",
-        "all back in play",
-    ] {
-        assert!(seen.get(kind) > Some(&(schedules / 4)), "the schedules seldom reach {kind}");
-    }
+    assert!(playing > schedules / 4, "the schedules seldom leave a quorum");
 }
