@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use waylay::net::{Recording, RecordingOptions, Summary};
-use waylay::value::DataFile;
 use waylay_cli::Disk;
 
 /// The figure that a table gives under `heading`.
 fn figure(summary: &Summary, heading: &str) -> Option<f64> {
     match heading {
         "Samples" | "Lines" => Some(summary.samples as f64),
-        "Span (s)" => Some(summary.span_s),
+        "Span (s)" => summary.span_s,
         "Loss" => summary.loss.map(|loss| loss * summary.samples as f64),
         "Median spacing (ms)" => summary.spacing_ms,
         "Median (ms)" => summary.rtt_median_ms,
@@ -42,8 +41,7 @@ fn check(path: &Path, tables: &[Vec<&str>]) -> Result<(), Box<dyn Error>> {
     let row = tables.iter().position(|row| row[0] == name).ok_or("the README has no row for it")?;
     let headings =
         tables[..row].iter().rfind(|row| row[0] == "File").ok_or("its table has no header")?;
-    let recording =
-        Recording::read(&DataFile::read(&Disk::default(), path)?, &RecordingOptions::default())?;
+    let recording = Recording::open(&Disk::default(), path, &RecordingOptions::default())?;
     for (heading, written) in headings.iter().zip(&tables[row]).skip(1) {
         let found = figure(recording.summary(), heading);
         if !agrees(written, found) {

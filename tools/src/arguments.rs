@@ -55,9 +55,13 @@ pub fn word<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
 /// How to read a network recording, where the file does not say.
 #[derive(clap::Args, Clone)]
 pub struct TraceOptions {
-    /// The kind of recording: ping, windows-ping, irtt, table or mahimahi [default: by its contents]
+    /// The kind of recording: ping, windows-ping, test-connection, mtr, irtt, capture, table or
+    /// mahimahi [default: by its contents]
     #[arg(long, value_parser = word::<Format>)]
     format: Option<Format>,
+    /// The host, player or sender to take, as in 192.0.2.1:7777 [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    flow: Option<String>,
     /// A table's column of delays, by name or by number from 1
     #[arg(long)]
     column: Option<String>,
@@ -67,17 +71,18 @@ pub struct TraceOptions {
     /// A table's delays are one way, not round trip
     #[arg(long)]
     one_way: bool,
-    /// The time between samples, where the file has no times [default: 1s]
+    /// The time between samples, where the file does not say
     #[arg(long, value_name = "TIME", value_parser = word::<Time>)]
     interval: Option<Time>,
 }
 
 impl From<TraceOptions> for RecordingOptions {
     fn from(
-        TraceOptions { format, column, unit, one_way, interval }: TraceOptions,
+        TraceOptions { format, flow, column, unit, one_way, interval }: TraceOptions,
     ) -> RecordingOptions {
         RecordingOptions {
             format,
+            flow,
             column,
             unit,
             one_way: one_way.then_some(true),

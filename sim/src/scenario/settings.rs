@@ -51,9 +51,9 @@ impl Settings {
         loader: &mut Loader<'_>,
     ) -> Result<(Settings, Sections<'a>), Problem> {
         let mut fields = Fields::of(tree)?;
-        if let Some(format) =
-            fields.optional::<Spanned<u32>>("format")?.filter(|format| **format > FORMAT)
-        {
+        let format = fields.optional::<Spanned<u32>>("format")?;
+        loader.is_of_format_1 = format.is_some_and(|format| *format == 1);
+        if let Some(format) = format.filter(|format| **format > FORMAT) {
             let message = format!(
                 "this scenario has format version {format}, and this waylay reads up to version {FORMAT}"
             );

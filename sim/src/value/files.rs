@@ -4,18 +4,15 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::io;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Kind, Problem, Sources, Span, Spanned, Value};
-
-/// The largest data file that is read: 256 MiB.
-pub const MAX_FILE_BYTES: u64 = 256 << 20;
+use super::data_file::unpacked;
+use super::{DataFile, Kind, Problem, Sources, Span, Spanned, Value};
 
 /// Where scenarios and their data come from. The library opens no file itself.
 pub trait Files {
-    /// The bytes at `path`. More than [`MAX_FILE_BYTES`] should be an error.
+    /// The bytes at `path`. More than [`MAX_FILE_BYTES`](super::MAX_FILE_BYTES) should be an error.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// Where to keep what has been read and parsed, if many scenarios are to share it.
@@ -83,61 +80,29 @@ impl Files for MemoryFiles {
     }
 }
 
-/// A text file that has been read.
-#[derive(Clone, Debug)]
-pub struct DataFile {
-    /// Its path, for messages.
-    pub path: String,
-    /// Its text, with every line ending as `\n`.
-    pub text: Arc<String>,
-}
-
 impl DataFile {
     /// Reads `path` as UTF-8, or as UTF-16 if it starts with that byte-order mark. Bytes that are
-    /// neither become U+FFFD.
+    /// neither become U+FFFD. A gzip file is unpacked first, and a binary one is refused.
     pub fn read(files: &dyn Files, path: &Path) -> Result<DataFile, Problem> {
+        DataFile::convert(files, path, &(), |path, bytes| {
+            let file = DataFile::decode(path, bytes);
+            file.check_text().map(|()| file)
+        })
+    }
+
+    /// The text that `to_text` makes of the path and the unpacked bytes of a file. `how` is all
+    /// else that this depends on.
+    pub(crate) fn convert(
+        files: &dyn Files,
+        path: &Path,
+        how: &dyn Debug,
+        to_text: impl FnOnce(&str, Vec<u8>) -> Result<DataFile, Problem>,
+    ) -> Result<DataFile, Problem> {
+        let unread = |error| Problem::new(format!("cannot read {}: {error}", path.display()));
         let read = || {
-            let bytes = files.read(path).map_err(|error| {
-                Problem::new(format!("cannot read {}: {error}", path.display()))
-            })?;
-            let text = String::from_utf8(bytes)
-                .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into());
-            Ok(DataFile::new(&path.to_string_lossy(), text))
+            to_text(&path.to_string_lossy(), files.read(path).and_then(unpacked).map_err(unread)?)
         };
-        cached(files, (path, &()), read).map(Arc::unwrap_or_clone)
-    }
-
-    /// A file with the given text.
-    pub fn new(path: &str, text: impl Into<String>) -> DataFile {
-        let mut text = text.into();
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n");
-            text = text.replace('\r', "\n");
-        }
-        DataFile { path: path.to_owned(), text: text.into() }
-    }
-
-    /// A problem with the file as a whole.
-    pub fn problem(&self, message: impl std::fmt::Display) -> Problem {
-        Problem::new(format!("{}: {message}", self.path))
-    }
-
-    /// A problem with the line that starts at byte `start`.
-    pub fn problem_at(&self, start: usize, message: impl Into<String>) -> Problem {
-        Problem::in_text(&self.path, &self.text, start..self.text.len(), message)
-    }
-
-    /// A problem with `part`, which is a slice of this file's text.
-    pub fn problem_with(&self, part: &str, message: impl Into<String>) -> Problem {
-        Problem::in_text(&self.path, &self.text, self.range_of(part), message)
-    }
-
-    pub(super) fn range_of(&self, part: &str) -> Range<usize> {
-        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
-        start..start + part.len()
+        cached(files, (path, how), read).map(Arc::unwrap_or_clone)
     }
 }
 
@@ -147,16 +112,29 @@ pub struct Loader<'a> {
     sources: &'a Sources,
     /// Each file read, under a short name that says nothing of this machine's folders.
     read: Vec<(String, DataFile)>,
+    /// The place in `read` of each path, for each way in which it was made into text.
+    places: BTreeMap<(PathBuf, String), usize>,
     mentions: BTreeMap<Span, usize>,
     notes: Vec<String>,
     is_from_log: bool,
+    /// Whether the scenario says `format: 1`, in which a recording's rate has a default.
+    pub(crate) is_of_format_1: bool,
 }
 
 impl<'a> Loader<'a> {
     /// A loader for a scenario made from `sources`.
     pub fn new(files: &'a dyn Files, sources: &'a Sources) -> Loader<'a> {
-        let (read, mentions, notes) = Default::default();
-        Loader { files, sources, read, mentions, notes, is_from_log: false }
+        let (read, places, mentions, notes) = Default::default();
+        Loader {
+            files,
+            sources,
+            read,
+            places,
+            mentions,
+            notes,
+            is_from_log: false,
+            is_of_format_1: false,
+        }
     }
 
     /// Marks the scenario as one from a log, which the release that wrote it has accepted.
@@ -177,22 +155,47 @@ impl<'a> Loader<'a> {
 
     /// Reads the file called `name`, which is relative to the scenario that names it.
     pub fn read(&mut self, name: &Spanned<String>) -> Result<DataFile, Problem> {
-        let path = self.sources.resolve(name);
-        let known = self.read.iter().position(|(_, file)| Path::new(&file.path) == path);
-        let index = known.unwrap_or(self.read.len());
-        if known.is_none() {
-            let file =
-                DataFile::read(self.files, &path).map_err(|problem| problem.or_at(name.span))?;
-            let mut short = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            while self.read.iter().any(|(taken, _)| *taken == short) {
-                short = format!("{index}-{short}");
+        self.convert(name, &(), |path, bytes| Ok(DataFile::decode(path, bytes)))
+    }
+
+    /// Reads it as [`DataFile::convert`] does. The log holds only the text that is made.
+    pub(crate) fn convert(
+        &mut self,
+        name: &Spanned<String>,
+        how: &dyn Debug,
+        to_text: impl FnOnce(&str, Vec<u8>) -> Result<DataFile, Problem>,
+    ) -> Result<DataFile, Problem> {
+        let key = (self.sources.resolve(name), format!("{how:?}"));
+        let index = match self.places.get(&key) {
+            Some(&index) => index,
+            None => {
+                let checked = |path: &str, bytes| {
+                    let file = to_text(path, bytes)?;
+                    file.check_text().or_else(|problem| self.refuse(problem)).map(|()| file)
+                };
+                let file = DataFile::convert(self.files, &key.0, how, checked);
+                let index = self.keep(file.map_err(|problem| problem.or_at(name.span))?);
+                *self.places.entry(key).or_insert(index)
             }
-            self.read.push((short, file));
-        }
+        };
         if name.span != Span::NOWHERE {
             self.mentions.insert(name.span, index);
         }
         Ok(self.read[index].1.clone())
+    }
+
+    /// The place of `file` in `read`, where it is added if it is new.
+    fn keep(&mut self, file: DataFile) -> usize {
+        let is_it = |(_, known): &(_, DataFile)| known.path == file.path && known.text == file.text;
+        self.read.iter().position(is_it).unwrap_or_else(|| {
+            let (index, name) = (self.read.len(), Path::new(&file.path).file_name());
+            let mut short = name.unwrap_or_default().to_string_lossy().into_owned();
+            while self.read.iter().any(|(taken, _)| *taken == short) {
+                short = format!("{index}-{short}");
+            }
+            self.read.push((short, file));
+            index
+        })
     }
 
     /// What `parse` makes of `file`. `how` is all else that this depends on: a sweep parses each

@@ -6,6 +6,7 @@
 
 mod blank;
 mod capture;
+mod data_file;
 mod diff;
 mod edit;
 mod fields;
@@ -23,10 +24,11 @@ mod syntax;
 mod table;
 mod tree;
 
+pub use data_file::{DataFile, MAX_FILE_BYTES};
 pub use diff::Change;
 pub use edit::Override;
 pub use fields::Fields;
-pub use files::{Cache, CachedFiles, DataFile, Files, Loader, MAX_FILE_BYTES, MemoryFiles};
+pub use files::{Cache, CachedFiles, Files, Loader, MemoryFiles};
 pub use names::Names;
 pub use print::{plain, rounded};
 pub use problem::{Problem, Sources};

@@ -10,6 +10,12 @@ fn read_with(text: &str, columns: &str) -> Result<Recording, Problem> {
     Recording::read(&DataFile::new("run.csv", text), &options)
 }
 
+fn in_frames(text: &str, columns: &str, rate: f64) -> Result<Recording, Problem> {
+    let options =
+        ReadOptions { columns: columns.parse()?, frame_rate: Some(rate), ..ReadOptions::default() };
+    Recording::read(&DataFile::new("run.csv", text), &options)
+}
+
 fn read(text: &str) -> Recording {
     read_with(text, "").unwrap_or_else(|problem| panic!("{problem}\n{text}"))
 }
@@ -30,7 +36,14 @@ fn the_same_motion_is_read_however_it_was_exported() {
         "t,x,y\n0,1,2.5\n0.05,1.5,2\n0.1,2,-1\n",
         "Y;X;TIME\r\n2,5;1;10,00\r\n2;1,5;10,05\r\n-1;2;10,10\r\n",
         "Run 7\n\nTime (ms)\tPos X\tPos Y\n500\t1\t2.5\n550\t1.5\t2\n\n600\t2\t-1\n",
-        "frame,posX,posY,velX,velY\n7,1,2.5,9,9\n10,1.5,2,9,9\n13,2,-1,9,9\n",
+        "time,posX,posY,velX,velY\n0,1,2.5,9,9\n0.05,1.5,2,9,9\n0.1,2,-1,9,9\n",
+        "t,x,y\n0,1,2.5,7.5\n0.05,1.5,2,7.5\n0.1,2,-1,7.5\n",
+        "Time (ms) X (m) Y (m)\n0 1 2.5\n50 1.5 2\n100 2 -1\n",
+        "\"t\" \"x\" \"y\"\n\"1\" 0 1 2.5\n\"2\" 0.05 1.5 2\n\"3\" 0.1 2 -1\n",
+        "      t    x    y\n0  0.00  1.0  2.5\n1  0.05  1.5  2.0\n2  0.10  2.0 -1.0\n",
+        "12:00:00.00,1,2.5\n12:00:00.05,1.5,2\n12:00:00.10,2,-1\n",
+        "deltaTime,x,y\n0.05,1,2.5\n0.05,1.5,2\n0.05,2,-1\n",
+        "Logged: today\nt,x,y\n0,1,2.5\n0.05,1.5,2\n0.1,2,-1\n",
         "timestamp,position.x,position.y\n1700000000000,1,2.5\n1700000000050,1.5,2\n1700000000100,2,-1\n",
         "time_us x_m y_m\n0 1 2.5\n50000 1.5 2\n100000 2 -1\n",
         "0,1,2.5\n0.05,1.5,2\n0.1,2,-1\n",
@@ -58,14 +71,78 @@ fn the_same_motion_is_read_however_it_was_exported() {
 }
 
 #[test]
+fn the_names_of_a_short_header_go_with_the_first_columns() {
+    let recording = read(include_str!("../net/recordings/files/short-header.txt"));
+
+    // Each row is 0.4 and 0.2 further on, 55 ms later.
+    assert_near(recording.layout.speed, 0.2f64.sqrt() / 0.055, 1e-6);
+    assert!(recording.summary().contains("t=pub_time(ms), x=utmX(m), y=utmY(m)"));
+}
+
+#[test]
+fn with_a_frame_rate_each_row_is_a_frame() {
+    let recording = in_frames(include_str!("files/row-a-frame.csv"), "", 50.0).unwrap();
+    assert_near(recording.duration(), 6.0, 1e-9);
+    assert_near(recording.layout.speed, 2.0, 1e-3);
+
+    for (text, columns) in [
+        ("1,2.5\n1.5,2\n2,-1", ""),
+        ("frame,x,y\n7,1,2.5\n8,1.5,2\n9,2,-1", ""),
+        ("name,x,y\na,1,2.5\nb,0,0\na,1.5,2\nb,0,1\na,2,-1", ""),
+        ("time,x,y\n12:00:00,1,2.5\n12:00:00,1.5,2\n12:00:00,2,-1", "t=none"),
+        ("LogTemp: X=1 Y=2.5\nLogTemp: X=1.5 Y=2\nLogTemp: X=2 Y=-1", ""),
+    ] {
+        assert_eq!(keys(&in_frames(text, columns, 20.0).unwrap(), 0), FLAT, "{text}");
+    }
+    let timed = in_frames("t,x,y\n0,1,2\n0.02,2,3", "", 20.0).unwrap_err();
+    assert!(timed.message().contains("a frame rate has no effect"), "{timed}");
+}
+
+#[test]
+fn positions_are_taken_from_among_the_lines_of_an_unreal_log() {
+    let rows = [
+        ("59:950", "0", "1.000", "2.500"),
+        ("00:000", "0.05", "1.500", "2.000"),
+        ("00:050", "0.1", "2.000", "-1.000"),
+    ];
+    for (message, name) in [
+        ("LogBlueprintUserMessages: [BP_Hero_C_0] X={x} Y={y} Z=0.000", "BP_Hero_C_0"),
+        (
+            "LogBlueprintUserMessages: [BP_Hero_C_0] Client 1: X={x} Y={y} Z=0.000",
+            "BP_Hero_C_0 Client 1",
+        ),
+        ("LogTemp: Warning: Location: X={x} Y={y} Z=0.000", "entity"),
+        ("LogHero: Display: Ana vel=(X=9,Y=9,Z=9) pos=(X={x},Y={y},Z=0)", "Ana"),
+        ("LogTemp: Ana is at V(X={x}, Y={y})", "Ana"),
+        ("LogTemp: Ana t={t} X: {x}, Y: {y} Rotation: P=0.0 Y=90.0 R=0.0", "Ana"),
+    ] {
+        let lines = rows.map(|(stamp, t, x, y)| {
+            let stamp = format!("[2026.05.03-14.0{}.{stamp}][ 41]", if t == "0" { 7 } else { 8 });
+            let message = message.replace("{t}", t).replace("{x}", x).replace("{y}", y);
+            format!("{stamp}{message}\n{stamp}LogTemp: Velocity: X=600.0 Y=0.0 Z=0.0\n{stamp}LogNet: 3 bytes\n")
+        });
+        let spawn =
+            "[2026.05.03-14.07.58:000][  0]LogSpawn: Warning: failed at [X=9.0 Y=9.0 Z=9.0]";
+        let recording = read(&format!(
+            "Log file open, 05/03/26 14:07:50\nLogInit: Build: 5.4\n{spawn}\n{}",
+            lines.concat()
+        ));
+
+        assert_eq!(keys(&recording, 0), FLAT, "{message}");
+        assert_eq!(Vec::from_iter(recording.names.iter()), [name]);
+        assert_eq!(recording.layout.facing, message.contains("Rotation"));
+    }
+}
+
+#[test]
 fn columns_map_any_header() {
     let text = "wann,wer,links,oben,tief\n0,a,1,2.5,7\n50,a,1.5,2,7\n100,a,2,-1,7\n";
     assert_eq!(keys(&read_with(text, "t=wann:ms, entity=WER, x=links, y=4").unwrap(), 0), FLAT);
     assert_eq!(
-        keys(&read_with(text, "frame=wann,x=3,y=4,z=tief").unwrap(), 0)[1],
+        keys(&in_frames(text, "frame=wann,x=3,y=4,z=tief", 60.0).unwrap(), 0)[1],
         [0.833, 1.5, 2.0, 7.0]
     );
-    assert!(!read_with("t,x,y,z\n0,0,0,0\n1,1,1,1", "z=none").unwrap().layout.three_d);
+    assert!(!read_with("t,x,y,z\n0,0,0,0\n0.5,1,1,1", "z=none").unwrap().layout.three_d);
 }
 
 #[test]
@@ -189,6 +266,11 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("time,x,y\n0,0000,5,000,1,000\n0,0167,4,999,1,000", "", "and to mark fractions"),
         ("t,name,x,y\n0,ana,-5,25,1\n0,5,ana,-4,5,1,5", "", "and to mark fractions"),
         ("t,pos\n0,00,(1.0, 2.0)\n0,05,(1.5, 2.0)", "", "and to mark fractions"),
+        ("frame,x,y\n0,1,2\n1,2,3", "", "`frame_rate` (--frame-rate)"),
+        ("t,x,y\n0,1,2\n1,2,3", "", "`frame_rate` (--frame-rate)"),
+        ("name,x,y\na,1,2\na,2,3", "", "`frame_rate` (--frame-rate)"),
+        ("2.5,1,0\n1.5,2,0\n2.25,3,0\n1,4,0", "", "found no column for t"),
+        ("LogInit: Build: ++UE5\nLogTemp: Warning: 1,2,3", "", "none of its lines has a position"),
         ("t,a,b\n0,1,2\n1,2,3", "", "found no column for x among t, a, b"),
         ("t,x,y\n0,1,2\n1,2,3", "x=xx", "no column is called \"xx\""),
         ("t,x,y\n0,1,2\n1,2,3", "w=x", "no kind of column is called \"w\""),

@@ -16,10 +16,10 @@ fn roster() -> Roster {
 }
 
 /// The network that a scenario's section describes, which may name the file "trace".
-fn network(section: &str, trace: &str) -> Network {
+fn network(section: &str, trace: impl AsRef<[u8]>) -> Network {
     let mut sources = Sources::default();
     let section = Value::parse(section, sources.add("network", section, Path::new(""))).unwrap();
-    let files = MemoryFiles::from_iter([("trace", trace)]);
+    let files = MemoryFiles::from_iter([("trace", trace.as_ref())]);
     Network::load(&section, &roster(), &mut Loader::new(&files, &sources))
         .unwrap_or_else(|problem| panic!("{problem}"))
 }

@@ -46,6 +46,26 @@ fn a_scenario_of_version_1_loads_and_holds() {
 }
 
 #[test]
+fn format_1_keeps_its_default_rates_for_recordings() {
+    let files =
+        MemoryFiles::from_iter([("p.csv", "rtt\n30\n50"), ("m.csv", "frame,x,y\n0,0,0\n3,1,0")]);
+    let notes = |format: u32, section: &str| {
+        let draft = Draft::parse(&format!(r#"(format: {format}, peers: ["a", "b"], {section})"#));
+        Scenario::<Coop>::load(&draft.unwrap(), &files).map(|it| it.header(0).notes.concat())
+    };
+    for (section, note) in [
+        (r#"network: (trace: "p.csv")"#, "one every 1s"),
+        (
+            r#"game: (avatars: [(id: "h", owner: "a", motion: Recorded("m.csv"))])"#,
+            "frames at 60 a second",
+        ),
+    ] {
+        assert!(notes(1, section).unwrap().contains(note));
+        assert!(notes(2, section).is_err());
+    }
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
     let mut log = LOG.to_vec();
     log[10] = 3;

@@ -15,7 +15,8 @@ use crate::terminal::{print_json, progress, say};
 use crate::{Disk, Error, view};
 
 /// The flags that say how to read a trace. Without one, they were meant for the motion.
-const OF_A_TRACE: [&str; 5] = ["format", "column", "unit", "one_way", "interval"];
+const OF_A_TRACE: [&str; 7] =
+    ["latency", "format", "flow", "column", "unit", "one_way", "interval"];
 
 /// Rank smoothing strategies on your motion and your link
 ///
@@ -56,6 +57,9 @@ pub struct Arguments {
     /// The share of packets lost, from 0 to 1, for a recording that does not say
     #[arg(long, value_name = "SHARE", value_parser = share)]
     loss: Option<Share>,
+    /// The latency, one way, beneath a capture or a Mahimahi trace, which do not give it [default: 20ms]
+    #[arg(long, value_name = "TIME", value_parser = delay)]
+    latency: Option<Time>,
     /// One owner has all the entities, as a server does, and they share packets
     #[arg(long)]
     shared: bool,
@@ -86,7 +90,8 @@ struct Reading {
     /// qw. Add a unit after a colon: s, ms, us, ns, frames, deg or rad
     #[arg(long, value_name = "ROLE=COLUMN,...")]
     columns: Vec<String>,
-    /// The times are frame numbers, at this many a second [default: by a deltaTime column, or 60]
+    /// The times are frame numbers, or each row is a frame, at this many a second [default: by a
+    /// deltaTime column]
     #[arg(long, value_name = "N", value_parser = between(0.1, 1000.0))]
     frame_rate: Option<f64>,
     /// A step longer than this is a teleport [default: worked out from the recording]
@@ -191,22 +196,40 @@ impl Arguments {
         )
     }
 
+    /// The link that follows `recording`, and what to say about a latency that it does not give.
+    fn beneath(&self, recording: &net::Recording) -> Result<(LinkSpec, String), Problem> {
+        let link = LinkSpec::from(recording);
+        match (recording.summary().rtt_median_ms, self.latency) {
+            (Some(_), Some(_)) => {
+                Err(Problem::new("this recording has its own delays").hint("leave out --latency"))
+            }
+            (Some(_), None) => Ok((link, String::new())),
+            (None, None) => {
+                Ok((link, "; the latency is taken as 20ms, which --latency can change".to_owned()))
+            }
+            (None, Some(latency)) => {
+                let settings =
+                    LinkSettings { latency: Some(latency.into()), ..LinkSettings::default() };
+                Ok((
+                    link.with(&LinkChanges::new(settings, None)?),
+                    format!("; the latency is {latency}"),
+                ))
+            }
+        }
+    }
+
     /// The link, and what to say about it.
     fn link(&self, disk: &Disk) -> Result<(LinkSpec, String), Problem> {
         let (link, mut about) = match &self.trace {
             Some(path) => {
-                let recording = net::Recording::read(
-                    &DataFile::read(disk, path)?,
-                    &self.trace_options.clone().into(),
-                )?;
+                let recording =
+                    net::Recording::open(disk, path, &self.trace_options.clone().into())?;
                 let summary = recording.summary();
                 let is_unsaid = summary.loss.is_none() && self.loss.is_none();
                 let caution =
                     if is_unsaid { "; it records no loss, which --loss can add" } else { "" };
-                (
-                    LinkSpec::from(&recording),
-                    format!("{}; {}{caution}", summary.read_as, summary.replayed_as),
-                )
+                let (link, latency) = self.beneath(&recording)?;
+                (link, format!("{}{latency}{caution}", summary.note()))
             }
             None => {
                 let preset = self.link.unwrap_or(Preset::Wifi);

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use waylay::net::{Recording, Summary};
-use waylay::value::{DataFile, plain, rounded};
+use waylay::net::Summary;
+use waylay::value::{plain, rounded};
 
 use super::{Held, Shell};
 use crate::arguments::TraceOptions;
@@ -14,11 +14,11 @@ const OUTAGES: usize = 5;
 
 /// Summarise a network recording, and fit a link to it
 ///
-/// It reads the output of ping from Linux, macOS or Windows, irtt's JSON, a table of delays, or a
-/// Mahimahi trace.
+/// It reads the output of ping, Test-Connection or mtr --raw, irtt's JSON, a capture (pcap, pcapng
+/// or Wireshark's CSV), a table of delays, or a Mahimahi trace. Any of them may be gzipped.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  ping -c 600 -i 0.2 game.example > ping.txt\n  waylay trace ping.txt"
+    after_help = "Examples:\n  ping -c 600 -i 0.2 game.example > ping.txt\n  waylay trace ping.txt\n  waylay trace match.pcapng --flow 192.0.2.1:7777"
 )]
 pub struct Arguments {
     /// The recording
@@ -28,8 +28,7 @@ pub struct Arguments {
 }
 
 pub fn execute(Arguments { file, options }: Arguments, shell: Shell<'_>) -> Held {
-    let recording = Recording::read(&DataFile::read(shell.disk, &file)?, &options.into())?;
-    let summary = recording.summary();
+    let summary = &Summary::open(shell.disk, &file, &options.into())?;
     if shell.json {
         print_json(shell.out, summary)?;
         return Ok(true);
@@ -50,6 +49,16 @@ fn rows(summary: &Summary) -> Vec<(&'static str, String)> {
         let [median, p95, p99, max] = figures.map(|figure| figure.map(rounded));
         Some(format!("median {} ms, p95 {} ms, p99 {} ms, max {} ms", median?, p95?, p99?, max?))
     };
+    let span = summary.span_s.map_or(String::new(), |span| format!(" over {} s", rounded(span)));
+    let sizes = || {
+        Some(format!(
+            "median {} bytes, p95 {}, max {}; {} bytes a second, without headers",
+            summary.packet_bytes_median?,
+            summary.packet_bytes_p95?,
+            summary.packet_bytes_max?,
+            rounded(summary.bytes_per_s?)
+        ))
+    };
     let spacing = summary
         .spacing_ms
         .map_or(String::new(), |spacing| format!(", usually {} ms apart", rounded(spacing)));
@@ -65,10 +74,7 @@ fn rows(summary: &Summary) -> Vec<(&'static str, String)> {
         .then(|| format!("and {} more", summary.outages_s.len() - OUTAGES));
     let rows = [
         ("read as", Some(summary.read_as.clone())),
-        (
-            "samples",
-            Some(format!("{} over {} s{spacing}", summary.samples, rounded(summary.span_s))),
-        ),
+        ("samples", Some(format!("{}{span}{spacing}", summary.samples))),
         (
             "round trip",
             spread([
@@ -91,6 +97,13 @@ fn rows(summary: &Summary) -> Vec<(&'static str, String)> {
                 summary.wait_max_ms,
             ]),
         ),
+        (
+            "jitter",
+            summary
+                .jitter_ms
+                .map(|it| format!("{} ms one way, as a standard deviation", rounded(it))),
+        ),
+        ("packets", sizes()),
         ("loss", Some(loss)),
         ("duplicates", (summary.duplicates > 0).then(|| summary.duplicates.to_string())),
         (
@@ -100,5 +113,6 @@ fn rows(summary: &Summary) -> Vec<(&'static str, String)> {
         ),
         ("as a trace", Some(summary.replayed_as.clone())),
     ];
-    rows.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+    let unknown = summary.unknown.iter().map(|what| ("cannot tell", what.clone()));
+    rows.into_iter().filter_map(|(label, text)| Some((label, text?))).chain(unknown).collect()
 }

@@ -4,6 +4,7 @@
 mod common;
 mod conventions;
 mod logs;
+mod recordings;
 mod running;
 mod starting;
 mod stored;

@@ -3,10 +3,13 @@
 
 use crate::Project;
 
-const LOGS: [(&str, &[u8]); 4] = [
+const LOGS: [(&str, &[u8]); 5] = [
     ("misspelt-name", include_bytes!("stored/misspelt-name.waylog")),
     ("crash-then-join", include_bytes!("stored/crash-then-join.waylog")),
     ("background-loss", include_bytes!("stored/background-loss.waylog")),
+    // Its links follow a gzip file that was read as text, a column of 0 and 1, a ping log with no
+    // times and a one-line Mahimahi trace. Its avatars follow frames with no rate, and a short header.
+    ("guessed-files", include_bytes!("stored/guessed-files.waylog")),
     ("coop_raid", include_bytes!("stored/coop_raid.waylog")),
 ];
 

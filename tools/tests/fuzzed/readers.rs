@@ -58,28 +58,35 @@ fn log(bytes: &[u8]) {
     }
 }
 
-fn text(bytes: &[u8]) -> DataFile {
-    DataFile::read(&MemoryFiles::from_iter([("f", bytes)]), Path::new("f")).expect("it is there")
-}
-
 /// Reads a network recording, and sends some packets over it.
 fn trace(bytes: &[u8]) {
-    match Recording::read(&text(bytes), &RecordingOptions::default()) {
-        Ok(recording) => {
-            let mut link = Link::new(&(&recording).into(), 0, "a", "b");
-            for now in [0, 1, 999, 86_400_000].map(Time::from_millis) {
-                link.send(now, 1000);
+    let files = MemoryFiles::from_iter([("f", bytes)]);
+    let (flow, interval) = (Some("192.0.2.1".to_owned()), Some(Time::from_millis(20)));
+    let plain = RecordingOptions::default;
+    for options in
+        [plain(), RecordingOptions { flow, ..plain() }, RecordingOptions { interval, ..plain() }]
+    {
+        match Recording::open(&files, Path::new("f"), &options) {
+            Ok(recording) => {
+                let mut link = Link::new(&(&recording).into(), 0, "a", "b");
+                for now in [0, 1, 999, 86_400_000].map(Time::from_millis) {
+                    link.send(now, 1000);
+                }
             }
+            Err(problem) => drop(problem.to_string()),
         }
-        Err(problem) => drop(problem.to_string()),
     }
 }
 
 /// Reads a recording of motion.
 fn motion(bytes: &[u8]) {
-    match waylay::motion::Recording::read(&text(bytes), &Default::default()) {
-        Ok(recording) => drop((recording.understood(), recording.looped(0))),
-        Err(problem) => drop(problem.to_string()),
+    let file = DataFile::read(&MemoryFiles::from_iter([("f", bytes)]), Path::new("f"));
+    for frame_rate in [None, Some(50.0)] {
+        let options = waylay::motion::ReadOptions { frame_rate, ..Default::default() };
+        match file.clone().and_then(|file| waylay::motion::Recording::read(&file, &options)) {
+            Ok(recording) => drop((recording.understood(), recording.looped(0))),
+            Err(problem) => drop(problem.to_string()),
+        }
     }
 }
 

@@ -168,9 +168,10 @@ impl Mapping {
 }
 
 impl Columns {
-    /// One mapping, or one for each entity if each has columns of its own.
-    pub(super) fn map(&self, table: &Table) -> Result<Vec<Mapping>, Problem> {
-        let mut guesses = guesses(table);
+    /// One mapping, or one for each entity if each has columns of its own. If the rows
+    /// `are_frames` at a rate that is known, they need no time.
+    pub(super) fn map(&self, table: &Table, are_frames: bool) -> Result<Vec<Mapping>, Problem> {
+        let mut guesses = guesses(table, are_frames);
         let mut given = Mapping::default();
         for (role, name, unit) in &self.0 {
             let index = find_column(table, name)?;
@@ -198,10 +199,16 @@ impl Columns {
         if owners.first().is_none_or(|owner| owner.is_empty()) || has_entities {
             owners = vec![owners.first().copied().unwrap_or_default()];
         }
-        owners
+        let mappings = owners
             .iter()
-            .map(|owner| complete(given.clone(), owner, owners.len() == 1, &guesses, table))
-            .collect()
+            .map(|owner| complete(given.clone(), owner, owners.len() == 1, &guesses, table));
+        let mappings = mappings.collect::<Result<Vec<_>, _>>()?;
+        if mappings[0].get(Role::Time).is_none() && !are_frames {
+            return Err(missing(table, Role::Time).hint(
+                "say which it is with `columns` (--columns t=NAME), or if each row is one frame give `frame_rate` (--frame-rate)",
+            ));
+        }
+        Ok(mappings)
     }
 }
 
@@ -231,22 +238,24 @@ fn complete(
         mapping.columns[Role::Y as usize] = mapping.columns[Role::Z as usize].take();
     }
     let has_quaternion = mapping.get(Role::Qw).is_some() || mapping.get(Role::Qx).is_some();
-    let needed = [Role::Time, Role::X, Role::Y, Role::Qx, Role::Qy, Role::Qz, Role::Qw];
-    match needed[..if has_quaternion { 7 } else { 3 }]
+    let needed = [Role::X, Role::Y, Role::Qx, Role::Qy, Role::Qz, Role::Qw];
+    match needed[..if has_quaternion { 6 } else { 2 }]
         .iter()
         .find(|role| mapping.get(**role).is_none())
     {
         None => Ok(Mapping { name: owner.to_owned(), ..mapping }),
-        Some(role) => {
-            let name = ROLES[*role as usize].1;
-            let among = table.header().map_or(String::new(), |header| {
-                format!(" among {}", header[..header.len().min(20)].join(", "))
-            });
-            Err(table.file().problem(format_args!("found no column for {name}{among}")).hint(format!(
-                "say which it is, by header or number, with `--columns {name}=NAME` or a scenario's `columns`"
-            )))
-        }
+        Some(&role) => Err(missing(table, role)),
     }
+}
+
+fn missing(table: &Table, role: Role) -> Problem {
+    let name = ROLES[role as usize].1;
+    let among = table.header().map_or(String::new(), |header| {
+        format!(" among {}", header[..header.len().min(20)].join(", "))
+    });
+    table.file().problem(format_args!("found no column for {name}{among}")).hint(format!(
+        "say which it is, by header or number, with `--columns {name}=NAME` or a scenario's `columns`"
+    ))
 }
 
 /// The column with this header or number; `None` for the word `none`.

@@ -38,6 +38,8 @@ pub(super) struct Entries<'a> {
     skipped: usize,
     was_unsorted: bool,
     stamps: Stamps,
+    /// In a table with no times, how many rows each entity has had, by its name.
+    frames: BTreeMap<String, u32>,
 }
 
 impl<'a> Entries<'a> {
@@ -53,6 +55,7 @@ impl<'a> Entries<'a> {
             skipped: 0,
             was_unsorted: false,
             stamps: Stamps::default(),
+            frames: BTreeMap::new(),
         };
         for row in table.rows() {
             for (mapping, rotations) in mappings.iter().zip(rotations) {
@@ -100,9 +103,21 @@ impl<'a> Entries<'a> {
     ) -> Result<(), Problem> {
         let number =
             |role| mapping.get(role).map_or(Ok(Some(0.0)), |column| row.number(column.index));
-        let clock_time =
-            mapping.get(Role::Time).and_then(|column| self.stamps.read(row.text(column.index)));
-        let time = clock_time.map_or_else(|| number(Role::Time), |time| Ok(Some(time)))?;
+        let name = composed(match mapping.get(Role::Entity) {
+            Some(column) => row.text(column.index),
+            None if mapping.name.is_empty() => "entity",
+            None => &mapping.name,
+        });
+        let time = match mapping.get(Role::Time) {
+            Some(column) => match self.stamps.read(row.text(column.index)) {
+                None => number(Role::Time)?,
+                clock_time => clock_time,
+            },
+            None => {
+                let rows = self.frames.entry(name.to_string()).or_default();
+                Some(std::mem::replace(rows, *rows + 1).into())
+            }
+        };
         let (Some(time), Some(x), Some(y), Some(z)) =
             (time, number(Role::X)?, number(Role::Y)?, number(Role::Z)?)
         else {
@@ -112,12 +127,6 @@ impl<'a> Entries<'a> {
         if [x, y, z].iter().any(|coordinate| coordinate.abs() > Vec3::LIMIT) {
             return Err(row.problem("a coordinate cannot be beyond 1e15"));
         }
-        let name = match mapping.get(Role::Entity) {
-            Some(column) => row.text(column.index),
-            None if mapping.name.is_empty() => "entity",
-            None => &mapping.name,
-        };
-        let name = composed(name);
         let index = self.names.get(&name).map_or_else(|| self.admit(&name, row), Ok)?;
         // A blank angle means that it has not changed.
         let before = self.entities[index].last().map(|entry| entry.pose).unwrap_or_default();

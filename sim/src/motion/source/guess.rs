@@ -1,7 +1,8 @@
 //! What a recording's header, or else the order of its columns, says of which column is which.
 
 use super::columns::{Column, ROLES, Role, Unit};
-use crate::value::{DataFile, Problem, Table};
+use crate::net::Stamps;
+use crate::value::Table;
 
 /// What one column's header suggests. The lower its rank, the surer that is.
 pub(super) struct Guess {
@@ -75,12 +76,12 @@ fn words(header: &str) -> Vec<String> {
 }
 
 /// A guess for each column that suggests a role.
-pub(super) fn guesses(table: &Table) -> Vec<Guess> {
+pub(super) fn guesses(table: &Table, are_frames: bool) -> Vec<Guess> {
     match table.header() {
         Some(header) => {
             header.iter().enumerate().filter_map(|(index, name)| guess(index, name)).collect()
         }
-        None => guess_by_place(table),
+        None => guess_by_place(table, are_frames),
     }
 }
 
@@ -152,14 +153,24 @@ fn named_role(words: &[String]) -> Option<(Role, usize, &str)> {
     })
 }
 
-/// With no header: the time, perhaps an entity, then the coordinates.
-fn guess_by_place(table: &Table) -> Vec<Guess> {
+/// With no header: the time, perhaps an entity, then the coordinates. If the rows `are_frames`,
+/// there may be no time.
+fn guess_by_place(table: &Table, are_frames: bool) -> Vec<Guess> {
     let rows = || table.rows().take(100);
     let is_text = |column: usize| rows().any(|row| row.number(column).is_err());
-    let time = (0..table.columns()).find(|&column| !is_text(column));
+    let is_clock = |column| rows().all(|row| Stamps::default().read(row.text(column)).is_some());
+    let time = (0..table.columns()).find(|&column| !is_text(column) || is_clock(column));
+    // A time that goes up and down is a coordinate, and so is a frame's number that is not whole.
+    let is_time = |&column: &usize| {
+        let times = Vec::from_iter(rows().filter_map(|row| row.number(column).ok()?));
+        let falls = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
+        let is_whole = times.iter().all(|time| time.fract() == 0.0);
+        falls * 10 <= times.len() && (is_whole || !are_frames)
+    };
+    let time = time.filter(is_time);
     let repeats =
         |column: usize| rows().zip(rows().skip(1)).any(|(a, b)| a.text(column) == b.text(column));
-    let entity = (0..table.columns()).find(|&column| is_text(column));
+    let entity = (0..table.columns()).find(|&column| is_text(column) && Some(column) != time);
     let entity =
         entity.or(time.filter(|&time| repeats(time) && table.columns() > 3).map(|time| time + 1));
     let rest = (0..table.columns()).filter(|&column| ![time, entity].contains(&Some(column)));
@@ -178,31 +189,12 @@ fn guess_by_place(table: &Table) -> Vec<Guess> {
         .collect()
 }
 
-/// Refuses a file in which commas both part the columns and mark fractions. Its rows have no point,
-/// and more cells than its header.
-pub(super) fn check_commas(file: &DataFile) -> Result<(), Problem> {
-    fn cells(line: &str) -> impl Iterator<Item = &str> {
-        line.trim_end_matches([',', ' ']).split(',')
-    }
-    let has = |line: &str, role| {
-        cells(line).filter_map(|cell| guess(0, cell)).any(|guess| guess.role == role)
+/// Whether `label` names a vector that is no position, such as a velocity.
+pub(super) fn is_of_other_quantity(label: &str) -> bool {
+    let is_other = |word: &String| {
+        word.len() > 1 && OTHER.contains(&word.as_str())
+            || ["direction", "dir", "vector", "extent", "size", "target"].contains(&word.as_str())
+            || word.len() > 1 && ROTATION.contains(&word.as_str())
     };
-    let mut lines = file.text.lines().take(100);
-    let Some(header) = lines.find(|line| has(line, Role::X) && cells(line).count() > 2) else {
-        return Ok(());
-    };
-    let names = cells(header).count();
-    let is_split = |line: &str| cells(line).count() > names + 1;
-    if lines.clone().any(|line| line.contains(['.', ';', '\t', '"', '('])) || !lines.any(is_split) {
-        return Ok(());
-    }
-    Err(mixed_commas(file, names))
-}
-
-/// The complaint about such a file, whose header has this many `names`.
-pub(super) fn mixed_commas(file: &DataFile, names: usize) -> Problem {
-    file.problem(format_args!(
-        "its rows have more cells than the {names} of its header: commas seem both to part the columns and to mark fractions"
-    ))
-    .hint("export it with decimal points (in C#, CultureInfo.InvariantCulture), or with ; between the columns")
+    words(label).last().is_some_and(is_other)
 }

@@ -9,6 +9,7 @@ mod recording;
 mod rotation;
 mod settings;
 mod track;
+mod unreal;
 mod vectors;
 mod waypoints;
 

@@ -2,9 +2,9 @@
 
 use super::columns::{Column, Mapping, Role, Unit};
 use super::entries::{Entries, Entry, NO_ENTITIES};
-use super::guess::{check_commas, frame_rate};
+use super::guess::frame_rate;
 use super::rotation::{Rotations, Up};
-use super::{Columns, Key, Track, vectors};
+use super::{Columns, Key, Track, unreal, vectors};
 use crate::kernel::Time;
 use crate::motion::Layout;
 use crate::net::ticks_of_date;
@@ -13,12 +13,16 @@ use crate::value::{DataFile, Names, Problem, Table, plain, rounded};
 /// By default a teleport is this many times longer than the 95th percentile of steps.
 const TELEPORT_STEPS: f64 = 10.0;
 
+pub(super) const NO_FRAME_RATE: &str =
+    "its times seem to be frame numbers, and it does not say how long a frame is";
+
 /// How to read a recording, where the file does not say.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ReadOptions {
     /// Which column is which. Default: told from the header.
     pub columns: Columns,
-    /// Frames a second, if times are frame numbers. Default: by a `deltaTime` column, or else 60.
+    /// Frames a second, if times are frame numbers or each row is a frame. Default: by a `deltaTime`
+    /// column.
     pub frame_rate: Option<f64>,
     /// The length of step above which an entity has teleported. Default: worked out from the file.
     pub teleport: Option<f64>,
@@ -45,12 +49,15 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Reads a table of times and positions.
+    /// Reads a table of times and positions, or an Unreal log that has them.
     pub fn read(file: &DataFile, options: &ReadOptions) -> Result<Recording, Problem> {
-        let file = &vectors::spread(file)?;
-        check_commas(file)?;
-        let table = Table::parse(file)?;
-        let mappings = options.columns.map(&table)?;
+        let table = match unreal::is_log(file) {
+            true => unreal::table(file)?,
+            false => Table::parse(&vectors::spread(file)?)?,
+        };
+        table.check_commas()?;
+        let frame_rate = options.frame_rate.or_else(|| frame_rate(&table));
+        let mappings = options.columns.map(&table, frame_rate.is_some())?;
         let rotations: Vec<_> =
             mappings.iter().map(|mapping| Rotations::of(&table, mapping, options.up)).collect();
         let entries = Entries::read(&table, &mappings, &rotations)?;
@@ -59,16 +66,26 @@ impl Recording {
         let step = quantile(steps.clone(), 0.5)
             .ok_or_else(|| file.problem("no entity has more than one row").hint(NO_ENTITIES))?;
 
-        let stated = mappings[0].get(Role::Time).and_then(|column| column.unit);
+        let column = mappings[0].get(Role::Time);
+        let stated = column.map_or(Some(Unit::Frames), |column| column.unit);
         let stated = entries.has_clock_times().then_some(Unit::Seconds).or(stated);
-        let stated = stated.or(options.frame_rate.map(|_| Unit::Frames));
-        let unit = stated.unwrap_or_else(|| guess_unit(step, &steps));
+        let are_whole = steps.iter().all(|step| step.fract() == 0.0);
+        let stated = stated.or(options.frame_rate.filter(|_| are_whole).map(|_| Unit::Frames));
         let origin = entries.entities.iter().map(|rows| rows[0].time).fold(f64::INFINITY, f64::min);
-        let frame_rate = || options.frame_rate.or_else(|| frame_rate(&table)).unwrap_or(60.0);
-        let (seconds, unit_name) = match (stated, ticks_of_date(origin)) {
-            (None | Some(Unit::Frames), Some((seconds, name))) => (seconds, name.to_owned()),
-            _ => seconds_per(unit, frame_rate),
-        };
+        let date = ticks_of_date(origin).filter(|_| matches!(stated, None | Some(Unit::Frames)));
+        let unit = stated.unwrap_or_else(|| guess_unit(step, are_whole));
+        if options.frame_rate.is_some() && (unit != Unit::Frames || date.is_some()) {
+            return Err(file
+                .problem("its times are not frame numbers, so a frame rate has no effect")
+                .hint("leave out `frame_rate` (--frame-rate), or take each row as a frame with `columns` (--columns t=none)"));
+        }
+        let date = date.map(|(seconds, name)| (seconds, name.to_owned()));
+        let (seconds, unit_name) = date.or_else(|| seconds_per(unit, frame_rate)).ok_or_else(|| {
+            file.problem(NO_FRAME_RATE)
+                .hint("give `frame_rate` (--frame-rate), or another unit with `columns` (--columns t=NAME:s)")
+        })?;
+        let unit_name =
+            if column.is_some() { unit_name } else { format!("{unit_name}, one on each row") };
         if pairs().any(|(_, to)| (to.time - origin) * seconds > Time::LONGEST.as_secs_f64()) {
             return Err(file
                 .problem(format_args!("with times in {unit_name}, it lasts over 1,000 days"))
@@ -163,9 +180,9 @@ fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
 }
 
 /// The unit that makes the steps those of a game: from about 1 to 500 a second.
-fn guess_unit(median: f64, steps: &[f64]) -> Unit {
+fn guess_unit(median: f64, are_whole: bool) -> Unit {
     match median {
-        ..4.0 if steps.iter().all(|step| step.fract() == 0.0) => Unit::Frames,
+        ..4.0 if are_whole => Unit::Frames,
         ..2.0 => Unit::Seconds,
         ..2e3 => Unit::Millis,
         ..2e6 => Unit::Micros,
@@ -173,18 +190,19 @@ fn guess_unit(median: f64, steps: &[f64]) -> Unit {
     }
 }
 
-fn seconds_per(unit: Unit, frame_rate: impl Fn() -> f64) -> (f64, String) {
+/// The seconds in `unit`, and its name. Frames need their rate.
+fn seconds_per(unit: Unit, frame_rate: Option<f64>) -> Option<(f64, String)> {
     let (seconds, name) = match unit {
         Unit::Frames => {
-            let rate = frame_rate();
-            return (1.0 / rate, format!("frames at {} a second", rounded(rate)));
+            let rate = frame_rate?;
+            return Some((1.0 / rate, format!("frames at {} a second", rounded(rate))));
         }
         Unit::Millis => (1e-3, "milliseconds"),
         Unit::Micros => (1e-6, "microseconds"),
         Unit::Nanos => (1e-9, "nanoseconds"),
         _ => (1.0, "seconds"),
     };
-    (seconds, name.to_owned())
+    Some((seconds, name.to_owned()))
 }
 
 /// The whole number of rows a second, if nearly all steps are that of a game's tick.

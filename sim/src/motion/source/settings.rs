@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::recording::NO_FRAME_RATE;
 use super::waypoints::usual_speed;
 use super::{Columns, Curve, Motion, Platformer, ReadOptions, Recording, Up, Waypoints};
 use crate::kernel::{Stream, Time};
 use crate::motion::{Layout, Vec3, bounds};
-use crate::value::{Loader, Problem, Spanned, composed};
+use crate::value::{DataFile, Loader, Problem, Spanned, composed};
 
 /// The most solids in a platformer's world.
 const MAX_SOLIDS: usize = 1000;
@@ -50,7 +51,7 @@ pub enum MotionSettings {
         entity: Option<Spanned<String>>,
         /// Which column is which, such as `"t=Clock:ms,x=PosX"`.
         columns: Option<Spanned<String>>,
-        /// Frames a second, if its times are frame numbers. Default 60.
+        /// Frames a second, if its times are frame numbers or each row is a frame.
         #[serde(default, deserialize_with = "bounds::rate")]
         frame_rate: Option<f64>,
         /// The length of step above which it has teleported. Default: worked out from the file.
@@ -208,6 +209,35 @@ struct Dealt {
     followers: usize,
 }
 
+/// Reads a scenario's recording. In format 1 and in old logs, frames are 60 a second by default. A
+/// file of an old log that is refused even so is `None`.
+fn read(
+    file: &DataFile,
+    options: &ReadOptions,
+    loader: &mut Loader<'_>,
+) -> Result<Option<Arc<Recording>>, Problem> {
+    let problem = match loader.parsed(file, options, || Recording::read(file, options)) {
+        Ok(recording) => return Ok(Some(recording)),
+        Err(problem) => problem,
+    };
+    let lacks_rate = problem.message().ends_with(NO_FRAME_RATE);
+    if !(loader.is_of_format_1 && lacks_rate) {
+        loader.refuse(problem)?;
+    }
+    match (lacks_rate, options.frame_rate) {
+        (true, None) => {
+            read(file, &ReadOptions { frame_rate: Some(60.0), ..options.clone() }, loader)
+        }
+        // A rate that has no effect was once passed over.
+        (false, Some(_)) => {
+            Ok(Recording::read(file, &ReadOptions { frame_rate: None, ..options.clone() })
+                .ok()
+                .map(Arc::new))
+        }
+        _ => Ok(None),
+    }
+}
+
 impl Recordings {
     /// Follows the entity that is asked for, or else the one called `name`, or else the next.
     fn follow(
@@ -221,9 +251,10 @@ impl Recordings {
         let key = (file.path.clone(), options);
         let place = self.0.iter().position(|dealt| dealt.key == key).unwrap_or(self.0.len());
         if place == self.0.len() {
-            let recording = loader
-                .parsed(&file, &key.1, || Recording::read(&file, &key.1))
-                .map_err(|problem| problem.or_at(path.span))?;
+            let Some(recording) = read(&file, &key.1, loader).map_err(|it| it.or_at(path.span))?
+            else {
+                return MotionSettings::Still(Vec3::ZERO).load(name, loader, self);
+            };
             loader.note(path, recording.summary());
             let looped = vec![None; recording.tracks.len()];
             self.0.push(Dealt { key, recording, looped, followers: 0 });
@@ -232,7 +263,10 @@ impl Recordings {
         let index = match entity {
             Some(entity) => {
                 let entity = Spanned { value: composed(entity), span: entity.span };
-                recording.names.find(&entity)?
+                recording
+                    .names
+                    .find(&entity)
+                    .or_else(|problem| loader.refuse(problem).map(|()| 0))?
             }
             None => recording.names.get(&composed(name)).unwrap_or(*followers % looped.len()),
         };

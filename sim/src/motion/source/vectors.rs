@@ -1,8 +1,7 @@
 //! Vectors that stand in one cell, as engines print them: `(1.5, 0, 2)` from Unity and Godot, and
 //! `X=1.5 Y=0 Z=2` or `P=0 Y=90 R=0` from Unreal.
 
-use super::guess::mixed_commas;
-use crate::value::{DataFile, Problem};
+use crate::value::{DataFile, Problem, Table};
 
 /// How many lines are looked at for a vector.
 const SAMPLE: usize = 200;
@@ -34,7 +33,7 @@ pub(super) fn spread(file: &DataFile) -> Result<DataFile, Problem> {
     let is_name = |cell: &str| unquoted(cell).starts_with(char::is_alphabetic);
     let lies_beyond = shape.iter().skip(names).any(Option::is_some);
     if separator == ',' && names > 1 && lies_beyond && cells(above, separator).all(is_name) {
-        return Err(mixed_commas(file, names));
+        return Err(Table::mixed_commas(file, names));
     }
     let has_comma = |cell: &str| cell.contains(',') && is_number(unquoted(cell));
     let are_commas = separator != ',' && lines().any(|line| cells(line, separator).any(has_comma));

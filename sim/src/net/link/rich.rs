@@ -136,6 +136,7 @@ impl Rich {
             Some(Replay::Fitted(_, trace)) => {
                 trace.arrival(departure, self.direction, Some(delay))?
             }
+            Some(Replay::Jitter(trace)) => trace.arrival(departure, self.direction, None)? + delay,
             _ => departure + delay,
         };
         let spikes = self.faults.spikes.iter().filter(|&&(end, _)| end > departure);

@@ -112,7 +112,7 @@ impl LinkChanges {
         let trace = fields.value("trace");
         let settings = fields.rest()?;
         let recording = trace.map(|trace| recording::load(trace, loader)).transpose()?;
-        Ok(LinkChanges { written, ..LinkChanges::new(settings, recording.as_deref())? })
+        Ok(LinkChanges { written, ..LinkChanges::new(settings, recording.flatten().as_ref())? })
     }
 
     pub(super) fn apply(&self, basics: &mut Basics, extras: &mut Extras) {

@@ -1,6 +1,8 @@
 //! Mahimahi traces: the moments at which a cellular link could carry 1,500 bytes.
 
-use super::probes::check_count;
+use std::ops::Range;
+
+use super::probes::{Silence, beyond_chance, check_count, median_gap};
 use crate::kernel::Time;
 use crate::value::{DataFile, Problem};
 
@@ -23,12 +25,11 @@ fn lines(file: &DataFile) -> impl Iterator<Item = &str> {
 }
 
 impl Cellular {
-    /// Whole numbers that never fall are no table of delays, if there are enough of them.
-    pub(super) fn looks_like(file: &DataFile) -> bool {
-        let rises =
-            |numbers: Vec<u64>| numbers.is_sorted() && numbers.chunk_by(u64::eq).count() >= 10;
-        let numbers = lines(file).take(10_000).map(str::parse).collect::<Result<_, _>>();
-        file.path.ends_with(".up") || file.path.ends_with(".down") || numbers.is_ok_and(rises)
+    /// If the file is whole numbers that never fall, as a trace is, how many different ones it has.
+    pub(super) fn likeness(file: &DataFile) -> Option<usize> {
+        let numbers = lines(file).take(10_000).map(|line| line.parse().ok());
+        let numbers = numbers.collect::<Option<Vec<u32>>>().filter(|it| it.is_sorted())?;
+        Some(numbers.chunk_by(u32::eq).count()).filter(|&count| count > 0)
     }
 
     pub(super) fn read(file: &DataFile, start: Time) -> Result<Cellular, Problem> {
@@ -54,6 +55,14 @@ impl Cellular {
 
     pub(super) fn length(&self) -> Time {
         self.opportunities[self.opportunities.len() - 1]
+    }
+
+    /// The gaps between opportunities that would be outages in any other recording.
+    pub(super) fn outages(&self) -> impl Iterator<Item = Range<Time>> {
+        let spacing = median_gap(self.opportunities.iter().copied()).unwrap_or(self.length());
+        let gaps = self.opportunities.windows(2);
+        let silences = gaps.filter_map(|pair| Silence::of(pair[0] + spacing..pair[1], spacing));
+        beyond_chance(silences.collect(), self.opportunities.len())
     }
 
     /// When a packet sent at `now` leaves, or `None` if it would wait longer than `queue`.

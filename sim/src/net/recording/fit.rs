@@ -23,7 +23,8 @@ const MARKS: [(f64, f64); 7] = [
 const PACKET_SPACING: f64 = 1.0 / 60.0;
 
 pub(super) struct Fit {
-    latency: Time,
+    /// `None` if the recording shows only how the delay varies.
+    latency: Option<Time>,
     jitter: Time,
     shape: JitterShape,
     correlation: f64,
@@ -50,7 +51,9 @@ impl Fit {
         }
         let (mean, deviation, correlation) = moments(&delays);
         let packets_per_probe = probes.spacing.as_secs_f64() / PACKET_SPACING;
-        let correlation = if is_dense && correlation > 0.1 {
+        // In few delays, neighbours may be alike by chance.
+        let by_chance = (3.0 / (delays.len() as f64).sqrt()).max(0.1);
+        let correlation = if is_dense && correlation > by_chance {
             libm::pow(correlation, 1.0 / packets_per_probe)
         } else {
             0.0
@@ -62,19 +65,14 @@ impl Fit {
         // A round trip survives only if both directions do.
         let one_way = |share: f64| tidy(1.0 - (1.0 - share).sqrt());
         Fit {
-            latency,
+            latency: Some(latency),
             jitter,
             shape,
             correlation: tidy(correlation.min(0.99)),
-            loss: probes
-                .reading
-                .records_loss
-                .then(|| one_way(lost as f64 / ordinary.max(1) as f64)),
+            loss: probes.records_loss.then(|| one_way(lost as f64 / ordinary.max(1) as f64)),
             burst: (is_dense && probes_per_burst > 1.5)
                 .then(|| tidy((probes_per_burst * packets_per_probe).max(1.0))),
-            duplicate: one_way(
-                (probes.reading.duplicates as f64 / probes.sorted.len() as f64).min(1.0),
-            ),
+            duplicate: one_way((probes.duplicates as f64 / probes.sorted.len() as f64).min(1.0)),
             mbit_per_s: None,
         }
     }
@@ -88,7 +86,7 @@ impl Fit {
         let (shape, jitter) = best_shape(&delays, latency, deviation);
         let mbit_per_s = Some(tidy(mbit_per_s));
         Fit {
-            latency,
+            latency: Some(latency),
             jitter,
             shape,
             correlation: 0.0,
@@ -99,9 +97,20 @@ impl Fit {
         }
     }
 
+    /// The same for a recording whose delays are only what comes on top of some latency.
+    pub fn without_latency(self) -> Fit {
+        Fit { latency: None, ..self }
+    }
+
+    /// The standard deviation of the delay, one way.
+    pub fn deviation(&self) -> Time {
+        let width = if self.shape == JitterShape::Uniform { 3f64.sqrt() } else { 1.0 };
+        Time::from_secs_f64(self.jitter.as_secs_f64() / width)
+    }
+
     pub fn settings(&self) -> LinkSettings {
         LinkSettings {
-            latency: Some(self.latency.into()),
+            latency: self.latency.map(Into::into),
             jitter: Some(self.jitter.into()),
             jitter_shape: Some(self.shape),
             correlation: Share::new(self.correlation),
@@ -116,11 +125,9 @@ impl Fit {
 /// As a scenario's `network`.
 impl fmt::Display for Fit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "(latency: \"{}\", jitter: \"{}\", jitter_shape: {:?}",
-            self.latency, self.jitter, self.shape
-        )?;
+        let latency = self.latency.map(|latency| format!("latency: \"{latency}\", "));
+        let (latency, Fit { jitter, shape, .. }) = (latency.unwrap_or_default(), self);
+        write!(f, "({latency}jitter: \"{jitter}\", jitter_shape: {shape:?}")?;
         let figures = [
             ("correlation", Some(self.correlation)),
             ("loss", self.loss),

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
+use super::reading::Facts;
 use crate::kernel::Time;
 use crate::value::{DataFile, Problem};
-
-/// The time between probes where a recording does not say: that of `ping`.
-pub(super) const USUAL_INTERVAL: Time = Time::from_secs(1);
 
 /// The most probes in a recording, lost ones included.
 const MAX_PROBES: i64 = 20_000_000;
@@ -21,19 +19,6 @@ pub(super) struct Probe {
     pub round_trip: Option<Time>,
 }
 
-/// What a reader found in a file.
-#[derive(Default)]
-pub(super) struct Reading {
-    pub probes: Vec<Probe>,
-    /// Whether a lost probe would have shown.
-    pub records_loss: bool,
-    pub duplicates: usize,
-    /// When each reply was printed, in a file that is timed by its replies.
-    pub printed: Vec<Time>,
-    /// How the file was understood, in words.
-    pub description: String,
-}
-
 /// A stretch of time in which nothing got through.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Outage {
@@ -42,9 +27,13 @@ pub(super) struct Outage {
     pub holds: bool,
 }
 
-/// A [`Reading`] in order of time from zero, with at least one reply, and its outages found.
+/// Probes in order of time from zero, with at least one reply, and the outages among them.
 pub(super) struct Probes {
-    pub reading: Reading,
+    all: Vec<Probe>,
+    /// Whether a lost probe would have shown.
+    pub records_loss: bool,
+    pub duplicates: usize,
+    is_one_way: bool,
     /// The median time between probes.
     pub spacing: Time,
     /// The round trips, in order of length.
@@ -54,9 +43,12 @@ pub(super) struct Probes {
 }
 
 impl Probes {
-    pub fn new(mut reading: Reading, file: &DataFile) -> Result<Probes, Problem> {
-        let probes = &mut reading.probes;
-        check_count(probes.len() as i64, file)?;
+    pub fn new(
+        mut probes: Vec<Probe>,
+        facts: &Facts,
+        duplicates: usize,
+        file: &DataFile,
+    ) -> Result<Probes, Problem> {
         let mut sorted: Vec<Time> = probes.iter().filter_map(|probe| probe.round_trip).collect();
         sorted.sort_unstable();
         probes.sort_by_key(|probe| probe.sent);
@@ -73,14 +65,23 @@ impl Probes {
             return Err(file.problem("its times span more than 1,000 days"));
         }
         probes.iter_mut().for_each(|probe| probe.sent -= first.sent);
-        let spacing = median_gap(probes.iter().map(|probe| probe.sent)).unwrap_or(USUAL_INTERVAL);
-        let mut probes = Probes { reading, spacing, sorted, outages: Vec::new() };
+        let spacing =
+            median_gap(probes.iter().map(|probe| probe.sent)).unwrap_or(Time::from_secs(1));
+        let mut probes = Probes {
+            records_loss: facts.lists_losses || sorted.len() < probes.len(),
+            duplicates,
+            is_one_way: facts.is_one_way,
+            all: probes,
+            spacing,
+            sorted,
+            outages: Vec::new(),
+        };
         probes.outages = probes.find_outages();
         Ok(probes)
     }
 
     pub fn all(&self) -> &[Probe] {
-        &self.reading.probes
+        &self.all
     }
 
     /// From the first probe to the last.
@@ -116,33 +117,38 @@ impl Probes {
     /// A probe that took far longer than usual was held until the link came back.
     fn holds(&self) -> impl Iterator<Item = Outage> {
         let usual = self.median();
-        let limit = usual + (usual * 3).max(SHORTEST_OUTAGE * 2);
+        let limit = (usual * 3).max(SHORTEST_OUTAGE * 2);
+        let legs = if self.is_one_way { 2 } else { 1 };
         self.all().iter().filter_map(move |probe| {
-            let round_trip = probe.round_trip.filter(|&round_trip| round_trip > limit)?;
-            Some(Outage { during: probe.sent..probe.sent + round_trip - usual, holds: true })
+            let wait = Some((probe.round_trip? - usual) / legs).filter(|&wait| wait > limit)?;
+            Some(Outage { during: probe.sent..probe.sent + wait, holds: true })
         })
     }
 
-    /// Runs of lost probes that are too long to be chance. In a file that lists only replies, a
-    /// long gap between two of them.
+    /// Silences that are too long to be chance. In a file that lists only replies, a gap between
+    /// two of them stands for the probes that would fill it.
     fn blackouts(&self) -> impl Iterator<Item = Outage> {
         let probes = self.all();
-        let runs = || probes.chunk_by(|a, b| a.round_trip.is_some() == b.round_trip.is_some());
-        let losses = move || runs().filter(|run| run[0].round_trip.is_none());
-        let loss = (losses().count() as f64 / (self.sorted.len() as f64 + 1.0)).min(0.99);
-        let by_chance =
-            move |run: &[Probe]| libm::pow(loss, run.len() as f64) * probes.len() as f64;
-        let lost = losses()
-            .filter(move |run| run.len() >= 3 && by_chance(run) < 0.05)
-            .map(|run| run[0].sent..self.next_after(run[run.len() - 1].sent));
-        let gaps = probes.windows(2).filter(|_| !self.reading.records_loss).filter_map(|pair| {
-            let during = pair[0].sent + pair[0].round_trip?.max(self.spacing)..pair[1].sent;
-            (during.end - during.start > (self.spacing * 10).max(Time::from_secs(1)))
-                .then_some(during)
-        });
-        lost.chain(gaps)
-            .filter(|during| during.end - during.start >= SHORTEST_OUTAGE)
-            .map(|during| Outage { during, holds: false })
+        let silences = if self.records_loss {
+            let runs = probes.chunk_by(|a, b| a.round_trip.is_some() == b.round_trip.is_some());
+            let silence = |run: &[Probe]| Silence {
+                during: run[0].sent..self.next_after(run[run.len() - 1].sent),
+                probes: run.len() as i64,
+            };
+            runs.filter(|run| run[0].round_trip.is_none()).map(silence).collect()
+        } else {
+            // A program that waits for each reply sends nothing meanwhile.
+            let answered = |probe: &Probe| probe.sent + probe.round_trip.unwrap_or_default();
+            let overlaps = probes.windows(2).filter(|pair| answered(&pair[0]) > pair[1].sent);
+            let waits = !self.is_one_way && overlaps.count() * 100 < probes.len();
+            let silence = |pair: &[Probe]| {
+                let due = pair[0].sent + self.spacing;
+                let due = if waits { due.max(answered(&pair[0])) } else { due };
+                Silence::of(due..pair[1].sent, self.spacing)
+            };
+            probes.windows(2).filter_map(silence).collect()
+        };
+        beyond_chance(silences, self.sorted.len()).map(|during| Outage { during, holds: false })
     }
 
     /// When the first probe after `sent` was sent, or would have been.
@@ -150,6 +156,35 @@ impl Probes {
         let next = self.all().get(self.all().partition_point(|probe| probe.sent <= sent));
         next.map_or(sent + self.spacing, |probe| probe.sent)
     }
+}
+
+/// A stretch of time with no reply, and the number of probes that were due in it.
+pub(super) struct Silence {
+    during: Range<Time>,
+    probes: i64,
+}
+
+impl Silence {
+    /// The silence `during` a gap, if a probe was due in it.
+    pub fn of(during: Range<Time>, spacing: Time) -> Option<Silence> {
+        let probes = (during.end - during.start + spacing / 2).as_micros() / spacing.as_micros();
+        (probes > 0).then_some(Silence { during, probes })
+    }
+}
+
+/// Those of `silences` that would not come about if probes were lost at random, as often as
+/// silences start among this many `replies`.
+pub(super) fn beyond_chance(
+    silences: Vec<Silence>,
+    replies: usize,
+) -> impl Iterator<Item = Range<Time>> {
+    let loss = (silences.len() as f64 / (replies as f64 + 1.0)).min(0.99);
+    let sent = replies as f64 + silences.iter().map(|it| it.probes as f64).sum::<f64>();
+    silences
+        .into_iter()
+        .filter(move |it| it.probes >= 3 && libm::pow(loss, it.probes as f64) * sent < 0.05)
+        .map(|silence| silence.during)
+        .filter(|during| during.end - during.start >= SHORTEST_OUTAGE)
 }
 
 /// Refuses a recording with too many samples.

@@ -11,9 +11,9 @@ const HALVES: [[&str; 2]; 5] =
 
 /// One time, such as `2026-05-03T14:07:09.250+02:00`, `5/3/2026 2:07:09 PM` or `07:09.5`.
 #[derive(Clone, Copy)]
-pub(super) struct Stamp {
+struct Stamp {
     /// What the clock reads.
-    pub seconds: f64,
+    seconds: f64,
     has_hours: bool,
     /// The seconds by which it is ahead of UTC, if it says.
     offset: f64,
@@ -22,15 +22,19 @@ pub(super) struct Stamp {
 }
 
 impl Stamp {
-    pub fn parse(text: &str) -> Option<Stamp> {
+    fn parse(text: &str) -> Option<Stamp> {
+        Stamp::with_colons(text).or_else(|| Stamp::of_digits(text))
+    }
+
+    fn with_colons(text: &str) -> Option<Stamp> {
         let is_of_clock = |c: char| c.is_ascii_digit() || ":.,".contains(c);
         let start = text[..text.find(':')?].trim_end_matches(|c: char| c.is_ascii_digit()).len();
         let (date, rest) = text.split_at(start);
         let (clock, tail) = rest.split_at(rest.find(|c| !is_of_clock(c)).unwrap_or(rest.len()));
         let clock = clock.trim_end_matches([':', '.', ',']);
         let has_hours = match clock.matches(':').count() {
-            // Beside a date, two parts are hours and minutes, which are too coarse to be of use.
-            1 if clock == text => false,
+            // Two parts may be hours and minutes, unless the second has a fraction.
+            1 if clock == text && clock.contains(['.', ',']) => false,
             2 => true,
             _ => return None,
         };
@@ -42,6 +46,30 @@ impl Stamp {
         };
         let offset = offset(tail).unwrap_or(0.0);
         (seconds < 1e9).then(|| Stamp { seconds, has_hours, offset, days: days(date) })
+    }
+
+    /// A date and a time in 14 digits, and perhaps a fraction, with any marks between them:
+    /// `20260503_140709`, or Unreal's `2026.05.03-14.07.09:250`.
+    fn of_digits(text: &str) -> Option<Stamp> {
+        let is_apt = |byte: u8| byte.is_ascii_digit() || b"-_./:TZ ".contains(&byte);
+        if !text.starts_with("20") || !text.bytes().all(is_apt) {
+            return None;
+        }
+        let mut digits = text.match_indices(|c: char| c.is_ascii_digit());
+        let mut field = |length: usize, limit: u32| {
+            let add = |sum: u32, _| Some(sum * 10 + digits.next()?.1.parse::<u32>().ok()?);
+            (0..length).try_fold(0, add).filter(|&number| number <= limit)
+        };
+        let date = NaiveDate::from_ymd_opt(field(4, 2099)? as i32, field(2, 12)?, field(2, 31)?)?;
+        let whole = field(2, 23)? * 3600 + field(2, 59)? * 60 + field(2, 60)?;
+        let fraction = match digits.next() {
+            // A number that merely has more digits than that is no date.
+            Some((at, _)) if !text[..at].ends_with(['.', ':', '_', '-']) => return None,
+            Some((at, _)) => format!("0.{}", text[at..].trim_end_matches('Z')).parse().ok()?,
+            None => 0.0,
+        };
+        let days = [Some(date.num_days_from_ce()), None];
+        Some(Stamp { seconds: f64::from(whole) + fraction, has_hours: true, offset: 0.0, days })
     }
 
     /// The seconds by which the clock has gone round, or been put back, since `last`.

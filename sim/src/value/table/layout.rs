@@ -43,7 +43,8 @@ impl Layout {
             let mut splitter = Splitter::new(layout.separator);
             let mut above = lines.iter().map_while(|line| {
                 let cells = splitter.split(line);
-                (!layout.is_data(cells)).then(|| layout.is_header(cells))
+                (!layout.is_data(cells))
+                    .then(|| layout.is_header(cells) || layout.is_short_header(cells))
             });
             above.any(|is_header| is_header)
         };
@@ -112,5 +113,12 @@ impl Layout {
         // A sentence is a title, though it would fit a table of one column.
         let is_sentence = cells.len() == 1 && cells[0].split_whitespace().count() > 3;
         fits && !is_sentence && !self.is_flawed_data(cells)
+    }
+
+    /// Whether it may be a header that leaves some columns without a name.
+    pub fn is_short_header(&self, cells: &csv::StringRecord) -> bool {
+        let is_name = |cell: &str| !is_blank(cell) && Figure::of(cell).is_none();
+        (2..self.columns.len()).contains(&width(cells))
+            && cells.iter().take(width(cells)).all(is_name)
     }
 }

@@ -3,6 +3,7 @@
 //! The separator, the decimal mark and the header are worked out from the file. Title rows, blank
 //! rows, `#` comments and repeats of the header are passed over.
 
+mod head;
 mod layout;
 mod numbers;
 mod splitter;
@@ -11,7 +12,8 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use self::layout::{Layout, width};
+use self::head::{Head, is_comment, names};
+use self::layout::Layout;
 use self::numbers::{is_blank, is_grouped, is_numeric};
 use self::splitter::Splitter;
 use super::{DataFile, Problem};
@@ -31,6 +33,8 @@ pub struct Table {
     ends: Vec<u32>,
     /// For each row, where its line starts in the file, and the index of its first cell.
     rows: Vec<(u32, u32)>,
+    /// The rows that come after a repeat of the header.
+    parts: Vec<usize>,
 }
 
 /// What a comma inside a number means in this file.
@@ -50,58 +54,85 @@ impl Table {
         let sample: Vec<&str> = lines().filter(|line| !is_comment(line)).take(SAMPLE).collect();
         let layout = Layout::of(&sample).ok_or_else(|| file.problem("found no rows of numbers"))?;
         let mut splitter = Splitter::new(layout.separator);
-        let mut table = Table {
-            file: file.clone(),
-            separator: layout.separator,
-            header: None,
-            columns: layout.columns.len(),
-            comma: Comma::Ambiguous,
-            text: String::new(),
-            ends: vec![0],
-            rows: Vec::new(),
-        };
         let mut lines = lines();
-        let first_rows = table.read_head(&mut lines, &layout, &mut splitter);
-        for line in first_rows.into_iter().chain(lines).filter(|line| !is_comment(line)) {
-            let cells = splitter.split(line);
-            if !table.header.as_ref().is_some_and(|header| cells == header) {
-                table.rows.push((file.range_of(line).start as u32, table.ends.len() as u32 - 1));
-                for cell in cells {
-                    table.text.push_str(cell);
-                    table.ends.push(table.text.len() as u32);
-                }
+        let Head { header, is_short, rows } = Head::read(&mut lines, &layout, &mut splitter);
+        let written = header.map(|line| splitter.split(line.trim_start_matches('#')).clone());
+        let mut table = Table::new(file, written.as_ref().map(|cells| names(cells, &layout)));
+        table.separator = layout.separator;
+        table.columns = table.columns.max(layout.columns.len());
+        let first_row = rows.first().copied();
+        for line in rows.into_iter().chain(lines).filter(|line| !is_comment(line)) {
+            match splitter.split(line) {
+                cells if Some(cells) == written.as_ref() => table.parts.push(table.rows.len()),
+                cells => table.push(line, cells),
             }
         }
-        if table.rows.is_empty() {
-            return Err(file.problem("found no rows of numbers"));
+        let first_row = first_row.filter(|_| !table.rows.is_empty());
+        let first_row = first_row.ok_or_else(|| file.problem("found no rows of numbers"))?;
+        // R and pandas number the rows, and give that column no name. R quotes the numbers, and
+        // pandas leaves a space above them.
+        let is_set_apart = header.is_some_and(|it| it.starts_with(' '))
+            || first_row.starts_with('"') && !first_row.ends_with('"');
+        let is_numbered = is_short && is_set_apart && table.is_numbered();
+        if let Some(names) = table.header.as_mut().filter(|it| it.len() + 1 == table.columns)
+            && is_numbered
+        {
+            names.insert(0, String::new());
         }
         table.comma = table.meaning_of_comma();
         Ok(table)
     }
 
-    /// Reads up to the first sound row, and returns it after any flawed ones just above it.
-    /// The header is the last line above them that has a name for each column.
-    fn read_head<'a>(
-        &mut self,
-        lines: impl Iterator<Item = &'a str>,
-        layout: &Layout,
-        splitter: &mut Splitter,
-    ) -> Vec<&'a str> {
-        let mut rows = Vec::new();
-        for line in lines {
-            let cells = splitter.split(line.trim_start_matches('#'));
-            if !is_comment(line) && layout.is_data(cells) {
-                rows.push(line);
-                break;
-            } else if layout.is_header(cells) && !(is_comment(line) && self.header.is_some()) {
-                self.columns = layout.columns.len().max(width(cells));
-                self.header = Some(cells.iter().map(str::to_owned).collect());
-                rows.clear();
-            } else if layout.is_flawed_data(cells) {
-                rows.push(line);
-            }
+    /// A table of some lines of `file`, with no rows yet. Its numbers have decimal points.
+    pub(crate) fn new(file: &DataFile, header: Option<Vec<String>>) -> Table {
+        let named = |names: &Vec<String>| names.iter().rposition(|name| !name.is_empty());
+        Table {
+            file: file.clone(),
+            separator: b'\t',
+            columns: header.as_ref().and_then(named).map_or(0, |last| last + 1),
+            header,
+            comma: Comma::Thousands,
+            text: String::new(),
+            ends: vec![0],
+            rows: Vec::new(),
+            parts: Vec::new(),
         }
-        rows
+    }
+
+    /// Adds a row with the `cells` that were found on `line`, which is a slice of the file's text.
+    pub(crate) fn push<'a>(&mut self, line: &str, cells: impl IntoIterator<Item = &'a str>) {
+        self.rows.push((self.file.range_of(line).start as u32, self.ends.len() as u32 - 1));
+        for cell in cells {
+            self.text.push_str(cell);
+            self.ends.push(self.text.len() as u32);
+        }
+    }
+
+    /// Whether the first column counts the rows, from 0 or from 1.
+    fn is_numbered(&self) -> bool {
+        let counts = |from| self.rows().all(|row| row.text(0).parse() == Ok(row.index + from));
+        counts(0) || counts(1)
+    }
+
+    /// Refuses a table in which commas both part the columns and mark fractions. It has no decimal
+    /// point, and digits that stand beyond the last name of its header.
+    pub(crate) fn check_commas(&self) -> Result<(), Problem> {
+        let Some(header) = self.header().filter(|_| self.separator == b',') else { return Ok(()) };
+        let is_split = |row: Row<'_>| is_numeric(row.text(header.len()));
+        let cells = || (0..self.ends.len() - 1).map(|index| self.cell(index));
+        if self.rows().any(is_split) && !cells().any(|cell| cell.contains('.') && is_numeric(cell))
+        {
+            return Err(Table::mixed_commas(&self.file, header.len()));
+        }
+        Ok(())
+    }
+
+    /// The complaint about such a file, whose header has this many `names`.
+    pub(crate) fn mixed_commas(file: &DataFile, names: usize) -> Problem {
+        file.problem(format_args!(
+            "its rows have more cells than the {names} of its header: commas seem both to part the columns and to mark fractions"
+        ))
+        .hint("export it with decimal points (in C#, CultureInfo.InvariantCulture) or with ; between the columns, or name every column")
     }
 
     /// The file that it came from.
@@ -109,7 +140,7 @@ impl Table {
         &self.file
     }
 
-    /// The columns' names, if there is a header.
+    /// The columns' names, if there is a header. It may leave the last columns without any.
     pub fn header(&self) -> Option<&[String]> {
         self.header.as_deref()
     }
@@ -200,6 +231,11 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Whether the header is repeated just above it, as when a program has been run again.
+    pub(crate) fn follows_header(self) -> bool {
+        self.table.parts.binary_search(&self.index).is_ok()
+    }
+
     /// A problem that points at this row.
     pub fn problem(self, message: impl Into<String>) -> Problem {
         self.table.file.problem_at(self.table.rows[self.index].0 as usize, message)
@@ -209,14 +245,4 @@ impl<'a> Row<'a> {
 /// The one spelling of `name`, whether or not its accents are stored apart, as macOS may store them.
 pub(crate) fn composed(name: &str) -> Cow<'_, str> {
     if name.is_ascii() { name.into() } else { name.nfc().collect() }
-}
-
-fn is_comment(line: &str) -> bool {
-    // A spreadsheet's errors start the same way: #N/A, #REF!, #DIV/0!
-    let is_error = |rest: &str| {
-        ["N/A", "DIV/", "REF!", "NUM!", "VALUE!", "NAME?", "NULL!"]
-            .iter()
-            .any(|error| rest.starts_with(error))
-    };
-    line.trim_start().strip_prefix('#').is_some_and(|rest| !is_error(rest))
 }

@@ -1,22 +1,7 @@
 //! What a column's name says.
 
-use serde::Deserialize;
-
+use crate::net::Unit;
 use crate::value::Table;
-
-/// A unit of time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Unit {
-    /// Seconds.
-    S,
-    /// Milliseconds.
-    Ms,
-    /// Microseconds.
-    Us,
-    /// Nanoseconds.
-    Ns,
-}
 
 impl Unit {
     pub(super) fn named_in(heading: &Heading) -> Option<Unit> {
@@ -39,7 +24,7 @@ impl Unit {
 }
 
 /// A column's name, and the words in it: `pingTime(ms)` has ping, time and ms.
-pub(super) struct Heading {
+pub(in crate::net::recording) struct Heading {
     pub label: String,
     words: Vec<String>,
 }

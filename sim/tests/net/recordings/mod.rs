@@ -1,23 +1,39 @@
+mod captures;
+mod cases;
+mod frames;
+mod same_evidence;
+
 use std::fmt::Write;
+use std::path::Path;
 
 use waylay::kernel::{Fate, Time};
-use waylay::net::{Format, Link, Recording, RecordingOptions, Summary, Unit};
-use waylay::value::DataFile;
+use waylay::net::{Format, Link, RecordingOptions, Summary, Unit};
+use waylay::value::MemoryFiles;
 
 use crate::network;
 
-fn read_with(text: &str, options: &RecordingOptions) -> Result<Summary, String> {
-    let recording = Recording::read(&DataFile::new("trace", text), options);
-    recording.map(|recording| recording.summary().clone()).map_err(|problem| problem.to_string())
+fn open(name: &str, bytes: &[u8], options: &RecordingOptions) -> Result<Summary, String> {
+    Summary::open(&MemoryFiles::from_iter([(name, bytes)]), Path::new(name), options)
+        .map_err(|problem| problem.to_string())
 }
 
+fn read_with(text: &str, options: &RecordingOptions) -> Result<Summary, String> {
+    open("trace", text.as_bytes(), options)
+}
+
+#[track_caller]
 fn read(text: &str) -> Summary {
-    read_with(text, &RecordingOptions::default()).unwrap()
+    read_with(text, &RecordingOptions::default()).unwrap_or_else(|it| panic!("{it}\n{text}"))
+}
+
+/// Options that give only the interval.
+fn every(millis: i64) -> RecordingOptions {
+    RecordingOptions { interval: Some(Time::from_millis(millis)), ..RecordingOptions::default() }
 }
 
 /// The samples, those lost, and the median round trip.
 fn figures(text: &str) -> (usize, Option<usize>, f64) {
-    let summary = read(text);
+    let summary = read_with(text, &every(1000)).unwrap_or_else(|it| panic!("{it}\n{text}"));
     (
         summary.samples,
         summary.loss.map(|loss| (loss * summary.samples as f64).round() as usize),
@@ -86,7 +102,7 @@ fn a_stamp_that_a_script_put_before_each_reply_gives_the_interval() {
     );
     assert_eq!(read(&log(|s, _| format!("2026-03-04 12:00:{s:02}:"))).spacing_ms, Some(200.0));
     assert_eq!(read(&log(|s, _| format!("[17000000{s:02}]"))).spacing_ms, Some(200.0));
-    assert_eq!(read(&log(|_, _| String::new())).spacing_ms, Some(1000.0));
+    assert_eq!(read(&log(|_, _| String::new())).spacing_ms, None);
 }
 
 #[test]
@@ -191,7 +207,7 @@ fn irtt_is_read_by_its_round_trips_alone() {
 #[test]
 fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
     for (text, spacing, says) in [
-        ("30\n20\n40", 1000.0, "round-trip milliseconds in column 1"),
+        ("30\n20\n40", 0.0, "round-trip milliseconds in column 1"),
         ("0.00,30\n0.02,20\n0.04,40", 20.0, "timed in seconds"),
         ("1700000000000;30\n1700000000020;20\n1700000000040;40", 20.0, "timed in milliseconds"),
         ("host,rtt_s,time_ms\nx,0.03,0\nX,0.02,20\nx,0.04,40", 20.0, "round-trip seconds"),
@@ -202,9 +218,8 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
             "by the clock",
         ),
         ("t,ping\n0,30 ms\n1,0.02s\n2,40", 1000.0, "round-trip milliseconds"),
-        ("Pings from the train on 3 May\n0,30.0,\n1,20.0,\n2,40.0,", 1000.0, "in column 2"),
-        ("frame,rtt\n0,30\n3,20\n6,40", 50.0, "timed in frames at 60 a second"),
-        ("fps,rtt,tick\n60,30,1\n60,20,7\n60,40,13", 100.0, "timed in frames"),
+        ("Pings from the train on 3 May\n0,30.0,\n1,20.0,\n2,40.0,", 0.0, "in column 2"),
+        ("fps,rtt,tick\n60,30,1\n60,20,7\n60,40,13", 0.0, "column \"rtt\""),
         (
             "Ticks,rtt\n640000000000000000,30\n640000000003200000,20\n640000000006400000,40",
             320.0,
@@ -212,15 +227,15 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
         ),
         (
             "ResponseTime,TimeStampRecord,TimestampRoute\n30,,0\n20,,0\n40,,0",
-            1000.0,
-            "one every 1s",
+            0.0,
+            "column \"ResponseTime\"",
         ),
-        ("seq,time\n1,30\n2,20\n3,40", 1000.0, "column \"time\""),
+        ("seq,time\n1,30\n2,20\n3,40", 0.0, "column \"time\""),
     ] {
         let summary = read(text);
         assert_eq!(
-            (summary.samples, summary.rtt_median_ms, summary.spacing_ms),
-            (3, Some(30.0), Some(spacing)),
+            (summary.samples, summary.rtt_median_ms, summary.spacing_ms.unwrap_or(0.0)),
+            (3, Some(30.0), spacing),
             "{text}"
         );
         assert!(summary.read_as.contains(says), "{}", summary.read_as);
@@ -238,6 +253,7 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
 fn a_table_records_loss_only_if_it_could_show_it() {
     assert_eq!(figures("t,rtt\n0,30\n1,30\n2,30").1, None);
     assert_eq!(figures("t,rtt\n0,30\n1,timeout\n2,-1\n3,30").1, Some(2));
+    assert_eq!(figures("seq,rtt\n7,30\n,timeout\n9,30"), (3, Some(1), 30.0));
     assert_eq!(figures("seq,rtt\n65535,30\n0,30\n3,30"), (5, Some(2), 30.0));
 }
 
@@ -307,9 +323,12 @@ fn a_clock_is_read_with_its_date_and_its_offset() {
         ("46085.5", "46085.500625", 54.0),
     ] {
         let summary = read(&format!("time,rtt\n{first},30\n{second},31"));
-        assert_eq!(summary.span_s, apart, "{first}");
+        assert_eq!(summary.span_s, Some(apart), "{first}");
     }
-    assert_eq!(read("date,time,rtt\n2026-03-04,12:00:00,30\n2026-03-04,12:00:02,31").span_s, 2.0);
+    assert_eq!(
+        read("date,time,rtt\n2026-03-04,12:00:00,30\n2026-03-04,12:00:02,31").span_s,
+        Some(2.0)
+    );
 }
 
 #[test]
@@ -321,9 +340,9 @@ fn what_cannot_be_read_for_sure_says_why() {
         ("30,5\n20,1\n40,2\n25,3\n33,1", "decimal comma"),
         ("{\"end\": {}}", "not irtt's JSON"),
         ("Request timeout for icmp_seq 0", "no probe in this recording got a reply"),
-        ("t,host,rtt\n0,a,30\n1,b,2\n2,a,30", "has both \"a\" and \"b\""),
-        ("t,ClientId,rtt\n0,1,30\n0,2,90\n1,1,30", "mixes links"),
-        ("a : [0], 64 bytes, 2 ms\nb : [0], 64 bytes, 9 ms", "more than one host"),
+        ("t,host,rtt\n0,a,30\n1,b,2\n2,a,30", "a (2 probes), b (1 probes)"),
+        ("t,ClientId,rtt\n0,1,30\n0,2,90\n1,1,30", "holds 2 flows"),
+        ("a : [0], 64 bytes, 2 ms\nb : [0], 64 bytes, 9 ms", "holds 2 flows"),
         ("t,rtt\n0,0.05\n1,0.06", "such as s or ms"),
         ("t,rtt\n0,50000\n1,60000", "such as us or ms"),
         ("HOST: pc Loss% Snt Last Avg Best Wrst StDev\n1.|-- a 0.0% 9 5 5 4 7 1", "each hop"),
@@ -332,7 +351,7 @@ fn what_cannot_be_read_for_sure_says_why() {
         ("t,rtt,lost\n0,30,0\n1,31,1\n2,32,2", "found \"2\""),
         ("t,rtt,lost\n0,30,0\n1,31,1\n2,32,1\n3,33,1", "count those lost so far"),
         ("time,rtt\n3/4/2026 23:58,30\n3/4/2026 23:59,31", "--interval"),
-        ("time,rtt\n23:59,30\n23:59,31\n23:59,32", "too coarse"),
+        ("time,rtt\n23:59,30\n23:59,31\n23:59,32", "--interval"),
     ] {
         let error = read_with(text, &RecordingOptions::default()).unwrap_err();
         assert!(error.contains(cause), "{error}");
@@ -355,11 +374,11 @@ fn table(count: i64, gap: i64, round_trip: impl Fn(i64) -> Option<i64>) -> Strin
 /// The delays, in both directions, of a packet sent at each of `millis`.
 fn follow(
     section: &str,
-    trace: &str,
+    trace: impl AsRef<[u8]>,
     millis: impl Iterator<Item = i64> + Clone,
 ) -> [Vec<Option<i64>>; 2] {
     [("a", "b"), ("b", "a")].map(|(from, to)| {
-        let mut link = Link::new(&network(section, trace).link, 1, from, to);
+        let mut link = Link::new(&network(section, trace.as_ref()).link, 1, from, to);
         let delay = |now| match link.send(now, 1000) {
             Fate::Arrives(arrival) => Some((arrival - now).as_micros() / 1000),
             _ => None,
