@@ -275,10 +275,6 @@ impl<P: From<TurnProperty>> Clerk<'_, P> {
                 self.end(side, Cause::Expired);
             }
         }
-        let booked = self.turns.side_ids().find(|side| self.turns.sides[side.index()].from <= now);
-        if let Some(side) = booked.filter(|_| self.turns.holder.is_none()) {
-            self.lock(side);
-        }
     }
 
     fn end(&mut self, side: SideId, cause: Cause) {
@@ -300,7 +296,7 @@ impl<P: From<TurnProperty>> Clerk<'_, P> {
         }
     }
 
-    /// Begins whatever turns are due, and sets the alarm.
+    /// Begins whatever turns and locks are due, and sets the alarm.
     fn finish(mut self) -> Vec<TurnChange> {
         if self.rules.play == Play::Free {
             for side in self.turns.side_ids() {
@@ -311,9 +307,16 @@ impl<P: From<TurnProperty>> Clerk<'_, P> {
         } else if !self.anyone_on_turn() {
             self.pass_on();
         }
+        // A side that is not on turn could do nothing with the lock but stop everyone else, so
+        // its booking waits for its turn, and lapses if that does not come in time.
+        let now = self.draft.now();
+        let booked = self.turns.sides.iter().position(|side| side.on_turn && side.from <= now);
+        if let Some(side) = booked.filter(|_| self.turns.holder.is_none()) {
+            self.lock(SideId(side as u8));
+        }
         let next = |side: SideId| {
             let Standing { from, until, .. } = self.turns.sides[side.index()];
-            if self.turns.holder == Some(side) { until } else { from }
+            if from <= now { until } else { from }
         };
         let alarm = self.turns.side_ids().map(next).fold(self.turns.deadline, Time::min);
         self.set_time(TurnProperty::Alarm, alarm);

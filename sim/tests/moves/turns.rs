@@ -76,6 +76,30 @@ fn one_booking_may_begin_as_another_ends() {
 }
 
 #[test]
+fn a_booking_waits_for_its_sides_turn_and_stops_nobody_until_then() {
+    let mut game = Game::new(Play::Alternating);
+    game.order(0, BEN, take(BLUE, Some(2), 5)).unwrap();
+    assert_eq!(game.order(2, None, TurnOrder::Clock).unwrap(), []);
+    assert!(game.1.may_move(RED));
+    assert_eq!(game.1.alarm(), secs(7));
+
+    let changes = game.order(3, ANA, TurnOrder::End(RED)).unwrap();
+    assert_eq!(changes[3..], [Began(BLUE, 1), Locked(BLUE, secs(7))]);
+}
+
+#[test]
+fn a_booking_lapses_if_its_side_has_ended_its_turn_and_gets_no_other_in_time() {
+    let mut game = Game::new(Play::Simultaneous);
+    game.order(0, BEN, take(BLUE, Some(2), 5)).unwrap();
+    game.order(1, BEN, TurnOrder::End(BLUE)).unwrap();
+    game.order(2, None, TurnOrder::Clock).unwrap();
+    assert!(game.1.may_move(RED));
+
+    assert_eq!(game.order(7, None, TurnOrder::Clock).unwrap(), [Unlocked(BLUE, Cause::Expired)]);
+    assert_eq!(game.1.alarm(), Time::NEVER);
+}
+
+#[test]
 fn a_departure_cancels_a_booking() {
     let mut game = Game::new(Play::Free);
     game.order(0, BEN, take(BLUE, Some(5), 2)).unwrap();
