@@ -27,6 +27,8 @@ pub enum BotEvent {
     BotHit { bot: Name, damage: u32, total: u32 },
     /// A shot that a script gave this peer's player has hit no bot.
     BotMissed,
+    /// A script has had this peer's player force a decision on a bot that is not alive here.
+    BotNotForced { bot: Name },
     /// A bot has hit one of this peer's avatars.
     AvatarHit { avatar: Name, bot: Name, with: Means, damage: u32 },
     /// This peer keeps a message for later. Of a run of such messages, only the first is told.

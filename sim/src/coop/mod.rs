@@ -5,6 +5,7 @@
 
 pub mod avatars;
 mod fight;
+mod no_effect;
 mod peer;
 mod picture;
 pub mod plans;
@@ -64,11 +65,12 @@ impl Model for Coop {
         }
         let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
         fields.finish()?;
-        Ok(Coop {
-            game: GameModel { setup: strict, config: settings.lockstep.clone() },
-            plans,
-            avatars,
-        })
+        plans.note_unused_batch(loader);
+        let game = GameModel { setup: strict, config: settings.lockstep.clone() };
+        let model = Coop { game, plans, avatars };
+        no_effect::find(section, loader.sources(), &model, settings.duration)
+            .or_else(|problem| loader.refuse(problem))?;
+        Ok(model)
     }
 
     fn node(&self, identity: &Identity) -> Peer {

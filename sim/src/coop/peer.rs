@@ -26,7 +26,7 @@ pub struct Peer {
 impl Peer {
     pub(super) fn act(&mut self, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
         match action {
-            Action::Command(command) => self.lockstep.submit(command, cx)?,
+            Action::Command(command) => self.plans.submit(command, &mut self.lockstep, cx)?,
             Action::Plans(action) => self.plans.act(action, &mut self.lockstep, cx)?,
             Action::Bots(action) => self.bots.act(*action),
         }

@@ -54,7 +54,7 @@ pub(super) struct Transport {
     links: Vec<Link>,
     links_each: usize,
     uplinks: Vec<Option<(Bandwidth, Pipe)>>,
-    relay: Option<PeerId>,
+    pub relay: Option<PeerId>,
     /// Whether there is neither a relay nor a limited uplink.
     is_direct: bool,
     header: u16,

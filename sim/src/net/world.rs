@@ -257,6 +257,13 @@ impl<N> World<N> {
             || self.transport.is_troubled(LinkSet::one_way(peers, peers), slow)
     }
 
+    /// Whether two peers could be excused for not hearing from each other, whatever ails the rest.
+    /// They could if one of them or the relay is not running, or if those are troubled.
+    pub fn are_parted(&self, a: PeerId, b: PeerId, slow: Time) -> bool {
+        let needed: PeerSet = [a, b].into_iter().chain(self.transport.relay).collect();
+        !(needed - self.live()).is_empty() || self.is_troubled_among(needed, slow)
+    }
+
     /// Whether a link between the two carries nothing at all, in one direction or both.
     pub(crate) fn is_cut(&self, a: PeerId, b: PeerId) -> bool {
         a != b && (self.transport.is_cut(a, b) || self.transport.is_cut(b, a))

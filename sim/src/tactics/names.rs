@@ -45,26 +45,24 @@ impl Battlefield {
 
     /// The names of the triggers.
     pub fn trigger_names(&self) -> Names {
-        distinct("trigger", self.triggers.iter().map(|trigger| &*trigger.id))
+        Names::gathered("trigger", self.triggers.iter().map(|trigger| &*trigger.id))
+    }
+
+    /// What each dialogue says.
+    pub fn dialogue_texts(&self) -> Names {
+        Names::gathered("dialogue's text", self.triggers.iter().map(|trigger| &*trigger.text))
     }
 
     /// The answers of every dialogue.
     pub fn choice_names(&self) -> Names {
-        distinct("choice", self.triggers.iter().flat_map(|trigger| trigger.choices.iter()))
+        Names::gathered("choice", self.triggers.iter().flat_map(|trigger| trigger.choices.iter()))
     }
 }
 
 /// The weapons of any of `kinds`.
 pub fn weapon_names<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Names {
-    distinct("weapon", kinds.into_iter().flat_map(|kind| &kind.weapons).map(|weapon| &*weapon.id))
-}
-
-fn distinct<'a>(what: &'static str, all: impl Iterator<Item = &'a str>) -> Names {
-    let mut names = Names::new(what);
-    for name in all {
-        if names.get(name).is_none() {
-            names.add(&name.into()).expect("it was checked when the board was loaded");
-        }
-    }
-    names
+    Names::gathered(
+        "weapon",
+        kinds.into_iter().flat_map(|kind| &kind.weapons).map(|weapon| &*weapon.id),
+    )
 }

@@ -31,6 +31,11 @@ impl Names {
         Ok(all)
     }
 
+    /// Each of `names` once. They come from things that are loaded already, and are not checked.
+    pub fn gathered(what: &'static str, names: impl IntoIterator<Item: Into<Arc<str>>>) -> Names {
+        Names { what, names: Arc::new(names.into_iter().map(|name| (name.into(), ())).collect()) }
+    }
+
     /// Adds a name that must be new, and returns its index.
     pub fn add(&mut self, name: &Spanned<String>) -> Result<usize, Problem> {
         let what = self.what;

@@ -145,6 +145,18 @@ impl<R: PlanRules> Desk<R> {
         &self.suggestions
     }
 
+    /// Lets `revise` bring the suggestion at `index`, if there is one, into line with the plans as
+    /// they are now. The ally made it on an older copy of them.
+    pub fn revise_suggestion(
+        &mut self,
+        index: usize,
+        revise: impl FnOnce(&Queue<R>, &mut [R::Action]),
+    ) {
+        if let Some(suggestion) = self.suggestions.get_mut(index) {
+            revise(self.whiteboard.queue(), &mut suggestion.actions);
+        }
+    }
+
     /// The whiteboard as it would be if the suggestion at `index` were accepted, and the plans that
     /// would come of it. Nothing is changed or sent.
     pub fn preview(

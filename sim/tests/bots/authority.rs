@@ -53,6 +53,33 @@ fn spread_bots_stay_even_as_players_go_and_come() {
 }
 
 #[test]
+fn spread_bots_take_no_notice_of_whose_avatar_is_nearest() {
+    let text = trio(
+        5,
+        &format!(
+            r#"game: (
+                avatars: [(id: "a", owner: "ana", motion: Still((90, 0))), (id: "c", owner: "cy", motion: Still((0, 1)))],
+                bots: [{}], arena: (spawners: [(id: "nest", kind: "dummy", at: (0, 2), count: 3, every: "1s")]),
+                fight: (authority: Spread)),
+            expect: [Never(BotMigrated)]"#,
+            dummies(3)
+        ),
+    );
+    watch(&text, [4900], |_, run| {
+        let authorities = bots_of(run, 1).iter().map(|bot| (bot.id(), bot.authority().unwrap().0));
+        let authorities = std::collections::BTreeMap::from_iter(authorities);
+        assert_eq!(Vec::from_iter(authorities.into_values()), [0, 1, 2, 0, 1, 2]);
+    });
+}
+
+#[test]
+fn a_burst_of_ticks_after_a_stall_under_rollback_is_no_time_without_an_authority() {
+    let scenario = load::<Coop>(include_str!("../cases/authority-under-rollback.ron"));
+    let outcome = scenario.run(scenario.settings.seed, &mut ());
+    assert!(outcome.passed(), "{:#?}", outcome.verdict_lines(false));
+}
+
+#[test]
 fn a_bot_starts_with_the_nearest_player() {
     let text = trio(
         3,
@@ -116,6 +143,20 @@ fn placed_bots_have_one_handle_and_spawned_bots_another_on_each_peer() {
 fn a_spawner_that_is_faster_than_the_ticks_keeps_its_pace() {
     let game = r#"(arena: (spawners: [(id: "nest", kind: "dummy", at: (0, 0), count: 100, every: "5ms")]))"#;
     play(&trio(1, &format!("game: {game}, expect: [Count(BotSpawned, 100)]")));
+}
+
+#[test]
+fn an_observer_that_joins_while_a_player_is_out_hears_from_it_when_it_is_back() {
+    play(&trio(
+        9,
+        r#"lockstep: (observers: ["cy"]), game: (bots: [(id: "dummy", at: (0, 0))]),
+        script: [
+            At("0s", Disconnect("ben")), At("3s", Join("cy")), At("4s", Reconnect("ben")),
+            At("6s", Act("ana", HandOver(bot: "dummy", to: "ben"))),
+            At("7s", Act("ben", Force(bot: "dummy", decision: GoTo(to: (3, 0))))),
+        ],
+        expect: [Happens(BotFollowed(decision: GoTo, on: "cy"))]"#,
+    ));
 }
 
 #[test]

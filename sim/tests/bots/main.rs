@@ -8,7 +8,6 @@ mod measures;
 mod own_game;
 mod planted_bugs;
 mod raid;
-mod random_faults;
 mod settings;
 
 use waylay::bots::{Bot, Bots};

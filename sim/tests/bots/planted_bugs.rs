@@ -5,8 +5,14 @@ use crate::raid::Raid;
 
 /// Two bots. One dies, the other is handed over and shot, a player joins, and the authority crashes.
 fn broken(bug: &str) -> Vec<(String, String)> {
+    broken_amid(bug, "")
+}
+
+/// The same, with these steps too.
+fn broken_amid(bug: &str, steps: &str) -> Vec<(String, String)> {
     let text = format!(
-        r#"(duration: "20s", peers: ["ana", "ben", "cy", "dee", "eli"], network: (latency: "30ms"),
+        r#"(duration: "20s", peers: ["ana", "ben", "cy", "dee", "eli", "fay"], network: (latency: "30ms"),
+        lockstep: (observers: ["fay"]),
         game: (bots: [(id: "titan", at: (0, 0)), (id: "grunt", at: (5, 0))], bug: {bug}),
         script: [
             At("1s", Act("ana", Shoot(bot: "grunt", damage: 100))),
@@ -14,6 +20,7 @@ fn broken(bug: &str) -> Vec<(String, String)> {
             At("3s", Act("cy", Shoot(bot: "titan", damage: 20))),
             At("12s", Join("eli")),
             At("14s", Crash("ben")),
+            {steps}
         ])"#
     );
     let violations = load::<Raid>(&text).run(0, &mut ()).violations;
@@ -73,4 +80,20 @@ fn a_bot_that_is_left_without_an_authority_is_caught() {
     let [(invariant, message)] = &broken("ForgetsDepartures")[..] else { panic!("one is broken") };
     assert_eq!(invariant, "bots.has_authority");
     assert!(message.starts_with("titan has had no authority for "), "{message}");
+}
+
+#[test]
+fn a_fault_on_a_bystander_hides_no_bug() {
+    for (bug, invariant) in
+        [("Deaf", "bots.damage_once"), ("ForgetsDepartures", "bots.has_authority")]
+    {
+        let broken = broken_amid(bug, r#"At("500ms", Disconnect("fay"))"#);
+        assert!(broken.iter().any(|(name, _)| name == invariant), "{bug}: {broken:?}");
+    }
+}
+
+#[test]
+fn an_event_that_the_checks_cannot_follow_is_not_passed_over() {
+    let message = r#"BotDied(bot: "ghost") cannot be followed: no bot is called "ghost""#;
+    assert_caught("Garbles", "bots.events", message);
 }

@@ -27,6 +27,8 @@ pub enum Bug {
     ResetsOnJoin,
     /// The game does not tell its bots who has left.
     ForgetsDepartures,
+    /// The game tells of the death of a bot that there is not.
+    Garbles,
     /// The brain takes cover at a point that the arena does not have.
     Babbles,
 }
@@ -89,6 +91,9 @@ impl Game for Strict {
         let (setup, bug) = step.setup;
         if *bug == Some(Bug::ResetsOnJoin) && !step.joined.is_empty() {
             self.0 = Table::new(setup);
+        }
+        if *bug == Some(Bug::Garbles) && !step.joined.is_empty() {
+            step.emit(TableEvent::BotDied { bot: "ghost".into() });
         }
         let left = if *bug == Some(Bug::ForgetsDepartures) { PeerSet::EMPTY } else { step.left };
         let chores = self.0.chores(setup, step.tick.time(step.lobby.tick_rate), left, step.joined);

@@ -114,3 +114,16 @@ fn the_extremes_of_every_setting_run_to_the_end() {
         assert!(outcome.metric("bots.decisions") > Some(0.0), "{kind}");
     }
 }
+
+#[test]
+fn no_action_on_a_bot_is_lost_without_a_word() {
+    play(&trio(
+        3,
+        r#"game: (arena: (spawners: [(id: "nest", kind: "dummy", at: (0, 0))])),
+        script: [
+            At("500ms", Act("ana", Force(bot: "nest#1", decision: Idle))),
+            At("1s", [Join("cy"), Act("cy", Spawn(spawner: "nest"))]),
+        ],
+        expect: [InOrder([BotNotForced(bot: "nest#1"), StateTransferred(on: "cy"), BotSpawned])]"#,
+    ));
+}

@@ -123,13 +123,15 @@ fn random_play_keeps_every_invariant_and_the_running_hash_true() {
         let acts: String = (0..250).map(|_| random_act(&mut luck)).collect();
         let play = ["Free", "Simultaneous", "Alternating"][seed as usize % 3];
         let queue = ["AtOnce", "Count(4)", "Everyone", r#"Every("300ms")"#][seed as usize % 4];
+        let [draw, sum] =
+            if play == "Alternating" { ["None"; 2] } else { ["Draw", "Combine(Sum)"] };
         let text = format!(
             r#"Scenario(name: "test", duration: "7s", peers: ["ana", "ben", "cy"],
             network: (latency: "20ms", loss: 0.05), script: [{acts} At("4s", Leave("ben"))],
             game: (
-                turns: (play: {play}), moves: (queue: {queue}, reconcile: Draw),
+                turns: (play: {play}), moves: (queue: {queue}, reconcile: {draw}),
                 properties: [
-                    (id: "pot", min: 0, reconcile: Combine(Sum)),
+                    (id: "pot", min: 0, reconcile: {sum}),
                     (id: "law", evaluate: Vote(timeout: "400ms")),
                 ],
                 board: (

@@ -12,6 +12,7 @@ mod links;
 mod loading;
 mod logs;
 mod lost_checks;
+mod no_effect;
 mod patterns;
 mod scripts;
 mod stored;

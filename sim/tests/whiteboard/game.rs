@@ -1,7 +1,7 @@
 //! The whiteboard in the built-in game, over the simulated network.
 
 use waylay::coop::Coop;
-use waylay::kernel::{PeerId, Stream, Tick, Time};
+use waylay::kernel::{PeerId, Tick, Time};
 use waylay::log::{Detail, Outcome, Reader, Story, Writer};
 use waylay::run::{Replay, Scenario, replay, replay_inputs};
 use waylay::tactics::{UnitId, hex};
@@ -11,7 +11,7 @@ pub fn load(fields: &str) -> Scenario<Coop> {
     Scenario::parse(&text).unwrap_or_else(|problem| panic!("{problem}"))
 }
 
-fn passes(scenario: &Scenario<Coop>, seed: u64) -> Outcome {
+pub fn passes(scenario: &Scenario<Coop>, seed: u64) -> Outcome {
     let mut story = Story::new(Detail::Overall);
     let outcome = scenario.run(seed, &mut story);
     assert!(outcome.passed(), "{story}");
@@ -23,53 +23,6 @@ const OPEN_GROUND: &str = r#"(map: ["........", "........", "........", ".......
     (id: "b1", side: "ben", at: (4, 3)), (id: "b2", side: "ben", at: (4, 4)),
     (id: "c1", side: "cy", at: (8, 1)), (id: "c2", side: "cy", at: (8, 2)),
 ])"#;
-
-/// Random edits and commits for ten seconds, among crashes, cuts and returns. Then all is calm.
-fn stormy_script(luck: &mut Stream) -> String {
-    let mut steps = String::new();
-    for _ in 0..120 {
-        let (at, peer) = (luck.below(10_000), *luck.pick(&["ana", "ben", "cy"]).unwrap());
-        let (unit, x, y) = (1 + luck.below(2), 1 + luck.below(8), 1 + luck.below(4));
-        let walk = format!(r#"Move(unit: "{}{unit}", to: ({x}, {y}))"#, &peer[..1]);
-        let act = |action: &str| format!(r#"Act("{peer}", {action})"#);
-        let action = match luck.below(40) {
-            0 => format!(
-                r#"[Crash("{peer}"), After("{}ms", Rejoin("{peer}"))]"#,
-                1 + luck.below(3000)
-            ),
-            1 => format!(
-                r#"[Disconnect("{peer}"), After("{}ms", Rejoin("{peer}"))]"#,
-                1 + luck.below(3000)
-            ),
-            2..6 => act("Delete(2)"),
-            6..9 => act("Reorder(plan: 3, before: 1)"),
-            9..12 => act(&format!("Replace(plan: 1, with: {walk})")),
-            12..15 => act("CommitAll"),
-            15..18 => act("Commit(2)"),
-            18 => act("EndTurn"),
-            _ => act(&format!("Plan({walk})")),
-        };
-        steps += &format!(r#"At("{at}ms", {action}),"#);
-    }
-    steps
-}
-
-#[test]
-fn both_ways_of_sharing_converge_under_loss_reordering_and_rejoining() {
-    let mut rejoins = 0.0;
-    for seed in 0..40 {
-        let script = stormy_script(&mut Stream::new(seed / 2, "storm"));
-        let sharing = ["Operations", "WholeQueue"][seed as usize % 2];
-        let scenario = load(&format!(
-            r#"duration: "30s", tick_rate: 20, peers: ["ana", "ben", "cy"],
-            network: (latency: "60ms", jitter: "55ms", loss: 0.2),
-            game: (board: {OPEN_GROUND}, plans: (sharing: {sharing})), script: [{script}],
-            expect: [Equals("plans.copies_differing", 0), Above("plans.made", 10)]"#
-        ));
-        rejoins += passes(&scenario, seed).metric("lockstep.state_transfers").unwrap();
-    }
-    assert!(rejoins > 20.0, "only {rejoins} peers came back");
-}
 
 #[test]
 fn staleness_is_the_latency_and_the_old_way_waits_for_the_end_of_the_turn() {
@@ -248,6 +201,7 @@ fn commit_all_does_not_run_on_into_the_next_turn() {
 
 #[test]
 fn a_replaced_recruit_keeps_its_name_unless_another_has_taken_it() {
+    // Both of red's recruits are planned, so the direct one can only take the name of one of them.
     let scenario = load(
         r#"duration: "2s", peers: ["ana"], game: (board: (map: ["kccc"], recruit_limit: 2, kinds: [(id: "pike")],
             sides: [(id: "red", player: "ana", recruits: ["pike"]), (id: "blue", player: "ana")],
@@ -257,12 +211,16 @@ fn a_replaced_recruit_keeps_its_name_unless_another_has_taken_it() {
                 Act("ana", Plan(plan: [Recruit(kind: "pike", at: (2, 1)), Recruit(kind: "pike", at: (3, 1))], side: "red")),
                 Act("ana", Replace(plan: "red#2", with: Recruit(kind: "pike", at: (4, 1)))),
                 Act("ana", Look),
-                Act("ana", Delete(2)),
+                Act("ana", Plan(Move(unit: "red#1", to: (3, 1)))),
                 Act("ana", Recruit(kind: "pike", at: (2, 1), side: "red")),
             ]),
-            At("1s", Act("ana", Replace(plan: "red#1", with: Recruit(kind: "pike", at: (3, 1))))),
+            At("1s", [
+                Act("ana", Delete(2)),
+                Act("ana", Replace(plan: "red#1", with: Recruit(kind: "pike", at: (3, 1)))),
+                Act("ana", Look),
+            ]),
         ],
-        expect: [Never(PlanningRefused), InOrder([
+        expect: [Never(PlanningRefused), Happens(Looked(plans: 1)), InOrder([
             Shown(unit: "red#2", to: (4, 1)),
             Rejudged(unit: "red#1", status: Invalid(NotAvailable)),
             Rejudged(unit: "red#2", to: (3, 1), status: Valid),

@@ -229,3 +229,30 @@ fn copies_that_stray_and_plans_sent_to_the_wrong_team_are_caught() {
     assert_eq!(with("Deaf"), ["plans.converge"]);
     assert!(with("WrongTeam").contains(&"plans.secret".into()));
 }
+
+#[test]
+fn only_a_fault_on_the_way_from_owner_to_ally_excuses_a_copy_that_stands_still() {
+    let with = |bug, network, fault| {
+        broken::<Sharers>(&format!(
+            r#"duration: "25s", network: ({network}), game: (bug: {bug}),
+            script: [At("100ms", {fault}), At("700ms", Act("ana", Plan))]"#
+        ))
+    };
+    assert_eq!(with("Nothing", "", r#"Cut(from: "ana", to: "ben")"#), [""; 0]);
+    assert_eq!(with("Nothing", r#"relay: "server""#, r#"Crash("server")"#), [""; 0]);
+    assert_eq!(with("Nothing", r#"relay: "server""#, r#"Pause("server")"#), [""; 0]);
+    assert_eq!(with("Nothing", r#"relay: "eve""#, r#"Crash("eve")"#), [""; 0]);
+    assert_eq!(with("Deaf", "", r#"Disconnect("eve")"#), ["plans.converge"]);
+    assert_eq!(with("Deaf", r#"relay: "server""#, r#"Pause("eve")"#), ["plans.converge"]);
+}
+
+#[test]
+fn a_dead_relay_brings_only_the_note_about_the_quorum() {
+    let scenario = Scenario::<Coop>::parse(include_str!("../cases/dead-relay.ron")).unwrap();
+    let outcome = scenario.run(0, &mut ());
+    assert!(outcome.passed(), "{:#?}", outcome.verdict_lines(false));
+    assert_eq!(
+        outcome.remarks,
+        ["the run ended without a quorum: too few of the members are alive"]
+    );
+}

@@ -8,6 +8,7 @@ mod oracle;
 mod orchard;
 mod planning;
 mod random;
+mod recruits;
 mod script;
 mod sharing;
 mod table;

@@ -41,8 +41,9 @@ impl Words {
             |message: &str| message.contains(NONSENSE) && !message.starts_with("no metric");
         let problem = place(value).filter(|problem| is_about_it(problem.message()));
         let choices = problem.map(|problem| problem.choices().to_vec()).unwrap_or_default();
-        // Recruits are named by their side and a number.
-        let is_own = |choice: &String| self.own_names.contains(choice) || choice.contains('#');
+        // Recruits are named by their side and a number, and an audience is a list of peers.
+        let is_own =
+            |choice: &String| self.own_names.contains(choice) || choice.contains(['#', ',']);
         for choice in choices.iter().filter(|choice| !is_own(choice)) {
             self.found.entry(choice.clone()).or_insert_with(|| path.to_owned());
         }

@@ -2,6 +2,7 @@
 
 use crate::bots::{Life, Seat, Setup, Table, TableEvent};
 use crate::kernel::{ConfirmedTick, Moment, PeerId, PeerSet, Tick, Time};
+use crate::value::{Problem, Spanned, Value};
 
 /// One epoch of one bot.
 #[derive(Clone, Copy)]
@@ -44,6 +45,16 @@ impl History {
             self.present = (self.present - tick.left) | tick.joined;
             self.latest = (tick.tick, at.time);
         }
+    }
+
+    /// Reads an event of the strict state, and finds the row of its bot. All that the checks know
+    /// comes from these, so one that makes no sense cannot be passed over.
+    pub fn read(setup: &Setup, event: &Value) -> Result<(usize, TableEvent), Problem> {
+        let event = event.read()?;
+        let (TableEvent::BotSpawned { bot, .. }
+        | TableEvent::BotMigrated { bot, .. }
+        | TableEvent::BotDied { bot }) = &event;
+        Ok((setup.names.find(&Spanned::from(bot.clone()))?, event))
     }
 
     /// Takes in an event about the bot in `row`.

@@ -33,6 +33,7 @@ use crate::checks::{Check, Report};
 use crate::kernel::{ConfirmedTick, Event, Moment, PeerId, Time};
 use crate::lockstep::Config;
 use crate::net::World;
+use crate::value::variants_of;
 
 /// The time between looks at the invariants that need every peer.
 const LOOK: Time = Time::from_millis(200);
@@ -118,15 +119,17 @@ impl<N> Check<N> for Referee<N> {
     }
 
     fn event(&mut self, event: &Event, report: &mut Report) {
-        let Some(tick) = event.tick.filter(|_| event.what.name().starts_with("Bot")) else {
-            return;
+        let is_ours = || variants_of::<TableEvent>().contains(&event.what.name());
+        let Some(tick) = event.tick.filter(|_| is_ours()) else { return };
+        let (row, what) = match History::read(&self.setup, &event.what) {
+            Ok(read) => read,
+            Err(problem) => {
+                let message =
+                    format_args!("{} cannot be followed: {}", event.what, problem.message());
+                return report.violate("bots.events", event.time, message);
+            }
         };
-        let Ok(what) = event.what.read::<TableEvent>() else { return };
-        let (TableEvent::BotSpawned { bot, .. }
-        | TableEvent::BotMigrated { bot, .. }
-        | TableEvent::BotDied { bot }) = &what;
-        let Some(row) = self.setup.names.get(bot) else { return };
-        let seat = self.history.seats[row];
+        let (bot, seat) = (self.setup.name(row), self.history.seats[row]);
         match what {
             _ if seat.life == Life::Dead => {
                 return Deaths::stirred(&self.setup, row, event.time, report);
@@ -180,14 +183,16 @@ impl<N> Check<N> for Referee<N> {
             return;
         }
         self.sampled = now;
-        let scene = Scene { setup: &self.setup, history: &self.history, now, peers: &peers };
+        let slow = self.slow;
+        let are_parted = &|a, b| world.are_parted(a, b, slow);
+        let scene =
+            Scene { setup: &self.setup, history: &self.history, now, peers: &peers, are_parted };
         self.likeness.sample(&scene);
         self.deaths.sample(&scene, report);
         if now >= self.next_look {
             self.next_look = now + LOOK;
-            let is_calm = !std::mem::take(&mut self.is_disturbed) && !world.is_troubled(self.slow);
-            self.totals.look(&scene, is_calm, report);
-            self.orphans.look(&scene, is_calm, report);
+            self.totals.look(&scene, std::mem::take(&mut self.is_disturbed), report);
+            self.orphans.look(&scene, report);
             self.shots.look(&scene);
             Deaths::look(&scene, report);
         }
@@ -195,7 +200,8 @@ impl<N> Check<N> for Referee<N> {
 
     fn finish(&mut self, world: &World<N>, report: &mut Report) {
         let (setup, peers) = (&*self.setup, self.peers(world));
-        let scene = Scene { setup, history: &self.history, now: world.now(), peers: &peers };
+        let (history, are_parted) = (&self.history, &|_, _| false);
+        let scene = Scene { setup, history, now: world.now(), peers: &peers, are_parted };
         Deaths::look(&scene, report);
         self.orphans.finish(&scene, report);
         self.shots.look(&scene);

@@ -3,6 +3,7 @@
 use crate::bots::{BotEvent, LANE, POSITIONS_LANE, Setup};
 use crate::checks::Direction::{self, Higher, Lower};
 use crate::checks::Vocabulary;
+use crate::value::Names;
 
 /// How a fight went is neither better nor worse.
 const COUNTERS: [(&str, Option<Direction>); 8] = [
@@ -33,6 +34,16 @@ const GAUGES: [(&str, Direction); 11] = [
 /// Declares the bots' events, metrics and lanes. A [`TableEvent`](crate::bots::TableEvent) is
 /// declared with the events of the game that emits it.
 pub fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
+    vocabulary.names_in(&["BotSpawned.bot", "BotMigrated.bot", "BotDied.bot"], &setup.names);
+    let peers = [
+        "BotSpawned.authority",
+        "BotMigrated.from",
+        "BotMigrated.to",
+        "BotMessageHeld.from",
+        "BotMessageDropped.from",
+    ];
+    vocabulary.names_in(&peers, setup.lobby.roster.names());
+
     let metrics = &mut vocabulary.metrics;
     metrics.counter("bots.decisions");
     metrics.counter("bots.migrations");
@@ -62,13 +73,14 @@ pub fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
 
     vocabulary.events::<BotEvent>();
     vocabulary.names_in(&["bot"], &setup.names);
-    vocabulary.names_in(&["AvatarHit.avatar"], &setup.avatar_names);
-    let peers = [
-        "BotSpawned.authority",
-        "BotMigrated.from",
-        "BotMigrated.to",
-        "BotMessageHeld.from",
-        "BotMessageDropped.from",
-    ];
-    vocabulary.names_in(&peers, setup.lobby.roster.names());
+    let targets =
+        ["AvatarHit.avatar", "Melee.target", "Fire.target", "Launch.target", "Target.avatar"];
+    vocabulary.names_in(&targets, &setup.avatar_names);
+    vocabulary.names_in(&["FollowPath.path"], &setup.path_names);
+    vocabulary.names_in(&["TakeCover.cover"], &setup.cover_names);
+    let kinds = || setup.entries().iter().map(|entry| &entry.kind);
+    let actions = kinds().flat_map(|kind| &kind.actions).map(|(name, _)| &**name);
+    vocabulary.names_in(&["Action.name"], &Names::gathered("bot's action", actions));
+    let behaviours = kinds().flat_map(|kind| &kind.derived).map(|(name, _)| &**name);
+    vocabulary.names_in(&["BotBehaved.behaviour"], &Names::gathered("behaviour", behaviours));
 }

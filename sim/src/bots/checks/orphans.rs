@@ -1,7 +1,9 @@
 //! While a quorum lives, every bot has an authority again within a bound. It also times the gaps.
 //!
-//! The bound is counted in confirmed ticks. That ticks are confirmed again within a bound, when a
-//! quorum lives, is the lockstep's own invariant.
+//! The bound is counted in confirmed ticks, since no authority can be named while play is stalled.
+//! That ticks are confirmed again, when a quorum lives, is the lockstep's own invariant. It is
+//! counted in time as well: after a stall under rollback, many ticks are confirmed in one instant,
+//! and the new authority needs a moment to hear of them.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +17,9 @@ const GAP: &str = "bots.without_authority_ms";
 
 pub(super) struct Orphans {
     bound: u32,
-    /// By row: the latest tick at which it had an authority, or was excused.
-    tended: Vec<Tick>,
+    timeout: Time,
+    /// By row: the latest tick and time at which it had an authority, or was excused.
+    tended: Vec<(Tick, Time)>,
     /// By peer: when it last confirmed a tick, and so was surely in touch.
     in_touch: Vec<Time>,
     /// By row, the migrations that no peer has acted on yet.
@@ -32,9 +35,12 @@ struct Gap {
 
 impl Orphans {
     pub fn new(bots: usize, config: &Config) -> Orphans {
+        // A peer that has crashed may have given its inputs for this many ticks to come.
+        let ahead = 2 * config.input_delay.max + config.rollback;
         Orphans {
-            bound: Tick::at(config.timeout, config.lobby.tick_rate).0 + 2 * config.input_delay.max,
-            tended: vec![Tick(0); bots],
+            bound: Tick::at(config.timeout, config.lobby.tick_rate).0 + ahead,
+            timeout: config.timeout,
+            tended: vec![(Tick(0), Time::ZERO); bots],
             in_touch: vec![Time::ZERO; config.lobby.roster.count()],
             open: BTreeMap::new(),
         }
@@ -57,15 +63,25 @@ impl Orphans {
         }
     }
 
-    pub fn look(&mut self, scene: &Scene<'_>, is_calm: bool, report: &mut Report) {
+    pub fn look(&mut self, scene: &Scene<'_>, report: &mut Report) {
         let (history, (latest, _)) = (scene.history, scene.history.latest);
+        // An authority that cannot hear the players may not know yet that the bot is its own.
+        let is_cut_off = |authority| {
+            let running = scene.peers.iter().map(|&(peer, ..)| peer);
+            let mut players = running.filter(|&peer| history.present.contains(peer));
+            history.present.contains(authority)
+                && players.any(|peer| (scene.are_parted)(authority, peer))
+        };
         for (row, tended) in self.tended.iter_mut().enumerate() {
-            let is_alive = history.seats[row].life == Life::Alive;
-            if !is_calm || !is_alive || history.present.is_empty() || scene.original(row).is_some()
+            let (seat, ticks) = (history.seats[row], latest.0 - tended.0.0);
+            if seat.life != Life::Alive
+                || history.present.is_empty()
+                || scene.original(row).is_some()
+                || seat.authority.is_some_and(is_cut_off)
             {
-                *tended = latest;
-            } else if latest.0 - tended.0 > self.bound {
-                let (bot, ticks) = (scene.setup.name(row), latest.0 - tended.0);
+                *tended = (latest, scene.now);
+            } else if ticks > self.bound && scene.now - tended.1 > self.timeout {
+                let bot = scene.setup.name(row);
                 let message =
                     format_args!("{bot} has had no authority for {ticks} confirmed ticks");
                 report.violate("bots.has_authority", scene.now, message);

@@ -10,6 +10,8 @@ pub(super) struct Scene<'a> {
     pub now: Time,
     /// Each live peer, the life of its machine, and its bots.
     pub peers: &'a [(PeerId, u16, &'a Bots)],
+    /// Whether a fault keeps two peers from hearing each other.
+    pub are_parted: &'a dyn Fn(PeerId, PeerId) -> bool,
 }
 
 impl<'a> Scene<'a> {

@@ -2,6 +2,7 @@
 //!
 //! The totals are added up here from the hits themselves. An authority may never count more than
 //! they come to, and after a spell of calm it must count all that was dealt before the spell.
+//! Only a fault between a player and the authority breaks the calm of that player's total.
 
 use super::scene::Scene;
 use crate::bots::{Bot, Setup, Share};
@@ -17,78 +18,101 @@ const GRACE: Time = Time::from_secs(2);
 const LATELY: Time = Time::from_secs(1);
 
 pub(super) struct Totals {
-    /// By row, all that has been dealt.
-    dealt: Vec<Vec<Share>>,
-    /// What was owed when the present spell of calm began: the row, its epoch, and a total.
-    owed: Vec<(usize, u32, Share)>,
-    calm_since: Time,
+    /// By row, what each player has dealt.
+    dealt: Vec<Vec<Account>>,
     spell: Time,
+}
+
+struct Account {
+    share: Share,
+    /// Set while nothing keeps the player's total from the authority.
+    debt: Option<Debt>,
+}
+
+/// The total that was owed, in which epoch, when a spell of calm began.
+#[derive(Clone, Copy)]
+struct Debt {
+    total: u32,
+    epoch: u32,
+    since: Time,
 }
 
 impl Totals {
     pub fn new(setup: &Setup, timeout: Time) -> Totals {
-        let dealt = vec![Vec::new(); setup.entries().len()];
-        Totals { dealt, owed: Vec::new(), calm_since: Time::ZERO, spell: timeout + GRACE }
+        let dealt = setup.entries().iter().map(|_| Vec::new()).collect();
+        Totals { dealt, spell: timeout + GRACE }
     }
 
     /// Adds a hit, and returns all the damage that the bot has now been dealt.
     pub fn hit(&mut self, row: usize, player: PeerId, life: u16, damage: u32) -> u64 {
-        let shares = &mut self.dealt[row];
-        match shares.iter_mut().find(|share| (share.player, share.life) == (player, life)) {
+        let accounts = &mut self.dealt[row];
+        let mut shares = accounts.iter_mut().map(|account| &mut account.share);
+        match shares.find(|share| (share.player, share.life) == (player, life)) {
             Some(share) => share.total = share.total.saturating_add(damage),
-            None => shares.push(Share { player, life, total: damage }),
+            None => {
+                accounts.push(Account { share: Share { player, life, total: damage }, debt: None })
+            }
         }
-        shares.iter().map(|share| u64::from(share.total)).sum()
+        accounts.iter().map(|account| u64::from(account.share.total)).sum()
     }
 
-    pub fn look(&mut self, scene: &Scene<'_>, is_calm: bool, report: &mut Report) {
-        for (row, _) in scene.history.living() {
-            if let Some((authority, bot)) = scene.original(row) {
-                self.forbid_excess(scene, authority, bot, report);
-            }
-        }
-        let is_over = scene.now - self.calm_since >= self.spell;
-        if is_calm && is_over && scene.now - scene.history.latest.1 < LATELY {
-            self.owed.iter().for_each(|&owed| demand(scene, owed, report));
-        }
-        if !is_calm || is_over {
-            self.calm_since = scene.now;
-            self.owed.clear();
-            for (row, seat) in scene.history.living() {
-                self.owed.extend(self.dealt[row].iter().map(|&share| (row, seat.epoch, share)));
+    /// The scene `is_disturbed` if a peer has come or gone since the last look.
+    pub fn look(&mut self, scene: &Scene<'_>, is_disturbed: bool, report: &mut Report) {
+        let is_playing = scene.now - scene.history.latest.1 < LATELY;
+        for (row, seat) in scene.history.living() {
+            let accounts = &mut self.dealt[row];
+            let Some(original @ (authority, bot)) = scene.original(row) else {
+                accounts.iter_mut().for_each(|account| account.debt = None);
+                continue;
+            };
+            forbid_excess(scene, original, accounts, report);
+            for Account { share, debt } in accounts {
+                let fresh = Debt { total: share.total, epoch: seat.epoch, since: scene.now };
+                *debt = match debt.filter(|debt| debt.epoch == seat.epoch && !is_disturbed) {
+                    _ if !can_report(scene, *share, authority) => None,
+                    Some(debt) if scene.now - debt.since < self.spell || !is_playing => Some(debt),
+                    Some(Debt { total: owed, .. }) => {
+                        report.metrics.add("bots.totals_checked", 1.0);
+                        let counted = total(bot.shares().iter().copied(), *share);
+                        if counted < owed.into() {
+                            violate(scene, original, share.player, (counted, owed.into()), report);
+                        }
+                        Some(fresh)
+                    }
+                    None => Some(fresh),
+                };
             }
         }
     }
+}
 
-    fn forbid_excess(&self, scene: &Scene<'_>, authority: PeerId, bot: &Bot, report: &mut Report) {
-        for &share in bot.shares() {
-            let (counted, dealt) = (total(bot.shares(), share), total(&self.dealt[bot.row], share));
-            if counted > dealt {
-                violate(scene, (authority, bot), share.player, (counted, dealt), report);
-            }
+fn forbid_excess(
+    scene: &Scene<'_>,
+    original: (PeerId, &Bot),
+    accounts: &[Account],
+    report: &mut Report,
+) {
+    let shares = original.1.shares();
+    for &share in shares {
+        let counted = total(shares.iter().copied(), share);
+        let dealt = total(accounts.iter().map(|account| account.share), share);
+        if counted > dealt {
+            violate(scene, original, share.player, (counted, dealt), report);
         }
     }
+}
+
+/// Whether the player who dealt `share` is still in the game, and can reach `authority`.
+fn can_report(scene: &Scene<'_>, share: Share, authority: PeerId) -> bool {
+    scene.history.present.contains(share.player)
+        && scene.peers.iter().any(|&(peer, life, _)| (peer, life) == (share.player, share.life))
+        && !(scene.are_parted)(share.player, authority)
 }
 
 /// The sum of the `shares` that are from the same player and life as `like`.
-fn total(shares: &[Share], like: Share) -> u64 {
-    let same = shares.iter().filter(|share| (share.player, share.life) == (like.player, like.life));
+fn total(shares: impl Iterator<Item = Share>, like: Share) -> u64 {
+    let same = shares.filter(|share| (share.player, share.life) == (like.player, like.life));
     same.map(|share| u64::from(share.total)).sum()
-}
-
-fn demand(scene: &Scene<'_>, (row, epoch, share): (usize, u32, Share), report: &mut Report) {
-    let is_connected = scene.history.present.contains(share.player)
-        && scene.peers.iter().any(|&(peer, life, _)| (peer, life) == (share.player, share.life));
-    let Some(original) =
-        scene.original(row).filter(|(_, bot)| bot.epoch() == epoch && is_connected)
-    else {
-        return;
-    };
-    report.metrics.add("bots.totals_checked", 1.0);
-    let counted = total(original.1.shares(), share);
-    if counted < share.total.into() {
-        violate(scene, original, share.player, (counted, share.total.into()), report);
-    }
 }
 
 fn violate(

@@ -150,7 +150,7 @@ impl Bots {
         self.slots.at_row(row).map(|slot| &slot.bot).filter(|bot| bot.is_known)
     }
 
-    /// Has this peer's player do something, on the next frame.
+    /// Has this peer's player do something, on the next frame on which it has a state.
     pub fn act(&mut self, action: Action) {
         self.actions.push(action);
     }
@@ -194,7 +194,6 @@ impl Bots {
         let thought = |frame: u32| frame / self.setup.frames_per_thought();
         let is_thinking = last.is_some_and(|last| thought(last) != thought(number));
         if self.table.is_none() {
-            self.actions.clear();
             return Ok(());
         }
 

@@ -30,10 +30,14 @@ impl Bots {
     fn adopt(&mut self, table: &Table, is_member: bool, cx: &mut Context<'_>) {
         let old = self.table.replace(table.clone());
         let was_member = std::mem::replace(&mut self.is_seated, is_member);
-        let is_joining = old.is_none() && !is_founder(&self.setup, &self.identity);
-        self.post.want((table.present() | observers(&self.setup)).without(self.me()), cx.uptime());
-        if is_joining {
-            self.post.greet(cx.uptime());
+        let is_founder = is_founder(&self.setup, &self.identity);
+        let is_joining = old.is_none() && !is_founder;
+        let wanted = (table.present() | observers(&self.setup)).without(self.me());
+        let new = self.post.want(wanted, cx.uptime());
+        // A player learns of another's arrival from the strict state, but of an observer's only by
+        // its greeting. So an observer also greets those who were out of the game when it came.
+        if is_joining || !is_founder && !self.setup.lobby.players.contains(self.me()) {
+            self.post.greet(new, cx.uptime());
         }
         self.inbox.reconsider();
         for (row, seat) in table.seats().iter().enumerate() {

@@ -61,7 +61,11 @@ impl Bots {
                 Some(slot) => {
                     self.petition(slot.bot.row, Body::Forced(decision), Haste::Now, frame)
                 }
-                None => {}
+                None => {
+                    let event =
+                        row(bot).map(|row| BotEvent::BotNotForced { bot: self.setup.name(row) });
+                    event.inspect(|event| cx.emit(event));
+                }
             },
             Action::HandOver(bot, to) => {
                 let seat = self.table.as_ref().zip(row(bot)).map(|(table, row)| table.seats()[row]);

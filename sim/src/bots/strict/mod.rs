@@ -151,16 +151,17 @@ impl Loads {
         players: PeerSet,
         newborn: Option<usize>,
     ) -> Option<PeerId> {
-        let nearest = newborn.and_then(|row| {
+        let nearest = |row: usize| {
             let distance = |start| (setup.entries[row].home - start).squared();
             let avatars = setup.owners.iter().zip(&setup.starts);
             let avatars = avatars.filter(|&(&owner, _)| players.contains(owner));
             avatars.min_by(|a, b| distance(*a.1).total_cmp(&distance(*b.1))).map(|(&peer, _)| peer)
-        });
+        };
         let least_busy = || players.into_iter().min_by_key(|peer| self.0[peer.index()]);
         let chosen = match setup.fight.authority {
             Policy::Host => players.first(),
-            Policy::Spread | Policy::Nearest => nearest.or_else(least_busy),
+            Policy::Spread => least_busy(),
+            Policy::Nearest => newborn.and_then(nearest).or_else(least_busy),
         }?;
         self.0[chosen.index()] += 1;
         Some(chosen)

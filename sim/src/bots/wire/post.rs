@@ -96,11 +96,12 @@ impl Post {
         }
     }
 
-    /// Says who should be kept up to date from now on.
-    pub fn want(&mut self, wanted: PeerSet, now: Time) {
+    /// Says who should be kept up to date from now on, and returns those of them who are new.
+    pub fn want(&mut self, wanted: PeerSet, now: Time) -> PeerSet {
         let new = wanted - self.wanted;
         new.into_iter().for_each(|peer| self.lines[peer.index()].progress = now);
         (self.wanted, self.unbriefed) = (wanted, self.unbriefed | new);
+        new
     }
 
     /// The peers that messages are queued for.
@@ -135,9 +136,9 @@ impl Post {
         }
     }
 
-    /// Asks every listener to tell this peer everything, by sending an empty batch.
-    pub fn greet(&mut self, now: Time) {
-        self.send(self.wanted, &[], Haste::Now, now);
+    /// Asks `peers` to tell this peer everything, by sending an empty batch.
+    pub fn greet(&mut self, peers: PeerSet, now: Time) {
+        self.send(peers, &[], Haste::Now, now);
     }
 
     /// Takes in a packet, and returns the batches that it completes.

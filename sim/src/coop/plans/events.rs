@@ -162,13 +162,14 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     vocabulary.names_in(&[
         "Planned.unit", "Rejudged.unit", "Committed.unit", "Shown.unit", "Threatens.unit",
         "AttackOdds.unit", "AttackOdds.target", "CombinedOdds.target", "Clash.unit", "Clash.with",
-        "Suggested.units", "Previewed.unit",
+        "Suggested.units", "Previewed.unit", "Projected.units", "Falls.0", "Survives.0",
     ], &field.unit_names);
     vocabulary.names_in(&[
         "PlanningRefused.side", "Withheld.side", "CommitEnded.side", "Shown.side", "Clash.ally",
         "Suggested.side", "SuggestionAnswered.side", "DialogueMirrored.side", "ChoiceMirrored.side",
     ], &field.side_names);
     vocabulary.names_in(&["Suggested.from"], setup.strict.lobby.roster.names());
+    vocabulary.names_in(&["DialogueMirrored.text"], &field.dialogue_texts());
     vocabulary.names_in(&["AttackOdds.weapon"], &weapon_names(&field.kinds));
     vocabulary.names_in(&["DialogueMirrored.trigger", "ChoiceMirrored.trigger"], &field.trigger_names());
     vocabulary.names_in(&["DialogueMirrored.choices", "ChoiceMirrored.choice"], &field.choice_names());

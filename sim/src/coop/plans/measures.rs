@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Setup;
 use crate::checks::{Check, Report, Vocabulary};
 use crate::coop::strict::{Command, Order};
-use crate::kernel::{ConfirmedTick, Moment, PeerId, wire};
+use crate::kernel::{ConfirmedTick, Moment, PeerId};
 use crate::moves::Submission;
 use crate::net::World;
 use crate::tactics;
@@ -91,17 +91,52 @@ impl<N> Check<N> for CommitWatch {
         if !is_first || !self.has_opponents {
             return;
         }
-        for (by, mut input) in tick.inputs.iter() {
-            let commands: Vec<Command> = wire::take(&mut input).unwrap_or_default();
-            if let Some(leak) = commands.iter().find_map(|command| self.leak(by, command)) {
+        let read = tick.inputs.for_each_command(|by, command| {
+            if let Some(leak) = self.leak(by, &command) {
                 let name = report.roster.name(by).clone();
                 report.violate(SECRECY, at.time, format_args!("{name} sent its opponents {leak}"));
             }
+        });
+        if let Err(error) = read {
+            let message = format_args!("an input cannot be read, and may hold anything: {error}");
+            report.violate(SECRECY, at.time, message);
         }
     }
 
     fn finish(&mut self, world: &World<N>, report: &mut Report) {
-        let commits = report.metrics.get("commit.count").unwrap_or(0.0);
-        report.metrics.set("commit.per_s", commits / world.now().as_secs_f64());
+        let commits = report.metrics.get("commit.count");
+        report.metrics.set("commit.per_s", commits.map(|count| count / world.now().as_secs_f64()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::Metrics;
+    use crate::coop::Coop;
+    use crate::kernel::{Inputs, Time};
+    use crate::run::Scenario;
+
+    #[test]
+    fn an_input_that_cannot_be_read_is_not_taken_to_be_harmless() {
+        let text = r#"(peers: ["ana", "eve"], game: (board: (map: ["."], sides: [(id: "eve", team: "foes")])))"#;
+        let scenario = Scenario::<Coop>::parse(text).unwrap();
+        let mut report = Report::new(Metrics::default(), scenario.settings.roster().clone());
+        let mut inputs = Inputs::default();
+        inputs.push(PeerId(0), &[1, 200]);
+
+        let (at, tick) = (
+            Moment { time: Time::ZERO, peer: PeerId(0) },
+            ConfirmedTick { inputs, ..Default::default() },
+        );
+        Check::<()>::confirmed(
+            &mut CommitWatch::new(scenario.model.plans),
+            at,
+            &tick,
+            true,
+            &mut report,
+        );
+
+        assert_eq!(report.violations[0].invariant, SECRECY);
     }
 }

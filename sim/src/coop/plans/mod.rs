@@ -7,6 +7,7 @@ mod narrator;
 mod part;
 mod player;
 mod queries;
+mod recruits;
 mod seat;
 
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use crate::moves::SideId;
 use crate::scenario::Settings;
 use crate::tactics::Battlefield;
 use crate::tactics::planning::Style;
-use crate::value::{Fields, Problem, Spanned, Value};
+use crate::value::{Fields, Loader, Problem, Spanned, Value};
 use crate::whiteboard::{self, Alliances, Sharing};
 
 /// The lane on which plans are shared.
@@ -115,6 +116,17 @@ impl Setup {
         let think = think.unwrap_or(Time::from_millis(250));
         self.bots.push(BotSetup { side, style: *style, think, horizon: *horizon });
         Ok(())
+    }
+
+    /// `batch` only permits batches, and a scenario may be there to show that none is sent while
+    /// an opponent would see it. So this is said with the run, and is not refused.
+    pub(super) fn note_unused_batch(&self, loader: &mut Loader<'_>) {
+        let alliances = &self.alliances;
+        let mut played = alliances.sides().filter(|&side| alliances.player(side).is_some());
+        if self.batch && played.all(|side| !alliances.opponents(side).is_empty()) {
+            loader
+                .note(&"plans.batch".into(), "no batch is sent, since every side has an opponent");
+        }
     }
 
     fn require_board(&self, written: &Value) -> Result<(), Problem> {

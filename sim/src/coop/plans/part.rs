@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use super::measures::Allowance;
 use super::narrator::{Counts, tell};
+use super::recruits::Recruits;
 use super::seat::{Outbox, Seat};
 use super::{Event, LANE, Setup};
-use crate::coop::strict::{Order, Outcome, Property, Report, State, Strict};
+use crate::coop::strict::{Command, Order, Outcome, Property, Report, State, Strict};
 use crate::kernel::{Context, Failure, Identity, Packet, Stream, Time};
 use crate::lockstep::{Lockstep, Update};
 use crate::moves::{Move, SideId, TurnChange};
 use crate::net::Channels;
 use crate::tactics::planning::{self, HexRules};
-use crate::tactics::{self, Dialogue, Router};
+use crate::tactics::{self, Dialogue, Intent, Router};
 use crate::whiteboard::{Desk, Milestone, Received, Turn, Whiteboards, World};
 
 /// One peer's whiteboards, and the bots that play its sides.
@@ -23,6 +24,7 @@ pub struct Plans {
     pub(super) router: Router,
     /// Its sides that were on turn when it last warned of clashes.
     pub(super) warned: Vec<SideId>,
+    pub(super) recruits: Recruits,
     seats: Vec<Seat>,
     outbox: Outbox,
     /// How many judgements have been counted in the metrics.
@@ -59,6 +61,7 @@ impl Plans {
             channels: Channels::new(identity, LANE),
             router: Router::default(),
             warned: Vec::new(),
+            recruits: Recruits::default(),
             seats: seats.collect(),
             outbox: Outbox::new(life),
             judgements: 0,
@@ -70,6 +73,36 @@ impl Plans {
     /// This peer's desks, and its copies of its allies' plans.
     pub fn whiteboards(&self) -> &Whiteboards<HexRules> {
         &self.whiteboards
+    }
+
+    /// Submits a command that the player gives directly, with no plan. A recruit in it is kept
+    /// from taking the name of one that is planned.
+    pub(in crate::coop) fn submit(
+        &mut self,
+        command: &Command,
+        lockstep: &mut Lockstep<Strict>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let orders = match command {
+            Command::Submit(order) => std::slice::from_ref(order),
+            Command::Form(orders) => orders,
+            Command::Commit(_) | Command::Answer { .. } => &[],
+        };
+        let recruits = |order: &Order| matches!(order, Order::Intent(Intent::Recruit { .. }));
+        let Some(strict) = lockstep.state().filter(|_| orders.iter().any(recruits)) else {
+            return lockstep.submit(command, cx);
+        };
+        for order in orders {
+            if let Order::Intent(intent @ Intent::Recruit { side, .. }) = order
+                && let Some(desk) = self.whiteboards.desk(*side)
+            {
+                let world = self.setup.world(strict.state(), *side);
+                self.recruits.order(world, desk.queue(), intent, &mut self.outbox);
+            } else {
+                self.outbox.commands.push(Command::Submit(order.clone()));
+            }
+        }
+        self.outbox.commands.drain(..).try_for_each(|command| lockstep.submit(&command, cx))
     }
 
     pub(in crate::coop) fn receive(
@@ -155,23 +188,41 @@ impl Plans {
             }
         }
         for report in strict.reports() {
-            if report.id.by == Some(cx.me()) && report.tag != 0 {
-                self.settle(report, cx.uptime());
+            if report.id.by == Some(cx.me()) {
+                let was_planned = report.tag != 0 && self.settle(report, cx.uptime());
+                if !was_planned || report.amended {
+                    self.make_way(report, strict.state());
+                }
             }
             self.watch(report, strict, cx);
         }
     }
 
-    fn settle(&mut self, report: &Report, now: Time) {
+    /// Returns whether the order was the commit of a plan.
+    fn settle(&mut self, report: &Report, now: Time) -> bool {
         let settle = |desk: &mut Desk<HexRules>| match &report.result {
             Ok(_) if report.amended => desk.overrule(report.tag, now),
             Ok(Outcome::Board(_, outcome)) => desk.settle(report.tag, Some(outcome), now),
             _ => desk.settle(report.tag, None, now),
         };
-        if !self.whiteboards.desks_mut().iter_mut().any(settle) {
+        let was_planned = self.whiteboards.desks_mut().iter_mut().any(settle);
+        if !was_planned {
+            self.recruits.settle(report.tag);
             for seat in &mut self.seats {
                 seat.awaited.take_if(|tag| *tag == report.tag);
             }
+        }
+        was_planned
+    }
+
+    /// Renames a planned recruit whose name has gone to the recruit that `report` tells of.
+    fn make_way(&mut self, report: &Report, state: &State) {
+        if let Ok(Outcome::Board(tactics::Order::Recruit { unit, .. }, outcome)) = &report.result
+            && !outcome.is_interrupted()
+            && let Some(side) = self.setup.field().side_of(*unit)
+            && let Some(desk) = self.whiteboards.desk_mut(side)
+        {
+            self.recruits.make_way(self.setup.world(state, side), desk, *unit);
         }
     }
 
@@ -220,6 +271,7 @@ impl Plans {
     fn start_again(&mut self, restored: Option<&Strict>, cx: &mut Context<'_>) {
         self.whiteboards.desks_mut().iter_mut().for_each(Desk::abandon);
         self.seats.iter_mut().for_each(|seat| seat.awaited = None);
+        self.recruits = Recruits::default();
         let Some(board) = restored.map(|strict| &strict.state().board) else { return };
         self.setup.alliances.sides().for_each(|side| self.mirror(board.dialogue(side), cx));
     }

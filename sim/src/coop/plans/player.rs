@@ -1,6 +1,7 @@
 //! Does what a script has a player do at the whiteboard.
 
-use super::action::{Aim, Change, Pick, Sketch, Task};
+use super::action::{Aim, Change, Pick, Query, Sketch, Task};
+use super::recruits::Recruits;
 use super::{Action, Event, Plans};
 use crate::coop::strict::Strict;
 use crate::kernel::{Context, Failure};
@@ -53,12 +54,18 @@ impl Plans {
     ) -> Result<(), Refusal> {
         let setup = self.setup.clone();
         let world = setup.world(lockstep.state().ok_or(Refusal::NoState)?.state(), *side);
-        let Plans { whiteboards, channels, router, .. } = self;
+        let Plans { whiteboards, channels, router, recruits, .. } = self;
+        if let Task::Ask(Query::Preview(index)) | Task::Answer { suggestion: index, .. } = task
+            && let Some(desk) = whiteboards.desk_mut(*side)
+        {
+            desk.revise_suggestion(*index, |queue, actions| recruits.fit(world, queue, actions));
+        }
         match task {
             Task::Edit(change) => edit(
                 world,
                 whiteboards.desk_mut(*side).ok_or(ShareError::NotAllied)?,
                 change,
+                recruits,
                 router,
             )?,
             Task::Commit(pick) => {
@@ -87,6 +94,7 @@ fn edit(
     world: World<'_, HexRules>,
     desk: &mut Desk<HexRules>,
     change: &Change,
+    recruits: &Recruits,
     router: &mut Router,
 ) -> Result<(), Refusal> {
     let find = |pick: &Pick| pick.find(desk.queue());
@@ -101,11 +109,12 @@ fn edit(
                     .unwrap_or(0)
                     .max(world.turn.number);
                 let position = before.map_or(Position::EndOf(turn), |(id, _)| Position::Before(id));
-                let action = sketch.action(
+                let mut action = sketch.action(
                     &project(world, desk.whiteboard(), position.into())?,
                     turn,
                     router,
                 )?;
+                recruits.fit(world, desk.queue(), std::slice::from_mut(&mut action));
                 desk.plan(position, action)?;
                 desk.judge(world);
             }
@@ -127,7 +136,11 @@ fn edit(
                 ) if before(plan)?.unit(unit).place == Place::Unrecruited => {
                     Order::Recruit { unit, kind, at }.into()
                 }
-                _ => sketch.action(&before(plan)?, plan.turn, router)?,
+                _ => {
+                    let mut action = sketch.action(&before(plan)?, plan.turn, router)?;
+                    recruits.fit(world, desk.queue(), std::slice::from_mut(&mut action));
+                    action
+                }
             };
             Edit::Replace(plan.id, action)
         }

@@ -97,6 +97,33 @@ impl Setup {
         self.lobby.roster.names_of(audience).join(", ").into()
     }
 
+    /// Every audience that a report may have, in words, unless there are too many to list. Each is
+    /// a mover with some evaluators, teams and watchers.
+    pub(super) fn audiences(&self) -> Option<Names> {
+        const MOST: usize = 1024;
+        let declared = &self.properties.declared;
+        let panels = declared.iter().flat_map(|property| &property.panel).chain(&self.panel);
+        let groups = (panels.map(|panel| panel.evaluators))
+            .chain(declared.iter().map(|property| property.watchers))
+            .chain(self.teams.iter().copied().chain([self.lobby.players]));
+        let mut audiences = Vec::from_iter(self.lobby.players.into_iter().map(PeerSet::only));
+        for group in groups {
+            for index in 0..audiences.len() {
+                let wider = audiences[index] | group;
+                if !audiences.contains(&wider) {
+                    audiences.push(wider);
+                }
+            }
+            if audiences.len() > MOST {
+                return None;
+            }
+        }
+        Some(Names::gathered(
+            "audience",
+            audiences.into_iter().map(|peers| self.audience_text(peers)),
+        ))
+    }
+
     fn refusal_text(&self, refusal: Refusal) -> String {
         match refusal {
             Refusal::Named(SheetRefusal::NotAllowed(id) | SheetRefusal::OutOfRange(id)) => {

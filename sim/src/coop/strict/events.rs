@@ -173,6 +173,10 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
         &field.trigger_names(),
     );
     vocabulary.names_in(&["Chose.choice", "DialogueOpened.choices"], &field.choice_names());
+    vocabulary.names_in(&["DialogueOpened.text"], &field.dialogue_texts());
+    if let Some(audiences) = setup.audiences() {
+        vocabulary.names_in(&["Made.told", "Refused.told"], &audiences);
+    }
     vocabulary.names_in(&["Fought.weapon"], &weapon_names(&field.kinds));
     let subjects = [
         &field.unit_names, &field.side_names, &field.kind_names, &setup.properties.names,

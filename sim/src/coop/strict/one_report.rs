@@ -86,12 +86,14 @@ impl Check<Peer> for OneReport {
             "Queued" | "Asked" => false,
             _ => return,
         };
+        if event.tick.is_none() {
+            return;
+        }
         let player = event.what.field("by").and_then(|by| report.roster.get(by.as_str()?));
         let serial = event.what.field("id").and_then(|id| id.as_f64());
-        let Some(id) =
-            player.zip(serial.map(|serial| serial as u32)).filter(|_| event.tick.is_some())
-        else {
-            return;
+        let Some(id) = player.zip(serial.map(|serial| serial as u32)) else {
+            let message = format_args!("{} does not say whose move it is about", event.what);
+            return report.violate(NAME, event.time, message);
         };
         if !(self.take_fresh(id) || self.waiting.remove(&id)) {
             violate(
@@ -174,6 +176,15 @@ mod tests {
             let violations = scenario.run(0, &mut ()).violations;
             assert!(violations[0].message.contains(fault), "{violations:?}");
         }
+    }
+
+    #[test]
+    fn a_report_that_names_no_move_is_caught() {
+        let mut report = Report::new(Metrics::default(), Roster::new(["ana"]).unwrap());
+        let what = Value::parse(r#"Made(by: "nobody", id: 1)"#, Span::NOWHERE).unwrap();
+        let event = Event { time: Time::ZERO, peer: None, tick: Some(Tick(0)), what };
+        OneReport::default().event(&event, &mut report);
+        assert!(report.violations[0].message.contains("does not say whose"));
     }
 
     #[test]

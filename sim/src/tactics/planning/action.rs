@@ -36,6 +36,24 @@ impl Action {
         }
     }
 
+    /// Makes it about `other`, in place of its [`unit`](Action::unit).
+    pub fn reassign(&mut self, other: UnitId) {
+        let (Action::SupposeDead(unit)
+        | Action::Order(
+            Order::Move { unit, .. }
+            | Order::Attack { unit, .. }
+            | Order::Recruit { unit, .. }
+            | Order::Recall { unit, .. },
+        )) = self;
+        *unit = other;
+    }
+
+    /// The unit that is recruited.
+    #[inline]
+    pub fn recruit(&self) -> Option<UnitId> {
+        if let Action::Order(Order::Recruit { unit, .. }) = *self { Some(unit) } else { None }
+    }
+
     /// The unit that is attacked.
     pub fn target(&self) -> Option<UnitId> {
         self.order()?.target()

@@ -2,7 +2,7 @@
 
 use super::{Action, HexRules, facts};
 use crate::tactics::{Intent, Order, Router, UnitId};
-use crate::whiteboard::{Projection, World};
+use crate::whiteboard::{Projection, Queue, World};
 
 impl Projection<'_, HexRules> {
     /// The action that `intent` comes to if it is planned next, `ahead` turns from now. It may well
@@ -22,7 +22,11 @@ impl Projection<'_, HexRules> {
                     weapon.as_ref().map_or(0, |name| self.weapon(unit, name).unwrap_or(u8::MAX));
                 Order::Attack { unit, path, target, weapon }
             }
-            Intent::Recruit { kind, at, .. } => Order::Recruit { unit: self.spare()?, kind, at },
+            Intent::Recruit { kind, at, .. } => Order::Recruit {
+                unit: self.world.spare_recruit(self.queue(), UnitId(0))?,
+                kind,
+                at,
+            },
         }))
     }
 
@@ -47,14 +51,15 @@ impl Projection<'_, HexRules> {
     pub fn weapon(&self, unit: UnitId, name: &str) -> Option<u8> {
         self.world.setup.kind(self.unit(unit).kind).weapon(name)
     }
+}
 
-    /// The first of the side's recruits that is neither bought nor planned, anywhere in the queue.
-    fn spare(&self) -> Option<UnitId> {
-        let World { setup: field, state: board, side, .. } = self.world;
-        let mut from = UnitId(0);
+impl World<'_, HexRules> {
+    /// The first of the side's recruits, `from` this one on, that is neither bought nor planned
+    /// anywhere in `queue`.
+    pub fn spare_recruit(&self, queue: &Queue<HexRules>, mut from: UnitId) -> Option<UnitId> {
         loop {
-            let unit = board.next_recruit(field, side, from)?;
-            from = facts::unit_of(self.queue().first_unreserved(facts::of_unit(unit))?);
+            let unit = self.state.next_recruit(self.setup, self.side, from)?;
+            from = facts::unit_of(queue.first_unreserved(facts::of_unit(unit))?);
             if from == unit {
                 return Some(unit);
             }

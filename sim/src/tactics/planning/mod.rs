@@ -120,8 +120,7 @@ impl PlanRules for HexRules {
 
     #[inline]
     fn reserves(action: &Action) -> Option<FactId> {
-        matches!(action, Action::Order(Order::Recruit { .. }))
-            .then(|| facts::of_unit(action.unit()))
+        action.recruit().map(facts::of_unit)
     }
 
     fn claim(field: &Battlefield, action: &Action) -> Option<Claim> {

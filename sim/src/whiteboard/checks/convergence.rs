@@ -1,7 +1,8 @@
 //! Allies' copies converge.
 //!
 //! A copy that is at its owner's version holds the same plans, in the same order and with the same
-//! statuses. One that is not makes progress within a bound, unless the world is troubled.
+//! statuses. One that is not makes progress within a bound, unless something is wrong with its
+//! two peers, with the relay, or with the links between them. Trouble elsewhere is no excuse.
 
 use crate::checks::{Check, Report};
 use crate::kernel::{PeerId, Time};
@@ -58,11 +59,12 @@ impl<N, R: PlanRules> Convergence<N, R> {
             let stamps = [original, copy].map(|whiteboards| {
                 (whiteboards.version(*side), whiteboards.queue(*side).map_or(0, Queue::len))
             });
-            let differs = *agreed != Some(stamps) && original.queue(*side) != copy.queue(*side);
+            let queues = original.queue(*side).zip(copy.queue(*side));
+            let differs = *agreed != Some(stamps) && queues.is_none_or(|(one, other)| one != other);
             *agreed = (!differs).then_some(stamps);
             differing += usize::from(differs);
             let has_moved = std::mem::replace(version, copy.version(*side)) != *version;
-            if !differs || has_moved || world.is_troubled(SLOW) {
+            if !differs || has_moved || world.are_parted(*owner, *ally, SLOW) {
                 *since = now;
             }
             let (owner, ally) = (world.roster().name(*owner), world.roster().name(*ally));
