@@ -2,7 +2,7 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test test-cross test-install test-slurm lint snapshots bench ratios faults fuzz conformance recordings accuracy
+.PHONY: help test test-cross test-install test-slurm lint snapshots bench ratios faults seeds fuzz conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,8 +43,13 @@ ratios: ## Print each side-by-side figure as `name value`
 	@$(RIVALS) run --quiet --release
 	@for ratios in $(RATIOS); do $(CARGO) run --quiet --release -p waylay-benches --bin $$ratios || exit; done
 
-faults: ## Run 10,000 random fault schedules against the lockstep's invariants
-	WAYLAY_SCHEDULES=10000 $(CARGO) test --release -p waylay --test lockstep lasting_faults
+faults: ## Run generated scenarios against every invariant: [SCHEDULES=100000] [FIRST_SEED=0]
+	WAYLAY_SCHEDULES=$(or $(SCHEDULES),100000) WAYLAY_FIRST_SEED=$(or $(FIRST_SEED),0) \
+		$(CARGO) test --release -p waylay --test generated no_scenario_breaks -- --nocapture
+	WAYLAY_SCHEDULES=$(or $(SCHEDULES),10000) $(CARGO) test --release -p waylay --test lockstep lasting_faults
+
+seeds: ## Check that every shipped scenario holds on other seeds: [SEEDS=1000..2000]
+	tools/slow-tests/seeds $(or $(SEEDS),1000..2000)
 
 fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child [SECONDS=60]
 	mkdir -p tools/fuzz/corpus/$(or $(READER),$(error give READER=NAME))

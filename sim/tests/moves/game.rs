@@ -124,7 +124,7 @@ fn random_play_keeps_every_invariant_and_the_running_hash_true() {
         let play = ["Free", "Simultaneous", "Alternating"][seed as usize % 3];
         let queue = ["AtOnce", "Count(4)", "Everyone", r#"Every("300ms")"#][seed as usize % 4];
         let [draw, sum] =
-            if play == "Alternating" { ["None"; 2] } else { ["Draw", "Combine(Sum)"] };
+            if play == "Alternating" { ["Earliest"; 2] } else { ["Draw", "Combine(Sum)"] };
         let text = format!(
             r#"Scenario(name: "test", duration: "7s", peers: ["ana", "ben", "cy"],
             network: (latency: "20ms", loss: 0.05), script: [{acts} At("4s", Leave("ben"))],
