@@ -80,6 +80,15 @@ fn a_burst_of_ticks_after_a_stall_under_rollback_is_no_time_without_an_authority
 }
 
 #[test]
+fn ticks_that_an_authority_confirms_as_it_goes_are_no_time_without_one() {
+    play(
+        r#"(duration: "5s", peers: ["ana"], lockstep: (input_delay: 0, timeout: "500ms"),
+        game: (arena: (spawners: [(id: "nest", at: (0, 0), every: "2700ms")])),
+        script: [At("2s", Pause("ana")), At("2992ms", Leave("ana")), At("3300ms", Rejoin("ana"))])"#,
+    );
+}
+
+#[test]
 fn a_bot_starts_with_the_nearest_player() {
     let text = trio(
         3,

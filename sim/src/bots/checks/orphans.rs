@@ -18,8 +18,8 @@ const GAP: &str = "bots.without_authority_ms";
 pub(super) struct Orphans {
     bound: u32,
     timeout: Time,
-    /// By row: the latest tick and time at which it had an authority, or was excused.
-    tended: Vec<(Tick, Time)>,
+    /// By row: the tick and the time of the first look that found it with no authority or excuse.
+    untended: Vec<Option<(Tick, Time)>>,
     /// By peer: when it last confirmed a tick, and so was surely in touch.
     in_touch: Vec<Time>,
     /// By row, the migrations that no peer has acted on yet.
@@ -40,7 +40,7 @@ impl Orphans {
         Orphans {
             bound: Tick::at(config.timeout, config.lobby.tick_rate).0 + ahead,
             timeout: config.timeout,
-            tended: vec![(Tick(0), Time::ZERO); bots],
+            untended: vec![None; bots],
             in_touch: vec![Time::ZERO; config.lobby.roster.count()],
             open: BTreeMap::new(),
         }
@@ -72,15 +72,19 @@ impl Orphans {
             history.present.contains(authority)
                 && players.any(|peer| (scene.are_parted)(authority, peer))
         };
-        for (row, tended) in self.tended.iter_mut().enumerate() {
-            let (seat, ticks) = (history.seats[row], latest.0 - tended.0.0);
+        for (row, untended) in self.untended.iter_mut().enumerate() {
+            let seat = history.seats[row];
             if seat.life != Life::Alive
                 || history.present.is_empty()
                 || scene.original(row).is_some()
                 || seat.authority.is_some_and(is_cut_off)
             {
-                *tended = (latest, scene.now);
-            } else if ticks > self.bound && scene.now - tended.1 > self.timeout {
+                *untended = None;
+                continue;
+            }
+            let (tick, time) = *untended.get_or_insert((latest, scene.now));
+            let ticks = latest.0 - tick.0;
+            if ticks > self.bound && scene.now - time > self.timeout {
                 let bot = scene.setup.name(row);
                 let message =
                     format_args!("{bot} has had no authority for {ticks} confirmed ticks");
