@@ -52,13 +52,13 @@ impl ser::Serializer for Capture {
         serialize_u16(value: u16) => Kind::Int(value.into()),
         serialize_u32(value: u32) => Kind::Int(value.into()),
         serialize_u64(value: u64) => Kind::Int(value.into()),
-        serialize_u128(value: u128) => i128::try_from(value).map_or_else(|_| Kind::Text(value.to_string()), Kind::Int),
+        serialize_u128(value: u128) => Kind::of_u128(value),
         // By way of text, so that 0.1 stays 0.1 and does not become 0.10000000149.
         serialize_f32(value: f32) => Kind::Float(value.to_string().parse().unwrap_or(value.into())),
         serialize_f64(value: f64) => Kind::Float(value),
         serialize_char(value: char) => Kind::Text(value.into()),
         serialize_str(value: &str) => Kind::Text(value.into()),
-        serialize_bytes(value: &[u8]) => Kind::List(value.iter().map(|&byte| Kind::Int(byte.into()).into()).collect()),
+        serialize_bytes(value: &[u8]) => Kind::of_bytes(value),
         serialize_unit_struct(name: &'static str) => Kind::Tuple(name.into(), Vec::new()),
     }
 

@@ -37,9 +37,14 @@ pub(super) fn count_error() {
     READING.with_borrow_mut(|reading| reading.errors += 1);
 }
 
+/// Whether `T` is serde's buffer or its bin.
+pub(super) fn is_buffer<T>() -> bool {
+    ["serde::", "serde_core::"].iter().any(|home| type_name::<T>().starts_with(home))
+}
+
 /// Notes the field called `name` if `T`, which it is read as, is serde's buffer or its bin.
 pub(super) fn note_field<T>(name: &str) {
-    if ["serde::", "serde_core::"].iter().any(|home| type_name::<T>().starts_with(home)) {
+    if is_buffer::<T>() {
         READING.with_borrow_mut(|reading| reading.buffered.insert(name.to_owned()));
     }
 }

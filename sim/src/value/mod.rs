@@ -17,6 +17,7 @@ mod names;
 mod parse;
 mod print;
 mod problem;
+mod range;
 mod read;
 mod spanned;
 mod spelling;

@@ -9,7 +9,7 @@ use std::fmt;
 use serde::de::{self, Deserializer, IgnoredAny};
 
 use super::syntax::{MAX_DEPTH, explain};
-use super::{Field, Kind, Problem, Span, Spanned, Value};
+use super::{Field, Kind, Problem, Span, Spanned, Value, range};
 
 impl Value {
     /// Parses `text`, which stands at `span` of its [`Sources`](super::Sources).
@@ -71,9 +71,9 @@ impl<'a> Walker<'a> {
         self.skip();
         let (start, before) = (self.position(), self.rest);
         let kind = match self.name() {
-            Some("true" | "false" | "inf" | "NaN") => {
+            Some(word) if is_literal(word) => {
                 self.rest = before;
-                self.leaf()?
+                self.leaf_or_range()?
             }
             Some("None") => Kind::None,
             Some(name) if !self.eat('(') => Kind::Tuple(name.to_owned().into(), Vec::new()),
@@ -86,7 +86,7 @@ impl<'a> Walker<'a> {
             None if self.eat('(') => self.in_round_brackets("")?,
             None if self.eat('[') => Kind::List(self.until(']', Walker::value)?),
             None if self.eat('{') => Kind::Map(self.entries()?),
-            None => self.leaf()?,
+            None => self.leaf_or_range()?,
         };
         Ok(Value { kind, span: self.since(start) })
     }
@@ -144,8 +144,26 @@ impl<'a> Walker<'a> {
         })
     }
 
-    fn leaf(&mut self) -> Result<Kind, Problem> {
-        let text = self.rest;
+    fn leaf_or_range(&mut self) -> Result<Kind, Problem> {
+        // Nothing stands between a range's numbers and its dots.
+        let Some(dots) = dots_in(self.rest) else { return self.leaf(self.rest.len()) };
+        let start = self.bound(dots)?;
+        let is_inclusive = self.rest.starts_with("..=");
+        self.rest = &self.rest[2 + usize::from(is_inclusive)..];
+        let end = self.bound(number_length(self.rest))?;
+        Ok(range::between(start, end, is_inclusive))
+    }
+
+    /// The number in the next `length` bytes, if there are any.
+    fn bound(&mut self, length: usize) -> Result<Option<Value>, Problem> {
+        let start = self.position();
+        let kind = (length > 0).then(|| self.leaf(length)).transpose()?;
+        Ok(kind.map(|kind| Value { kind, span: self.since(start) }))
+    }
+
+    /// Takes a number, a truth value, text or bytes from the next `most` bytes.
+    fn leaf(&mut self, most: usize) -> Result<Kind, Problem> {
+        let text = &self.rest[..most];
         let read = ron::Deserializer::from_str(text).ok().and_then(|mut reader| {
             let kind = reader.deserialize_any(Leaf).ok()?;
             Some((kind, text.len() - reader.remainder().len()))
@@ -158,17 +176,38 @@ impl<'a> Walker<'a> {
         };
         let (kind, length) = read.filter(|&(_, length)| length > 0).ok_or_else(unusable)?;
         let written = text[..length].trim_end();
-        self.rest = &text[written.len()..];
+        self.rest = &self.rest[written.len()..];
         Ok(match kind {
-            // Left to choose a type, `ron` makes a float of a whole number of over 64 bits, and
-            // narrows a float where that loses nothing in its view.
-            Kind::Float(narrowed) => match written.parse() {
-                Ok(whole) => Kind::Int(whole),
-                Err(_) => Kind::Float(written.parse().unwrap_or(narrowed)),
-            },
+            // Left to choose a type, `ron` narrows a float where that loses nothing in its view.
+            Kind::Float(narrowed) => {
+                Kind::Float(written.replace('_', "").parse().unwrap_or(narrowed))
+            }
             kind => kind,
         })
     }
+}
+
+/// Whether a word that starts like a name is a value, or a range that starts with one.
+fn is_literal(word: &str) -> bool {
+    let first = word.split_once("..").map_or(word, |(first, _)| first);
+    let number = first.strip_suffix("f32").or(first.strip_suffix("f64")).unwrap_or(first);
+    matches!(word, "true" | "false") || matches!(number, "inf" | "NaN")
+}
+
+/// The length of the number that `text` starts with, up to any `..`. It is 0 if there is none.
+fn number_length(text: &str) -> usize {
+    if let Some(byte) = text.strip_prefix("b'") {
+        let first = if byte.starts_with('\\') { 2 } else { 1 };
+        return byte.get(first..).and_then(|rest| rest.find('\'')).map_or(0, |at| first + at + 3);
+    }
+    let is_part = |c: char| c.is_ascii_alphanumeric() || "+-._".contains(c);
+    let word = &text[..text.find(|c| !is_part(c)).unwrap_or(text.len())];
+    word.find("..").unwrap_or(word.len())
+}
+
+/// Where the dots are, if `text` starts with a range.
+fn dots_in(text: &str) -> Option<usize> {
+    Some(number_length(text)).filter(|&length| text[length..].starts_with(".."))
 }
 
 fn given_twice(span: Span, name: &str) -> Problem {
@@ -189,13 +228,16 @@ impl de::Visitor<'_> for Leaf {
     type Value = Kind;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a number, a truth value or text")
+        f.write_str("a number, a truth value, text or bytes")
     }
 
     leaves! {
         visit_bool(value: bool) => Kind::Bool(value),
         visit_i64(value: i64) => Kind::Int(value.into()),
         visit_u64(value: u64) => Kind::Int(value.into()),
+        visit_i128(value: i128) => Kind::Int(value),
+        visit_u128(value: u128) => Kind::of_u128(value),
+        visit_bytes(value: &[u8]) => Kind::of_bytes(value),
         visit_f64(value: f64) => Kind::Float(value),
         visit_str(value: &str) => Kind::Text(value.to_owned()),
     }

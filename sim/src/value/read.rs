@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeser
 use super::blank::{Blank, Variant};
 use super::ignored::{self, POISON};
 use super::spanned::SPANNED;
-use super::{Field, Kind, Name, Problem, Spanned, Value};
+use super::{Field, Kind, Name, Problem, Spanned, Value, range};
 
 impl Value {
     /// Reads this as a `T`.
@@ -24,23 +24,36 @@ impl Value {
         &self,
         taken: &[&'static str],
     ) -> Result<T, Problem> {
-        ignored::read_all(self, |value| Reader { value, taken, blank: None }.read())
+        either_way(|keeps_names| {
+            ignored::read_all(self, |value| {
+                Reader { value, taken, blank: None, keeps_names }.read()
+            })
+        })
     }
 
     /// Reads this as a `T`, with a blank for each thing that is left out. A problem that is an
     /// [omission](Problem::is_omission) means only that some type takes no blank.
     pub(crate) fn read_with_blanks<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        let mut needed = Vec::new();
-        loop {
-            let blank = Some(Blank::new(&needed));
-            let result =
-                ignored::read_all(self, |value| Reader { value, taken: &[], blank }.read());
-            match result.as_ref().err().and_then(Problem::missing_field_name) {
-                Some(field) if !needed.contains(&field) => needed.push(field),
-                _ => return result,
+        either_way(|keeps_names| {
+            let mut needed = Vec::new();
+            loop {
+                let blank = Some(Blank::new(&needed));
+                let result = ignored::read_all(self, |value| {
+                    Reader { value, taken: &[], blank, keeps_names }.read()
+                });
+                match result.as_ref().err().and_then(Problem::missing_field_name) {
+                    Some(field) if !needed.contains(&field) => needed.push(field),
+                    _ => return result,
+                }
             }
-        }
+        })
     }
+}
+
+/// Under `flatten`, `tag` and `untagged`, serde takes a value before it knows the type. `Walk(1, 2)`
+/// may then be a struct, whose name must go, or a variant, whose name must stay. Both are tried.
+fn either_way<T>(read: impl Fn(bool) -> Result<T, Problem>) -> Result<T, Problem> {
+    read(false).or_else(|problem| read(true).map_err(|_| problem))
 }
 
 /// Whether two spellings name one variant: `DeadReckoning` is also `dead-reckoning`.
@@ -112,6 +125,8 @@ struct Reader<'a> {
     taken: &'a [&'static str],
     /// What stands in for whatever is left out, if anything does.
     blank: Option<Blank<'a>>,
+    /// Whether serde's buffer gets a name as a variant, and `(5)` as a newtype.
+    keeps_names: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -124,7 +139,7 @@ impl<'a> Reader<'a> {
     where
         'a: 'b,
     {
-        Reader { value, taken: &[], blank: self.blank }
+        Reader { value, taken: &[], blank: self.blank, keeps_names: self.keeps_names }
     }
 
     /// The blank for the contents of this variant, if it is written without them.
@@ -180,6 +195,37 @@ impl<'a> Reader<'a> {
         self.value.not_a("named fields").hint(format!("write ({}: ...)", some.join(": ..., ")))
     }
 
+    /// Gives this to serde's buffer as a newtype, or as a variant with its contents.
+    fn with_name<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let (name, span) = (self.value.name(), self.value.span);
+        let contents = match &self.value.kind {
+            Kind::Tuple(_, items) if items.len() == 1 => items[0].clone(),
+            Kind::Tuple(_, items) => Value { kind: Kind::List(items.clone()), span },
+            Kind::Record(_, fields) => {
+                Value { kind: Kind::Record("".into(), fields.clone()), span }
+            }
+            _ => Value::default(),
+        };
+        match name {
+            "" => visitor.visit_newtype_struct(self.of(&contents)),
+            _ => {
+                visitor.visit_map(MapDeserializer::new(std::iter::once((name, self.of(&contents)))))
+            }
+        }
+    }
+
+    /// Whether this is written as only a newtype, or a variant with contents, can be.
+    fn may_need_name(self) -> bool {
+        match &self.value.kind {
+            Kind::Tuple(name, items) if name.is_empty() => items.len() == 1,
+            Kind::Tuple(name, items) => !items.is_empty() && name != "Some",
+            Kind::Record(name, fields) => {
+                !name.is_empty() && name != POISON && !range::is_range(name, fields)
+            }
+            _ => false,
+        }
+    }
+
     fn items<'de, V: Visitor<'de>>(
         self,
         items: &'a [Value],
@@ -227,6 +273,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
         self.place(match &self.value.kind {
+            _ if self.keeps_names && self.may_need_name() && ignored::is_buffer::<V::Value>() => {
+                self.with_name(visitor)
+            }
             Kind::None => visitor.visit_none(),
             Kind::Bool(value) => visitor.visit_bool(*value),
             Kind::Int(0..) => self.deserialize_u64(visitor),
@@ -250,7 +299,23 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         deserialize_i8 visit_i8 i8, deserialize_i16 visit_i16 i16, deserialize_i32 visit_i32 i32,
         deserialize_i64 visit_i64 i64, deserialize_i128 visit_i128 i128,
         deserialize_u8 visit_u8 u8, deserialize_u16 visit_u16 u16, deserialize_u32 visit_u32 u32,
-        deserialize_u64 visit_u64 u64, deserialize_u128 visit_u128 u128,
+        deserialize_u64 visit_u64 u64,
+    }
+
+    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let digits = self.value.as_str().and_then(|text| text.parse().ok());
+        let large = digits.filter(|&number| i128::try_from(number).is_err());
+        self.place(visitor.visit_u128(large.map_or_else(|| self.integer(0, u128::MAX), Ok)?))
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        let Kind::List(items) = &self.value.kind else { return self.deserialize_any(visitor) };
+        let bytes = items.iter().map(|item| self.of(item).integer(0, u8::MAX));
+        self.place(visitor.visit_byte_buf(bytes.collect::<Result<_, _>>()?))
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        self.deserialize_bytes(visitor)
     }
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
@@ -302,7 +367,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 let key = SeqDeserializer::new([span.source, span.start, span.end].into_iter());
                 visitor.visit_map(MapDeserializer::new(std::iter::once((key, self))))
             }
-            Kind::Tuple(written, items) if written == name && items.len() == 1 => {
+            Kind::Tuple(written, items)
+                if (written == name || written.is_empty()) && items.len() == 1 =>
+            {
                 visitor.visit_newtype_struct(self.of(&items[0]))
             }
             _ => visitor.visit_newtype_struct(self),
@@ -322,6 +389,8 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Kind::List(items) | Kind::Tuple(_, items) if items.len() == len => {
                 self.items(items, visitor)
             }
+            // Its brackets may have been taken for those of a newtype around it.
+            _ if len == 1 => self.items(std::slice::from_ref(self.value), visitor),
             _ => Err(self.value.not_a(format_args!("{len} values in brackets"))),
         }
     }
@@ -342,6 +411,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Problem> {
         let written = self.value.name();
+        if let Some(form) = range::form(name).filter(|_| written != name && !written.is_empty()) {
+            return Err(self.value.not_a(format_args!("a range such as {form}")));
+        }
         if self.value.as_fields().is_none() || !(written.is_empty() || written == name) {
             return Err(self.not_fields(known));
         }
@@ -371,7 +443,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         self.place(visitor.visit_enum(Variant(variant.ok_or_else(unknown)?, self)))
     }
 
-    serde::forward_to_deserialize_any! { bool char bytes byte_buf map identifier }
+    serde::forward_to_deserialize_any! { bool char map identifier }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
         visitor.visit_unit()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Problem, Span, Spanned};
+use super::{Problem, Span, Spanned, range};
 
 /// The name of a field, struct or variant. It is empty for `(1, 2)` and `(a: 1)`.
 pub type Name = Cow<'static, str>;
@@ -37,6 +37,18 @@ pub enum Kind {
     Tuple(Name, Vec<Value>),
     /// `(field: a)` or `Name(field: a)`
     Record(Name, Vec<Field>),
+}
+
+impl Kind {
+    /// A number that is too large for [`Kind::Int`] is kept as its digits.
+    pub(super) fn of_u128(number: u128) -> Kind {
+        i128::try_from(number).map_or_else(|_| Kind::Text(number.to_string()), Kind::Int)
+    }
+
+    /// Bytes are a list of numbers, however they were written.
+    pub(super) fn of_bytes(bytes: &[u8]) -> Kind {
+        Kind::List(bytes.iter().map(|&byte| Kind::Int(byte.into()).into()).collect())
+    }
 }
 
 /// One `name: value` of a record.
@@ -140,7 +152,11 @@ impl Value {
             Kind::Record(_, fields) => Some(fields),
             Kind::Tuple(_, items) => match items.as_slice() {
                 [] => Some(&[]),
-                [Value { kind: Kind::Record(_, fields), .. }] => Some(fields),
+                [Value { kind: Kind::Record(name, fields), .. }]
+                    if !range::is_range(name, fields) =>
+                {
+                    Some(fields)
+                }
                 _ => None,
             },
             _ => None,

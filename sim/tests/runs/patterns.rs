@@ -38,7 +38,16 @@ enum Happening {
     #[serde(alias = "Commanded")]
     Ordered(Orders),
     Counted(BTreeMap<String, u32>),
+    Hit(std::ops::RangeInclusive<u32>),
+    Marched {
+        route: Route,
+        hours: std::ops::Range<u8>,
+        call: Vec<u8>,
+    },
 }
+
+#[derive(Serialize, Deserialize)]
+struct Route(Vec<Post>);
 
 #[derive(Default, Serialize, Deserialize)]
 struct Orders {
@@ -77,6 +86,31 @@ fn matches(pattern: &str, happening: &Happening) -> Result<bool, String> {
     let what = Value::of(happening).unwrap();
     let event = Event { time: Time::ZERO, peer: None, tick: None, what };
     pattern.map(|pattern| pattern.matches(&event)).map_err(|problem| problem.to_line())
+}
+
+#[test]
+fn nameless_newtypes_byte_strings_and_ranges_match_what_they_describe() {
+    let route = || Route(vec![Post { x: 7, unit: "orc".into() }]);
+    let marched = || Happening::Marched { route: route(), hours: 2..5, call: b"hup".into() };
+    let habit = || Habit(Mode::Between(1, 2));
+    let turned =
+        || Happening::Turned { unit: UnitId(3), to: Mode::Chase(UnitId(4)), habit: habit() };
+    for (happening, meant, other) in [
+        (Happening::Died(UnitId(3)), "Died((3))", "Died((4))"),
+        (turned(), "Turned(to: Chase((4)))", "Turned(to: Chase((5)))"),
+        (turned(), "Turned(habit: (Between))", "Turned(habit: (Chase))"),
+        (turned(), "Turned(habit: (Between(1, 2)))", "Turned(habit: (Between(2, 2)))"),
+        (marched(), "Marched(route: ([(x: 7)]))", "Marched(route: ([(x: 8)]))"),
+        (marched(), "Marched(hours: 2..5)", "Marched(hours: 2..6)"),
+        (marched(), r#"Marched(call: b"hup")"#, r#"Marched(call: b"hop")"#),
+        (Happening::Hit(1..=6), "Hit(1..=6)", "Hit(1..=5)"),
+    ] {
+        assert_eq!(matches(meant, &happening), Ok(true), "{meant}");
+        assert_eq!(matches(other, &happening), Ok(false), "{other}");
+    }
+    for wrong in ["Marched(hours: 2..=5)", "Hit(1..6)"] {
+        assert!(matches(wrong, &marched()).unwrap_err().contains("a range such as"), "{wrong}");
+    }
 }
 
 #[test]

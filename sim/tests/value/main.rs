@@ -1,6 +1,7 @@
 //! The value tree: parsing, reading, editing and printing, and tables.
 
 mod changes;
+mod dialect;
 mod edits;
 mod names;
 mod reading;

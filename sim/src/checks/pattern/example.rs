@@ -35,6 +35,14 @@ fn cut_down(whole: &Value, written: &Value) -> Result<Value, Problem> {
         {
             return cut_down(whole, &inner[0]);
         }
+        // The same without its name. Only a tuple of one is written like that too.
+        (kind, Kind::Tuple(name, inner))
+            if inner.len() == 1
+                && name.is_empty()
+                && !matches!(kind, Kind::Tuple(name, items) if name.is_empty() && items.len() == 1) =>
+        {
+            return cut_down(whole, &inner[0]);
+        }
         (Kind::Tuple(name, items), Kind::Tuple(wrapper, inner))
             if items.len() == 1 && inner.len() == 1 && !is_same_variant =>
         {
@@ -109,7 +117,7 @@ fn fields(whole: &Value, written: &Value) -> Result<Vec<Field>, Problem> {
 fn entry(entries: &[(Value, Value)], wanted: &(Value, Value)) -> Result<(Value, Value), Problem> {
     let (key, value) = wanted;
     let bare = match &key.kind {
-        Kind::Tuple(_, inner) if holds_one(key) => &inner[0],
+        Kind::Tuple(_, inner) if inner.len() == 1 => &inner[0],
         _ => key,
     };
     let found = entries.iter().find(|(found, _)| is_like(key, found) || is_like(bare, found));
