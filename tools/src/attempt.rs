@@ -50,14 +50,13 @@ impl Failure {
         [Failure::HUNG, Failure::KILLED].contains(&&*self.cause)
     }
 
-    /// The first invariant that was broken, or else the first expectation that did not hold.
-    fn of(outcome: &Outcome) -> Option<Failure> {
-        if let Some(broken) = outcome.violations.first() {
-            let detail = format!("at {}: {}", broken.time, broken.message);
-            return Some(Failure::new(&broken.invariant, &detail));
-        }
-        let unmet = outcome.verdicts.iter().find(|verdict| !verdict.held)?;
-        Some(Failure::new(&unmet.expectation, &unmet.found))
+    /// Each invariant that was broken, and then each expectation that did not hold.
+    pub fn all_of(outcome: &Outcome) -> impl Iterator<Item = Failure> {
+        let broken = outcome.violations.iter().map(|broken| {
+            Failure::new(&broken.invariant, &format!("at {}: {}", broken.time, broken.message))
+        });
+        let unmet = outcome.verdicts.iter().filter(|verdict| !verdict.held);
+        broken.chain(unmet.map(|unmet| Failure::new(&unmet.expectation, &unmet.found)))
     }
 }
 
@@ -81,7 +80,10 @@ thread_local! {
 /// Runs `scenario` on `seed`.
 pub fn attempt<M: Model>(scenario: &Scenario<M>, seed: u64, sink: &mut dyn Sink) -> Attempt {
     match quietly(|| scenario.run(seed, sink)) {
-        Ok(outcome) => Attempt { failure: Failure::of(&outcome), outcome: Some(outcome) },
+        Ok(outcome) => {
+            let failure = Failure::all_of(&outcome).next();
+            Attempt { failure, outcome: Some(outcome) }
+        }
         Err(panic) => panic.into(),
     }
 }

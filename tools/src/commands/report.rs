@@ -12,10 +12,11 @@ use crate::{Error, view};
 
 /// Summarise a sweep's file, finished or not, and hold it to a baseline
 ///
-/// It fails if a run failed or, with --baseline, if something is worse beyond noise.
+/// It fails if a run failed or, with --baseline, if something is clearly worse, has
+/// changed though it has no direction, or is missing.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  waylay report raid.csv --metrics 'lockstep.*'\n  waylay report raid.csv --baseline main.csv --tolerance 5%"
+    after_help = "Examples:\n  waylay report raid.csv --metrics 'lockstep.*'\n  waylay report raid.csv --baseline main.csv --tolerance 5% --waive moves.submitted"
 )]
 pub struct Arguments {
     /// The file that `sweep` or `merge` wrote
@@ -48,18 +49,17 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let Arguments { file, metrics, against, baseline, html, gate } = arguments;
     baseline.iter().chain([&file]).for_each(|path| shell.disk.protect(path));
     html.iter().try_for_each(|path| shell.disk.check_output(path, Product::Page))?;
-    let summary = Summary::read(shell.disk, &file, &metrics, against)?;
+    let mut summary = Summary::read(shell.disk, &file, &metrics, against)?;
     if summary.runs == 0 {
         return Err(Error::file(&file, "it has no rows"));
     }
-    let compare = |baseline: PathBuf| {
-        gate.compare(shell.disk, [&file, &baseline], &summary.metrics, &metrics)
-    };
+    let compare =
+        |baseline: PathBuf| gate.compare(shell.disk, [&file, &baseline], &mut summary, &metrics);
     let baseline = baseline.map(compare).transpose()?;
     let passed = baseline.as_ref().map_or(summary.passed, |comparison| comparison.passed);
     if let Some(path) = html {
         let title = format!("Sweep {}", file.file_name().unwrap_or_default().display());
-        view::report::of_sweep(title, &summary, !metrics.is_empty(), &gate, baseline.as_ref())
+        view::report::of_sweep(title, &summary, !metrics.is_empty(), baseline.as_ref())
             .write(&path, shell.disk)?;
     }
     if shell.json {

@@ -1,6 +1,5 @@
 //! Rows as CSV: as they are written, and as a spreadsheet or a script may have saved them again.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::str::FromStr;
@@ -9,7 +8,9 @@ use std::sync::Arc;
 use csv_core::ReadRecordResult;
 use waylay::value::plain;
 
-use super::row::{Columns, Origin, Row, digest, read};
+use super::Directions;
+use super::numbers::{Notation, looks_numeric};
+use super::row::{Columns, FORMAT, Origin, Row, check_format, digest, read};
 use crate::attempt::Failure;
 use crate::spreadsheet;
 use crate::study::Setting;
@@ -18,18 +19,23 @@ use crate::study::Setting;
 const LEADING: [&str; 3] = ["seed", "passed", "digest"];
 const TRAILING: [&str; 7] = ["cause", "detail", "setting", "scenario", "set", "vary", "origin"];
 
+/// The columns that format 2 adds.
+const ADDED: [&str; 3] = ["other_causes", "directions", "format"];
+
 pub fn header(columns: &Columns) -> String {
     let mut line = "seed".to_owned();
     columns.paths.iter().for_each(|path| push_text(&mut line, path));
     line.push_str(",passed,digest");
     columns.metrics.iter().for_each(|metric| push_text(&mut line, metric));
     let shard = if columns.has_shard { ",shard" } else { "" };
-    format!("{line},cause,detail,setting,scenario,set,vary{shard},origin\n")
+    let added =
+        columns.directions.as_ref().map_or(String::new(), |_| format!(",{}", ADDED.join(",")));
+    format!("{line},cause,detail,setting,scenario,set,vary{shard}{added},origin\n")
 }
 
-pub fn line(row: &Row, shard: Option<String>) -> Result<String, fmt::Error> {
+pub fn line(columns: &Columns, row: &Row, shard: Option<String>) -> Result<String, fmt::Error> {
     let Setting { index, scenario, set, values } = &*row.setting;
-    let mut line = String::with_capacity(256 + 8 * row.metrics.len());
+    let mut line = String::with_capacity(1024 + 8 * row.metrics.len());
     write!(line, "{}", row.seed)?;
     values.iter().for_each(|(_, value)| push_text(&mut line, value));
     write!(line, ",{},", row.failure.is_none())?;
@@ -53,6 +59,11 @@ pub fn line(row: &Row, shard: Option<String>) -> Result<String, fmt::Error> {
     push_text(&mut line, &json_list(set));
     push_text(&mut line, &json_list(&row.setting.changes()));
     shard.iter().for_each(|shard| push_text(&mut line, shard));
+    if let Some(directions) = &columns.directions {
+        push_text(&mut line, &json_list(&row.other_causes));
+        push_text(&mut line, directions.as_str());
+        write!(line, ",{FORMAT}")?;
+    }
     writeln!(line, ",{}", row.origin)?;
     Ok(line)
 }
@@ -133,8 +144,11 @@ pub struct Layout {
     leading: [usize; 3],
     trailing: [usize; 7],
     shard: Option<usize>,
-    /// Whether it is plain that `1,234` is a fraction.
-    has_decimal_commas: bool,
+    /// `None` in format 1.
+    added: Option<[usize; 3]>,
+    /// Those of the first row.
+    directions: Option<Directions>,
+    notation: Notation,
     /// By number, since a setting is the same in each of its rows.
     settings: BTreeMap<usize, Arc<Setting>>,
 }
@@ -155,7 +169,10 @@ impl Layout {
             let names = &names;
             (0..names.len()).filter(move |&at| names[at].eq_ignore_ascii_case(wanted))
         };
-        if let Some(name) = LEADING.iter().chain(&TRAILING).find(|name| places(name).count() == 0) {
+        // In format 1, someone's own column may have one of their names.
+        let is_format_2 = ADDED.iter().filter(|name| places(name).count() > 0).count() > 1;
+        let mut due = LEADING.iter().chain(&TRAILING).chain(ADDED.iter().filter(|_| is_format_2));
+        if let Some(name) = due.find(|name| places(name).count() == 0) {
             return Err(format!("the column `{name}` is missing, and a sweep's results need it"));
         }
         // A metric may have the name of one of these.
@@ -163,7 +180,10 @@ impl Layout {
             leading: LEADING.map(|name| places(name).next().unwrap_or_default()),
             trailing: TRAILING.map(|name| places(name).next_back().unwrap_or_default()),
             shard: places("shard").next_back(),
-            has_decimal_commas: cells.separator == b';',
+            added: is_format_2
+                .then(|| ADDED.map(|name| places(name).next_back().unwrap_or_default())),
+            notation: Notation::new(cells.separator),
+            directions: None,
             metrics: Vec::new(),
             settings: BTreeMap::new(),
             names,
@@ -179,6 +199,7 @@ impl Layout {
         let values = varied(cell(vary)).unwrap_or_default();
         let paths = Vec::from_iter(values.into_iter().map(|(path, _)| path));
         let mut taken = [&self.leading[..], &self.trailing, self.shard.as_slice()].concat();
+        taken.extend(self.added.iter().flatten());
         taken.extend(
             paths.iter().filter_map(|path| {
                 self.names.iter().position(|name| name.eq_ignore_ascii_case(path))
@@ -188,16 +209,18 @@ impl Layout {
         let is_metric = |&at: &usize| {
             let (name, first) = (&self.names[at], cell(at));
             let stem = name.split('[').next().unwrap_or_default();
-            let is_figure = || figure(first, true).is_ok();
+            let is_figure = || is_blank(first) || looks_numeric(first);
             let is_among_them = (digest..cause).contains(&at) && !name.is_empty() && is_figure();
             !taken.contains(&at) && (stem.contains('.') && !stem.contains(' ') || is_among_them)
         };
         let metrics = Vec::from_iter((0..self.names.len()).filter(is_metric));
-        let is_fraction = |&at: &usize| cell(at).contains(',') && figure(cell(at), false).is_ok();
-        self.has_decimal_commas |= metrics.iter().any(is_fraction);
+        metrics.iter().for_each(|&at| self.notation.learn(cell(at)));
+        // If these are damaged, the row is refused as it is read.
+        let directions = self.added.map(|[_, at, _]| directions(cell(at)).unwrap_or_default());
+        self.directions = directions.clone();
         let names = metrics.iter().map(|&at| self.names[at].clone()).collect();
         self.metrics = metrics;
-        Columns { paths, metrics: names, has_shard: self.shard.is_some() }
+        Columns { paths, metrics: names, has_shard: self.shard.is_some(), directions }
     }
 
     /// Whether the row in `cells` has its origin, which a sweep writes last.
@@ -218,6 +241,14 @@ impl Layout {
             return Err(format!("it has {count} cells, and the header has {due}"));
         }
         let origin = read("origin", cell(origin))?;
+        let mut other_causes = Vec::new();
+        if let Some(([others, written, format], first)) = self.added.zip(self.directions.as_ref()) {
+            check_format(whole("format", cell(format))?)?;
+            other_causes = list("other_causes", cell(others))?;
+            if cell(written) != first.as_str() && directions(cell(written))? != *first {
+                return Err("its `directions` are not those of the first row".to_owned());
+            }
+        }
         let index = whole("setting", cell(index))?;
         let setting = match self.settings.get(&index) {
             Some(setting) => setting.clone(),
@@ -231,20 +262,32 @@ impl Layout {
         for &at in &self.metrics {
             let complaint =
                 |why| format!("{:?} is not a value of `{}`: {why}", cell(at), self.names[at]);
-            metrics.push(figure(cell(at), self.has_decimal_commas).map_err(complaint)?);
+            metrics.push(match cell(at) {
+                "0" => Some(0.0),
+                blank if is_blank(blank) => None,
+                figure => Some(self.notation.read(figure).map_err(complaint)?),
+            });
         }
         // A spreadsheet writes `passed` in its own language.
-        let has_failed = cell(passed).eq_ignore_ascii_case("false") || !is_blank(cell(cause));
+        let has_failed = ["false", "0"].iter().any(|no| cell(passed).eq_ignore_ascii_case(no))
+            || !is_blank(cell(cause));
         Ok(Row {
             seed: whole("seed", cell(seed))?,
             setting,
             digest: digest(cell(hash)),
             metrics,
             failure: has_failed.then(|| Failure::new(&text(cell(cause)), &text(cell(detail)))),
+            other_causes,
             shard: self.shard.map(|at| read("shard", cell(at))).transpose()?,
             origin,
         })
     }
+}
+
+/// Whether `line` has a run's origin in it, however its cells are separated.
+pub fn holds_a_run(line: &str) -> bool {
+    line.split(|c: char| !c.is_alphanumeric() && c != '-')
+        .any(|word| word.parse::<Origin>().is_ok())
 }
 
 /// R writes `NA` in an empty cell.
@@ -262,22 +305,8 @@ fn whole<T: FromStr>(column: &str, cell: &str) -> Result<T, String> {
     read(column, padded.map_or(cell, |(number, _)| number))
 }
 
-fn figure(cell: &str, has_decimal_commas: bool) -> Result<Option<f64>, &'static str> {
-    let number: Cow<'_, str> = match cell {
-        _ if is_blank(cell) => return Ok(None),
-        "0" => return Ok(Some(0.0)),
-        _ => match cell.split_once(',') {
-            None => cell.into(),
-            Some((whole, rest)) if rest.len() == 3 && whole != "0" && !has_decimal_commas => {
-                return Err(
-                    "the comma may mark thousands or a fraction; save it with a decimal point",
-                );
-            }
-            Some((whole, fraction)) => format!("{whole}.{fraction}").into(),
-        },
-    };
-    let number = number.parse().ok().filter(|number: &f64| number.is_finite());
-    number.map(Some).ok_or("save it as a plain number, with no unit and no marks for thousands")
+fn directions(cell: &str) -> Result<Directions, String> {
+    read("directions", if is_blank(cell) { "" } else { cell })
 }
 
 fn list(column: &str, cell: &str) -> Result<Vec<String>, String> {

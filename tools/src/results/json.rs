@@ -5,11 +5,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::de::{MapAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
 
-use super::row::{Columns, Row, digest, read};
+use super::row::{Columns, FORMAT, Row, check_format, digest, read};
 use crate::attempt::Failure;
 use crate::study::Setting;
 
@@ -28,6 +28,13 @@ struct Line<'a> {
     set: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shard: Option<String>,
+    /// Format 1 has none of the next three.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    other_causes: Option<Vec<String>>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    directions: Option<Name<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<u32>,
     origin: String,
 }
 
@@ -35,6 +42,7 @@ pub fn line(columns: &Columns, row: &Row, shard: Option<String>) -> String {
     let Setting { index, scenario, set, values } = &*row.setting;
     let values = values.iter().map(|(path, value)| (Name(path.into()), value.as_str().into()));
     let names = columns.metrics.iter().map(|name| Name(name.into()));
+    let directions = columns.directions.as_ref();
     let line = Line {
         seed: row.seed,
         values: Object(values.collect()),
@@ -46,6 +54,9 @@ pub fn line(columns: &Columns, row: &Row, shard: Option<String>) -> String {
         scenario: scenario.clone(),
         set: set.clone(),
         shard,
+        other_causes: directions.map(|_| row.other_causes.clone()),
+        directions: directions.map(|directions| Name(directions.as_str().into())),
+        format: directions.map(|_| FORMAT),
         origin: row.origin.to_string(),
     };
     serde_json::to_string(&line).expect("its keys are text") + "\n"
@@ -57,36 +68,65 @@ pub struct Layout {
     /// The places of the metrics that are wanted.
     pub metrics: Vec<usize>,
     names: Vec<String>,
+    directions: Option<String>,
 }
 
 impl Layout {
-    /// The layout that `line` has, if it is a row.
-    pub fn of_row(line: &str) -> Option<(Layout, Columns)> {
-        let Line { values, metrics, shard, .. } = serde_json::from_str(line).ok()?;
-        let paths = values.names().map(str::to_owned).collect();
-        let metrics = Vec::from_iter(metrics.names().map(str::to_owned));
-        let layout = Layout { metrics: (0..metrics.len()).collect(), names: metrics.clone() };
-        Some((layout, Columns { paths, metrics, has_shard: shard.is_some() }))
+    /// The layout that `line` has, or why it is not a row.
+    pub fn of_row(line: &str) -> Result<(Layout, Columns), String> {
+        let Line { values, metrics, shard, directions, .. } = parse(line)?;
+        let written = directions.map(|text| text.0.into_owned());
+        let columns = Columns {
+            paths: values.names().map(str::to_owned).collect(),
+            metrics: metrics.names().map(str::to_owned).collect(),
+            has_shard: shard.is_some(),
+            directions: written.as_ref().map(|text| read("directions", text)).transpose()?,
+        };
+        let names = columns.metrics.clone();
+        Ok((Layout { metrics: (0..names.len()).collect(), names, directions: written }, columns))
     }
 
     pub fn row(&self, line: &str) -> Result<Row, String> {
-        let line: Line<'_> = serde_json::from_str(line).map_err(|error| error.to_string())?;
+        let line = parse(line)?;
         if !line.metrics.names().eq(&self.names) {
             return Err("its metrics are not those of the first row".to_owned());
+        } else if line.directions.as_ref().map(|text| &*text.0) != self.directions.as_deref() {
+            return Err("its `directions` are not those of the first row".to_owned());
         }
         let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let values = line.values.0.into_iter().map(|(path, value)| (path.0.into(), text(value)));
         let (index, scenario, set) = (line.setting, line.scenario, line.set);
+        let failure = line.failure.or((!line.passed).then(|| Failure::new("", "")));
         Ok(Row {
             seed: line.seed,
             setting: Arc::new(Setting { index, scenario, set, values: values.collect() }),
             digest: digest(&line.digest),
             metrics: self.metrics.iter().map(|&at| line.metrics.0[at].1).collect(),
-            failure: line.failure.map(|failure| Failure::new(&failure.cause, &failure.detail)),
+            failure: failure.map(|failure| Failure::new(&failure.cause, &failure.detail)),
+            other_causes: line.other_causes.unwrap_or_default(),
             shard: line.shard.map(|shard| read("shard", &shard)).transpose()?,
             origin: read("origin", &line.origin)?,
         })
     }
+}
+
+fn parse(line: &str) -> Result<Line<'_>, String> {
+    /// All that is asked of a later format.
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let read: Line<'_> = serde_json::from_str(line).or_else(|error| {
+        serde_json::from_str(line).map_or(Ok(()), |Versioned { format }| check_format(format))?;
+        Err(error.to_string())
+    })?;
+    check_format(read.format.unwrap_or(1)).map(|()| read)
+}
+
+/// Whether `line` is the start of some JSON, with no end.
+pub fn is_cut_short(line: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof())
 }
 
 /// An object that is neither hashed nor copied, since each row has a hundred names.

@@ -5,8 +5,10 @@
 
 mod baseline;
 mod csv;
+mod directions;
 mod json;
 mod merge;
+mod numbers;
 mod ordered;
 mod patterns;
 mod reader;
@@ -19,6 +21,7 @@ mod summary;
 mod text;
 
 pub use baseline::{Comparison, Gate};
+pub use directions::Directions;
 pub use merge::merge;
 pub use patterns::pick;
 pub use row::{Columns, Format, Origin, Row, Sweep};

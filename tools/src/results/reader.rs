@@ -15,6 +15,9 @@ const MAX_LINE: u64 = 16 << 20;
 /// How far down the file the header may be, and over how many lines a cell may go.
 const MAX_LINES: u64 = 100;
 
+/// How a row of JSON Lines starts.
+const ROW_START: &str = "{\"seed\":";
+
 /// The rows of one file, in its order. A last line that was cut short is left out.
 pub struct Reader {
     pub path: PathBuf,
@@ -43,24 +46,39 @@ impl Reader {
             is_waiting: false,
             syntax: Syntax::JsonLines(json::Layout::default()),
         };
+        // CSV may have a title above its header. JSON Lines has no header, and nothing but rows.
+        let (mut first_flaw, mut stray_run, mut is_json) = (None, None, false);
         while reader.advance()? && reader.lines.number <= MAX_LINES {
-            if let Some((layout, columns)) = json::Layout::of_row(&reader.lines.line) {
-                let syntax = Syntax::JsonLines(layout);
-                return Ok(Reader { columns, syntax, is_waiting: true, ..reader });
-            } else if let Some(layout) = csv::Layout::of_header(&reader.lines.line) {
+            let line = &reader.lines.line;
+            match (json::Layout::of_row(line), first_flaw) {
+                (Ok(_), Some(flaw)) => return Err(flaw),
+                (Ok((layout, columns)), None) => {
+                    let syntax = Syntax::JsonLines(layout);
+                    return Ok(Reader { columns, syntax, is_waiting: true, ..reader });
+                }
+                (Err(why), flaw) => first_flaw = flaw.or_else(|| Some(reader.error(why))),
+            }
+            is_json |= line.starts_with(ROW_START);
+            if let Some(layout) = csv::Layout::of_header(line).filter(|_| !is_json) {
+                stray_run.map_or(Ok(()), Err)?;
                 reader.syntax = Syntax::Csv(Box::new(layout.map_err(|why| reader.error(why))?));
                 reader.is_waiting = reader.advance()?;
                 if let Syntax::Csv(layout) = &mut reader.syntax {
                     reader.columns = layout.survey();
                 }
                 return Ok(reader);
+            } else if csv::holds_a_run(line) {
+                stray_run
+                    .get_or_insert(reader.error("this run is above the header: move it below"));
             }
         }
-        // JSON Lines has no header, so a sweep with no rows yet is empty, or part of one line.
+        // A sweep with no rows yet is empty, or part of one line.
         let Lines { line, number, .. } = &reader.lines;
-        let is_start = line.bytes().zip(*b"{\"seed\":").all(|(found, due)| found == due);
-        if *number <= 1 && is_start && !reader.ends_a_line() {
+        let is_start = line.bytes().zip(ROW_START.bytes()).all(|(found, due)| found == due);
+        if *number == 0 || *number == 1 && is_start && reader.may_be_cut() {
             return Ok(reader);
+        } else if let Some(flaw) = first_flaw.filter(|_| is_json) {
+            return Err(flaw);
         }
         let reason = "this is not a sweep's results, which are CSV with the columns `seed` and \
                       `passed`, or JSON Lines";
@@ -107,13 +125,23 @@ impl Reader {
 
     /// A spreadsheet may leave out the last line break, and what is wrong with that line still counts.
     fn may_be_cut(&self) -> bool {
-        !self.ends_a_line() && !matches!(&self.syntax, Syntax::Csv(layout) if layout.has_origin())
+        !self.ends_a_line()
+            && match &self.syntax {
+                Syntax::Csv(layout) => !layout.has_origin(),
+                // A power cut can leave zeros where the last bytes were to go.
+                Syntax::JsonLines(_) => json::is_cut_short(self.lines.line.trim_end_matches('\0')),
+            }
     }
 
     /// Moves to the next row that holds anything, if there is one.
     fn advance(&mut self) -> Result<bool, Error> {
         let mut advance = || {
-            let has_line = self.lines.advance()?;
+            let has_line = self.lines.advance(match self.syntax {
+                // A spreadsheet saves an empty row as its separators.
+                Syntax::Csv(_) => |c| c.is_alphanumeric() || "\0\u{fffd}".contains(c),
+                // MS-DOS's `copy` ends a file with Ctrl-Z.
+                Syntax::JsonLines(_) => |c| !c.is_whitespace() && c != '\u{1a}',
+            })?;
             if let Syntax::Csv(layout) = &mut self.syntax {
                 let first = self.lines.number;
                 while !layout.cells.split(&self.lines.line) && self.lines.extend()? {
@@ -162,13 +190,13 @@ impl Lines {
         })
     }
 
-    /// Moves to the next line that holds anything, if there is one.
-    fn advance(&mut self) -> io::Result<bool> {
+    /// Moves to the next line that has any content, if there is one.
+    fn advance(&mut self, is_content: fn(char) -> bool) -> io::Result<bool> {
         loop {
             self.bytes.clear();
             self.place.start = self.place.end;
             let has_line = self.extend()?;
-            if !has_line || self.line.contains(char::is_alphanumeric) {
+            if !has_line || self.line.contains(is_content) {
                 return Ok(has_line);
             }
         }

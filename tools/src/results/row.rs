@@ -1,15 +1,20 @@
 //! One run's row, and how it is written as a line of CSV or of JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Key, Runs, csv, json};
+use waylay::checks::Direction;
+
+use super::{Directions, Key, Runs, csv, json};
 use crate::Error;
 use crate::attempt::Failure;
 use crate::study::Setting;
+
+/// The format that is written. To format 1 it adds `other_causes`, `directions` and `format`.
+pub const FORMAT: u32 = 2;
 
 /// What a file's rows must have in common to be of one sweep.
 pub struct Sweep {
@@ -56,6 +61,8 @@ pub struct Row {
     pub digest: Option<u64>,
     pub metrics: Vec<Option<f64>>,
     pub failure: Option<Failure>,
+    /// Each invariant and expectation that it broke, besides that of `failure`.
+    pub other_causes: Vec<String>,
     /// The shard that it was run for.
     pub shard: Option<Runs>,
     pub origin: Origin,
@@ -71,6 +78,16 @@ pub fn digest(text: &str) -> Option<u64> {
     u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16)
 }
 
+/// Refuses a row that says it is in a format which this release does not know.
+pub fn check_format(format: u32) -> Result<(), String> {
+    match format {
+        1..=FORMAT => Ok(()),
+        _ => Err(format!(
+            "it is in format {format}, and this release reads formats 1 to {FORMAT}: upgrade Waylay"
+        )),
+    }
+}
+
 impl Row {
     pub fn key(&self) -> Key {
         (self.seed, self.setting.index)
@@ -83,13 +100,23 @@ pub struct Columns {
     pub paths: Vec<String>,
     pub metrics: Vec<String>,
     pub has_shard: bool,
+    /// `None` in format 1. Shards in that format are merged into it too.
+    pub directions: Option<Directions>,
 }
 
 impl Columns {
+    /// The direction of each of `metrics` that has one.
+    pub fn directions_of(&self, metrics: &[String]) -> BTreeMap<String, Direction> {
+        let directions = self.directions.clone().unwrap_or_else(Directions::of_format_1);
+        metrics.iter().filter_map(|name| Some((name.clone(), directions.of(name)?))).collect()
+    }
+
     /// Whether it has the columns of `other` and no more, though its metrics may be in another order.
     pub fn has_those_of(&self, other: &Columns) -> bool {
         let sorted = |columns: &'_ Columns| BTreeSet::from_iter(columns.metrics.clone());
-        self == other || self.paths == other.paths && sorted(self) == sorted(other)
+        self == other
+            || (&self.paths, &self.directions) == (&other.paths, &other.directions)
+                && sorted(self) == sorted(other)
     }
 }
 
@@ -124,7 +151,9 @@ impl Format {
     pub fn line(self, columns: &Columns, row: &Row) -> String {
         let shard = row.shard.as_ref().filter(|_| columns.has_shard).map(Runs::to_string);
         match self {
-            Format::Csv => csv::line(row, shard).expect("a string takes all that it is given"),
+            Format::Csv => {
+                csv::line(columns, row, shard).expect("a string takes all that it is given")
+            }
             Format::JsonLines => json::line(columns, row, shard),
         }
     }

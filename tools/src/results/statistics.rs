@@ -119,6 +119,24 @@ impl Spread {
         }
     }
 
+    /// How many samples are over `limit` or, with a `sign` of -1, under it.
+    pub fn beyond(&self, limit: f64, sign: f64) -> u64 {
+        let part = |&Bucket { least, most, count }: &Bucket| {
+            let (near, far) = if sign > 0.0 { (least, most) } else { (most, least) };
+            match [near, far].map(|end| (end - limit) * sign > 0.0) {
+                [true, _] => count,
+                [_, true] => 1 + ((count - 1) as f64 * (far - limit) / (far - near)) as u64,
+                _ => 0,
+            }
+        };
+        self.buckets.iter().map(part).sum()
+    }
+
+    /// A [`percentile`](Spread::percentile) or, with a `sign` of -1, that counted from the top.
+    pub fn edge(&self, percent: u64, sign: f64) -> Option<f64> {
+        self.percentile(if sign > 0.0 { percent } else { 100 - percent })
+    }
+
     /// The least sample that `percent` of them do not exceed.
     pub fn percentile(&self, percent: u64) -> Option<f64> {
         let count: u64 = self.buckets.iter().map(|bucket| bucket.count).sum();

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::reader::Reader;
-use super::{Format, Key, Row, Sweep};
+use super::{Columns, Format, Key, Row, Sweep};
 use crate::disk::cannot_write;
 use crate::{Disk, Error};
 
@@ -91,9 +91,9 @@ impl<'a> Store<'a> {
         let rest = rest.map_err(|error| Error::file(&self.path, error))?;
         let reader = Reader::new(&self.path, io::Cursor::new(start).chain(rest));
         let mut reader = reader.map_err(|_| not_results(&self.path))?;
-        let has_columns = reader.columns == self.sweep.columns;
+        let columns = Fit::of(&reader.columns, self.sweep);
         while let Some(row) = reader.next_row()? {
-            check_belongs(&self.path, &row, has_columns, self.sweep)?;
+            check_belongs(&self.path, &row, columns, self.sweep)?;
             if !is_as_written {
                 return Err(refusal(&self.path, "results that another program has saved again"));
             } else if reader.ends_a_line() {
@@ -205,22 +205,42 @@ pub fn check_replaceable(path: &Path, sweep: &Sweep) -> Result<(), Error> {
     }
     let file = File::open(path).map_err(|error| Error::file(path, error))?;
     let mut reader = Reader::new(path, file).map_err(|_| not_results(path))?;
-    let has_columns = reader.columns == sweep.columns;
+    let columns = Fit::of(&reader.columns, sweep);
     reader.select(&[]);
     while let Some(row) = reader.next_row()? {
-        check_belongs(path, &row, has_columns, sweep)?;
+        check_belongs(path, &row, columns, sweep)?;
     }
     Ok(())
 }
 
-fn check_belongs(path: &Path, row: &Row, has_columns: bool, sweep: &Sweep) -> Result<(), Error> {
+/// How a file's columns compare with a sweep's.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Same,
+    OlderFormat,
+    Other,
+}
+
+impl Fit {
+    fn of(columns: &Columns, sweep: &Sweep) -> Fit {
+        match (&columns.directions, &sweep.columns.directions) {
+            (None, Some(_)) => Fit::OlderFormat,
+            _ if *columns == sweep.columns => Fit::Same,
+            _ => Fit::Other,
+        }
+    }
+}
+
+fn check_belongs(path: &Path, row: &Row, columns: Fit, sweep: &Sweep) -> Result<(), Error> {
     let Sweep { origin, runs, .. } = sweep;
     let shard = row.shard.as_ref().and_then(|runs| runs.shard);
-    let held = if let Some(other) = origin.difference(row.origin) {
+    let held = if columns == Fit::OlderFormat {
+        "results from another build, of Waylay 0.1".to_owned()
+    } else if let Some(other) = origin.difference(row.origin) {
         format!("results from {other}")
     } else if shard != runs.shard {
         shard.map_or("a whole sweep".to_owned(), |shard| format!("shard {shard}"))
-    } else if !has_columns {
+    } else if columns == Fit::Other {
         "results with other columns".to_owned()
     } else if !runs.contains(row.key()) {
         format!("seed {}, which is not in {:?}", row.seed, runs.seeds)

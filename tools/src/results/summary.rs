@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
+use waylay::checks::Direction;
 
 use super::ordered::in_order;
 use super::row::{Columns, Row};
@@ -53,6 +54,8 @@ pub struct Summary {
     /// The varied paths that changed nothing in any run.
     pub inert: Vec<String>,
     pub metrics: Vec<String>,
+    /// Which way each metric is better, if that is known.
+    pub directions: BTreeMap<String, Direction>,
     /// The setting that differences are taken from.
     pub against: Option<usize>,
     pub settings: Vec<SettingSummary>,
@@ -156,6 +159,7 @@ impl Tally {
 
     pub fn summary(mut self) -> Summary {
         self.end_seed();
+        let directions = self.columns.directions_of(&self.columns.metrics);
         let Columns { paths, metrics, .. } = self.columns;
         let cause = |(cause, (count, row)): (String, (u64, Row))| Cause {
             cause,
@@ -179,6 +183,7 @@ impl Tally {
             seeds: self.seeds,
             paths,
             metrics,
+            directions,
             against: self.against,
             settings,
             failures,

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use waylay::checks::Direction;
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::{CachedFiles, DataFile, Problem};
@@ -14,7 +15,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::attempt::{Attempt, Failure};
 use crate::guard::{Guard, RunId};
-use crate::results::{Columns, Key, Origin, Row, Runs, Shard, Sweep, pick};
+use crate::results::{Columns, Directions, Key, Origin, Row, Runs, Shard, Sweep, pick};
 use crate::study::{Setting, Study};
 use crate::{Error, child};
 
@@ -24,6 +25,9 @@ const KEPT_BYTES: usize = 16 << 20;
 
 /// What a scenario counts for before any of its text, since it declares its events and metrics.
 const LEAST_BYTES: usize = 8 << 10;
+
+/// Metrics, with their directions.
+type Declared = BTreeMap<String, Option<Direction>>;
 
 /// A sweep that is ready to run.
 pub struct Plan<'a, M: Model> {
@@ -50,7 +54,7 @@ impl<'a, M: Model> Plan<'a, M> {
         let drafts = study.scenarios.iter().map(|path| study.draft(files, path));
         let runs = Runs::new(seeds, settings.len(), shard)?;
         let columns =
-            Columns { paths: study.paths(), metrics: Vec::new(), has_shard: shard.is_some() };
+            Columns { paths: study.paths(), has_shard: shard.is_some(), ..Columns::default() };
         let mut plan = Plan {
             sweep: Sweep { origin: Origin([0; 3]), columns, runs },
             files,
@@ -60,21 +64,24 @@ impl<'a, M: Model> Plan<'a, M> {
             by_name: Vec::new(),
         };
         let (surveyed, build) = rayon::join(|| plan.survey(), hash_of_program);
-        let (names, [scenarios, data]) = surveyed?;
+        let (declared, [scenarios, data]) = surveyed?;
         let build = build.map_err(|error| Error::file(Path::new("this program"), error))?;
         plan.sweep.origin = Origin([scenarios, data, build].map(|hash| hash as u32));
 
         let wanted = if study.metrics.is_empty() { &["*".to_owned()][..] } else { &study.metrics };
+        let names = Vec::from_iter(declared.keys().cloned());
         let metrics = Vec::from_iter(pick(wanted, &names)?.iter().map(|&at| names[at].clone()));
         plan.by_name = (0..metrics.len()).collect();
         plan.by_name.sort_by_key(|&at| &metrics[at]);
+        let directed = metrics.iter().map(|name| (name.as_str(), declared[name]));
+        plan.sweep.columns.directions = Some(Directions::new(&Vec::from_iter(directed)));
         plan.sweep.columns.metrics = metrics;
         Ok(plan)
     }
 
     /// Loads the settings. Returns their metrics, and hashes of the scenarios and of the data.
-    fn survey(&mut self) -> Result<(Vec<String>, [u64; 2]), Problem> {
-        let (mut names, mut notes) = (BTreeSet::new(), BTreeSet::new());
+    fn survey(&mut self) -> Result<(Declared, [u64; 2]), Problem> {
+        let (mut declared, mut notes) = (Declared::new(), BTreeSet::new());
         let mut data: BTreeMap<String, DataFile> = BTreeMap::new();
         let (mut hash, mut bytes) = (Xxh3::new(), 0);
         let size = 8 * rayon::current_num_threads();
@@ -93,7 +100,11 @@ impl<'a, M: Model> Plan<'a, M> {
                 let (identity, noted, scenario) = loaded?;
                 notes.extend(noted);
                 hash.update(identity.as_bytes());
-                names.extend(scenario.metric_names());
+                for (name, direction) in scenario.metric_directions() {
+                    // Where settings disagree, neither way is known to be better.
+                    let known = declared.entry(name).or_insert(direction);
+                    *known = known.filter(|&known| Some(known) == direction);
+                }
                 data.extend(scenario.files().map(|file| (file.path.clone(), file.clone())));
                 if bytes < KEPT_BYTES {
                     self.loaded.push(scenario);
@@ -104,7 +115,7 @@ impl<'a, M: Model> Plan<'a, M> {
         let texts =
             data.values().map(|file| file.text.as_str()).chain(notes.iter().map(String::as_str));
         let data = texts.flat_map(|text| xxh3_64(text.as_bytes()).to_le_bytes());
-        Ok((names.into_iter().collect(), [hash.digest(), xxh3_64(&Vec::from_iter(data))]))
+        Ok((declared, [hash.digest(), xxh3_64(&Vec::from_iter(data))]))
     }
 
     fn scenario(&self, index: usize) -> Result<Scenario<M>, Problem> {
@@ -141,7 +152,9 @@ impl<'a, M: Model> Plan<'a, M> {
         }
         let digest = outcome.as_ref().map(|outcome| outcome.digest);
         let shard = runs.shard.map(|_| runs.clone());
-        Row { seed, setting, digest, metrics, failure, shard, origin: *origin }
+        let causes = outcome.iter().flat_map(Failure::all_of);
+        let other_causes = causes.skip(1).map(|failure| failure.cause).collect();
+        Row { seed, setting, digest, metrics, failure, other_causes, shard, origin: *origin }
     }
 }
 

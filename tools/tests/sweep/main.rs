@@ -5,6 +5,7 @@
 mod common;
 
 mod failures;
+mod gate;
 mod guarding;
 mod reports;
 mod resaved;
@@ -13,6 +14,7 @@ mod rig;
 mod rows;
 mod shards;
 mod slurm;
+mod stored;
 mod tuning;
 
 fn main() -> std::process::ExitCode {
@@ -20,6 +22,7 @@ fn main() -> std::process::ExitCode {
         waylay_cli::main::<waylay::run::GameModel<rig::Rig>>,
         &[
             failures::TESTS,
+            gate::TESTS,
             guarding::TESTS,
             reports::TESTS,
             resaved::TESTS,
@@ -27,6 +30,7 @@ fn main() -> std::process::ExitCode {
             rows::TESTS,
             shards::TESTS,
             slurm::TESTS,
+            stored::TESTS,
             tuning::TESTS,
         ],
     )

@@ -55,7 +55,7 @@ fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
     for (name, settings) in [
         ("base", "--seeds 0..14"),
         ("worse", "--seeds 0..14 --set game.y=1"),
-        ("noisy", "--seeds 0..10 --set game.wobble=4"),
+        ("noisy", "--seeds 0..14 --set game.wobble=4"),
         ("later", "--seeds 100..114"),
         ("failing", "--seeds 0..14 --set game.panics=[3]"),
     ] {
@@ -66,22 +66,19 @@ fn the_gate_fails_on_what_is_worse_beyond_noise_and_on_nothing_else() {
     gate(0, "base.csv --baseline base.csv").says("nothing is worse");
     // The errors spread over 14, so only pairing can show that each has risen by 1.
     gate(1, "worse.csv --baseline base.csv").says("WORSE    rig.error");
-    gate(0, "worse.csv --baseline base.csv --tolerance 20%");
-    gate(0, "base.csv --baseline worse.csv").says("better   rig.error").says("changed  rig.score");
+    gate(0, "worse.csv --baseline base.csv --tolerance 20% --metrics rig.error");
+    gate(1, "base.csv --baseline worse.csv").says("better   rig.error").says("CHANGED  rig.score");
+    gate(0, "base.csv --baseline worse.csv --lower rig.score");
     gate(1, "base.csv --baseline worse.csv --higher rig.score");
-    gate(0, "noisy.csv --baseline base.csv --tolerance 0");
+    gate(0, "noisy.csv --baseline base.csv --tolerance 0 --metrics rig.error");
     assert_eq!(
         gate(1, "later.csv --baseline base.csv --json").json()["baseline"]["changes"][0]["paired"],
         false
     );
     gate(1, "failing.csv --baseline base.csv").says("failed runs");
-    project.run(
-        0,
-        "waylay sweep rig.ron --seeds 0..9 --vary game.x=0,1.5 --metrics rig.score -o fewer.csv",
-    );
     project.run(1, "waylay sweep rig.ron --seeds 0..9 --vary game.x=0,7 --set game.only_at_x=7 --set game.panics=[3] -o wider.csv");
-    gate(1, "wider.csv --baseline base.csv").says("failed runs  game.x=7");
-    gate(0, "fewer.csv --baseline base.csv").says("not in both: rig.error");
+    gate(1, "wider.csv --baseline base.csv --waive-missing seeds,settings")
+        .says("failed runs  game.x=7");
     project.run(0, "waylay sweep rig.ron --seeds 0..9 --vary game.y=1,2 -o unlike.csv");
     gate(2, "unlike.csv --baseline base.csv").says("nothing to compare");
 }

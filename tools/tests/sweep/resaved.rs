@@ -7,6 +7,9 @@ tests![
     a_file_gives_the_same_report_however_it_is_saved,
     shards_that_were_sorted_and_rearranged_are_merged,
     what_is_ambiguous_or_lost_is_refused_by_name,
+    a_point_that_may_mark_thousands_is_never_read_as_a_fraction,
+    a_damaged_line_of_json_is_refused_wherever_it_is,
+    directions_outlast_the_loss_of_rows_and_columns,
 ];
 
 const SWEEP: &str = "waylay sweep rig.ron --seeds 0..9 --vary game.x=0.10,1.5 --vary game.tells=false \
@@ -109,11 +112,12 @@ fn what_is_ambiguous_or_lost_is_refused_by_name() {
     let project = project();
     project.run(1, &format!("{SWEEP} -o a.csv"));
     let table = table(&project, "a.csv");
-    let with_last_error = |text: &str| {
+    let with_last = |column: usize, text: &str| {
         let mut table = table.clone();
-        table[18][5] = text.to_owned();
+        table[18][column] = text.to_owned();
         table
     };
+    let with_last_error = |text| with_last(5, text);
     let mut totals = vec![String::new(); table[0].len()];
     totals[5] = "150".to_owned();
     for (table, complaint) in [
@@ -125,6 +129,13 @@ fn what_is_ambiguous_or_lost_is_refused_by_name() {
         (with_last_error("NaN"), "save it as a plain number"),
         (each_row(&table, |row, _| drop(row.pop())), "the column `origin` is missing"),
         ([&table[..], &table[5..6]].concat(), "is there twice"),
+        ([&table[1..2], &table[..1], &table[2..]].concat(), "line 1: this run is above the header"),
+        (
+            [&table[..3], &[vec!["\0\0".to_owned()]], &table[4..]].concat(),
+            "line 4: it is not a run",
+        ),
+        (with_last(table[0].len() - 2, "3"), "line 19: it is in format 3"),
+        (with_last(table[0].len() - 3, "lower: rig.*"), "line 19: its `directions` are not"),
         ([&table[..], &[totals], &table[..1]].concat(), "line 20: it is not a run"),
     ] {
         project.write("saved.csv", saved(&table, b',', "\n"));
@@ -132,4 +143,79 @@ fn what_is_ambiguous_or_lost_is_refused_by_name() {
     }
     project.write("saved.csv", saved(&table, b',', "\r\n"));
     project.run(2, &format!("{SWEEP} -o saved.csv")).says("another program has saved again");
+}
+
+fn a_point_that_may_mark_thousands_is_never_read_as_a_fraction() {
+    let project = project();
+    project.run(
+        0,
+        "waylay sweep rig.ron --seeds 0..2 --set game.x=114081 --metrics rig.score -o a.csv",
+    );
+    let grouped = each_cell(&table(&project, "a.csv"), |cell| {
+        (cell == "114081").then(|| "114.081".to_owned())
+    });
+    for separator in *b";\t" {
+        project.write("saved.csv", saved(&grouped, separator, "\r\n"));
+
+        for files in ["saved.csv", "a.csv --baseline saved.csv"] {
+            project.run(2, &format!("waylay report {files}")).says(
+                "line 2: \"114.081\" is not a value of `rig.score`: the point may mark thousands",
+            );
+        }
+    }
+    // A metric with no dot in its name is not taken for a note because it cannot be read.
+    project.write(
+        "saved.csv",
+        saved(&grouped, b';', "\n").replace("rig.score", "score").replace("114.081", "1.114,5"),
+    );
+    project.run(2, "waylay report saved.csv").says("is not a value of `score`");
+}
+
+fn a_damaged_line_of_json_is_refused_wherever_it_is() {
+    let project = project();
+    project.run(1, &format!("{SWEEP} --shard 0/1 -o a.jsonl"));
+    let whole = project.text("a.jsonl");
+    let lines = Vec::from_iter(whole.lines().map(str::to_owned));
+    for at in [0, 5, 17] {
+        let line = &lines[at];
+        let wrong_kind = line.replace("\"passed\":true", "\"passed\":\"yes\"");
+        for damaged in
+            [&line[..60], &line[1..], &line[60..], "{\"", "\0\0\0", "# mine", &wrong_kind]
+        {
+            let mut lines = lines.clone();
+            lines[at] = damaged.to_owned();
+            project.write("bad.jsonl", lines.join("\n") + "\n");
+
+            for command in [
+                "report bad.jsonl",
+                "report a.jsonl --baseline bad.jsonl",
+                "merge bad.jsonl -o b.csv",
+            ] {
+                project
+                    .run(2, &format!("waylay {command}"))
+                    .says(&format!("bad.jsonl: line {}: ", at + 1));
+            }
+        }
+    }
+    // A last line that is whole was not cut short, though it lacks its line break.
+    let last = lines[17].replace("\"passed\":true", "\"passed\":7");
+    project.write("bad.jsonl", format!("{}\n{last}", lines[0]));
+    project.run(2, "waylay report bad.jsonl").says("line 2: ");
+    project.write("bad.jsonl", lines[0].replace("\"passed\":true", "\"passed\":false"));
+    project.run(1, "waylay report bad.jsonl").says("1 failed");
+    project.write("bad.jsonl", "{\"seed\":0,\"format\":3}\n");
+    project.run(2, "waylay report bad.jsonl").says("line 1: it is in format 3");
+}
+
+fn directions_outlast_the_loss_of_rows_and_columns() {
+    let project = project();
+    project.run(0, "waylay sweep rig.ron --seeds 0..4 --metrics lockstep.quorum,lockstep.stalls,lockstep.ticks,rig.* -o a.csv");
+    let mut table = each_row(&table(&project, "a.csv"), |row, _| drop(row.remove(3)));
+    table.remove(1);
+    project.write("saved.csv", saved(&shuffled(&table), b';', "\r\n"));
+
+    assert_eq!(
+        project.run(0, "waylay report saved.csv --json").json()["directions"],
+        serde_json::json!({"lockstep.stalls": "lower", "lockstep.ticks": "higher", "rig.error": "lower"})
+    );
 }

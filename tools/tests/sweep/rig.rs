@@ -24,6 +24,7 @@ pub fn column(project: &Project, file: &str, name: &str) -> Vec<String> {
 #[derive(Serialize, Deserialize)]
 pub struct Rig {
     seed: u64,
+    salt: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -33,6 +34,12 @@ pub struct Setup {
     y: f64,
     /// How much of the seed's square goes into the error.
     wobble: f64,
+    /// On these seeds the error is 500 more.
+    freezes: Vec<u64>,
+    /// On these it records nothing.
+    silent: Vec<u64>,
+    /// It changes the digest, and no figure.
+    salt: u64,
     /// A file that holds a number to add to the score.
     data: Option<Spanned<String>>,
     #[serde(skip)]
@@ -82,7 +89,8 @@ impl Game for Rig {
     }
 
     fn declare(_: &Setup, vocabulary: &mut Vocabulary) {
-        ["rig.error", "rig.score"].into_iter().for_each(|name| vocabulary.metrics.gauge(name));
+        vocabulary.metrics.lower_is_better().gauge("rig.error");
+        vocabulary.metrics.gauge("rig.score");
     }
 
     fn new(setup: &Setup, _: &Lobby, seed: u64) -> Rig {
@@ -101,13 +109,16 @@ impl Game for Rig {
         }
         let sleep = if setup.hangs.contains(&seed) { 60_000 } else { setup.sleeps_ms };
         std::thread::sleep(Duration::from_millis(sleep));
-        Rig { seed }
+        Rig { seed, salt: setup.salt }
     }
 
     fn step(&mut self, step: &mut Step<'_, Rig>) {
         let (Setup { x, y, wobble, bonus, .. }, seed) = (step.setup, self.seed as f64);
         step.require(!step.setup.breaks, "=2+2", "it was told to");
-        if step.tick.0 == 0 {
+        if step.tick.0 == 0 && !step.setup.silent.contains(&self.seed) {
+            if step.setup.freezes.contains(&self.seed) {
+                step.count("rig.error", 500.0);
+            }
             step.count("rig.error", seed + x * x + y * y + wobble * (seed * seed % 7.0 - 2.0));
             step.count("rig.score", x + y + bonus - wobble * seed);
         }

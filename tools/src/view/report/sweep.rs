@@ -1,8 +1,10 @@
 //! The page of `waylay report`.
 
+use waylay::checks::Direction;
+
 use super::settings::{Grid, Setting, with_unit};
 use super::{Page, Section};
-use crate::results::{Comparison, Gate, Summary};
+use crate::results::{Comparison, Summary};
 use crate::terminal::counted;
 
 /// The most metrics that are charted.
@@ -13,7 +15,6 @@ pub fn of_sweep(
     title: String,
     summary: &Summary,
     picked: bool,
-    gate: &Gate,
     baseline: Option<&Comparison>,
 ) -> Page {
     let is_measured = |at: usize| summary.settings.iter().any(|one| one.metrics[at].1.is_some());
@@ -47,7 +48,7 @@ pub fn of_sweep(
                 "Means over the seeds.",
                 charted.filter_map(|metric| grid.heat_map(metric)),
             ),
-            trade_offs(&grid, gate),
+            trade_offs(&grid, summary),
             Section { title: "Settings", note, head, rows, ..Section::default() },
             spreads(summary, &shown),
         ],
@@ -83,9 +84,10 @@ fn grid(summary: &Summary, shown: &[usize]) -> Grid {
 }
 
 /// Each pair of metrics that pull against each other, of the first few that have a better direction.
-fn trade_offs(grid: &Grid, gate: &Gate) -> Section {
+fn trade_offs(grid: &Grid, summary: &Summary) -> Section {
     let directed = grid.metrics.iter().enumerate();
-    let goals = directed.filter_map(|(at, name)| Some((at, gate.direction(name)? < 0.0)));
+    let goals = directed
+        .filter_map(|(at, name)| Some((at, *summary.directions.get(name)? == Direction::Higher)));
     let goals: Vec<_> = goals.take(4).collect();
     let pairs = (0..goals.len()).flat_map(|y| goals[..y].iter().map(move |&x| (x, y)));
     let pairs = pairs.map(|(x, y)| [x, goals[y]]).filter(|&pair| grid.front(pair).len() > 1);
