@@ -58,7 +58,7 @@ impl Recipe for Adaptive {
         let least = self.delay(plan);
         let goal =
             Box::new(move |jitter: &Jitter| least + jitters * (jitter.mean + jitter.deviation));
-        Box::new(Tracking::new(goal, speed, 0.0, 0.25))
+        Box::new(Tracking::new(goal, speed))
     }
 
     fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
@@ -68,7 +68,7 @@ impl Recipe for Adaptive {
 
 /// Moving averages of how late packets are, in seconds.
 #[derive(Default)]
-pub(super) struct Jitter {
+struct Jitter {
     pub mean: f64,
     pub deviation: f64,
 }
@@ -77,12 +77,13 @@ pub(super) struct Jitter {
 /// the packets that an outage lets go together count as one.
 const MEMORY: f64 = 1.5;
 
+/// An error of more seconds than this is mended in a jump.
+const JUMP: f64 = 0.25;
+
 /// A playback that moves its buffer towards a length worked out from the jitter.
-pub(super) struct Tracking {
+struct Tracking {
     goal: Box<dyn Fn(&Jitter) -> f64>,
     speed: f64,
-    /// Errors up to the first are left alone, and those beyond the second are mended in a jump.
-    tolerance: (f64, f64),
     jitter: Jitter,
     wanted: f64,
     buffer: f64,
@@ -92,19 +93,10 @@ pub(super) struct Tracking {
 }
 
 impl Tracking {
-    pub fn new(goal: Box<dyn Fn(&Jitter) -> f64>, speed: f64, ignore: f64, jump: f64) -> Tracking {
+    pub fn new(goal: Box<dyn Fn(&Jitter) -> f64>, speed: f64) -> Tracking {
         let jitter = Jitter::default();
         let buffer = goal(&jitter);
-        Tracking {
-            goal,
-            speed,
-            tolerance: (ignore, jump),
-            jitter,
-            wanted: buffer,
-            buffer,
-            arrival: None,
-            last: None,
-        }
+        Tracking { goal, speed, jitter, wanted: buffer, buffer, arrival: None, last: None }
     }
 }
 
@@ -129,8 +121,8 @@ impl Playback for Tracking {
         let error = self.wanted - self.buffer;
         // A correction never goes past its goal, however long the frame was.
         let correction = match error.abs() {
-            size if size > self.tolerance.1 => size,
-            size => (size - self.tolerance.0).max(0.0).min(self.speed * passed),
+            size if size > JUMP => size,
+            size => size.min(self.speed * passed),
         };
         self.buffer += correction.copysign(error);
         now - self.buffer
