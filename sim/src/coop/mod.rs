@@ -60,7 +60,7 @@ impl Model for Coop {
         let strict = Arc::new(strict::Setup::load(&mut fields, settings.lobby(), &*avatars)?);
         if let bots::SyncMode::Positions(strategy) = &strict.bots.fight.sync {
             let sync = section.field("fight").and_then(|fight| fight.field("sync"));
-            let place = ("fight.sync", sync.unwrap_or(section).span);
+            let place = ("fight.sync", sync.unwrap_or(section));
             strategy.check_preset(strict.bots.frame_rate(), place, loader)?;
         }
         let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);

@@ -239,15 +239,24 @@ fn a_late_joiner_is_shown_a_resting_entity_within_a_round_trip() {
 }
 
 #[test]
-fn a_rate_beside_an_engines_own_is_refused() {
-    for (engine, setting) in [
-        ("Unity", "TickRate"),
-        ("Mirror", "syncInterval"),
-        ("Lightyear", "send_interval"),
-        ("Source", "cl_updaterate"),
+fn a_rate_stands_for_an_engines_own_setting_and_is_refused_beside_it() {
+    for (engine, setting, ten, twenty) in [
+        ("Unity", "TickRate", "10", "20"),
+        ("Mirror", "syncInterval", "0.1", "0.05"),
+        ("Lightyear", "send_interval", "\"100ms\"", "\"50ms\""),
+        ("Source", "cl_updaterate", "10", "20"),
     ] {
-        let problem = load(&format!("smoothing: {engine}(), send: (rate: 5)"), "").err().unwrap();
-        assert_eq!(problem.message(), format!("`rate` would overrule `{setting}`"));
+        let both = format!("smoothing: {engine}({setting}: {twenty}), send: (rate: 10)");
+        let problem = load(&both, "").err().unwrap();
+        assert_eq!(problem.message(), format!("`send.rate` overrules `{setting}`"));
+
+        let alone = format!("{engine}(), send: (rate: 10)");
+        assert_eq!(delay(&alone, 20), delay(&format!("{engine}({setting}: {ten})"), 20));
+        let notes = load(&format!("smoothing: {alone}"), "").unwrap().header(0).notes;
+        assert_eq!(
+            notes,
+            [format!("hero: `send.rate: 10` sets `{setting}`, which gives 10 a second")]
+        );
     }
 }
 

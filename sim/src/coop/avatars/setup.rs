@@ -116,7 +116,7 @@ impl Setup {
             setup.viewers.insert(owner);
             let strategy = Strategy { smoothing: avatar.smoothing, send: avatar.send.value };
             strategy.check(lobby.tick_rate).map_err(|problem| problem.or_at(avatar.send.span))?;
-            strategy.check_preset(lobby.tick_rate, (&avatar.id, avatar.send.span), loader)?;
+            strategy.check_preset(lobby.tick_rate, (&avatar.id, written), loader)?;
             let group = setup.join_group(owner, strategy, &mover.layout);
             let group = group.ok_or_else(|| {
                 Problem::at(

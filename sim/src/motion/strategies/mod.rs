@@ -17,6 +17,7 @@ mod source;
 mod threshold;
 mod unity;
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -39,7 +40,7 @@ use super::receive::{Behind, Reckoning};
 use super::send::Periodic;
 use super::{Detail, Layout, Playback, Policy, Reporter, Smoother, Trail, bounds};
 use crate::kernel::Time;
-use crate::value::{Loader, Problem, Span, Value};
+use crate::value::{Loader, Problem, Value, rounded};
 
 /// How one strategy's settings become its parts.
 pub(super) trait Recipe {
@@ -229,8 +230,8 @@ where
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sending {
-    /// Updates a second, for the strategies that send periodically. Default 20. An engine's preset
-    /// has a setting of its own instead.
+    /// Updates a second, for the strategies that send periodically. Default 20. For an engine's preset,
+    /// it stands for that engine's own setting.
     #[serde(deserialize_with = "bounds::rate", skip_serializing_if = "Option::is_none")]
     pub rate: Option<f64>,
     /// The most bytes a second for each entity, headers included. `threshold` and `trail` move
@@ -327,41 +328,67 @@ impl Strategy {
         }
     }
 
-    /// Holds a preset to its engine, for a scenario that has it at `span`. It refuses a `send.rate`,
-    /// and leaves a note under `name` for each setting that is not used as it was written.
+    /// Holds a preset to its engine, for a scenario that has it as the fields of `written`. It leaves
+    /// a note under `name` for each setting that is not used as it stands, and refuses two rates.
     pub fn check_preset(
         &self,
         tick_rate: u32,
-        (name, span): (&str, Span),
+        (name, written): (&str, &Value),
         loader: &mut Loader<'_>,
     ) -> Result<(), Problem> {
-        let (recipe, name) = (self.smoothing.recipe(), name.into());
-        self.smoothing.receiver().recipe().notes().iter().for_each(|note| loader.note(&name, note));
+        let (used, name) = (self.in_engines_terms(), name.into());
+        used.smoothing.receiver().recipe().notes().iter().for_each(|note| loader.note(&name, note));
+        let recipe = used.smoothing.recipe();
         let Some(Engine { rate_setting, .. }) = recipe.engine() else { return Ok(()) };
         if recipe.rate().is_finite() && recipe.rate() > f64::from(tick_rate) {
             let note = format!("`{rate_setting}` is held to the {tick_rate} samples in a second");
             loader.note(&name, note);
         }
-        if self.send.rate.is_none() {
-            return Ok(());
+        let Some(rate) = self.send.rate else { return Ok(()) };
+        let own = written.field("smoothing").and_then(|smoothing| smoothing.field(rate_setting));
+        if let Some(own) = own.filter(|_| used.smoothing != self.smoothing) {
+            let problem = Problem::at(own.span, format!("`send.rate` overrules `{rate_setting}`"));
+            loader.refuse(problem.hint("leave `rate` out of `send`"))?;
         }
-        let problem = Problem::at(span, format!("`rate` would overrule `{rate_setting}`"));
-        loader.refuse(problem.hint(format!("leave `rate` out, and set `{rate_setting}`")))
+        let taken = rounded(recipe.rate());
+        loader.note(
+            &name,
+            format!("`send.rate: {rate}` sets `{rate_setting}`, which gives {taken} a second"),
+        );
+        Ok(())
+    }
+
+    /// The same, with any `send.rate` as a preset's own setting, from which its delay follows too.
+    fn in_engines_terms(&self) -> Cow<'_, Strategy> {
+        let Some(rate) = self.send.rate else { return Cow::Borrowed(self) };
+        let (mut used, whole) = (self.clone(), (rate.round() as u32).max(1));
+        match &mut used.smoothing {
+            Smoothing::Unity(unity) => unity.tick_rate = whole,
+            Smoothing::Source(source) => source.cl_updaterate = whole,
+            Smoothing::Mirror(mirror) => mirror.sync_interval = 1.0 / rate,
+            Smoothing::Lightyear(it) => it.send_interval = Time::from_secs_f64(1.0 / rate),
+            _ => return Cow::Borrowed(self),
+        }
+        used.send.rate = None;
+        Cow::Owned(used)
     }
 
     /// Its sending policy for one entity, to pair with another receiver or to wrap.
     pub fn policy(&self, layout: &Layout) -> Box<dyn Policy> {
-        self.smoothing.recipe().policy(Plan { strategy: self, layout })
+        let strategy = &*self.in_engines_terms();
+        strategy.smoothing.recipe().policy(Plan { strategy, layout })
     }
 
     /// Its smoother for one entity.
     pub fn smoother(&self, layout: &Layout) -> Box<dyn Smoother> {
-        self.smoothing.recipe().smoother(Plan { strategy: self, layout })
+        let strategy = &*self.in_engines_terms();
+        strategy.smoothing.recipe().smoother(Plan { strategy, layout })
     }
 
     /// Its playback.
     pub fn playback(&self, layout: &Layout) -> Box<dyn Playback> {
-        self.smoothing.recipe().playback(Plan { strategy: self, layout })
+        let strategy = &*self.in_engines_terms();
+        strategy.smoothing.recipe().playback(Plan { strategy, layout })
     }
 
     pub(super) fn precision(&self, layout: &Layout) -> f64 {
