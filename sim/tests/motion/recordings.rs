@@ -285,6 +285,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("t,x,y\n0,1,2", "", "no entity has more than one row"),
         ("t,id,x,y\n0,1,1,2\n1,2,1,3", "", "say entity=none"),
         ("t,id,x,y\n0,fox,1,2\n1,Fox,1,3\n2,fox,1,4", "", "from `fox` only in its capitals"),
+        ("t,id,x,y\n0,fox,1,2\n1,ｆｏｘ.,1,3\n2,fox,1,4", "", "its width or a full stop"),
         ("t,x,y,qx,qy,qz,qw\n0,1,2,0,0,0,0\n1,2,3,0,0,0,0", "", "not a quaternion of length 1"),
         ("t,id,x,y\n0,a,1,2\n1,,2,3", "", "needs a name"),
     ] {

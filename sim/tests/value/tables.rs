@@ -53,6 +53,7 @@ fn what_cannot_be_read_for_sure_is_refused_at_its_line() {
         ("t\tx\n1\t1,234\n2\t2,345", "t.csv:2:1"),
         ("t,x\n1,2\n2,3O\n3,4", "t.csv:3:1"),
         ("t;x\n1;2,5\n2;2.5\n3;4", "t.csv:3:1"),
+        ("t;x\n0.5;2,5\n1.5;3,5", "other numbers have decimal commas"),
         ("t,x\n#DIV/0!,1\n1,2\n2,3", "t.csv:2:1"),
         ("t,x\nabout 0,1\n1,2\n2,3", "t.csv:2:1"),
         ("only words", "no rows of numbers"),

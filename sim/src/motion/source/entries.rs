@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::columns::{Mapping, Role};
 use super::rotation::Rotations;
 use crate::motion::pose::wrap;
@@ -33,8 +35,8 @@ pub(super) struct Entry<'a> {
 pub(super) struct Entries<'a> {
     pub names: Names,
     pub entities: Vec<Vec<Entry<'a>>>,
-    /// Each entity's number, by its name in lower case.
-    by_lower_case: BTreeMap<String, usize>,
+    /// Each entity's number, by what its name has in common with its misspellings.
+    by_likeness: BTreeMap<String, usize>,
     skipped: usize,
     was_unsorted: bool,
     stamps: Stamps,
@@ -51,7 +53,7 @@ impl<'a> Entries<'a> {
         let mut entries = Entries {
             names: Names::new("entity"),
             entities: Vec::new(),
-            by_lower_case: BTreeMap::new(),
+            by_likeness: BTreeMap::new(),
             skipped: 0,
             was_unsorted: false,
             stamps: Stamps::default(),
@@ -146,10 +148,11 @@ impl<'a> Entries<'a> {
                 .problem(format!("a recording has at most {MAX_ENTITIES} entities"))
                 .hint(NO_ENTITIES));
         }
-        if let Some(other) = self.by_lower_case.insert(name.to_lowercase(), self.entities.len()) {
+        let likeness = String::from_iter(name.trim_end_matches('.').nfkc()).to_lowercase();
+        if let Some(other) = self.by_likeness.insert(likeness, self.entities.len()) {
             let other = self.names.name(other);
             return Err(row
-                .problem(format!("this row's entity differs from `{other}` only in its capitals"))
+                .problem(format!("this row's entity differs from `{other}` only in its capitals, its width or a full stop"))
                 .hint("spell them alike if they are one entity, or else rename one"));
         }
         self.entities.push(Vec::new());

@@ -7,6 +7,7 @@ use super::cellular::Cellular;
 use super::delays::Delays;
 use super::fit::Fit;
 use super::formats::capture::{self, Captured};
+use super::formats::lines::as_shown;
 use super::formats::{self, irtt, mtr, table, test_connection, unix_ping, windows_ping};
 use super::probes::{Probe, Probes, check_count};
 use super::reading::{Facts, Flow, Reading, Stamped, UNSTAMPED};
@@ -64,10 +65,10 @@ pub(super) fn judge(file: &DataFile, options: &RecordingOptions) -> Result<Judge
                 Captured::Datagrams(packets) => judge.arrivals(&packets, facts),
             };
         }
-        Format::Ping => unix_ping::read(file),
-        Format::WindowsPing => windows_ping::read(file),
-        Format::TestConnection => test_connection::read(file),
-        Format::Mtr => mtr::read(file, wanted.is_some()),
+        Format::Ping => unix_ping::read(&as_shown(file)),
+        Format::WindowsPing => windows_ping::read(&as_shown(file)),
+        Format::TestConnection => test_connection::read(&as_shown(file)),
+        Format::Mtr => mtr::read(&as_shown(file), wanted.is_some()),
         Format::Irtt => irtt::read(file)?,
         Format::Table => table::read(file, options)?,
     };

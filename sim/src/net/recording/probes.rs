@@ -199,8 +199,9 @@ pub(super) fn check_count(samples: i64, file: &DataFile) -> Result<(), Problem> 
 pub(super) fn median_gap(times: impl Iterator<Item = Time> + Clone) -> Option<Time> {
     let gaps = times.clone().zip(times.skip(1)).map(|(earlier, later)| later - earlier);
     let mut gaps: Vec<Time> = gaps.filter(|&gap| gap > Time::ZERO).collect();
-    gaps.sort_unstable();
-    (!gaps.is_empty()).then(|| percentile(&gaps, 0.5))
+    let (last, middle) = (gaps.len().checked_sub(1)?, gaps.len() / 2);
+    let both = [last / 2, middle].map(|place| *gaps.select_nth_unstable(place).1);
+    Some(percentile(&both, 0.5))
 }
 
 pub(super) fn outage_at(outages: &[Outage], time: Time) -> Option<&Outage> {

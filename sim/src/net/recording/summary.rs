@@ -157,7 +157,7 @@ impl Summary {
             replayed_as: "its jitter and outages come on top of the link's own latency, in both directions".to_owned(),
             unknown: vec![
                 "the latency, since it was captured at one end: give the link a `latency` (--latency)".to_owned(),
-                format!("whether the {missing}% of ticks that have no packet were lost or never sent: give the link a `loss` (--loss)"),
+                format!("lost packets from ones never sent (outside outages, {missing}% of ticks have none): give the link a `loss` (--loss)"),
                 "the other direction, or the network's jitter apart from the sender's".to_owned(),
             ],
             spacing_ms: Some(tick.as_millis_f64()),

@@ -99,8 +99,12 @@ fn stamps(run: &Run) -> impl Iterator<Item = (i64, &Probe)> + Clone {
 
 /// From each stamp to the next, the time for each probe, after `time` has been taken of both.
 fn steps(run: &Run, time: impl Fn(&Probe) -> Time) -> Vec<Time> {
-    let pairs = stamps(run).zip(stamps(run).skip(1));
-    pairs.map(|(from, to)| (time(to.1) - time(from.1)) / (to.0 - from.0)).collect()
+    let (mut steps, mut last) = (Vec::with_capacity(run.probes.len()), None);
+    for (place, probe) in stamps(run) {
+        let now = time(probe);
+        steps.extend(last.replace((place, now)).map(|(from, then)| (now - then) / (place - from)));
+    }
+    steps
 }
 
 fn median(mut steps: Vec<Time>) -> Time {

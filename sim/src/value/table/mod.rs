@@ -224,6 +224,11 @@ impl<'a> Row<'a> {
         match number {
             Some(number) if f64::is_finite(number) => Ok(Some(number)),
             _ if is_blank(text) => Ok(None),
+            _ if point == ',' && text.parse::<f64>().is_ok_and(f64::is_finite) => Err(self
+                .problem(format!(
+                    "{text:?} has a decimal point, and other numbers have decimal commas"
+                ))
+                .hint("save the file with one decimal mark")),
             _ => {
                 Err(self
                     .problem(format!("expected a number in column {}, found {text:?}", column + 1)))

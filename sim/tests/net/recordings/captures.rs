@@ -108,6 +108,9 @@ fn the_habits_of_a_sender_are_not_taken_for_jitter() {
         assert!((2.5..3.2).contains(&summary.jitter_ms.unwrap()), "{habit}: {summary:?}");
         assert_eq!(summary.outages_s, [], "{habit}");
     }
+    let lossy = arrivals(|n, luck| Vec::from_iter((n % 50 != 25).then(|| delay(luck))));
+    let unknown = summary(&lossy, &RecordingOptions::default()).unwrap().unknown;
+    assert!(unknown[1].contains(" 2% of ticks"), "{unknown:?}");
 }
 
 #[test]

@@ -254,6 +254,7 @@ fn numbers_that_are_no_delays_are_refused() {
     let flags = include_str!("files/zeros-and-ones.txt");
     let problem = refusal(flags.as_bytes());
     assert!(problem.contains("`loss` (--loss) of 0.01") && problem.contains("--unit"), "{problem}");
+    assert!(refusal(b"t,ping\n0,1\n1,0\n2,1\n3,1").contains("`loss` (--loss) of 0.25"));
     let in_millis = RecordingOptions { unit: Some(Unit::Ms), ..every(1000) };
     assert_eq!(read_with(flags, &in_millis).unwrap().rtt_max_ms, Some(1.0));
 
@@ -318,6 +319,8 @@ Ping Source           Address                   Latency BufferSize Status
         // It sends one probe a second at most, so the link is the fitted one at any interval.
         assert!(follow(r#"(trace: "trace")"#, text, 0..20)[0].iter().any(Option::is_some));
     }
+    let coloured = new.replace("Latency", "\x1b[32;1mLatency\x1b[0m").replace("  ", "\u{a0} ");
+    assert_eq!(figures(&coloured), (4, Some(1), 30.0));
     let without_errors = Vec::from_iter(old.lines().filter(|it| !it.contains("Test-"))).join("\n");
     assert_eq!(figures(&without_errors), (3, None, 30.0));
 }

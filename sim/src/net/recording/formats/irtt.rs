@@ -83,7 +83,9 @@ pub(in crate::net::recording) fn read(file: &DataFile) -> Result<Reading, Proble
     let description = "irtt's JSON, by its round-trip times".to_owned();
     for results in serde_json::Deserializer::from_str(&file.text).into_iter::<Results>() {
         let Results { round_trips, stats, config } = results.map_err(|error| {
-            file.problem(format_args!("this is not irtt's JSON: {error}")).hint(super::NO_FORMAT)
+            file.problem(format_args!("this is not irtt's JSON: {error}")).hint(
+                "of JSON, only what irtt client -o writes is read; export other delays as CSV",
+            )
         })?;
         let server = config.remote_address.as_deref();
         let host =

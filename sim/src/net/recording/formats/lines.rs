@@ -8,6 +8,15 @@ use crate::value::DataFile;
 /// A stamp's clock lies within this many bytes of the start of its line.
 const REACH: usize = 64;
 
+/// `file` as a terminal shows it: with no colour codes, and with plain spaces.
+pub(in crate::net::recording) fn as_shown(file: &DataFile) -> DataFile {
+    if !file.text.contains('\x1b') && !file.text.contains('\u{a0}') {
+        return file.clone();
+    }
+    let text = anstream::adapter::strip_str(&file.text).to_string();
+    DataFile::new(&file.path, text.replace('\u{a0}', " "))
+}
+
 /// Each line's stamp, if it has one that can be read, and the rest of it, trimmed.
 pub(super) fn stamped(file: &DataFile) -> impl Iterator<Item = (Option<Time>, &str)> {
     let mut stamps = Stamps::default();
@@ -44,9 +53,11 @@ fn bracketed(line: &str) -> Option<(&str, &str)> {
 
 /// A stamp that has `h:mm:ss` in it, after any date.
 fn by_clock(line: &str) -> Option<(&str, &str)> {
-    let is_clock = |part: &[u8]| {
-        (part[1], part[4]) == (b':', b':')
-            && [0, 2, 3, 5, 6].iter().all(|&at| part[at].is_ascii_digit())
+    let head = &line.as_bytes()[..line.len().min(REACH)];
+    let is_clock = |&at: &usize| {
+        head.get(at..at + 7).is_some_and(|part| {
+            part[4] == b':' && [0, 2, 3, 5, 6].iter().all(|&at| part[at].is_ascii_digit())
+        })
     };
     let date_before = |at: usize| {
         let date = line[..at].strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(&line[..at]);
@@ -55,9 +66,9 @@ fn by_clock(line: &str) -> Option<(&str, &str)> {
         (!is_address && !date.contains('=')).then_some((at, date))
     };
     // So may tcping's date, which comes first.
-    let parts = line.as_bytes()[..line.len().min(REACH)].windows(7).enumerate().rev();
-    let (at, date) =
-        parts.filter(|(_, part)| is_clock(part)).find_map(|(at, _)| date_before(at))?;
+    let colons = line[..line.floor_char_boundary(REACH)].rmatch_indices(':');
+    let starts = colons.filter_map(|(colon, _)| colon.checked_sub(1));
+    let (at, date) = starts.filter(is_clock).find_map(date_before)?;
     let mut rest = &line[at + 7..];
     if let Some(fraction) = rest.strip_prefix(['.', ',']) {
         rest = fraction.trim_start_matches(|c: char| c.is_ascii_digit());

@@ -3,7 +3,7 @@
 pub(super) mod capture;
 mod figures;
 pub(super) mod irtt;
-mod lines;
+pub(super) mod lines;
 pub(super) mod mtr;
 pub(super) mod table;
 pub(super) mod test_connection;
@@ -45,6 +45,7 @@ pub(super) fn of(file: &DataFile, options: &RecordingOptions) -> Result<Format, 
     } else if !options.are_of_a_table() && capture::is_export(file) {
         return Ok(Format::Capture);
     }
+    let file = &lines::as_shown(file);
     let mut marks = lines::stamped(file).take(SAMPLE).filter_map(|(_, it)| Some((marked(it)?, it)));
     if let Some((format, _)) = marks.next() {
         return match marks.find(|(other, _)| *other != format) {

@@ -29,7 +29,7 @@ fn figures(line: &str) -> impl Iterator<Item = (Time, &str)> {
 }
 
 fn round_trip(line: &str) -> Option<Time> {
-    let figures: Vec<(Time, &str)> = figures(line).collect();
+    let figures: smallvec::SmallVec<[(Time, &str); 4]> = figures(line).collect();
     let has_unit = |rest: &str| (1..=6).contains(&rest.trim().chars().count());
     match figures.as_slice() {
         [.., (time, rest), _] if rest.contains("TTL") => Some(*time),
@@ -107,9 +107,9 @@ pub(in crate::net::recording) fn read(file: &DataFile) -> Reading {
                 sender = None;
             }
             // The address on a line with no time is that of a router.
-            let address = round_trip.and_then(|_| addresses(line).next());
-            if let Some(address) = address.filter(|&it| sender.replace(it) != Some(it)) {
-                flows.turn_to(&[address]);
+            let before_figures = line.split_once(['=', '<']).map_or(line, |(before, _)| before);
+            if round_trip.is_some() && sender.replace(before_figures) != Some(before_figures) {
+                flows.turn_to(addresses(line).next().as_slice());
             }
             let stamp =
                 if keeps_time { Some(sent) } else { stamp.filter(|_| round_trip.is_some()) };

@@ -26,7 +26,8 @@ const FRAME_LENGTH: &[&str] = &["length", "frame.len", "packet_length"];
 const NOT_UDP: [&str; 12] =
     ["TCP", "TLS", "SSL", "SSH", "HTTP", "WebSocket", "ARP", "ICMP", "IGMP", "STP", "LLDP", "IPv"];
 
-/// The bytes of Ethernet, IP and UDP headers in a frame, for IPv4 and IPv6.
+/// The bytes of Ethernet, IP and UDP headers in a frame, for IPv4 and IPv6, until a row shows
+/// that the frames of this capture have others.
 const HEADERS: [u32; 2] = [42, 62];
 
 fn plain_name(name: &str) -> String {
@@ -39,7 +40,9 @@ pub(in crate::net::recording::formats) fn is_export(file: &DataFile) -> bool {
     lines.map(plain_name).any(|line| {
         let has =
             |names: &[&str]| line.split([',', ';', '\t', '|', '"']).any(|it| names.contains(&it));
-        has(TIME) && HOSTS.iter().all(|names| has(names)) && (has(&["info"]) || has(PORTS[0]))
+        has(TIME)
+            && HOSTS.iter().all(|names| has(names))
+            && (has(&["info"]) || has(PORTS[0]) || has(&["protocol"]) && has(FRAME_LENGTH))
     })
 }
 
@@ -89,7 +92,9 @@ pub(super) fn read(file: &DataFile) -> Result<Vec<Stream>, Problem> {
         file.problem("found no columns for Time, Source and Destination")
             .hint("in Wireshark, use File > Export Packet Dissections > As CSV")
     })?;
-    let times = Clock::read(&table, *time, Some(Unit::S))?.times;
+    let clock = Clock::read(&table, *time, Some(Unit::S));
+    let times =
+        clock.map_err(|it| it.hint("each row needs a time, in seconds or as on a clock"))?.times;
     if times.windows(2).filter(|pair| pair[1] < pair[0]).count() * 4 > times.len()
         && table.rows().map(|row| row.text(0).parse::<u64>().ok()).is_sorted()
     {
@@ -98,6 +103,7 @@ pub(super) fn read(file: &DataFile) -> Result<Vec<Stream>, Problem> {
             .hint("choose seconds since the first packet under View > Time Display Format, and export it again"));
     }
 
+    let mut headers = HEADERS;
     let mut streams = BTreeMap::<_, Vec<(Time, Content)>>::new();
     for (row, time) in table.rows().zip(times) {
         let (mut hosts, protocol, info) =
@@ -112,10 +118,16 @@ pub(super) fn read(file: &DataFile) -> Result<Vec<Stream>, Problem> {
             None => {
                 let listed = number(&ports[0]).zip(number(&ports[1]));
                 let ports = listed.map(|(from, to)| [from as u16, to as u16]).or(ports_in(info));
-                let headers = HEADERS[usize::from(hosts[0].contains(':'))];
+                let headers = &mut headers[usize::from(hosts[0].contains(':'))];
                 let bytes = number(&udp_length).map(|length| length.saturating_sub(8));
                 let bytes = bytes.or_else(|| after(info, "Len=")?.parse().ok());
-                let bytes = bytes.or_else(|| Some(number(&frame_length)?.saturating_sub(headers)));
+                let frame = number(&frame_length);
+                // A frame is padded to the least length of Ethernet, and then says nothing of this.
+                if let Some((frame, bytes)) = frame.zip(bytes).filter(|it| it.0 > 64 && it.0 > it.1)
+                {
+                    *headers = frame - bytes;
+                }
+                let bytes = bytes.or_else(|| Some(frame?.saturating_sub(*headers)));
                 // A packet that is quoted by an error has the hosts of both in each cell.
                 if hosts[0].is_empty()
                     || hosts[0].contains(',')

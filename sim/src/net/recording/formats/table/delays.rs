@@ -74,7 +74,8 @@ pub(super) fn assumed_unit(
 ) -> Result<Unit, Problem> {
     let numbers = table.rows().filter_map(|row| row.number(column).ok()?);
     let mut numbers = Vec::from_iter(numbers);
-    let is_named = DELAY_WORDS.iter().any(|words| heading.has(words));
+    // A column called `ping` may say no more than whether there was a reply.
+    let is_named = DELAY_WORDS[..2].iter().chain([&TIME_WORDS]).any(|words| heading.has(words));
     if !is_named && !numbers.is_empty() && numbers.iter().all(|&it| it == 0.0 || it == 1.0) {
         let ones = numbers.iter().sum::<f64>() / numbers.len() as f64;
         let (label, share) = (&heading.label, rounded(ones.min(1.0 - ones)));
