@@ -139,7 +139,7 @@ fn a_shrunk_file_finds_its_data_from_where_it_is_written() {
             "in/slow.ron",
             r#"(peers: ["a", "b"], network: (trace: "rtt.csv"), expect: [Below("net.delay_ms", 100)])"#,
         ),
-        ("in/rtt.csv", "rtt_ms\n400\n410\n405\n400\n420\n"),
+        ("in/rtt.csv", "t,rtt_ms\n0,400\n1,410\n2,405\n3,400\n4,420\n"),
     ]);
     project.run(1, "waylay explore in/slow.ron --shrink -o out/deep/small.ron");
 
