@@ -21,6 +21,7 @@ use crate::bots::{self, Bots};
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{Context, Failure, Identity, PeerId, Stream};
 use crate::lockstep::{self, Game};
+use crate::motion::Layout;
 use crate::picture::{Picture, Viewpoint};
 use crate::run::{GameModel, Model, Rebuilder};
 use crate::scenario::Settings;
@@ -62,6 +63,10 @@ impl Model for Coop {
             let sync = section.field("fight").and_then(|fight| fight.field("sync"));
             let place = ("fight.sync", sync.unwrap_or(section));
             strategy.check_preset(strict.bots.frame_rate(), place, loader)?;
+            // Bots are sent with their facing, and know their velocity.
+            let layout =
+                Layout { tick_rate: strict.bots.frame_rate(), facing: true, ..Layout::default() };
+            strategy.refuse_idle_settings((&layout, true), sync.unwrap_or(section), loader)?;
         }
         let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
         fields.finish()?;

@@ -67,5 +67,5 @@ pub use strategies::{
 };
 pub use trail::{Forecast, Forecaster, Learner, Piece, Trail};
 pub use trial::{Sent, Trial, Viewing};
-pub use wire::{BitReader, BitWriter, Detail, Malformed, Update};
+pub use wire::{Batch, BitReader, BitWriter, Detail, Malformed, Update};
 pub use world::{Body, Solid, World};

@@ -9,6 +9,7 @@ mod own_game;
 mod planted_bugs;
 mod raid;
 mod settings;
+mod streams;
 
 use waylay::bots::{Bot, Bots};
 use waylay::coop::Coop;

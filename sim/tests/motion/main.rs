@@ -1,6 +1,8 @@
 //! Smoothing: strategies, sources, measures and avatars.
 
 mod avatars;
+mod batch;
+mod defaults;
 mod engines;
 mod exact;
 mod greetings;

@@ -1,8 +1,8 @@
 //! An owner and an observer joined by a link that a test can bend.
 
 use waylay::kernel::{Stream, Tick, Time};
+use waylay::motion::{Batch, Sender, Sending, Smoothing, Strategy, Threshold, Trail, Vec3};
 use waylay::motion::{Curve, Hermite, Layout, Linear, Meter, Motion, Platformer, Pose, Receiver};
-use waylay::motion::{Sender, Smoothing, Strategy, Threshold, Trail, Vec3};
 
 pub fn ms(millis: i64) -> Time {
     Time::from_millis(millis)
@@ -31,13 +31,22 @@ pub fn platformer(seed: u64, seconds: f64) -> Motion {
 /// Every strategy and preset, and the other ways in which their parts can be put together.
 pub fn every_strategy() -> Vec<Strategy> {
     let hermite = Box::new(Smoothing::from(Hermite::default()));
-    let mixed: [Smoothing; 4] = [
+    let mixed: [Smoothing; 5] = [
         Linear { chase: true, ..Linear::default() }.into(),
         Threshold { receiver: hermite.clone(), ..Threshold::default() }.into(),
         Trail { repeats: 0, chain: ms(500), ..Trail::default() }.into(),
+        Trail { curved: true, ..Trail::default() }.into(),
         Trail { receiver: Some(hermite), ..Trail::default() }.into(),
     ];
-    Smoothing::all().into_iter().chain(mixed).map(Strategy::new).collect()
+    let plain = Smoothing::all().into_iter().chain(mixed).map(Strategy::new);
+    plain.chain([batched(Hermite::default(), Batch::default())]).collect()
+}
+
+pub fn batched(smoothing: impl Into<Smoothing>, batch: Batch) -> Strategy {
+    Strategy {
+        smoothing: smoothing.into(),
+        send: Sending { batch: Some(batch), ..Sending::default() },
+    }
 }
 
 /// Gives the delay of each copy of a packet that is sent at some time.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use waylay::kernel::{Tick, Time};
 use waylay::motion::*;
-use waylay::net::Preset;
+use waylay::net::{LinkSpec, Preset};
 use waylay::value::{Span, Value};
 
 use crate::rig::{Rig, assert_near, line, ms, platformer, secs};
@@ -279,4 +279,20 @@ fn remembered_forecasts_give_the_same_packets() {
     trial.remember_forecasts(0);
     assert!(live.packets().eq(trial.send(&strategy).packets()));
     assert!(live.packets().len() > 50);
+}
+
+#[test]
+fn a_curve_between_ticks_follows_smooth_motion_more_closely_than_lines() {
+    // At 10 ticks a second, a chord of this circle is up to 3 (1 - cos(pi / 40)) = 0.00925 inside it.
+    let circle = Curve::Circle { center: Vec3::ZERO, radius: 3.0, period: 4.0 };
+    let layout = Layout { tick_rate: 10, ..Layout::default() };
+    let trial = Trial::new("owner", &layout, [(circle.into(), Time::ZERO..secs(10))]);
+    let error = |curved| {
+        let smoothing = Trail { curved, distance: Some(2e-5), margin: ms(250), ..trail(ms(500)) };
+        let send = Sending { precision: Some(1e-5), ..Sending::default() };
+        let strategy = Strategy { smoothing: smoothing.into(), send };
+        trial.measure(&strategy, &Viewing::over(LinkSpec::default())).path_error_max()
+    };
+    assert_near(error(false), 0.00925, 0.0001);
+    assert_near(error(true), 0.0, 0.0005);
 }

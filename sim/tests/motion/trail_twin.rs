@@ -10,7 +10,11 @@ pub struct Format {
     pub chained: bool,
     /// For x, y, z, facing and head angle; 0 for a channel that is not sent.
     pub steps: [f64; 5],
-    pub knot_step: f64,
+    /// Whether each piece starts with its grain.
+    #[serde(default)]
+    pub grained: bool,
+    /// `None` if the grain sets it.
+    pub knot_step: Option<f64>,
     pub offsets: Vec<f64>,
     pub extrapolate: f64,
     pub drag: f64,
@@ -24,6 +28,7 @@ pub struct Piece {
     points: [Vec<f64>; 5],
     /// For each axis, the offset and the value of each knot, and the trend.
     knots: [(Vec<(f64, f64)>, f64); 3],
+    drag: f64,
 }
 
 struct Bits(std::vec::IntoIter<bool>);
@@ -76,7 +81,7 @@ impl Piece {
         let Some(i) = (0..knots.len() - 1).find(|&i| ahead <= knots[i + 1].0) else {
             let end = knots.len() - 1;
             let beyond = (ahead - knots[end].0).min(format.extrapolate);
-            return knots[end].1 + slope(end) * beyond / (1.0 + format.drag * beyond);
+            return knots[end].1 + slope(end) * beyond / (1.0 + self.drag * beyond);
         };
         let width = knots[i + 1].0 - knots[i].0;
         let s = (ahead - knots[i].0) / width;
@@ -117,6 +122,26 @@ impl Format {
         pieces
     }
 
+    /// The constants for one piece.
+    fn with_grain(&self, bits: &mut Bits, has_knots: bool) -> Format {
+        let mut own = self.clone();
+        if self.grained {
+            let factor = f64::from(1 << bits.bits(4)) / 64.0;
+            own.steps[..3].iter_mut().for_each(|step| *step *= factor);
+        }
+        if self.grained && has_knots && !self.offsets.is_empty() {
+            let factor = f64::from(1 << bits.unsigned(1)) / 2.0;
+            own.offsets.iter_mut().for_each(|offset| *offset *= factor);
+            if bits.bits(1) == 1 {
+                own.drag = 0.0;
+            }
+            if bits.bits(1) == 1 {
+                own.offsets.truncate(1);
+            }
+        }
+        own
+    }
+
     fn body(
         &self,
         bits: &mut Bits,
@@ -124,6 +149,8 @@ impl Format {
         base: Option<&Piece>,
         has_knots: bool,
     ) -> Piece {
+        let own = self.with_grain(bits, has_knots);
+        let knot_step = own.knot_step.unwrap_or(own.steps[0] / own.offsets.first().unwrap_or(&1.0));
         let sent: Vec<usize> = (0..5).filter(|&channel| self.steps[channel] > 0.0).collect();
         let guess = |channel, tick| base.map_or(0.0, |base| base.value(self, channel, tick));
         let mut points: [Vec<f64>; 5] = std::array::from_fn(|channel| {
@@ -133,14 +160,14 @@ impl Format {
             let width = bits.unsigned(4) as u32;
             for &channel in &sent {
                 let count = if channel < 3 { unfold(bits.bits(width)) } else { bits.signed(7) };
-                points[channel].fill(count as f64 * self.steps[channel]);
+                points[channel].fill(count as f64 * own.steps[channel]);
             }
         }
         let (n, width) = (span as usize, span as f64);
         if base.is_some() || n > 0 {
             let top = 2 * bits.unsigned(1) as u32;
             for &channel in &sent {
-                let (values, step) = (&mut points[channel], self.steps[channel]);
+                let (values, step) = (&mut points[channel], own.steps[channel]);
                 let (rising, falling) =
                     (|i| if n == 0 { 1.0 } else { i / width }, |i| 1.0 - i / width);
                 let count = bits.signed(if channel < 3 { top } else { 1 });
@@ -162,20 +189,18 @@ impl Format {
             (vec![(0.0, now)], trend)
         });
         let mut states = knots.clone().map(|(_, trend)| {
-            ((trend / self.knot_step + 0.500_001).floor(), if is_blind { 3 } else { 1 })
+            ((trend / knot_step + 0.500_001).floor(), if is_blind { 3 } else { 1 })
         });
-        for (index, &offset) in self.offsets.iter().enumerate().filter(|_| has_knots) {
+        for (index, &offset) in own.offsets.iter().enumerate().filter(|_| has_knots) {
             for &axis in sent.iter().filter(|&&channel| channel < 3) {
                 let (velocity, next_order) = &mut states[axis];
                 let (count, (before, value)) = (bits.signed(*next_order), knots[axis].0[index]);
                 *velocity += count as f64;
                 *next_order = order(count, if is_blind && index == 0 { 3 } else { 1 });
-                knots[axis]
-                    .0
-                    .push((offset, value + *velocity * self.knot_step * (offset - before)));
+                knots[axis].0.push((offset, value + *velocity * knot_step * (offset - before)));
             }
         }
-        Piece { last, epoch, points, knots }
+        Piece { last, epoch, points, knots, drag: own.drag }
     }
 }
 

@@ -8,7 +8,7 @@
 use crate::kernel::Time;
 
 /// For this long after a start, the estimate follows the least transit exactly.
-const SETTLING: f64 = 1.5;
+pub(in crate::motion) const SETTLING: f64 = 1.5;
 /// After that, it moves only to stay within a third of the buffer of it, and within these bounds.
 const PLAY: (f64, f64) = (0.012, 0.045);
 /// The share of real time by which the clock is run fast or slow to correct it.

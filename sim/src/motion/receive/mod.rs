@@ -7,6 +7,7 @@ mod reckoning;
 use std::sync::Arc;
 
 pub(super) use buffer::{Buffered, Join, Rejoin, Spline, Straight};
+pub(super) use clock::SETTLING;
 pub(super) use reckoning::Reckoning;
 
 use super::trail::{Piece, PieceFormat, PieceReader};
@@ -187,7 +188,9 @@ impl Receiver {
             *updates = updates.wrapping_add(1);
             match &self.format {
                 Format::Updates(format) => {
-                    let update = format.read(sent, newest.as_ref(), &mut bits)?;
+                    let update = format.read(sent, newest.as_ref(), &mut bits, |older| {
+                        smoother.receive(older, time)
+                    })?;
                     if newest.is_none_or(|newest| newest.time < sent) {
                         *newest = Some(update);
                     }

@@ -9,6 +9,9 @@ const DRIFT: f64 = 0.2;
 /// The most that the threshold drifts, as a natural logarithm.
 const FURTHEST: f64 = 7.0;
 
+/// With the bucket this full, bytes are about to be wasted, so any error is worth a packet.
+const BRIMMING: f64 = 0.95;
+
 pub(super) struct Budget {
     /// Bytes a second for each entity.
     limit: Option<f64>,
@@ -48,7 +51,14 @@ impl Budget {
             Some(_) if urgency <= 0.0 || self.fill <= 0.0 => return None,
             Some(_) => nearly_exp(2.0 * (self.drift + STEEPNESS * (0.5 - self.fill))),
         };
+        let is_brimming = self.limit.is_some() && self.fill >= BRIMMING;
+        let bar = if is_brimming { bar.min(urgency / 2.0) } else { bar };
         (urgency > bar).then_some(bar)
+    }
+
+    /// Whether there is a budget, and it has brought in more than has been spent.
+    pub fn is_ahead(&self) -> bool {
+        self.limit.is_some() && self.fill > 0.55
     }
 
     /// Pays for a packet that cost each entity `bytes`.

@@ -1,6 +1,7 @@
 //! The owner's side: samples and local time in, packets and the next wake-up out.
 
 mod budget;
+mod history;
 mod packer;
 mod periodic;
 mod reporter;
@@ -8,6 +9,7 @@ mod reporter;
 pub(super) use periodic::Periodic;
 pub use reporter::Reporter;
 
+use super::receive::SETTLING;
 use super::{BitWriter, Layout, Pose, Sample, Strategy};
 use crate::kernel::Time;
 use budget::Budget;
@@ -33,6 +35,10 @@ pub trait Policy {
 
     /// Notes that a receiver may have none of the entries so far, so the next must stand alone.
     fn start_afresh(&mut self) {}
+
+    /// Notes the bar that the packet about to be written has passed. The higher it is, the scarcer
+    /// bytes are.
+    fn note_bar(&mut self, _bar: f64) {}
 }
 
 /// Sends the motion of any number of entities, which share its packets.
@@ -47,6 +53,8 @@ pub struct Sender {
     last_packet: i64,
     /// Whether the next packet is to tell of every entity.
     is_greeting: bool,
+    /// Before this tick, spare bytes go on packets for the receivers' clocks to settle on.
+    settling: i64,
     packer: Packer,
 }
 
@@ -85,6 +93,10 @@ impl Sender {
             timeline: None,
             last_packet: 0,
             is_greeting: false,
+            settling: match strategy.smoothing.sends_on_need() {
+                true => (SETTLING * layout.rate()) as i64,
+                false => 0,
+            },
             packer: Packer::new(layout),
         }
     }
@@ -132,6 +144,7 @@ impl Sender {
         }
         if after.tick > before.tick {
             self.budget.refill((after.tick - before.tick) as f64 / self.rate, urgency);
+            self.is_greeting |= after.tick < self.settling && self.budget.is_ahead();
             let urgency = if self.is_greeting { f64::INFINITY } else { urgency };
             if let Some(bar) = self.budget.bar_passed_by(urgency) {
                 self.write_packets(after.tick, bar, &mut send);
@@ -219,6 +232,7 @@ impl Sender {
             send(packet);
         };
         for entity in self.entities.iter_mut().filter(is_due) {
+            entity.policy.note_bar(bar);
             self.packer.add(tick, entity.id, &mut *entity.policy, &mut send);
         }
         self.packer.close(&mut send);

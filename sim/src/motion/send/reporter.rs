@@ -1,5 +1,6 @@
 //! Turns an entity's samples into updates, working out the rates of change that the game left out.
 
+use super::history::History;
 use crate::motion::pose::steady;
 use crate::motion::wire::UpdateFormat;
 use crate::motion::{BitWriter, Layout, Sample, Strategy, Update, Vec3};
@@ -20,12 +21,16 @@ pub struct Reporter {
     positions: [Vec3; KEPT],
     velocities: [Vec3; KEPT],
     sent: Option<Update>,
+    /// If updates go in batches.
+    history: Option<Box<History>>,
 }
 
 impl Reporter {
     /// A reporter in the format that `strategy` sets.
     pub fn new(strategy: &Strategy, layout: &Layout) -> Reporter {
+        let history = |batch| History::new(batch, strategy.buffer(layout) * layout.rate()).into();
         Reporter {
+            history: strategy.send.batch.map(history),
             format: UpdateFormat::new(strategy, layout),
             rate: layout.rate(),
             window: (strategy.send.window as usize).clamp(1, KEPT / 3),
@@ -49,6 +54,9 @@ impl Reporter {
         self.positions[self.seen % KEPT] = sample.pose.position;
         self.velocities[self.seen % KEPT] = sample.velocity.unwrap_or_default();
         self.seen += 1;
+        if let Some(history) = &mut self.history {
+            history.observe(sample);
+        }
         (self.tick, self.sample) = (tick, *sample);
     }
 
@@ -77,7 +85,8 @@ impl Reporter {
         let (velocity, acceleration) = self.rates_of_change();
         let Reporter { sample: Sample { pose, .. }, epoch, .. } = *self;
         let update = Update { time: self.time(), pose, velocity, acceleration, epoch };
-        self.sent = Some(self.format.write(&update, self.sent.as_ref(), out));
+        let older = self.history.iter_mut().flat_map(|history| history.batch(self.tick));
+        self.sent = Some(self.format.write(&update, older, self.sent.as_ref(), out));
     }
 
     fn rates_of_change(&self) -> (Vec3, Vec3) {

@@ -65,6 +65,13 @@ impl Strategy {
 
     fn reset_sending(&mut self, layout: &Layout, has_velocity: bool, found: &mut Found) {
         let (sent, usual) = (self.detail(), Sending::default());
+        if self.buffer(layout) == 0.0 {
+            let why = match self.smoothing {
+                Smoothing::Trail(_) => "on `trail`, which has `repeats` of its own",
+                _ => "without a `delay` in which older samples could be played",
+            };
+            found.reset("batch", &mut self.send.batch, None, why);
+        }
         let Sending { velocity_precision, angle_precision, detail, window, .. } = &mut self.send;
         if !layout.facing && !layout.head {
             found.reset("angle_precision", angle_precision, usual.angle_precision, NO_ANGLES);
@@ -145,6 +152,11 @@ fn reset_trail(trail: &mut Trail, layout: &Layout, found: &mut Found) {
     if trail.repeats == 0 && trail.loss > 0.0 {
         let why = "with `repeats: 0`, since nothing is sent again";
         found.reset("loss", &mut trail.loss, usual.loss, why);
+    }
+    if trail.receiver.is_some() {
+        let why = "when a `receiver` shows the path";
+        found.reset("curved", &mut trail.curved, false, why);
+        found.reset("extrapolate", &mut trail.extrapolate, usual.extrapolate, why);
     }
     if trail.knots == 0 {
         found.reset("spacing", &mut trail.spacing, usual.spacing, NO_KNOTS);

@@ -38,7 +38,7 @@ pub use unity::Unity;
 
 use super::receive::{Behind, Reckoning};
 use super::send::Periodic;
-use super::{Detail, Layout, Playback, Policy, Reporter, Smoother, Trail, bounds};
+use super::{Batch, Detail, Layout, Playback, Policy, Reporter, Smoother, Trail, bounds};
 use crate::kernel::Time;
 use crate::value::{Loader, Problem, Value, rounded};
 
@@ -256,6 +256,9 @@ pub struct Sending {
     /// More suits noisy positions. Default 1.
     #[serde(deserialize_with = "bounds::window", skip_serializing_if = "is_usual_window")]
     pub window: u32,
+    /// Older samples that go with each update, for a strategy with a buffer. Default none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Batch>,
 }
 
 impl Default for Sending {
@@ -268,6 +271,7 @@ impl Default for Sending {
             angle_precision: 1.5,
             detail: None,
             window: 1,
+            batch: None,
         }
     }
 }
@@ -397,6 +401,11 @@ impl Strategy {
 
     pub(super) fn velocity_precision(&self, layout: &Layout) -> f64 {
         self.send.velocity_precision.unwrap_or(10.0 * self.precision(layout))
+    }
+
+    /// The seconds that its updates wait in a buffer, if that is a setting of its own.
+    pub(super) fn buffer(&self, layout: &Layout) -> f64 {
+        self.smoothing.recipe().delay(Plan { strategy: self, layout }).max(0.0)
     }
 
     pub(super) fn detail(&self) -> Detail {

@@ -40,6 +40,10 @@ impl Recipe for Threshold {
         self.receiver.recipe().smoother(plan)
     }
 
+    fn delay(&self, plan: Plan<'_>) -> f64 {
+        self.receiver.recipe().delay(plan)
+    }
+
     fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
         self.receiver.recipe().playback(plan)
     }

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use super::Trail;
+use super::grain::Grain;
 use super::piece::{MAX_KNOTS, Piece, Point, Shape, position_of};
 use crate::motion::strategies::Plan;
 use crate::motion::wire::nearest;
@@ -29,12 +30,18 @@ pub(in crate::motion) struct PieceFormat {
     pub axes: usize,
     /// The step of each channel of a point; 0 for one that is not sent.
     pub steps: Point,
-    /// The step of the velocities between knots, per tick.
-    knot_step: f64,
+    /// Whether each piece has a [`Grain`] of its own.
+    pub is_grained: bool,
+    /// The step of the velocities between knots, per tick. With none, the first knot is placed as
+    /// finely as a point is.
+    knot_step: Option<f64>,
 }
 
 /// One end of the wire.
 pub(super) trait Side {
+    /// How finely the piece is coded.
+    fn grain(&mut self, has_knots: bool) -> Result<Grain, Malformed>;
+
     /// The whole position of the newest point, in steps.
     fn anchor(&mut self, counts: &mut [i64], step: f64) -> Result<(), Malformed>;
 
@@ -99,6 +106,7 @@ impl PieceFormat {
             shape.knots -= 1;
         }
         let sent = |is_sent: bool, step: f64| if is_sent { step } else { 0.0 };
+        let is_grained = strategy.send.precision.is_none();
         let angle = strategy.send.angle_precision;
         PieceFormat {
             shape,
@@ -112,7 +120,9 @@ impl PieceFormat {
                 sent(layout.facing, angle),
                 sent(layout.head, angle),
             ],
-            knot_step: strategy.velocity_precision(layout) / rate,
+            is_grained,
+            knot_step: (!is_grained || strategy.send.velocity_precision.is_some())
+                .then(|| strategy.velocity_precision(layout) / rate),
         }
     }
 
@@ -122,8 +132,21 @@ impl PieceFormat {
         Outline { last, span, epoch: base.epoch, base: Some(base), has_forecast: true }
     }
 
-    /// Writes or reads the numbers of a piece.
+    /// Writes or reads a piece.
     pub(super) fn code(
+        &self,
+        outline: Outline<'_>,
+        side: &mut impl Side,
+    ) -> Result<Arc<Piece>, Malformed> {
+        if self.is_grained {
+            let grain = side.grain(outline.has_forecast && self.shape.knots > 0)?;
+            grain.applied_to(self).code_numbers(outline, side)
+        } else {
+            self.code_numbers(outline, side)
+        }
+    }
+
+    fn code_numbers(
         &self,
         outline: Outline<'_>,
         side: &mut impl Side,
@@ -175,12 +198,13 @@ impl PieceFormat {
         is_blind: bool,
         side: &mut impl Side,
     ) -> Result<(), Malformed> {
+        let knot_step = self.knot_step.unwrap_or(self.steps[0] / self.shape.spacing);
         let mut orders = [if is_blind { 3 } else { 1 }; 3];
-        let mut velocity = trend.to_array().map(|speed| nearest(speed / self.knot_step) as f64);
+        let mut velocity = trend.to_array().map(|speed| nearest(speed / knot_step) as f64);
         let mut moved = [0.0; 3];
         for (index, knot) in knots.iter_mut().enumerate() {
             let offset = self.shape.offset(index + 1);
-            let step = self.knot_step * (offset - self.shape.offset(index));
+            let step = knot_step * (offset - self.shape.offset(index));
             for axis in 0..self.axes {
                 let (place, guess) =
                     (Place::Knot { axis, offset }, moved[axis] + velocity[axis] * step);

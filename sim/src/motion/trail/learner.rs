@@ -21,6 +21,13 @@ const AHEAD: usize = Forecast::TICKS[HORIZONS - 1];
 /// The share of the regression's evidence that is kept from one tick to the next.
 const KEPT: f64 = 1.0 - 1.0 / 16_384.0;
 
+/// How fast the first layer runs a velocity and an acceleration down, per tick.
+const FADING: [f64; 2] = [0.01, 0.06];
+
+/// What keeps each feature's weight small on little evidence. The place and the constant are held
+/// hardest: in the first seconds they would learn that the entity always goes where it has gone.
+const RIDGES: [f64; FEATURES] = [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 100.0, 100.0];
+
 /// Forecasts an entity's motion from its own past. Its memory is bounded.
 pub struct Learner {
     /// Lengths are counted in typical ticks of movement, so that the game's unit does not matter.
@@ -46,6 +53,8 @@ struct Axis {
     products: [[f64; FEATURES]; FEATURES],
     outcomes: [[f64; HORIZONS]; FEATURES],
     memory: Memory,
+    /// Whether its velocity has ever been seen to change.
+    has_turned: bool,
 }
 
 impl Learner {
@@ -55,6 +64,7 @@ impl Learner {
             products: [[0.0; FEATURES]; FEATURES],
             outcomes: [[0.0; HORIZONS]; FEATURES],
             memory: Memory::new(moments),
+            has_turned: false,
         };
         Learner {
             unit: layout.distance(1.0 / layout.rate()),
@@ -141,14 +151,17 @@ impl Moment {
     fn carried_on(&self) -> [f64; HORIZONS] {
         let [velocity, acceleration, ..] = self.features;
         Forecast::TICKS.map(|ticks| {
-            let ticks = ticks as f64 / (1.0 + 0.02 * ticks as f64);
-            (velocity + acceleration * (ticks + 1.0) / 2.0) * ticks
+            let [moving, pushed] = FADING.map(|rate| ticks as f64 / (1.0 + rate * ticks as f64));
+            velocity * moving + acceleration * pushed * (pushed + 1.0) / 2.0
         })
     }
 }
 
 impl Axis {
     fn forecast(&mut self, moment: &Moment) -> [f64; HORIZONS] {
+        if !self.has_turned {
+            return Forecast::TICKS.map(|ticks| moment.features[0] * ticks as f64);
+        }
         let (mut moved, mut features) = (moment.carried_on(), moment.features);
         // The like moments correct the regression only by what it would have missed in them.
         let (theirs, followed) = self.memory.recall(&moment.signs);
@@ -161,12 +174,12 @@ impl Axis {
     }
 }
 
-/// Solves `(products + I) x = features`. The identity keeps the weights small on little evidence.
+/// Solves `(products + ridges) x = features`.
 fn solve(
     mut products: [[f64; FEATURES]; FEATURES],
     mut features: [f64; FEATURES],
 ) -> [f64; FEATURES] {
-    (0..FEATURES).for_each(|index| products[index][index] += 1.0);
+    (0..FEATURES).for_each(|index| products[index][index] += RIDGES[index]);
     for pivot in 0..FEATURES {
         let (lead, value) = (products[pivot], features[pivot]);
         for row in pivot + 1..FEATURES {
@@ -200,6 +213,10 @@ impl Forecaster for Learner {
 
         let mut moments = [Moment::default(); 3];
         (0..self.axes.len()).for_each(|axis| moments[axis] = self.moment(axis));
+        for (axis, moment) in self.axes.iter_mut().zip(&moments) {
+            // The clock's rounding alone changes a velocity by less than this.
+            axis.has_turned |= self.path.len() > 2 && moment.features[2].abs() > 1e-3;
+        }
         self.moments.push_front(moments);
         if self.moments.len() > AHEAD
             && let Some(oldest) = self.moments.pop_back()

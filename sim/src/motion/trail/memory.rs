@@ -74,10 +74,12 @@ impl Memory {
         let (mut features, mut surprises, mut total) = ([0.0; FEATURES], [0.0; HORIZONS], 0.0);
         let Some(edge) = self.find_nearest(signs) else { return (features, surprises) };
         let closeness = |distance: f64| 1.0 / (distance + 0.1 * edge + 1e-4);
+        // Motion that repeats exactly gives moments that are all as near, and those count alike.
+        let is_tied = distance_of(self.nearest[0]) + 1e-6 > edge;
+        let least = if is_tied { 0.0 } else { closeness(edge) };
         for &found in &self.nearest {
             let lesson = &self.lessons[found as u32 as usize];
-            let weight =
-                (closeness(distance_of(found)) - closeness(edge)) * f64::from(lesson.weight);
+            let weight = (closeness(distance_of(found)) - least) * f64::from(lesson.weight);
             total += weight;
             features
                 .iter_mut()

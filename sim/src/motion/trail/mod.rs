@@ -6,6 +6,7 @@
 
 mod code;
 mod forecast;
+mod grain;
 mod learner;
 mod memory;
 mod piece;
@@ -39,7 +40,7 @@ pub struct Trail {
     #[serde(deserialize_with = "bounds::brief")]
     pub margin: Time,
     /// The error that is worth a packet. With a budget, this is only where it starts. Default: the
-    /// distance covered in 2 ms at the layout's speed.
+    /// distance covered in 1 ms at the layout's speed.
     #[serde(deserialize_with = "bounds::positive", skip_serializing_if = "Option::is_none")]
     pub distance: Option<f64>,
     /// The weight given to the error that an outage would now cause. Default 0.
@@ -48,7 +49,7 @@ pub struct Trail {
     /// How many earlier packets' paths each packet carries again, more coarsely. Default 4.
     #[serde(deserialize_with = "bounds::repeats")]
     pub repeats: u32,
-    /// The chance of losing a packet that the sender allows for, given `repeats`. Default 0.02.
+    /// The chance of losing a packet that the sender allows for, given `repeats`. Default 0.005.
     #[serde(deserialize_with = "bounds::share")]
     pub loss: f64,
     /// With no `repeats`, for how long pieces may be coded against the one before. That saves
@@ -74,6 +75,9 @@ pub struct Trail {
     /// The longest time between packets. Default 1 s.
     #[serde(deserialize_with = "bounds::brief")]
     pub heartbeat: Time,
+    /// Whether a frame between two ticks lies on a cubic, and not on a straight line. That suits
+    /// motion that is smooth between the owner's samples. Default false.
+    pub curved: bool,
     /// Another strategy to show the path with, a tick at a time. Default none.
     #[serde(deserialize_with = "paired_receiver", skip_serializing_if = "Option::is_none")]
     pub receiver: Option<Box<Smoothing>>,
@@ -88,7 +92,7 @@ impl Default for Trail {
             distance: None,
             hedge: 0.0,
             repeats: 4,
-            loss: 0.02,
+            loss: 0.005,
             chain: Time::ZERO,
             knots: 2,
             spacing: 4,
@@ -96,6 +100,7 @@ impl Default for Trail {
             drag: 2.0,
             memory: Time::from_secs(120),
             heartbeat: Time::from_secs(1),
+            curved: false,
             receiver: None,
         }
     }
@@ -130,7 +135,9 @@ impl Recipe for Trail {
     fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
         match &self.receiver {
             Some(receiver) => receiver.recipe().smoother(plan),
-            None => Box::new(receive::Follower::new(PieceFormat::new(self, plan).shape)),
+            None => {
+                Box::new(receive::Follower::new(PieceFormat::new(self, plan).shape, self.curved))
+            }
         }
     }
 

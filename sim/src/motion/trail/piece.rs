@@ -94,17 +94,19 @@ impl Piece {
 
     /// An update for each of its points, oldest first.
     pub fn updates(&self) -> impl Iterator<Item = Update> {
-        (self.first()..=self.last).map(|tick| {
-            let before = (tick - 1).max(self.first());
-            let moved = position_of(&self.point(tick + 1)) - position_of(&self.point(before));
-            Update {
-                time: tick as f64 / self.shape.rate,
-                pose: self.pose(tick),
-                velocity: moved * (self.shape.rate / (tick + 1 - before) as f64),
-                acceleration: Vec3::ZERO,
-                epoch: self.epoch,
-            }
-        })
+        (self.first()..=self.last).map(|tick| self.update(tick))
+    }
+
+    pub(super) fn update(&self, tick: i64) -> Update {
+        let before = (tick - 1).max(self.first());
+        let moved = position_of(&self.point(tick + 1)) - position_of(&self.point(before));
+        Update {
+            time: tick as f64 / self.shape.rate,
+            pose: self.pose(tick),
+            velocity: moved * (self.shape.rate / (tick + 1 - before) as f64),
+            acceleration: Vec3::ZERO,
+            epoch: self.epoch,
+        }
     }
 
     #[inline]

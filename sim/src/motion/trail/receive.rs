@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::code::{MAX_REACH, Outline, PieceFormat, Place, Side};
-use super::piece::{Piece, Point, Shape, point_of, pose_of};
+use super::grain::Grain;
+use super::piece::{Piece, Point, Shape, point_of, pose_of, position_of};
+use crate::motion::pose::cubic;
 use crate::motion::wire::EPOCH_BITS;
 use crate::motion::{BitReader, Malformed, Pose, Smoother, Update, Vec3};
 
@@ -104,6 +106,10 @@ fn read_keys(
 }
 
 impl Side for BitReader<'_> {
+    fn grain(&mut self, has_knots: bool) -> Result<Grain, Malformed> {
+        Grain::read(has_knots, self)
+    }
+
     fn anchor(&mut self, counts: &mut [i64], _step: f64) -> Result<(), Malformed> {
         self.vector(counts, 4)
     }
@@ -141,19 +147,20 @@ impl Side for BitReader<'_> {
 /// coarsely, or else from the forecast of the piece before it.
 pub(super) struct Follower {
     shape: Shape,
+    is_curved: bool,
     /// In order of their last ticks.
     pieces: VecDeque<Arc<Piece>>,
 }
 
 impl Follower {
-    pub fn new(shape: Shape) -> Follower {
-        Follower { shape, pieces: VecDeque::new() }
+    pub fn new(shape: Shape, is_curved: bool) -> Follower {
+        Follower { shape, is_curved, pieces: VecDeque::new() }
     }
 
-    /// Drops the pieces that no tick from `tick` on is shown from.
+    /// Drops the pieces that no frame from `tick` on is shown from.
     #[inline]
     fn advance(&mut self, tick: i64) {
-        while self.pieces.get(1).is_some_and(|next| next.last < tick) {
+        while self.pieces.get(1).is_some_and(|next| next.last < tick - 1) {
             self.pieces.pop_front();
         }
     }
@@ -206,10 +213,17 @@ impl Smoother for Follower {
         let (tick, share) = self.split(time);
         self.advance(tick);
         let ((from, epoch), (to, next_epoch)) = (self.point(tick)?, self.point(tick + 1)?);
-        Some(if epoch == next_epoch {
-            pose_of(&from).lerp(&pose_of(&to), share)
-        } else {
-            pose_of(&from)
-        })
+        if epoch != next_epoch {
+            return Some(pose_of(&from));
+        }
+        let mut pose = pose_of(&from).lerp(&pose_of(&to), share);
+        if self.is_curved
+            && let (Some(before), Some(after)) = (self.point(tick - 1), self.point(tick + 2))
+            && [before.1, after.1] == [epoch; 2]
+        {
+            let [before, from, to, after] = [&before.0, &from, &to, &after.0].map(position_of);
+            pose.position = cubic((from, (to - before) * 0.5), (to, (after - from) * 0.5), share);
+        }
+        Some(pose)
     }
 }

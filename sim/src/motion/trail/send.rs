@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::code::{Outline, PieceFormat, Place, Side};
-use super::piece::{Piece, Point, point_of};
+use super::grain::{Grader, Grain};
+use super::piece::{Piece, Point, point_of, position_of};
 use super::{Forecast, Forecaster, Trail};
+use crate::motion::receive::Reckoning;
 use crate::motion::strategies::{Heartbeat, Plan};
 use crate::motion::wire::{EPOCH_BITS, nearest};
 use crate::motion::{BitWriter, Malformed, Policy, Sample, turn};
@@ -16,13 +18,15 @@ const OUTAGE: f64 = 0.1;
 /// Losses come in bursts: after one, this is taken as the chance of another.
 const BURST: f64 = 0.5;
 
-/// How many of the last pieces the receiver might be left with are weighed in deciding to send.
-const WEIGHED: usize = 3;
+/// A receiver that is off by this many thresholds has been kept waiting by the budget.
+const OVERDUE: f64 = 10.0;
 
 /// Sends a piece when the receiver is about to play a tick that it has wrong.
 pub(super) struct JustInTime {
     format: PieceFormat,
     forecaster: Box<dyn Forecaster>,
+    /// How the path is carried on, if another strategy shows it and so ignores the forecast.
+    reckoning: Option<Reckoning>,
     heartbeat: Heartbeat,
     /// How many ticks back the receiver will be playing when the packet after this one would come.
     slack: f64,
@@ -33,6 +37,11 @@ pub(super) struct JustInTime {
     weights: Point,
     /// The urgency that rounding alone can cause.
     noise: f64,
+    /// The most that this can be: what the layout's or the settings' own precision causes.
+    most_noise: f64,
+    /// If pieces have a grain, and the bar that the last packet passed.
+    grader: Option<Grader>,
+    bar: f64,
     tick: i64,
     /// The truth on the last few ticks, newest first, and its epoch.
     history: VecDeque<(Point, u8)>,
@@ -48,24 +57,32 @@ pub(super) struct JustInTime {
 impl JustInTime {
     pub fn new(trail: &Trail, plan: Plan<'_>, forecaster: Box<dyn Forecaster>) -> JustInTime {
         let (format, layout) = (PieceFormat::new(trail, plan), plan.layout);
-        let distance = trail.distance.unwrap_or(layout.distance(0.002));
+        let distance = trail.distance.unwrap_or(layout.distance(0.001));
         let (step, angle_step) = (format.steps[0], plan.strategy.send.angle_precision);
-        let degree = layout.degree().min(step / angle_step);
+        // An angle's step counts for no more than a position's, and a grain's is often finer.
+        let degree =
+            layout.degree().min(step / angle_step / if format.is_grained { 2.0 } else { 1.0 });
         let weight = |channel: usize| match format.steps[channel] {
             0.0 => 0.0,
             _ if channel < 3 => 1.0 / distance,
             _ => degree / distance,
         };
         let slack = (trail.behind() - trail.margin.as_secs_f64()) * layout.rate();
+        let noise = step * step / (distance * distance);
+        let bytes_per_tick = plan.strategy.send.budget.map(|budget| budget / layout.rate());
         JustInTime {
             forecaster,
+            reckoning: trail.receiver.as_ref().map(|receiver| receiver.recipe().reckoning(plan)),
             heartbeat: Heartbeat::new(trail.heartbeat, layout.rate()),
             slack: slack.min(format.reach as f64),
             hedge: trail.hedge,
             loss: trail.loss,
             repeats: trail.repeats as usize,
             weights: std::array::from_fn(weight),
-            noise: step * step / (distance * distance),
+            noise,
+            most_noise: noise,
+            grader: format.is_grained.then(|| Grader::new(distance, bytes_per_tick)),
+            bar: 1.0,
             tick: 0,
             history: VecDeque::new(),
             sent: VecDeque::new(),
@@ -89,7 +106,13 @@ impl JustInTime {
         let tick = self.tick - back as i64;
         match self.history.get(back) {
             Some((truth, epoch)) if *epoch == piece.epoch && tick > piece.last => {
-                let shown = piece.point(tick);
+                let shown = match &self.reckoning {
+                    None => piece.point(tick),
+                    Some(reckoning) => {
+                        let time = tick as f64 / self.format.shape.rate;
+                        point_of(&reckoning.pose(&piece.update(piece.last), time))
+                    }
+                };
                 let off =
                     |c: usize| if c < 3 { truth[c] - shown[c] } else { turn(shown[c], truth[c]) };
                 std::array::from_fn(|channel| off(channel) * self.weights[channel])
@@ -134,14 +157,39 @@ impl JustInTime {
             self.worth[..covered as usize].fill(chance);
         }
         let is_forecast = outline.has_forecast && self.format.shape.knots > 0;
-        let forecast = if is_forecast { self.forecaster.forecast() } else { Forecast::default() };
-        let axes = self.format.axes;
-        self.format
-            .code(
-                outline,
-                &mut Writer { out, truth: &self.truth, worth: &self.worth, forecast, axes },
-            )
-            .ok()
+        let mut forecast = is_forecast.then(|| self.forecaster.forecast());
+        let (mut grain, mut angle_worth) = (Grain::default(), 1.0);
+        if let Some(grader) = &self.grader {
+            forecast = forecast.map(|forecast| grader.doubted(forecast));
+            grain = grader.grain(&self.format, self.bar, forecast.as_ref());
+            let step = grain.applied_to(&self.format).steps[0] * self.weights[0];
+            self.noise = self.most_noise.min(step * step);
+            angle_worth = self.noise / (step * step);
+        }
+        let (truth, worth, axes) = (&self.truth[..], &self.worth[..], self.format.axes);
+        let forecast = forecast.unwrap_or_default();
+        let mut writer = Writer { out, truth, worth, angle_worth, forecast, grain, axes };
+        self.format.code(outline, &mut writer).ok()
+    }
+
+    /// How far `piece` is from the true position `back` ticks ago, in thresholds.
+    fn distance(&self, piece: &Piece, back: usize) -> f64 {
+        position_of(&self.miss(piece, back)).length()
+    }
+
+    /// How many ticks back a key goes.
+    fn key_span(&self) -> usize {
+        let covered = self.sent.get(self.repeats).map_or(i64::MIN / 2, |piece| piece.last);
+        let span = ((self.tick - covered - 1) as usize).min(self.format.reach);
+        let span = span.min(self.history.len() - 1);
+        // On a budget so tight that the receiver has long been wrong, the path would mend little.
+        // The receiver's own bend towards the new point does as well, for nothing.
+        let is_overdue = |newest: &Arc<Piece>| {
+            let then = self.distance(newest, span);
+            self.tick - newest.last > 2 * self.format.reach as i64
+                && then > OVERDUE.max(self.distance(newest, 0) / 3.0)
+        };
+        if self.format.is_grained && self.sent.front().is_some_and(is_overdue) { 0 } else { span }
     }
 
     /// Writes pieces that stand alone, back to `oldest` ticks ago: one, and another for each
@@ -193,7 +241,7 @@ impl Policy for JustInTime {
             return f64::INFINITY;
         };
         // The receiver has an older piece only if all the newer ones were lost.
-        let pieces = self.sent.iter().take(WEIGHED).zip(self.chances());
+        let pieces = self.sent.iter().zip(self.chances());
         let error = |(piece, chance): (&Arc<Piece>, f64)| {
             chance * self.error(piece, self.slack - f64::from(wait))
         };
@@ -205,7 +253,16 @@ impl Policy for JustInTime {
     }
 
     fn write(&mut self, out: &mut BitWriter) {
-        let Some(known) = self.history.len().checked_sub(1) else { return };
+        let Some(&(now, epoch)) = self.history.front() else { return };
+        let newest = self.sent.front().filter(|newest| newest.epoch == epoch);
+        let fared = newest.filter(|_| self.grader.is_some()).map(|newest| {
+            let horizon = (self.tick - newest.last) as f64 - self.slack;
+            let moved = position_of(&now) - position_of(&newest.point(newest.last));
+            (horizon, self.distance(newest, 0) / self.weights[0], moved.length())
+        });
+        if let (Some(grader), Some((horizon, miss, moved))) = (&mut self.grader, fared) {
+            grader.note(horizon, miss, moved);
+        }
         let is_chained = self.tick < self.chained_until;
         if self.format.chain > 0 {
             out.flag(is_chained);
@@ -216,17 +273,19 @@ impl Policy for JustInTime {
                 self.code(self.format.chained(self.tick, &base), out)
             }
             None => {
-                let covered = self.sent.get(self.repeats).map_or(i64::MIN / 2, |piece| piece.last);
-                let oldest = ((self.tick - covered - 1) as usize).min(self.format.reach).min(known);
                 // The packet after a teleport's stands alone too, in case that one is lost.
                 self.chained_until = self.tick
                     + if self.heartbeat.follows_teleport() { 0 } else { self.format.chain };
-                self.write_keys(oldest, out)
+                self.write_keys(self.key_span(), out)
             }
         };
         self.heartbeat.sent(self.tick);
         self.sent.truncate(self.repeats);
         piece.into_iter().for_each(|piece| self.sent.push_front(piece));
+    }
+
+    fn note_bar(&mut self, bar: f64) {
+        self.bar = bar;
     }
 
     fn start_afresh(&mut self) {
@@ -240,11 +299,19 @@ struct Writer<'a> {
     out: &'a mut BitWriter,
     truth: &'a [Point],
     worth: &'a [f64],
+    /// What a squared step of an angle is worth, beside one of a position.
+    angle_worth: f64,
     forecast: Forecast,
+    grain: Grain,
     axes: usize,
 }
 
 impl Side for Writer<'_> {
+    fn grain(&mut self, has_knots: bool) -> Result<Grain, Malformed> {
+        self.grain.write(has_knots, self.out);
+        Ok(self.grain)
+    }
+
     fn anchor(&mut self, counts: &mut [i64], step: f64) -> Result<(), Malformed> {
         for (count, truth) in counts.iter_mut().zip(self.truth[self.truth.len() - 1]) {
             *count = nearest(truth / step);
@@ -296,6 +363,7 @@ impl Side for Writer<'_> {
             .map(|(guess, truth)| guess[channel] - truth[channel]);
         let worth = &self.worth[from..from + guesses.len()];
         let squared: f64 = misses.zip(worth).map(|(miss, worth)| miss * miss * worth).sum();
+        let squared = if channel < 3 { squared } else { squared * self.angle_worth };
         // Rounding leaves a twelfth of a squared step at each point whatever is sent.
         let splits = squared > (0.8 + worth.iter().sum::<f64>() / 12.0) * step * step;
         self.out.flag(splits);
