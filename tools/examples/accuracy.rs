@@ -1,7 +1,8 @@
 //! How `trail` compares with the best of the other strategies, on real motion and real links.
 //!
 //! `accuracy DIR [MOTION.csv]... [FILTER]...` ranks the strategies in each case as `waylay compare`
-//! does, and prints the best rival's error over `trail`'s. `DIR` has the folders `motion` and
+//! does, and prints the best rival's error over `trail`'s, on the given link and on the worse one.
+//! `DIR` has the folders `motion` and
 //! `network`, and any recordings that are named take the place of its two duels. With filters, only
 //! the cases whose line has every one of those words are run. It exits with 1 if the target is missed.
 
@@ -26,13 +27,20 @@ const DELAYS_MS: [i64; 4] = [0, 75, 150, 300];
 const FLOOR: f64 = 0.01;
 const CAP: f64 = 10.0;
 
-/// The least mean gain, and the most that `trail`'s error may be over its rival's in any case.
+/// The least mean gain over the strategies that send one sample at a time, and the most that
+/// `trail`'s error may be over that of any rival, in any case and on either link.
 const TARGET: (f64, f64) = (2.0, 1.1);
+
+/// A rival is tuned in full if a quick search leaves it within this many times the best one's error.
+const CLOSE: f64 = 1.25;
 
 /// One case: the rival's figures over `trail`'s.
 struct Gain {
     case: [String; 4],
     error: f64,
+    /// The same on the worse link, and against only the rivals that do not batch.
+    worse: f64,
+    unbatched: f64,
     pops: f64,
 }
 
@@ -64,7 +72,9 @@ fn grid(folder: &Path, motions: &[PathBuf], filters: &[String]) -> Result<Vec<Ga
         let recording = net::Recording::read(&file, &RecordingOptions::default())?;
         links.push((name, LinkSpec::from(&recording)));
     }
-    println!("motion link      budget  delay   trail   rival   gain   pops  best rival");
+    let errors = "   trail   rival   gain";
+    println!("{:30} {:>22} {:>22}", "", "given link", "worse link");
+    println!("motion link      budget  delay{errors}{errors} unbatched  best rivals");
     let mut gains = Vec::new();
     for path in motions {
         let recording = Recording::read(&read(path)?, &ReadOptions::default())?;
@@ -94,53 +104,106 @@ fn grid(folder: &Path, motions: &[PathBuf], filters: &[String]) -> Result<Vec<Ga
     if gains.is_empty() { Err(Problem::new("no case has all of those words")) } else { Ok(gains) }
 }
 
-/// Runs one case, and prints its line. Errors are in frames of movement.
-fn gain(stage: &Stage, limits: Limits, case: [String; 4]) -> Result<Gain, Problem> {
-    let entries = compare::rank(stage, limits, &compare::names(), &|| {});
-    let best = |is_trail: bool| {
-        let fits = |entry: &&Entry| {
-            (entry.name == "trail") == is_trail && entry.bytes_per_s <= limits.budget
-        };
-        entries
-            .iter()
-            .find(fits)
-            .ok_or_else(|| Problem::new(format!("{case:?} is over its budget")))
-    };
-    let figures = |entry: &Entry| {
-        let pops = entry.measures.pop_rms().unwrap_or(f64::INFINITY);
-        [entry.error(), pops].map(|figure| (figure / stage.frame_movement()).max(FLOOR))
-    };
-    let rival = best(false)?;
-    let (ours, theirs) = (figures(best(true)?), figures(rival));
-    let [error, pops] = [0, 1].map(|which| (theirs[which] / ours[which]).min(CAP));
-    let [motion, link, budget, delay] = &case;
-    println!(
-        "{motion:6} {link:8} {budget:>7} {delay:>6} {:7.3} {:7.3} {error:6.2} {pops:6.2}  {}",
-        ours[0], theirs[0], rival.name
-    );
-    Ok(Gain { case, error, pops })
+fn is_batched(name: &str) -> bool {
+    name.ends_with("-batched")
 }
 
-/// Prints the means, and says whether the target is reached.
-fn summarise(gains: &[Gain]) -> bool {
-    let mean = |word: Option<&String>, figure: fn(&Gain) -> f64| {
-        let chosen = gains.iter().filter(|gain| word.is_none_or(|word| gain.case.contains(word)));
-        let logs: Vec<f64> = chosen.map(|gain| libm::log(figure(gain))).collect();
-        libm::exp(logs.iter().sum::<f64>() / logs.len() as f64)
+/// The strategies that are worth tuning in full: `trail`, `threshold`, the two that batch if there
+/// is a delay to batch in, and whichever of the rest a quick search finds close to the best rival.
+fn shortlist(stage: &Stage, limits: Limits) -> Vec<&'static str> {
+    let mut rivals = compare::names();
+    rivals.retain(|&name| name != "trail" && (limits.delay > Time::ZERO || !is_batched(name)));
+    let errors = compare::screen(stage, limits, &rivals);
+    let least = errors.iter().copied().fold(f64::INFINITY, f64::min);
+    let is_close = |&(name, error): &(&str, f64)| {
+        name == "threshold" || is_batched(name) || error <= CLOSE * least
     };
-    println!("\nGeometric means of the gain:");
+    let close = rivals.into_iter().zip(errors).filter(is_close);
+    close.map(|(name, _)| name).chain(["trail"]).collect()
+}
+
+/// Runs one case, and prints its line. Errors are in frames of movement.
+fn gain(stage: &Stage, limits: Limits, case: [String; 4]) -> Result<Gain, Problem> {
+    let mut entries = compare::rank(stage, limits, &shortlist(stage, limits), &|| {});
+    entries.retain(|entry| entry.bytes_per_s <= limits.budget);
+    let floored = |figure: f64| (figure / stage.frame_movement()).max(FLOOR);
+    let best = |is_wanted: fn(&str) -> bool, figure: fn(&Entry) -> f64| {
+        let wanted = entries.iter().filter(|entry| is_wanted(entry.name));
+        let best = wanted.min_by(|a, b| figure(a).total_cmp(&figure(b)));
+        best.ok_or_else(|| Problem::new(format!("{case:?} is over its budget")))
+    };
+    let (given, worse): (fn(&Entry) -> f64, fn(&Entry) -> f64) =
+        (Entry::error, |entry| entry.worse_link_error);
+    let trail = best(|name| name == "trail", given)?;
+    let over_trail = |rival: &Entry, figure: fn(&Entry) -> f64| {
+        (floored(figure(rival)) / floored(figure(trail))).min(CAP)
+    };
+
+    let rival = best(|name| name != "trail", given)?;
+    let worse_rival = best(|name| name != "trail", worse)?;
+    let unbatched = best(|name| name != "trail" && !is_batched(name), given)?;
+    let [motion, link, budget, delay] = &case;
+    let mut line = format!("{motion:6} {link:8} {budget:>7} {delay:>6}");
+    for (rival, figure) in [(rival, given), (worse_rival, worse)] {
+        let [ours, theirs] = [trail, rival].map(|entry| floored(figure(entry)));
+        line += &format!(" {ours:7.3} {theirs:7.3} {:6.2}", over_trail(rival, figure));
+    }
+    let unbatched = over_trail(unbatched, given);
+    println!("{line} {unbatched:9.2}  {}, {}", rival.name, worse_rival.name);
+    Ok(Gain {
+        error: over_trail(rival, given),
+        worse: over_trail(worse_rival, worse),
+        unbatched,
+        pops: over_trail(rival, |entry| entry.measures.pop_rms().unwrap_or(f64::INFINITY)),
+        case,
+    })
+}
+
+/// The geometric mean, the median and the least of some gains.
+fn summary(gains: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut gains: Vec<f64> = gains.collect();
+    gains.sort_by(f64::total_cmp);
+    let (count, logs) = (gains.len(), gains.iter().map(|&gain| libm::log(gain)));
+    let median = gains[(count - 1) / 2].midpoint(gains[count / 2]);
+    [libm::exp(logs.sum::<f64>() / count as f64), median, gains[0]]
+}
+
+/// Prints the summaries, and says whether the target is reached.
+fn summarise(gains: &[Gain]) -> bool {
+    println!("\n{:10} {:>20} {:>20} {:>20}", "", "given link", "worse link", "unbatched rivals");
+    println!("{:10}{}", "gain", "   mean median  least".repeat(3));
+    let figures: [fn(&Gain) -> f64; 3] = [|it| it.error, |it| it.worse, |it| it.unbatched];
+    let row = |label: &str, is_chosen: &dyn Fn(&&Gain) -> bool| {
+        let row = figures.map(|figure| summary(gains.iter().filter(is_chosen).map(figure)));
+        let cells = row.as_flattened().iter().map(|figure| format!("{figure:7.2}"));
+        println!("{label:10}{}", cells.collect::<String>());
+        row
+    };
     for axis in 0..4 {
         let mut words: Vec<&String> = Vec::new();
         for gain in gains {
             words.extend(Some(&gain.case[axis]).filter(|word| !words.contains(word)));
         }
-        let means = words
-            .into_iter()
-            .map(|word| format!("{word} {:.2}", mean(Some(word), |gain| gain.error)));
-        println!("  {}", means.collect::<Vec<_>>().join(", "));
+        for word in words {
+            row(word, &|gain| gain.case[axis] == *word);
+        }
     }
-    let (error, pops) = (mean(None, |gain| gain.error), mean(None, |gain| gain.pops));
-    let worst = gains.iter().fold(0.0, |worst, gain| f64::max(worst, 1.0 / gain.error));
-    println!("\ntrail.gain {error:.3}\ntrail.pop_gain {pops:.3}\ntrail.worst_ratio {worst:.3}");
-    error >= TARGET.0 && pops >= 1.0 && worst <= TARGET.1
+    let [[gain, median, least], [worse_gain, worse_median, worse_least], [unbatched, ..]] =
+        row("all", &|_| true);
+    let [pops, ..] = summary(gains.iter().map(|gain| gain.pops));
+    println!();
+    for (name, figure) in [
+        ("gain", gain),
+        ("median_gain", median),
+        ("pop_gain", pops),
+        ("worst_ratio", 1.0 / least),
+        ("worse_link_gain", worse_gain),
+        ("worse_link_median_gain", worse_median),
+        ("worse_link_worst_ratio", 1.0 / worse_least),
+        ("unbatched_gain", unbatched),
+        ("capped_cases", gains.iter().filter(|gain| gain.error == CAP).count() as f64),
+    ] {
+        println!("trail.{name} {figure:.3}");
+    }
+    unbatched >= TARGET.0 && pops >= 1.0 && 1.0 / least.min(worse_least) <= TARGET.1
 }

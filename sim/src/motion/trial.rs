@@ -47,6 +47,8 @@ pub struct Sent {
 pub struct Viewing {
     /// The link from the owner to the observer.
     pub link: LinkSpec,
+    /// A second link that the packets go on over, to make the first one worse.
+    pub onward: Option<LinkSpec>,
     /// The seed of the link's random draws.
     pub seed: u64,
     /// How far into a recorded link the motion starts.
@@ -251,7 +253,8 @@ impl Viewing {
     /// Over `link` at 60 frames a second, after a warm-up of 2 s, allowing a delay of 150 ms.
     pub fn over(link: impl Into<LinkSpec>) -> Viewing {
         let (from, within) = (Time::from_secs(2), Time::from_millis(150));
-        Viewing { link: link.into(), seed: 0, shift: Time::ZERO, frame_rate: 60, from, within }
+        let (link, shift) = (link.into(), Time::ZERO);
+        Viewing { link, onward: None, seed: 0, shift, frame_rate: 60, from, within }
     }
 }
 
@@ -271,10 +274,21 @@ impl Sent {
     }
 
     fn arrivals(&self, viewing: &Viewing, owner: &str) -> Vec<(Time, &[u8])> {
-        let (mut link, shift) =
-            (Link::new(&viewing.link, viewing.seed, owner, "observer"), viewing.shift);
+        let link = Link::new(&viewing.link, viewing.seed, owner, "observer");
+        let arrivals = self.carry(self.packets(), link, viewing.shift);
+        let Some(onward) = &viewing.onward else { return arrivals };
+        self.carry(arrivals, Link::new(onward, viewing.seed, owner, "beyond"), viewing.shift)
+    }
+
+    /// When `packets` come out of `link`, in order.
+    fn carry<'a>(
+        &self,
+        packets: impl IntoIterator<Item = (Time, &'a [u8])>,
+        mut link: Link,
+        shift: Time,
+    ) -> Vec<(Time, &'a [u8])> {
         let mut arrivals = Vec::with_capacity(self.packets.len());
-        for (time, packet) in self.packets() {
+        for (time, packet) in packets {
             match link.send(time + shift, (packet.len() + self.header) as u32) {
                 Fate::Arrives(at) => arrivals.push((at - shift, packet)),
                 Fate::Duplicated(at, again) => {

@@ -3,18 +3,18 @@
 //! Lengths are in frames of movement, so that nothing depends on the recording's unit.
 
 use waylay::kernel::Time;
-use waylay::motion::{Acceleration, Adaptive, Blend, DeadReckoning, Detail, Hermite, Linear};
-use waylay::motion::{Sending, Smoothing, Snap, Strategy, Threshold, Trail};
+use waylay::motion::{
+    Acceleration, Adaptive, Batch, Blend, DeadReckoning, Detail, Hermite, Linear,
+};
+use waylay::motion::{Sending, Smoothing, Snap, Strategy, Threshold};
 
 use super::knobs::{Knobs, tidy, time};
-use super::{Limits, Stage, engines};
+use super::{Limits, Stage, engines, trail, worse};
 
 /// One search. Where several have the same name, the one that does best on the first half enters.
 pub(super) struct Contender {
     pub name: &'static str,
     pub trials: usize,
-    /// What its error counts for against its rivals.
-    pub handicap: f64,
     pub build: fn(&mut Knobs<'_>, &Case) -> Strategy,
 }
 
@@ -23,11 +23,11 @@ pub(super) const fn contender(
     trials: usize,
     build: fn(&mut Knobs<'_>, &Case) -> Strategy,
 ) -> Contender {
-    Contender { name, trials, handicap: 1.0, build }
+    Contender { name, trials, build }
 }
 
 /// Of two that tie, the earlier ranks first.
-pub(super) static CONTENDERS: [Contender; 20] = [
+pub(super) static CONTENDERS: [Contender; 23] = [
     contender("snap", 16, |knobs, case| periodic(Snap {}.into(), case.positions(knobs), case)),
     contender("dead-reckoning", 120, |knobs, case| {
         periodic(dead_reckoning(knobs, case), case.updates(knobs), case)
@@ -51,15 +51,18 @@ pub(super) static CONTENDERS: [Contender; 20] = [
     contender("adaptive", 120, |knobs, case| {
         periodic(adaptive(knobs, case), case.updates(knobs), case)
     }),
-    contender("trail", 160, |knobs, case| trail(knobs, case, 1.0)),
-    // For motion that is far smoother than a player's, everything can be far finer.
-    Contender {
-        handicap: 1.2,
-        ..contender("trail", 80, |knobs, case| {
-            let fineness = knobs.log(0.003, 0.1, 0.5);
-            trail(knobs, case, fineness)
-        })
-    },
+    contender("hermite-batched", 240, |knobs, case| {
+        // Its packets differ in size, so the rate that is searched is only the most that it sends at.
+        let rate = knobs.log(0.3 * case.rate, 1.1 * case.rate, 1.1 * case.rate);
+        periodic(hermite(knobs, case), case.batches(knobs), case).at_rate(rate.min(case.tick_rate))
+    }),
+    contender("threshold-batched", 160, |knobs, case| {
+        let smoothing = on_error(hermite(knobs, case), 1.0 / case.rate, knobs, case);
+        Strategy { smoothing, send: case.batches(knobs) }.within_budget(case.budget)
+    }),
+    contender("trail", 80, trail::grained),
+    contender("trail", 80, trail::stepped),
+    contender("trail", 80, trail::early),
     engines::MIRROR,
     engines::MIRROR_TUNED,
     engines::UNITY,
@@ -75,16 +78,18 @@ pub(super) struct Case {
     /// The distance covered in a sixtieth of a second.
     pub frame: f64,
     pub tick_rate: f64,
-    budget: f64,
+    pub budget: f64,
     /// About how many updates a second the budget pays for.
     pub rate: f64,
     /// The delay that is left for a buffer. It is negative if the link alone takes too long.
-    spare: f64,
+    pub spare: f64,
     pub least: f64,
     pub jitter: f64,
-    loss: f64,
+    pub loss: f64,
     /// Whether one owner has all the entities, as a server does.
     pub is_shared: bool,
+    /// Whether the given link loses packets. On real ones, losses come in bursts.
+    pub is_bursty: bool,
 }
 
 impl Case {
@@ -96,17 +101,18 @@ impl Case {
             tick_rate,
             budget: limits.budget,
             rate: (limits.budget / bytes).clamp(1.0, tick_rate),
-            spare: within.as_secs_f64() - stage.probe.least,
+            spare: (within - worse::DELAY / 8).max(Time::ZERO).as_secs_f64() - stage.probe.least,
             least: stage.probe.least,
-            jitter: stage.probe.jitter[0],
-            loss: stage.probe.loss,
             is_shared: stage.setting.shared,
+            jitter: stage.probe.jitter[0] + worse::DELAY.as_secs_f64() / 2.0,
+            loss: stage.probe.loss + worse::LOSS / 2.0,
+            is_bursty: stage.probe.loss > 0.0,
         }
     }
 
-    /// How far behind the fastest packet to play. It starts where the delay allowed is just used.
-    fn behind(&self, knobs: &mut Knobs<'_>) -> f64 {
-        knobs.around(self.spare.min(0.0) - 0.03, self.spare, self.spare.max(0.0) + 0.06)
+    /// Whether packets come too seldom for the buffer to hold the time between two.
+    pub fn is_tight(&self) -> bool {
+        1.0 / self.rate > self.spare
     }
 
     pub fn buffer(&self, knobs: &mut Knobs<'_>) -> f64 {
@@ -118,12 +124,12 @@ impl Case {
         time(knobs.around(0.0, (-self.spare).max(0.0), self.least + 0.03))
     }
 
-    fn length(&self, knobs: &mut Knobs<'_>, low: f64, start: f64, high: f64) -> f64 {
+    pub fn length(&self, knobs: &mut Knobs<'_>, low: f64, start: f64, high: f64) -> f64 {
         tidy(self.frame * knobs.log(low, start, high))
     }
 
     /// About how many frames of movement a well-tuned strategy will be off by.
-    fn likely_error(&self) -> f64 {
+    pub fn likely_error(&self) -> f64 {
         let blind = (1.0 / self.rate - self.spare).max(0.0);
         let after_a_burst = 18.0 * self.loss.sqrt() * (4.0 / self.rate - self.spare);
         (6.0 * blind + 0.6 / self.rate).max(after_a_burst).min(2.0)
@@ -134,14 +140,35 @@ impl Case {
         Sending { precision: Some(precision), ..Sending::default() }
     }
 
+    /// Where the buffer is long enough, the search starts with every tick's position, finely.
+    fn batches(&self, knobs: &mut Knobs<'_>) -> Sending {
+        let is_tight = usize::from(self.is_tight());
+        let batch = Batch {
+            spacing: knobs.steps(&[1, 2, 3, 4, 6], is_tight),
+            repeats: knobs.steps(&[0, 1, 2, 4], 1 + usize::from(self.is_bursty)),
+        };
+        let precision = [0.1, 0.3][is_tight] * self.likely_error();
+        Sending {
+            batch: Some(batch),
+            precision: Some(self.length(knobs, 0.001, precision, 3.0)),
+            ..self.rates_of_change(knobs, is_tight)
+        }
+    }
+
     fn updates(&self, knobs: &mut Knobs<'_>) -> Sending {
+        let send = self.rates_of_change(knobs, 1);
+        Sending { precision: self.positions(knobs).precision, ..send }
+    }
+
+    /// `detail` is where the search for that starts: 0 for positions alone, or 1 for velocities too.
+    fn rates_of_change(&self, knobs: &mut Knobs<'_>, detail: usize) -> Sending {
         Sending {
             velocity_precision: Some(self.length(knobs, 0.06, 4.0, 120.0)),
             detail: Some(
-                knobs.steps(&[Detail::Position, Detail::Velocity, Detail::Acceleration], 1),
+                knobs.steps(&[Detail::Position, Detail::Velocity, Detail::Acceleration], detail),
             ),
             window: knobs.steps(&[1, 2, 3, 4], 0),
-            ..self.positions(knobs)
+            ..Sending::default()
         }
     }
 }
@@ -200,53 +227,18 @@ fn adaptive(knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
 }
 
 fn threshold(receiver: Smoothing, knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let smoothing = Threshold {
-        distance: Some(tidy(case.frame * 10.0 / case.rate)),
-        angle: None,
-        heartbeat: time(knobs.log(0.03, 4.0 / case.rate, 2.0)),
-        receiver: Box::new(receiver),
-    };
-    Strategy { smoothing: smoothing.into(), send: case.updates(knobs) }.within_budget(case.budget)
+    let smoothing = on_error(receiver, 4.0 / case.rate, knobs, case);
+    Strategy { smoothing, send: case.updates(knobs) }.within_budget(case.budget)
 }
 
-/// Its ranges are narrow where the budget is tight. The error then turns on a few moments of the
-/// motion, and a wide search would fit those rather than the link and the budget.
-fn trail(knobs: &mut Knobs<'_>, case: &Case, fineness: f64) -> Strategy {
-    let (behind, error) = (case.behind(knobs), case.likely_error() * fineness);
-    let is_chained = case.loss == 0.0;
-    let is_tight = 1.0 / case.rate > case.spare;
-    let (repeats, loss) = match is_chained {
-        true => (0, 0.0),
-        false => (knobs.steps(&[1, 2, 4, 8], 2), knobs.log(0.001, case.loss, 0.3)),
-    };
-    // A receiver plays between two ticks, so with less margin than one, the later is not there yet.
-    let least_margin = if is_tight { 0.0 } else { 1.0 / case.tick_rate };
-    let longest_margin = 0.04 + case.jitter.min(0.05) + if is_tight { 0.0 } else { case.spare };
-    let smoothing = Trail {
-        delay: time(behind),
-        lead: time(-behind),
-        margin: time(knobs.linear(least_margin, 0.012 + case.jitter.min(0.03), longest_margin)),
-        distance: Some(tidy(case.frame * 2.0 * error)),
-        hedge: knobs.log_or_zero(1e-5, 1e-4, if is_tight { 0.01 } else { 0.3 }),
-        repeats,
-        loss,
-        chain: time(if is_chained { 1.0 } else { 0.0 }),
-        // A burst of loss lasts for a number of packets, so on a lossy link small ones pay.
-        knots: match is_tight {
-            true => knobs.steps(&[1, 2, 3], usize::from(is_chained)),
-            false => knobs.steps(&[0, 1, 2, 3], 1 + usize::from(is_chained)),
-        },
-        spacing: knobs.steps(&[3, 4, 6], 1),
-        drag: knobs.log(0.8 * fineness, 1.5 * fineness, 10.0),
-        heartbeat: time(knobs.log(if is_tight { 3.0 / case.rate } else { 0.1 }.min(1.0), 1.0, 2.0)),
-        ..Trail::default()
-    };
-    let precision = match is_tight {
-        true => case.length(knobs, 0.25 * error, 0.55 * error, 1.2 * error),
-        false => case.length(knobs, 0.002 * fineness, 0.4 * error, 4.0 * error),
-    };
-    let velocity_precision =
-        Some(case.length(knobs, 3.0 * fineness, 6.0 * fineness, 14.0 * fineness));
-    let send = Sending { precision: Some(precision), velocity_precision, ..Sending::default() };
-    Strategy { smoothing: smoothing.into(), send }.within_budget(case.budget)
+/// `heartbeat` is where the search for that starts, unless packets are too few to fill the buffer.
+fn on_error(receiver: Smoothing, heartbeat: f64, knobs: &mut Knobs<'_>, case: &Case) -> Smoothing {
+    let heartbeat = if case.is_tight() { 4.0 / case.rate } else { heartbeat };
+    Threshold {
+        distance: Some(tidy(case.frame * 10.0 / case.rate)),
+        angle: None,
+        heartbeat: time(knobs.log(0.03, heartbeat, 2.0)),
+        receiver: Box::new(receiver),
+    }
+    .into()
 }

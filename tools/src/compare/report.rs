@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 use waylay::motion::{Measures, Recording, Strategy};
 use waylay::value::{plain, rounded};
 
-use super::{Cell, Entry, Limits, Stage};
+use super::trade_off::ACCEPTED;
+use super::{Cell, Entry, Limits, Stage, worse_link};
 use crate::product::Product;
 use crate::spreadsheet;
 
@@ -54,6 +55,7 @@ impl Report<'_> {
             out,
             "{}",
             labelled(&[
+                ("worse link", worse_link()),
                 ("sending", sending),
                 ("halves", format!("tuned on {tuned}, scored on {scored}"))
             ])
@@ -64,7 +66,7 @@ impl Report<'_> {
         let Limits { budget, delay } = self.limits;
         writeln!(
             out,
-            "\nRanked by the error within {delay}, at {} bytes/s for each entity:\n",
+            "\nRanked by the error within {delay} on both links, at {} bytes/s for each entity:\n",
             rounded(budget)
         )?;
         self.write_ranking(out)?;
@@ -90,7 +92,7 @@ impl Report<'_> {
     fn write_trade_off(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
-            "\nThe least error that a quick search of the first half found, by budget and delay:\n"
+            "\nThe least mean error of both links that a quick search of the first half found:\n"
         )?;
         let rows: Vec<&[Cell]> =
             self.cells.chunk_by(|a, b| a.limits.budget == b.limits.budget).collect();
@@ -114,15 +116,16 @@ impl Report<'_> {
         )?;
         writeln!(
             out,
-            "\n* Recommended: --budget {} --delay {}. Beyond it, twice the bytes or twice the delay\n  no longer halve an error that can be seen.",
+            "\n* Recommended: --budget {} --delay {}. Beyond it, twice the bytes or twice the delay\n  no longer halve an error that can be seen, or the delay is over {ACCEPTED} more than the link's own.",
             self.limits.budget, self.limits.delay
         )
     }
 
     fn write_ranking(&self, out: &mut dyn Write) -> io::Result<()> {
         type Column = (&'static str, fn(&Entry) -> Option<f64>);
-        let columns: [Column; 11] = [
+        let columns: [Column; 12] = [
             ("error", |entry| entry.measures.error_within_delay()),
+            ("worse link", |entry| Some(entry.worse_link_error).filter(|error| error.is_finite())),
             ("worst", |entry| entry.worst_error),
             ("delay ms", |entry| entry.measures.visual_delay_ms().map(f64::round)),
             ("path error", |entry| entry.measures.path_error()),
@@ -177,6 +180,7 @@ impl Report<'_> {
         };
         json!({
             "understood": self.understood.iter().map(|(topic, text)| (topic.to_string(), json!(text))).collect::<Map<_, _>>(),
+            "worse_link": worse_link(),
             "teleport": self.recording.teleport,
             "frame_movement": self.stage.frame_movement(),
             "tuned_on": tuned,
@@ -209,6 +213,7 @@ impl Report<'_> {
             "visual_delay_ms": entry.measures.visual_delay_ms(),
             "pop_rms": entry.measures.pop_rms(),
             "bytes_per_s": entry.bytes_per_s,
+            "worse_link_error": entry.worse_link_error,
             "worst_error": entry.worst_error,
             "peak_bytes_per_s": entry.peak_bytes_per_s,
             "within_budget": entry.bytes_per_s <= self.limits.budget,

@@ -9,6 +9,7 @@ use waylay::net::LinkSpec;
 use waylay::value::{Problem, rounded};
 
 use super::probe::Probe;
+use super::worse::{self, Route};
 
 /// The shortest recording that has two halves worth measuring, in seconds.
 const SHORTEST: f64 = 4.0;
@@ -17,7 +18,7 @@ const SHORTEST: f64 = 4.0;
 const TUNED: (f64, f64) = (120.0, 240.0);
 
 /// Entities that share packets also share losses, so more of them is needed to see enough of those.
-const TUNED_WITH_LOSS: f64 = 800.0;
+const TUNED_SHARED: f64 = 800.0;
 
 /// An error of this many frames of movement is not worth any risk or any bytes to be rid of.
 const NEGLIGIBLE: f64 = 0.002;
@@ -27,6 +28,9 @@ const STILL: f64 = 0.01;
 
 /// The most ticks or frames, over all entities: 23 hours of one entity at 60 a second.
 const MAX_STEPS: f64 = 5e6;
+
+/// The most ticks, over all entities, for which `trail`'s forecasts are kept for the scored half too.
+const REMEMBERED_TICKS: f64 = 40_000.0;
 
 /// How the motion is sent and watched.
 #[derive(Clone, Debug)]
@@ -67,6 +71,8 @@ pub struct Stage {
     pub(super) setting: Setting,
     pub(super) layout: Layout,
     pub(super) probe: Probe,
+    /// What makes the worse link of the given one.
+    hop: LinkSpec,
     /// A trial for each owner: of the part that is tuned on, and of the whole.
     pub(super) first: Vec<Trial>,
     pub(super) whole: Vec<Trial>,
@@ -88,9 +94,11 @@ impl Stage {
         let layout = Layout { tick_rate, header, max_payload, ..recording.layout.clone() };
 
         let time = Time::from_secs_f64;
-        let crowd = if probe.loss > 0.0 { TUNED_WITH_LOSS } else { TUNED.1 };
-        let longest =
-            if setting.shared { (crowd / count as f64).clamp(10.0, TUNED.0) } else { TUNED.0 };
+        let longest = if setting.shared {
+            (TUNED_SHARED / count as f64).clamp(10.0, TUNED.0)
+        } else {
+            TUNED.0
+        };
         let tuned_end = longest.min(duration / 2.0);
         let tuned = time((tuned_end / 2.0).min(2.0))..time(tuned_end);
         let scored = time(duration / 2.0)..time(duration) + Time::from_micros(1);
@@ -125,7 +133,7 @@ impl Stage {
         }
         check_movement(tracks.into_iter().flatten(), &tuned, layout.speed, "tuned on")?;
         check_movement(&recording.tracks, &scored, layout.speed, "scored")?;
-        Ok(Stage { setting, layout, probe, first, whole, tuned, scored })
+        Ok(Stage { setting, layout, probe, hop: worse::hop()?, first, whole, tuned, scored })
     }
 
     /// The stretch that is tuned on, and the one that is scored.
@@ -158,7 +166,11 @@ impl Stage {
         if !names.contains(&"trail") {
             return;
         }
-        self.first.par_iter().for_each(|trial| {
+        // The whole is sent a few times for each ranking, and a forecast takes 288 bytes.
+        let seconds: f64 = self.whole.iter().map(|trial| trial.entity_seconds(Time::ZERO)).sum();
+        let is_short = seconds * f64::from(self.layout.tick_rate) <= REMEMBERED_TICKS;
+        let whole = self.whole.par_iter().filter(|_| is_short);
+        self.first.par_iter().chain(whole).for_each(|trial| {
             (0..trial.entities()).into_par_iter().for_each(|index| trial.remember_forecasts(index))
         });
     }
@@ -174,14 +186,15 @@ impl Stage {
 
     /// Each luck has its own random draws. An even one follows a recorded link from near its start,
     /// as a scenario does, and an odd one from anywhere.
-    pub(super) fn viewing(&self, from: Time, within: Time, luck: u32) -> Viewing {
+    pub(super) fn viewing(&self, from: Time, within: Time, (route, luck): (Route, u32)) -> Viewing {
         let Setting { ref link, seed, render_rate, .. } = self.setting;
         let shift = match luck % 2 {
             0 => Time::from_millis(65) * i64::from(luck % 64),
             _ => Time::from_secs(67) * i64::from(luck / 2 + 1),
         };
         let seed = seed.wrapping_add(u64::from(luck) << 32);
-        Viewing { link: link.clone(), seed, shift, frame_rate: render_rate, from, within }
+        let onward = (route == Route::Worse).then(|| self.hop.clone());
+        Viewing { link: link.clone(), onward, seed, shift, frame_rate: render_rate, from, within }
     }
 }
 

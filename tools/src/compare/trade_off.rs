@@ -13,7 +13,12 @@ const SCOUTS: [&str; 3] = ["hermite", "threshold", "trail"];
 const EFFORT: f64 = 0.08;
 
 const BUDGETS: [f64; 4] = [250.0, 500.0, 1000.0, 2000.0];
-const DELAYS_MS: [i64; 4] = [0, 75, 150, 300];
+const DELAYS_MS: [i64; 4] = [0, 50, 100, 200];
+
+/// The most delay that is recommended, on top of the link's own. More always buys a smaller error,
+/// but players feel it, in shots that miss and hits taken behind cover. This is the buffer that
+/// Source's shooters ship with.
+pub(super) const ACCEPTED: Time = Time::from_millis(100);
 
 /// An error below this share of a frame's movement is as good as none.
 const UNSEEN: f64 = 0.1;
@@ -28,7 +33,7 @@ pub struct Cell {
     pub limits: Limits,
     /// The strategy.
     pub name: &'static str,
-    /// Its error within the delay.
+    /// Its error within the delay, as the mean of the given link and the worse one.
     pub error: f64,
 }
 
@@ -67,7 +72,7 @@ impl TradeOff {
     /// How many trials [`scout`](TradeOff::scout) makes at most.
     pub fn trials(&self, stage: &Stage) -> u64 {
         let cells = (self.budgets.len() * self.delays.len()) as u64;
-        cells * tuning::trials(stage, &self.scouts, EFFORT * stage.setting.effort)
+        cells * tuning::trials(&self.scouts, EFFORT * stage.setting.effort)
     }
 
     /// The cells, row by row.
@@ -86,12 +91,19 @@ impl TradeOff {
     }
 
     /// The cell beyond which twice the bytes, or twice the delay, no longer halve an error that
-    /// can be seen.
+    /// can be seen. Where there is a choice of delays, it has one that a player would accept.
     pub fn recommend<'a>(stage: &Stage, cells: &'a [Cell]) -> Option<&'a Cell> {
         let price = |cell: &&Cell| {
             let seen = (cell.error / stage.frame_movement()).max(UNSEEN);
-            (seen * cell.limits.budget * (cell.limits.delay.as_secs_f64() + BASE_DELAY)) as f32
+            // Guessing ahead hides the link's own delay, but does not spare a player from it.
+            let delay = cell.limits.delay.max(stage.least_delay());
+            (seen * cell.limits.budget * (delay.as_secs_f64() + BASE_DELAY)) as f32
         };
-        cells.iter().min_by(|a, b| price(a).total_cmp(&price(b)))
+        let shortest = cells.iter().map(|cell| cell.limits.delay).min()?;
+        let longest = shortest.max(stage.least_delay() + ACCEPTED);
+        cells
+            .iter()
+            .filter(|cell| cell.limits.delay <= longest)
+            .min_by(|a, b| price(a).total_cmp(&price(b)))
     }
 }

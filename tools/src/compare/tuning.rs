@@ -18,11 +18,11 @@ use crate::search::{Score, Search, Tried};
 /// differently each time.
 const GUARD: Time = Time::from_millis(2);
 
-/// The search favours settings whose losses happened to fall while nothing moved. So on a rough
-/// link the last third of it goes on from this many of the best, with these other lucks.
+/// The search favours settings whose losses happened to fall while nothing moved. So the last
+/// third of it goes on from this many of the best, with these other lucks.
 const FINAL: (usize, Range<u32>) = (8, 1..6);
 
-/// Where packets are lost, even that is not enough: this many of the best, and the start, then meet
+/// Even that is not enough: this many of the best, and the start, then meet
 /// afresh.
 const FINALISTS: usize = 2;
 
@@ -34,7 +34,7 @@ const ROUNDS: [(f64, Range<u32>); 3] = [(2.5, 100..108), (1.5, 108..116), (1.25,
 pub(super) struct Tuned {
     pub name: &'static str,
     pub strategy: Strategy,
-    /// In frames of movement.
+    /// The mean of the two links, in frames of movement.
     pub error: f64,
     /// For each entity, on the first half.
     pub bytes_per_s: f64,
@@ -58,24 +58,17 @@ struct Entrant<'a> {
     score: Score,
 }
 
-impl Entrant<'_> {
-    /// The score with the handicap.
-    fn standing(&self) -> Score {
-        Score { costs: vec![self.score.cost() * self.contender.handicap], ..self.score }
-    }
-}
-
 /// How many settings are tried with one luck, and how many after that with several.
-fn trials_of(stage: &Stage, contender: &Contender, effort: f64) -> (usize, usize) {
+fn trials_of(contender: &Contender, effort: f64) -> (usize, usize) {
     let trials =
         if contender.trials == 1 { 1 } else { (contender.trials as f64 * effort).ceil() as usize };
-    let finals = if stage.probe.is_rough() { trials / 4 } else { 0 };
+    let finals = trials / 4;
     (trials - 2 * finals, finals)
 }
 
 /// How many times at most progress is reported while `names` are tuned.
-pub(super) fn trials(stage: &Stage, names: &[&str], effort: f64) -> u64 {
-    let trials = named(names).map(|contender| trials_of(stage, contender, effort));
+pub(super) fn trials(names: &[&str], effort: f64) -> u64 {
+    let trials = named(names).map(|contender| trials_of(contender, effort));
     trials.map(|(first, finals)| (first + finals) as u64).sum()
 }
 
@@ -103,18 +96,23 @@ impl<'a> Tuning<'a> {
         if entrants.len() > contenders.len() {
             self.play_off(&mut entrants);
         }
-        let Entrant { contender, mut strategy, rehearsal, score } =
-            entrants.into_iter().min_by_key(|entrant| entrant.standing().order())?;
-        if let Some(rate) = &mut strategy.send.rate {
+        let Entrant { contender, mut strategy, mut rehearsal, .. } =
+            entrants.into_iter().min_by_key(|entrant| entrant.score.order())?;
+        if let (Some(rate), None) = (&mut strategy.send.rate, strategy.send.batch) {
             *rate = tidy(rehearsal.sends_per_s()).clamp(0.1, *rate);
         }
         let bytes_per_s = rehearsal.bytes_per_s();
-        Some(Tuned { name: contender.name, strategy, error: score.cost(), bytes_per_s })
+        rehearsal.watch(FINAL.1, FINAL.1.end | 1);
+        let [given, worse] = rehearsal.errors();
+        Some(Tuned { name: contender.name, strategy, error: given.midpoint(worse), bytes_per_s })
     }
 
-    /// Searches, and puts forward the best settings or, where packets are lost, the finalists.
+    /// Searches, and puts forward the finalists.
     fn entrants(&self, contender: &'static Contender, salt: u64) -> Vec<Entrant<'a>> {
-        let build = |point: &[f64]| (contender.build)(&mut Knobs::at(point), &self.case);
+        let build = |point: &[f64]| {
+            let strategy = (contender.build)(&mut Knobs::at(point), &self.case);
+            strategy.without_idle_settings(&self.stage.layout)
+        };
         let mut knobs = Knobs::default();
         (contender.build)(&mut knobs, &self.case);
         let search = |starts: &[&[f64]], trials: usize, lucks: Range<u32>| {
@@ -132,7 +130,7 @@ impl<'a> Tuning<'a> {
             search
         };
 
-        let (trials, finals) = trials_of(self.stage, contender, self.effort);
+        let (trials, finals) = trials_of(contender, self.effort);
         let mut searched = search(&[], trials, 0..1);
         if finals > 0 {
             let best = searched.ranked().into_iter().take(FINAL.0.min(finals / 2));
@@ -140,7 +138,7 @@ impl<'a> Tuning<'a> {
                 search(&best.map(|tried| &tried.point[..]).collect::<Vec<_>>(), finals, FINAL.1);
         }
 
-        let has_play_off = finals > 0 && self.stage.probe.loss > 0.0;
+        let has_play_off = finals > 0;
         let (start, mut chosen) = (&searched.tried()[0], searched.ranked());
         chosen.truncate(if has_play_off { FINALISTS } else { 1 });
         if has_play_off {
@@ -159,10 +157,10 @@ impl<'a> Tuning<'a> {
     /// its reckless settings look better than its careful ones.
     fn play_off(&self, entrants: &mut Vec<Entrant<'_>>) {
         for (lead, lucks) in ROUNDS {
-            let standings = entrants.iter().map(Entrant::standing);
-            let Some(leader) = standings.min_by_key(Score::order) else { return };
+            let scores = entrants.iter().map(|entrant| entrant.score.clone());
+            let Some(leader) = scores.min_by_key(Score::order) else { return };
             let bar = Score { costs: vec![leader.cost() * lead], ..leader };
-            let close = entrants.iter().filter(|entrant| entrant.standing().order() <= bar.order());
+            let close = entrants.iter().filter(|entrant| entrant.score.order() <= bar.order());
             let close = Vec::from_iter(close.map(|entrant| entrant.contender));
             entrants.retain(|entrant| close.iter().any(|&it| std::ptr::eq(it, entrant.contender)));
             entrants.par_iter_mut().for_each(|Entrant { strategy, rehearsal, score, .. }| {
@@ -173,7 +171,7 @@ impl<'a> Tuning<'a> {
     }
 
     fn score(&self, strategy: &Strategy, rehearsal: &Rehearsal<'_>) -> Score {
-        let score = Score::of(rehearsal.error());
+        let score = Score::of(rehearsal.cost());
         match strategy.send.budget {
             Some(_) => score,
             None => score.at_most(rehearsal.bytes_per_s(), self.budget),

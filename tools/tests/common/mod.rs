@@ -5,6 +5,7 @@
 #[macro_use]
 pub mod harness;
 pub mod manual;
+pub mod page;
 
 use std::fs;
 use std::path::PathBuf;

@@ -3,7 +3,9 @@
 use serde_json::Value;
 use waylay::kernel::{Stream, Time};
 use waylay::motion::{Motion, Platformer, Vec3};
+use waylay::value::rounded;
 
+use crate::common::page::contents;
 use crate::common::{Project, Ran};
 
 const SECONDS: u32 = 12;
@@ -62,14 +64,15 @@ fn every_strategy_is_ranked_within_the_budget_and_each_engine_also_as_shipped() 
 
     let (within, over): (Vec<_>, Vec<_>) =
         strategies(&report).partition(|(_, entry)| entry["within_budget"] == true);
-    assert_eq!((within.len(), within[0].0), (13, "trail"));
-    assert!(within.is_sorted_by_key(|(_, entry)| number(&entry["error"]) as f32));
+    assert_eq!((within.len(), within[0].0), (15, "trail"));
+    let both = |entry: &Value| number(&entry["error"]) + number(&entry["worse_link_error"]);
+    assert!(within.is_sorted_by_key(|(_, entry)| both(entry) as f32));
     assert!(within.iter().all(|(_, entry)| number(&entry["bytes_per_s"]) <= 400.0));
     assert_eq!(
         std::collections::BTreeSet::from_iter(over.iter().map(|(name, _)| *name)),
         ["mirror", "source", "unity", "unity-tuned"].into()
     );
-    assert!(number(&within[0].1["error"]) < 0.5 * number(&within[1].1["error"]));
+    assert!(number(&within[0].1["error"]) < 0.8 * number(&within[1].1["error"]));
 
     let settings =
         |wanted| &strategies(&report).find(|(name, _)| *name == wanted).unwrap().1["settings"];
@@ -112,6 +115,76 @@ fn on_a_short_recording_a_strategy_with_a_budget_gets_as_many_bytes_as_an_engine
         // An engine's rate is a whole number of packets a second, and one is a tenth of this budget.
         let least = if name == "source-tuned" { 360.0 } else { 385.0 };
         assert!((least..=400.0).contains(&number(&entry["bytes_per_s"])), "{entry}");
+    }
+}
+
+/// A link that loses nothing, and the strategies that can be the best on it.
+const CLEAN: &str = "--motion run.csv --link lan --budget 500 --delay 150ms \
+    --only trail,threshold,hermite,hermite-batched,threshold-batched";
+
+#[test]
+fn settings_from_a_link_that_loses_nothing_hold_at_2_percent_loss() {
+    let (ran, project) = compare(1.0, &format!("{CLEAN} --json"));
+    let report = json(&ran);
+    // The median error of 9 seeds in a scenario, which has nothing to do with the worse link.
+    let shipped = |entry: &Value| {
+        let avatar = entry["scenario"].as_str().unwrap();
+        let scenario = format!(
+            r#"(duration: "12s", peers: ["a", "b"], network: (preset: lan, loss: 0.02), game: (
+                avatars: [(id: "ana", owner: "a", motion: Recorded("run.csv"), {avatar})]))"#
+        );
+        project.write("s.ron", scenario);
+        let run = |seed| json(&project.waylay(&format!("run s.ron --seed {seed} --json")));
+        let error = |seed| number(&run(seed)["metrics"]["motion.error_within_delay"]);
+        let mut errors: Vec<f64> = (0..9).map(error).collect();
+        errors.sort_by(f64::total_cmp);
+        errors[4]
+    };
+    let (trail, rivals): (Vec<_>, Vec<_>) = strategies(&report).partition(|it| it.0 == "trail");
+    let printed = |entry: &Value| number(&entry["worse_link_error"]);
+    for figure in [&shipped as &dyn Fn(&Value) -> f64, &printed] {
+        let best = rivals.iter().map(|(_, entry)| figure(entry)).fold(f64::INFINITY, f64::min);
+        assert!(figure(trail[0].1) <= 1.1 * best, "{} against {best}", figure(trail[0].1));
+    }
+}
+
+#[test]
+fn the_error_on_the_worse_link_is_in_the_text_the_json_and_the_page() {
+    let arguments = "--motion run.csv --link lan --budget 300 --delay 100ms --only linear";
+    let report = json(&compare(1.0, &format!("{arguments} --json")).0);
+    let [given, worse] =
+        ["error", "worse_link_error"].map(|it| number(&report["strategies"][0][it]));
+    assert!(worse > given, "{worse} against {given}");
+
+    let (ran, project) = compare(1.0, &format!("{arguments} --html page.html"));
+    for shown in [ran.out, contents(&project, "page.html").0.to_string()] {
+        for wanted in ["a further 2% of packets lost", &rounded(worse)] {
+            assert!(shown.contains(wanted), "no {wanted:?}");
+        }
+    }
+}
+
+#[test]
+fn with_delay_to_spare_a_spline_is_far_better_in_batches() {
+    let arguments = "--motion run.csv --link lan --budget 500 --delay 300ms --json";
+    let report = json(&compare(1.0, &format!("{arguments} --only hermite,hermite-batched")).0);
+    let [batched, plain] = [0, 1].map(|place| &report["strategies"][place]);
+
+    assert_eq!(batched["name"], "hermite-batched");
+    for error in ["error", "worse_link_error"] {
+        assert!(number(&batched[error]) < 0.5 * number(&plain[error]), "{error}");
+    }
+}
+
+#[test]
+fn the_delay_that_is_recommended_adds_at_most_100_ms_to_the_links_own() {
+    // The least delays of these links are about 2 ms and 250 to 300 ms.
+    for (link, longest) in [("lan", 102.0), ("satellite", 400.0)] {
+        let arguments = format!("--motion run.csv --link {link} --only trail --budget 250 --json");
+        let report = json(&compare(1.0, &arguments).0);
+        let (delay, cells) = (number(&report["delay_ms"]), report["trade_off"].as_array().unwrap());
+        assert!(delay > 0.0 && delay <= longest, "{delay} on {link}");
+        assert!(cells.iter().any(|cell| number(&cell["delay_ms"]) > longest));
     }
 }
 

@@ -11,7 +11,7 @@ use waylay::value::rounded;
 
 use super::settings::{Grid, Setting};
 use super::{Page, Section};
-use crate::compare::{Entry, Limits, Report};
+use crate::compare::{Entry, Limits, Report, worse_link};
 use crate::terminal;
 use crate::view::film::{Film, Presence};
 use crate::view::timeline::Span;
@@ -24,8 +24,9 @@ const MAX_ENTITIES: usize = 3;
 const CHARTED: usize = 5;
 
 type Column = (&'static str, fn(&Entry) -> Option<f64>);
-const COLUMNS: [Column; 5] = [
+const COLUMNS: [Column; 6] = [
     ("error", |entry| entry.measures.error_within_delay()),
+    ("worse_link_error", |entry| Some(entry.worse_link_error).filter(|error| error.is_finite())),
     ("visual_delay_ms", |entry| entry.measures.visual_delay_ms()),
     ("path_error", |entry| entry.measures.path_error()),
     ("pop_rms", |entry| entry.measures.pop_rms()),
@@ -46,9 +47,12 @@ pub fn of_comparison(report: &Report<'_>, rate: u32) -> Page {
     let over_time = race(report, rate, &mut page);
     let (ranking, limits) = (ranking(report), limits(report));
     let (head, rows) = ranking.table(&ranking.settings);
-    let note =
-        "Best first. Pick a row or a point for its command. ✕ is over the budget.".to_owned();
-    let fronts = [(1, 2), (4, 0)].map(|(x, y)| ranking.trade_off([(x, false), (y, false)]));
+    let note = format!(
+        "Best first, by the mean of the errors on the given link and on a worse one: {}. \
+         Pick a row or a point for its command. ✕ is over the budget.",
+        worse_link()
+    );
+    let fronts = [(2, 3), (5, 0)].map(|(x, y)| ranking.trade_off([(x, false), (y, false)]));
     let row = |name: &str, text: String| (vec![name.to_owned(), text], String::new());
     let settings = report.entries.iter().map(|entry| row(entry.name, entry.strategy.to_string()));
     let inputs = report.understood.iter().map(|(topic, text)| row(topic, text.clone()));
@@ -57,7 +61,7 @@ pub fn of_comparison(report: &Report<'_>, rate: u32) -> Page {
         over_time,
         Section::of_charts(
             "What bytes and delay buy",
-            "The least error that a quick search found. A point's command ranks in full at its limits.",
+            "The least error that a quick search found, as the mean of both links. A point's command ranks in full at its limits.",
             limits.curves(0).into_iter().chain(limits.heat_map(0)),
         ),
         Section::of_table(
