@@ -22,6 +22,7 @@ pub enum Policy {
 
 /// What an authority sends about the way that its bots move.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "a scenario has one")]
 pub enum SyncMode {
     /// Goals, which each peer acts out.
     #[default]
