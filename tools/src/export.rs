@@ -4,7 +4,7 @@ use std::path::Path;
 
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{Files, Kind, Spanned, plain};
+use waylay::value::{Field, Files, Kind, Problem, Sources, Spanned, Value, plain};
 
 use crate::disk::cannot_write;
 use crate::{Disk, Error};
@@ -34,6 +34,33 @@ pub fn export<M: Model>(
             value.kind = Kind::Text(name.to_string_lossy().into_owned());
         }
     });
+    let tree = without_overruled::<M>(tree, &folder, files)?;
     let comments: String = comments.iter().map(|line| format!("// {}\n", plain(line))).collect();
     disk.write(path, format!("{comments}{tree:#}\n").as_bytes())
+}
+
+/// A `--set` or a later file may leave an earlier setting with no effect, as a `trace` does a
+/// `latency`. Side by side in one file the two would be refused, so this takes out the earlier one.
+fn without_overruled<M: Model>(
+    mut tree: Value,
+    folder: &Path,
+    files: &dyn Files,
+) -> Result<Value, Problem> {
+    loop {
+        let (text, mut sources) = (format!("{tree:#}"), Sources::default());
+        let span = sources.add("the scenario to be written", &text, folder);
+        let draft = Draft { tree: Value::parse(&text, span)?, sources };
+        let Err(problem) = Scenario::<M>::load(&draft, files) else { return Ok(tree) };
+        let mut taken = 0;
+        tree = draft.tree;
+        tree.walk_mut(&mut |value| {
+            let Kind::Record(_, fields) = &mut value.kind else { return };
+            let is_refused =
+                |it: &mut Field| [it.name.span, it.value.span].contains(&problem.span());
+            taken += fields.extract_if(.., is_refused).count();
+        });
+        if taken == 0 || !problem.message().contains("no effect") {
+            return Err(problem);
+        }
+    }
 }

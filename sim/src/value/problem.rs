@@ -136,6 +136,11 @@ impl Problem {
         self
     }
 
+    /// What it points at.
+    pub fn span(&self) -> Span {
+        self.0.span
+    }
+
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
         &self.0.message

@@ -77,10 +77,16 @@ fn less_time(tree: &Value) -> Vec<Edit> {
     let mut shorter =
         Vec::from_iter(shorter.map(|time| Time::from_micros(time.as_micros() / step * step)));
     shorter.dedup();
-    shorter
-        .into_iter()
-        .map(|time| edit(&[], move |tree| put(tree, "duration", text(time))))
-        .collect()
+    let end_at = |end: Time| {
+        edit(&[], move |tree| {
+            put(tree, "duration", text(end));
+            let Some(steps) = place(tree, "script") else { return };
+            // A step after the end would fail the run.
+            let time = |step: &Value| children(step).first().and_then(|cue| time_of(cue));
+            retain(find(tree, &[steps]), |_, step| time(step).is_none_or(|time| time < end));
+        })
+    };
+    shorter.into_iter().map(end_at).collect()
 }
 
 /// Takes out a peer with all that names it, or else hands its part in the script to another.

@@ -1,9 +1,11 @@
 //! Hunting for failures with random faults and actions, and shrinking what is found.
 
 mod edits;
+mod expectations;
 mod faults;
 mod shrink;
 mod tree;
+mod undone;
 mod variation;
 
 use std::ops::Range;
@@ -15,9 +17,11 @@ use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::Problem;
 
+pub use expectations::LeftOut;
 pub use faults::FaultKind;
-pub use shrink::{Size, shrink};
-pub use variation::Variations;
+pub use shrink::{Size, failure_in, shrink};
+pub use undone::without_undone;
+pub use variation::{Additions, Variations};
 
 use crate::attempt::{Attempt, Failure};
 use crate::guard::{self, Guard, RunId};
@@ -58,9 +62,9 @@ pub fn hunt<M: Model>(
     let run = |seed| -> Result<Option<Failure>, Problem> {
         let (_, scenario): (Draft, Scenario<M>) = variations.of(seed)?;
         let describe = || "with its random faults and actions".to_owned();
-        let failure = guard.attempt(&scenario, RunId { case, seed }, &mut (), describe).failure;
+        let attempt = guard.attempt(&scenario, RunId { case, seed }, &mut (), describe);
         bar.inc(1);
-        Ok(failure)
+        Ok(undone::find_in(&attempt))
     };
     let goes_on = |hunt: &Hunt| keeps_going || hunt.finds.is_empty();
     while seeds.start + hunt.runs < seeds.end && goes_on(&hunt) {

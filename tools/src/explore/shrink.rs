@@ -3,23 +3,19 @@
 use rayon::prelude::*;
 use serde::Serialize;
 use waylay::kernel::Time;
-use waylay::log::{LoggedEvent, SCRIPT_EVENT};
-use waylay::run::{Model, Scenario};
+use waylay::run::{Model, SCRIPT_DONE, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{CachedFiles, Kind, Problem, Span, Value};
+use waylay::value::{CachedFiles, Kind, Problem, Value};
 
 use super::edits::{Edit, PASSES, fewer_steps};
-use super::tree::{at, flattened, put, put_script, script, text};
+use super::tree::{flattened, put, put_script, script, text};
 use super::try_out;
-use super::variation::Events;
+use super::undone::{find_in, steps_done, undone_in};
 use crate::attempt::{Attempt, Failure};
 use crate::guard::{self, Guard};
 
 /// The most edits that are tried.
 const MAX_TRIES: usize = 20_000;
-
-/// The longest script that is made of the steps that a run took.
-const MAX_UNROLLED: usize = 10_000;
 
 /// How many seeds are tried in looking for one that meets an expectation.
 const CONTROLS: u64 = 32;
@@ -50,21 +46,25 @@ struct Shrinker<'a> {
     /// A seed on which an expectation holds. It must go on holding there, or else an empty script
     /// would "fail the same way" for want of anything happening.
     control: Option<u64>,
+    /// Whether it has a step that is never done. If not, it may not gain one.
+    has_undone: bool,
     tries: usize,
 }
 
-/// The simplest scenario found that fails on `seed` as `draft` does, and how it fails. It is `None`
-/// if `draft` does not fail. The result does not depend on the number of threads.
+/// The simplest scenario found that fails on `seed` from `cause`. It is `None`
+/// if `draft` does not. The result does not depend on the number of threads.
 pub fn shrink<M: Model>(
     mut draft: Draft,
-    seed: u64,
+    (seed, cause): (u64, &str),
     files: &CachedFiles<'_>,
     guard: &Guard,
-) -> Result<Option<(Draft, Failure)>, Problem> {
+) -> Result<Option<Draft>, Problem> {
     let scenario = Scenario::<M>::load(&draft, files)?;
     let attempt = |seed| try_out(&draft, &scenario, seed, &mut (), guard);
-    let Attempt { outcome, failure: Some(failure) } = attempt(seed) else { return Ok(None) };
-    let is_expectation = outcome.is_some_and(|outcome| outcome.violations.is_empty());
+    let first = attempt(seed);
+    let Some(failure) = failure_in(&first, cause) else { return Ok(None) };
+    let mut missed = first.outcome.iter().flat_map(|outcome| &outcome.verdicts);
+    let is_expectation = missed.any(|it| Failure::new(&it.expectation, "").cause == failure.cause);
     let passes = |&other: &u64| attempt(other).failure.is_none();
     let others = Vec::from_iter((1..=CONTROLS).map(|more| seed.wrapping_add(more)));
     let control = is_expectation.then(|| others.into_par_iter().find_first(passes)).flatten();
@@ -75,13 +75,14 @@ pub fn shrink<M: Model>(
         files,
         guard,
         seed,
-        reads_alike: is_expectation || failure.cause == "node.failed",
+        reads_alike: is_expectation || ["node.failed", SCRIPT_DONE].contains(&cause),
+        has_undone: undone_in(&first).is_some(),
         control,
         failure,
         tries: 0,
     };
     shrinker.run::<M>();
-    Ok(Some((shrinker.draft, shrinker.failure)))
+    Ok(Some(shrinker.draft))
 }
 
 impl Shrinker<'_> {
@@ -113,16 +114,7 @@ impl Shrinker<'_> {
         if steps.iter().all(|step| step.name() == "At") {
             return;
         }
-        let mut done = Vec::new();
-        let mut events = Events(|event: &LoggedEvent| {
-            if event.name() == SCRIPT_EVENT && done.len() < MAX_UNROLLED {
-                let action = Value::parse(&event.text, Span::NOWHERE)
-                    .ok()
-                    .and_then(|mut it| it.take_field("action"));
-                done.extend(action.map(|action| at(event.time, action)));
-            }
-        });
-        try_out(&self.draft, &scenario, self.seed, &mut events, self.guard);
+        let done = steps_done(&self.draft, &scenario, self.seed, self.guard);
         // A step that repeats reads better as it is, unless a few of its turns are enough.
         let (before, failure, count) = (self.draft.clone(), self.failure.clone(), steps.len());
         if self.try_script::<M>(done) {
@@ -167,13 +159,20 @@ impl Shrinker<'_> {
     /// How `draft` fails, if that is in the same way.
     fn failure_of<M: Model>(&self, draft: &Draft) -> Result<Option<Failure>, Problem> {
         let scenario = Scenario::<M>::load(draft, self.files)?;
-        let failure = |seed| try_out(draft, &scenario, seed, &mut (), self.guard).failure;
-        Ok(failure(self.seed).filter(|Failure { cause, detail }| {
-            *cause == self.failure.cause
+        let attempt = |seed| try_out(draft, &scenario, seed, &mut (), self.guard);
+        let own = attempt(self.seed);
+        Ok(failure_in(&own, &self.failure.cause).filter(|Failure { detail, .. }| {
+            (self.has_undone || undone_in(&own).is_none())
                 && (!self.reads_alike || wording(detail).eq(wording(&self.failure.detail)))
-                && self.control.is_none_or(|seed| failure(seed).is_none())
+                && self.control.is_none_or(|seed| attempt(seed).failure.is_none())
         }))
     }
+}
+
+/// How a run failed, if it was from `cause`. A step that was not done counts only if that is the cause.
+pub fn failure_in(attempt: &Attempt, cause: &str) -> Option<Failure> {
+    let failure = if cause == SCRIPT_DONE { attempt.failure.clone() } else { find_in(attempt) };
+    failure.filter(|failure| failure.cause == cause)
 }
 
 /// A message, less its figures and the peer that it opens with.

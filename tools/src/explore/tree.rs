@@ -46,6 +46,22 @@ pub fn put_script(tree: &mut Value, steps: Vec<Value>) {
     put(tree, "script", Kind::List(steps).into());
 }
 
+/// Gives it these expectations, and no `expect` if there are none.
+pub fn put_expectations(tree: &mut Value, expectations: Vec<Value>) {
+    match expectations.is_empty() {
+        true => drop(tree.take_field("expect")),
+        false => put(tree, "expect", Kind::List(expectations).into()),
+    }
+}
+
+/// `step`, later by `delay` if it has a time.
+pub fn put_off(step: &Value, delay: Time) -> Value {
+    match (step.name(), &children(step)[..]) {
+        ("At", &[time, action]) => at(time_of(time).unwrap_or_default() + delay, action.clone()),
+        _ => step.clone(),
+    }
+}
+
 pub fn children(value: &Value) -> Vec<&Value> {
     match &value.kind {
         Kind::List(items) | Kind::Tuple(_, items) => items.iter().collect(),

@@ -1,8 +1,8 @@
 //! What to vary, from flags or an experiment file, and the settings that this comes to.
 
 mod axis;
+mod effect;
 mod experiment;
-mod presets;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -113,13 +113,6 @@ impl Study {
         study.overrides.set.extend_from_slice(set);
         study.seeds = arguments.seeds.clone().or(study.seeds);
         Ok(study)
-    }
-
-    /// Reads its scenario at `path`.
-    pub fn draft(&self, files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
-        let draft = Draft::read(files, path)?;
-        presets::check(self, &draft).map_err(|problem| problem.locate(&draft.sources))?;
-        Ok(draft)
     }
 
     /// The varied paths.

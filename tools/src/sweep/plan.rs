@@ -51,7 +51,7 @@ impl<'a, M: Model> Plan<'a, M> {
             Problem::new("a sweep needs its seeds").hint("add --seeds A..B, such as --seeds 0..100")
         })?;
         let settings: Vec<Arc<Setting>> = study.settings()?.into_iter().map(Arc::new).collect();
-        let drafts = study.scenarios.iter().map(|path| study.draft(files, path));
+        let drafts = study.scenarios.iter().map(|path| Draft::read(files, path));
         let runs = Runs::new(seeds, settings.len(), shard)?;
         let columns =
             Columns { paths: study.paths(), has_shard: shard.is_some(), ..Columns::default() };
@@ -65,6 +65,8 @@ impl<'a, M: Model> Plan<'a, M> {
         };
         let (surveyed, build) = rayon::join(|| plan.survey(), hash_of_program);
         let (declared, [scenarios, data]) = surveyed?;
+        let settings = plan.settings.iter().map(|setting| (&**setting, plan.draft(setting.index)));
+        study.check_effects::<M>(settings, files)?;
         let build = build.map_err(|error| Error::file(Path::new("this program"), error))?;
         plan.sweep.origin = Origin([scenarios, data, build].map(|hash| hash as u32));
 
@@ -118,9 +120,13 @@ impl<'a, M: Model> Plan<'a, M> {
         Ok((declared, [hash.digest(), xxh3_64(&Vec::from_iter(data))]))
     }
 
+    /// The scenario of the setting numbered `index`, before any change.
+    fn draft(&self, index: usize) -> &Draft {
+        &self.drafts[index / (self.settings.len() / self.drafts.len())]
+    }
+
     fn scenario(&self, index: usize) -> Result<Scenario<M>, Problem> {
-        let draft = &self.drafts[index / (self.settings.len() / self.drafts.len())];
-        Scenario::load(&self.settings[index].vary(draft)?, self.files)
+        Scenario::load(&self.settings[index].vary(self.draft(index))?, self.files)
     }
 
     /// Makes the run.

@@ -136,14 +136,17 @@ impl<'a> Tuner<'a> {
             return Err(Problem::new("the seeds that confirm the winner are not fresh")
                 .hint(format!("give --confirm seeds that are outside {seeds:?}")));
         }
-        let draft = study.draft(files, path)?;
+        let draft = Draft::read(files, path)?;
         // Some combinations may be refused, but a misspelt path is refused in all of them.
-        let load = |turn: usize| {
-            let share = |at: usize| (0.5 + turn as f64 * 0.618 * (at + 1) as f64).fract();
+        let samples = Vec::from_iter((0..16).map(|turn| {
+            let share = |at: usize| (0.5 + f64::from(turn) * 0.618 * (at + 1) as f64).fract();
             let values = study.axes.iter().enumerate().map(|(at, axis)| axis.part_way(share(at)));
-            Scenario::<M>::load(&study.setting(0, path, values.collect()).vary(&draft)?, files)
-        };
-        let scenario = (0..16).find_map(|turn| load(turn).ok()).map_or_else(|| load(0), Ok)?;
+            study.setting(0, path, values.collect())
+        }));
+        let load = |setting: &Setting| Scenario::<M>::load(&setting.vary(&draft)?, files);
+        let loaded = samples.iter().find_map(|setting| load(setting).ok());
+        let scenario = loaded.map_or_else(|| load(&samples[0]), Ok)?;
+        study.check_effects::<M>(samples.iter().map(|setting| (setting, &draft)), files)?;
         Ok(Tuner {
             study,
             files,

@@ -5,6 +5,7 @@
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod exploring;
 mod misbehaviour;
 mod processes;
 mod protocol;

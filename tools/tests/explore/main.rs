@@ -24,6 +24,11 @@ tests![
     a_seed_that_failed_in_a_sweep_is_shrunk_to_what_it_needs,
     a_shrunk_file_finds_its_data_from_where_it_is_written,
     the_built_in_game_survives_its_own_random_actions,
+    a_file_that_is_not_shrunk_breaks_nothing_but_what_was_found,
+    a_scenario_whose_own_step_is_never_done_fails_as_it_is_written,
+    faults_that_the_scenario_would_refuse_are_left_out,
+    a_setting_that_a_later_word_overruled_is_left_out_of_the_file,
+    a_game_that_is_sound_meets_its_expectations_once_the_faults_have_healed,
 ];
 
 fn project() -> Project {
@@ -59,6 +64,7 @@ fn is_found(bug: &str, invariant: &str, needed: &[&str]) -> String {
     assert!(failure["shrunk"]["peers"].as_u64() < Some(4), "{small}");
     assert!(needed.iter().any(|word| small.contains(word)), "{small}");
     project.run(1, failure["reproduce"].as_str().unwrap()).says(&format!("BROKEN  {invariant}"));
+    assert!(!project.run(1, "waylay run small.ron").out.contains("script.done"), "{small}");
     project.run(0, "waylay run small.ron --set game.bug=Sound");
     small
 }
@@ -161,4 +167,83 @@ fn the_built_in_game_survives_its_own_random_actions() {
 
         assert!(project.text("found.ron").contains(verb), "{}", project.text("found.ron"));
     }
+}
+
+fn a_file_that_is_not_shrunk_breaks_nothing_but_what_was_found() {
+    let project = project();
+    let inputs = (1..60).map(|tenth| format!("(\"{tenth}00ms\", \"ana\", Pay(1)),"));
+    project.write("inputs.ron", format!("[{}]", String::from_iter(inputs)));
+    for more in ["", "--set inputs=inputs.ron"] {
+        for first in [0, 40, 80] {
+            let explore = "waylay explore purse.ron --set game.bug=ReusedNumbers --faults crash";
+            project
+                .run(1, &format!("{explore} --seeds {first}..200 --no-shrink -o found.ron {more}"));
+            let ran = project.run(1, "waylay run found.ron");
+
+            assert!(
+                !ran.says("BROKEN  purse.paid_once").out.contains("script.done"),
+                "{}",
+                ran.out
+            );
+        }
+    }
+}
+
+fn a_scenario_whose_own_step_is_never_done_fails_as_it_is_written() {
+    let project = project();
+    // Each variation runs for long enough to do it.
+    let late = r#"waylay explore purse.ron --set 'script=[At("7s", Pause("cy"))]'"#;
+    let failure = &project.run(1, &format!("{late} --seeds 0..3 --json")).json()["failures"][0];
+
+    assert_eq!((&failure["cause"], &failure["as_written"]), (&"script.done".into(), &true.into()));
+    project.run(1, failure["reproduce"].as_str().unwrap()).says("BROKEN  script.done");
+    project.run(1, &format!("{late} --shrink")).says("to 1 step, 1 peer");
+}
+
+fn faults_that_the_scenario_would_refuse_are_left_out() {
+    let project = project();
+    project.write("rtt.csv", "time,rtt_ms\n0,40\n1,41\n2,45\n3,40\n4,42\n");
+    // In so short a run, many faults fall at 0 s, where one would overrule another.
+    project.run(0, "waylay explore purse.ron --seeds 0..40 --set duration=2ms --faults loss,duplicate --set network.links='[(from: \"ana\", loss: 0.1)]'");
+    project.run(
+        0,
+        "waylay explore purse.ron --seeds 0..10 --set network.trace=rtt.csv --faults jitter,loss",
+    );
+    project.run(0, r#"waylay explore purse.ron --seeds 0..20 --faults crash,leave --set 'script=[At("5s", Join("di"))]'"#);
+}
+
+fn a_setting_that_a_later_word_overruled_is_left_out_of_the_file() {
+    let project = project();
+    project.write("rtt.csv", "time,rtt_ms\n0,40\n1,41\n2,45\n3,40\n4,42\n");
+    project.write("near.ron", r#"(extends: "purse.ron", network: (latency: "5ms"))"#);
+    let later = "near.ron --set network.trace=rtt.csv";
+    project.run(
+        1,
+        &format!("waylay explore {later} --set max_events=1 --seeds 0..1 --no-shrink -o found.ron"),
+    );
+    project.run(0, &format!("waylay tune {later} --seeds 0..1 --vary lockstep.input_delay=2,3 --minimize lockstep.stall_ms -o best.ron"));
+
+    project.run(1, "waylay run found.ron").says("run.budget");
+    let delay = |scenario: &str| {
+        project.run(0, &format!("waylay run {scenario} --json")).json()["metrics"]["net.delay_ms"]
+            .as_f64()
+    };
+    assert!(delay("best.ron") > Some(19.0) && delay("near.ron") < Some(6.0));
+}
+
+fn a_game_that_is_sound_meets_its_expectations_once_the_faults_have_healed() {
+    let project = Project::new();
+    let explore = "waylay explore scenarios/duel.ron --seeds 0..20";
+
+    project
+        .run(0, &format!("{explore} --expect"))
+        .says("expects:   Happens(Changed(to: 5))")
+        .says("left out:  number 2, Below(");
+    project.run(1, &format!("{explore} --expect=2")).says("FAILED  Below(");
+    project.run(2, &format!("{explore} --expect=3")).says("no expectation 3");
+    project.run(2, &format!("{explore} --expect --set expect=[]")).says("nothing to hold");
+    project
+        .run(2, &format!(r#"{explore} --expect=1 --set 'expect=[Below("lockstep.ticks", 200)]'"#))
+        .says("even with no faults");
+    project.run(1, &format!("{explore} --expect --set 'expect=[Happens(Changed(to: 6))]'"));
 }

@@ -10,8 +10,9 @@ tests![
     the_gate_matches_settings_by_value_and_lists_them_if_none_match,
     a_wider_path_wipes_out_no_narrower_one,
     a_path_that_changes_nothing_is_named,
-    a_varied_value_that_would_be_overruled_is_refused,
+    a_varied_preset_replaces_the_files_latency_and_not_one_that_is_set,
     the_gate_fails_on_any_metric_that_has_lost_its_samples,
+    an_axis_that_can_have_no_effect_is_refused_and_one_that_switches_a_feature_off_is_not,
 ];
 
 const SWEEP: &str = "waylay sweep rig.ron --vary game.x=0,1.5 --metrics rig.*";
@@ -130,28 +131,25 @@ fn the_gate_fails_on_any_metric_that_has_lost_its_samples() {
     project.run(1, "waylay report blank.csv --baseline base.csv").says("WORSE  rig.score");
 }
 
-fn a_varied_value_that_would_be_overruled_is_refused() {
+fn a_varied_preset_replaces_the_files_latency_and_not_one_that_is_set() {
     let project = project();
     project
         .write("two.ron", r#"(peers: ["ana", "ben"], duration: "1s", network: (latency: "40ms"))"#);
     let study = "two.ron --seeds 0..1 --vary network.preset=lan,dsl";
     let delays = |set: &str, name: &str| {
-        project.run(0, &format!("waylay sweep {study} --set network.latency={set} -o {name}"));
+        project.run(0, &format!("waylay sweep {study} {set} -o {name}"));
         let delays = column(&project, name, "net.delay_ms");
         Vec::from_iter(
             delays.iter().map(|delay| (delay.parse::<f64>().unwrap() / 4.0).round() * 4.0),
         )
     };
 
-    let refusal = "this latency would overrule each network.preset";
-    project.run(2, &format!("waylay sweep {study} -o a.csv")).says(refusal);
-    project.run(2, &format!("waylay tune {study} --minimize net.delay_ms")).says(refusal);
     project
         .run(2, &format!("waylay sweep {study} --set network.preset=lte -o a.csv"))
         .says("both set and varied");
     // To the nearest 4 ms, of the presets' 3 and 25.
-    assert_eq!(delays("None", "dropped.csv"), [4.0, 24.0]);
-    assert_eq!(delays("40ms", "kept.csv"), [40.0, 40.0]);
+    assert_eq!(delays("", "dropped.csv"), [4.0, 24.0]);
+    assert_eq!(delays("--set network.latency=40ms", "kept.csv"), [40.0, 40.0]);
 }
 
 fn a_path_that_changes_nothing_is_named() {
@@ -161,4 +159,27 @@ fn a_path_that_changes_nothing_is_named() {
     swept.says("game.label changed nothing");
     let summary = project.run(0, "waylay report a.csv --json").json();
     assert_eq!(summary["inert"], serde_json::json!(["game.label"]));
+}
+
+fn an_axis_that_can_have_no_effect_is_refused_and_one_that_switches_a_feature_off_is_not() {
+    let project = project();
+    project.write("rtt.csv", "time,rtt_ms\n0,40\n1,41\n2,45\n3,40\n4,42\n");
+    project.write("two.ron", r#"(peers: ["ana", "ben"], duration: "200ms")"#);
+    project.write("bursty.ron", r#"(extends: "two.ron", network: (loss: 0.1, burst: 3))"#);
+    for (status, study) in [
+        (2, "two.ron --vary network.burst=2,4"),
+        (2, "two.ron --vary network.queue=10ms,20ms"),
+        (2, "two.ron --set network.trace=rtt.csv --vary network.latency=10ms,20ms"),
+        (2, r#"two.ron --set 'network.links=[(latency: "5ms")]' --vary network.latency=10ms,20ms"#),
+        (2, "two.ron --set network.loss=0 --vary network.burst=2,4"),
+        (0, "bursty.ron --vary network.loss=0,0.2"),
+        (0, "two.ron --vary network.loss=0,0.2 --vary network.burst=2,4"),
+        (0, "two.ron --vary network.jitter=0ms,5ms --set network.correlation=0.5"),
+    ] {
+        for command in ["sweep --dry-run", "tune --minimize net.delay_ms"] {
+            let ran = project.run(status, &format!("waylay {command} {study} --seeds 0..1"));
+
+            assert_eq!(ran.err.contains("no effect"), status == 2, "{study}: {}", ran.err);
+        }
+    }
 }
