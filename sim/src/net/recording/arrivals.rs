@@ -36,17 +36,25 @@ impl Ticks {
         let bunches = bunches(&times);
         let beat = beat(&bunches);
         let tick = given.map(Time::as_secs_f64).or(beat).or_else(|| steady_rate(&times))?;
-        // A sender that is faster than its tick sends several packets on some ticks.
-        let has_extras = averages(&times).is_some_and(|[low, ..]| low < 0.98 * tick);
-        let mut times = match beat.is_some() || given.is_some() {
-            true if has_extras => one_for_each_tick(&bunches, tick),
-            true => without_strays(&times, tick),
-            false => times,
-        };
-        let trimmed = trim(&mut times, tick);
-        let found = (0..3).fold(tick, |tick, _| refined(&times, tick));
         // The sender's clock may be a little off the interval that it was meant to keep.
-        let tick = if given.is_some() { found.clamp(0.99 * tick, 1.01 * tick) } else { found };
+        let mended = |times: &[f64], guess: f64| match given {
+            Some(_) => refined(times, guess).clamp(0.99 * tick, 1.01 * tick),
+            None => refined(times, guess),
+        };
+        let (mut times, mut tick) = (times.clone(), tick);
+        if beat.is_some() || given.is_some() {
+            let plain = without_strays(&times, tick);
+            // A sender that is faster than its tick sends several packets on some ticks.
+            let has_extras = averages(&times).is_some_and(|[low, ..]| low < 0.98 * tick)
+                || (times.len() - plain.len()) * 300 > times.len();
+            times = plain;
+            for _ in (0..3).filter(|_| has_extras) {
+                times = one_for_each_tick(&bunches, tick);
+                tick = mended(&times, tick);
+            }
+        }
+        let trimmed = trim(&mut times, tick);
+        let tick = mended(&times, tick);
 
         let (mut late, mut owed) = (vec![0.0; times.len()], 0.0);
         for at in 1..times.len() {
@@ -108,43 +116,66 @@ fn averages(times: &[f64]) -> Option<[f64; 3]> {
 
 /// The tick, if jitter hides it in single gaps but it shows over many.
 fn steady_rate(times: &[f64]) -> Option<f64> {
-    let [low, usual, high] = averages(times).filter(|_| times.len() >= 2 * WINDOW)?;
+    let [low, usual, high] =
+        averages(times).filter(|it| times.len() >= 2 * WINDOW && it[1] > 1e-4)?;
+    // Losses make the mean gap longer than the tick.
+    let ticks = [1.0, 0.97, 0.94, 0.91, 0.88, 0.85].map(|share| refined(times, share * usual));
+    let misfits = ticks.map(|tick| {
+        let steps = Vec::from_iter(floor_steps(times, tick));
+        let misses = steps.iter().map(|(time, ticks)| (time / tick - ticks).abs());
+        // A wrong tick misses by a quarter on average, and in few steps by less through luck.
+        misses.sum::<f64>() / steps.len() as f64 + 0.7 / (steps.len() as f64).sqrt()
+    });
     // For packets that are sent at random, this share would be 0.17 or more.
-    (usual > 1e-4 && high - low < 0.07 * usual).then_some(usual)
+    let is_steady = high - low < 0.07 * usual;
+    let most = if is_steady { 0.27 } else { 0.25 };
+    let fitting = ticks.into_iter().zip(misfits).filter(|&(_, misfit)| misfit < most);
+    fitting.min_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0).or(is_steady.then_some(usual))
 }
 
-/// `tick`, mended by how the least delay creeps from block to block. Whole ticks are losses.
-fn refined(times: &[f64], tick: f64) -> f64 {
-    let least = |block: &[f64]| {
+/// From each block's least delayed packet to the next block's, the time and the nearest number of
+/// ticks. That is more than the packets of a block where some are missing.
+fn floor_steps(times: &[f64], tick: f64) -> impl Iterator<Item = (f64, f64)> {
+    let least = move |block: &[f64]| {
         (0..).zip(block).map(|(at, time)| time - f64::from(at) * tick).fold(f64::INFINITY, f64::min)
     };
-    let floors = Vec::from_iter(times.chunks_exact(BLOCK).map(least));
-    let steps = gaps(&floors).map(|gap| (gap, (gap / tick).round()));
-    let steps = steps.filter(|&(_, ticks)| (BLOCK as f64..2.0 * BLOCK as f64).contains(&ticks));
-    let (time, ticks) = steps.fold((0.0, 0.0), |sum, step| (sum.0 + step.0, sum.1 + step.1));
-    if ticks > 0.0 { time / ticks } else { tick }
+    let floors = times.chunks_exact(BLOCK).map(least);
+    let steps = floors.clone().zip(floors.skip(1)).map(|(from, to)| to - from);
+    let steps = steps.map(move |time| (time, (time / tick).round()));
+    steps.filter(|(_, ticks)| (BLOCK as f64..2.0 * BLOCK as f64).contains(ticks))
 }
 
-/// The first packet of each tick. A bunch that ends a silence may hold those of several.
+/// `tick`, mended by how the least delay creeps from block to block.
+fn refined(times: &[f64], tick: f64) -> f64 {
+    (0..4).fold(tick, |tick, _| {
+        let add = |sum: (f64, f64), step: (f64, f64)| (sum.0 + step.0, sum.1 + step.1);
+        let (time, ticks) = floor_steps(times, tick).fold((0.0, 0.0), add);
+        if ticks > 0.0 { time / ticks } else { tick }
+    })
+}
+
+/// For each tick, the packet that is nearest to its beat. A bunch that ends a silence may hold those
+/// of several ticks.
 fn one_for_each_tick(bunches: &[&[f64]], tick: f64) -> Vec<f64> {
     let usual = sorted(bunches.iter().map(|bunch| bunch.len() as f64))[bunches.len() / 2] as usize;
-    let (mut kept, mut due) = (vec![bunches[0][0]], 0);
+    let (mut kept, mut beat, mut due) = (vec![bunches[0][0]], bunches[0][0], 0);
     for bunch in &bunches[1..] {
-        let ticks = ((bunch[0] - kept[kept.len() - 1]) / tick).round() as usize;
+        let ticks = ((bunch[0] - beat) / tick).round() as usize;
+        beat += ticks as f64 * tick;
         due = if ticks == 1 && bunch.len() <= usual { 1 } else { ticks.saturating_add(due) };
-        let off_beat =
-            |time: f64, last: f64| ((time - last) / tick - ((time - last) / tick).round()).abs();
-        match &mut kept[..] {
-            [.., before, last]
-                if due == 0 && off_beat(bunch[0], *before) < off_beat(*last, *before) =>
-            {
-                *last = bunch[0];
-            }
-            _ => {}
+        if due > 1 {
+            let count = kept.len();
+            kept.extend(bunch.iter().step_by(usual).take(due));
+            due -= kept.len() - count;
+        } else {
+            let rival = kept.pop_if(|_| due == 0);
+            let firsts = bunch[..=bunch.len().saturating_sub(usual)].iter().copied();
+            kept.extend(
+                firsts.chain(rival).min_by(|a, b| (a - beat).abs().total_cmp(&(b - beat).abs())),
+            );
+            due = 0;
         }
-        let count = kept.len();
-        kept.extend(bunch.iter().step_by(usual).take(due));
-        due -= kept.len() - count;
+        beat += (kept[kept.len() - 1] - beat).clamp(-tick / 4.0, tick / 4.0) / 8.0;
     }
     kept
 }

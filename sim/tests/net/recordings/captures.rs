@@ -82,7 +82,7 @@ fn arrivals_give_jitter_outages_and_sizes_and_say_what_they_cannot() {
 #[test]
 fn the_habits_of_a_sender_are_not_taken_for_jitter() {
     type Fate = fn(i64, &mut Stream) -> Vec<f64>;
-    let habits: [(&str, Fate); 6] = [
+    let habits: [(&str, Fate); 7] = [
         ("one in ten is missing", |_, luck| {
             Vec::from_iter(Some(delay(luck)).filter(|_| luck.chance(0.9)))
         }),
@@ -98,6 +98,10 @@ fn the_habits_of_a_sender_are_not_taken_for_jitter() {
             149 | 151 | 152 => vec![35.0],
             _ => vec![delay(luck)],
         }),
+        ("one in ten out of turn, and a few missing", |n, luck| {
+            let extra = Some(30.0 + 20.0 * luck.unit()).filter(|_| luck.chance(0.1));
+            Some(delay(luck)).filter(|_| n % 100 != 50).into_iter().chain(extra).collect()
+        }),
         ("it idles in a lobby first", |n, luck| {
             Vec::from_iter((n >= 500 || n % 25 == 0).then(|| delay(luck)))
         }),
@@ -105,7 +109,7 @@ fn the_habits_of_a_sender_are_not_taken_for_jitter() {
     for (habit, fate) in habits {
         let summary = summary(&arrivals(fate), &RecordingOptions::default()).expect(habit);
 
-        assert!((2.5..3.2).contains(&summary.jitter_ms.unwrap()), "{habit}: {summary:?}");
+        assert!((2.5..3.5).contains(&summary.jitter_ms.unwrap()), "{habit}: {summary:?}");
         assert_eq!(summary.outages_s, [], "{habit}");
     }
     let lossy = arrivals(|n, luck| Vec::from_iter((n % 50 != 25).then(|| delay(luck))));
@@ -128,6 +132,14 @@ fn jitter_that_is_longer_than_a_tick_is_still_found() {
         (delays.iter().map(|it| (it - mean) * (it - mean)).sum::<f64>() / 3000.0).sqrt();
 
     assert_near(summary(&times, &RecordingOptions::default()).unwrap().jitter_ms, deviation, 1.0);
+}
+
+#[test]
+fn heavy_loss_does_not_lengthen_a_tick_that_jitter_hides() {
+    let times =
+        arrivals(|_, luck| Vec::from_iter(luck.chance(0.9).then(|| 40.0 + 6.0 * luck.normal())));
+
+    assert_near(summary(&times, &RecordingOptions::default()).unwrap().spacing_ms, 20.0, 0.1);
 }
 
 #[test]

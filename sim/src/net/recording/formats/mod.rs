@@ -26,7 +26,8 @@ const NO_FORMAT: &str = "a recording is the output of ping, Test-Connection or m
 
 /// The format whose mark `line` bears.
 fn marked(line: &str) -> Option<Format> {
-    let marks: [(Format, fn(&str) -> bool); 4] = [
+    type Test = fn(&str) -> bool;
+    let marks: [(Format, Test); 4] = [
         (Format::Ping, unix_ping::is_probe),
         (Format::WindowsPing, windows_ping::is_reply),
         (Format::TestConnection, test_connection::is_header),
