@@ -90,22 +90,28 @@ pub(super) struct Case {
     pub is_shared: bool,
     /// Whether the given link loses packets. On real ones, losses come in bursts.
     pub is_bursty: bool,
+    /// Whether the truth between two ticks is a straight line.
+    pub is_on_ticks: bool,
 }
 
 impl Case {
     pub fn new(stage: &Stage, limits: Limits, within: Time) -> Case {
         let tick_rate = f64::from(stage.layout.tick_rate);
         let bytes = (stage.layout.header + 2) as f64 / stage.sharers() as f64 + 5.0;
+        let allowed = (within - worse::DELAY / 8).max(Time::ZERO).as_secs_f64();
+        // A buffer must fit after a slow start too, but a lead is best aimed at the usual delay.
+        let spare = (allowed - stage.probe.least).max((allowed - stage.probe.usual).min(0.0));
         Case {
             frame: stage.layout.speed / 60.0,
             tick_rate,
             budget: limits.budget,
             rate: (limits.budget / bytes).clamp(1.0, tick_rate),
-            spare: (within - worse::DELAY / 8).max(Time::ZERO).as_secs_f64() - stage.probe.least,
+            spare,
             least: stage.probe.least,
             is_shared: stage.setting.shared,
             jitter: stage.probe.jitter[0] + worse::DELAY.as_secs_f64() / 2.0,
             loss: stage.probe.loss + worse::LOSS / 2.0,
+            is_on_ticks: stage.is_on_ticks,
             is_bursty: stage.probe.loss > 0.0,
         }
     }

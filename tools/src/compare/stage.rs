@@ -71,6 +71,8 @@ pub struct Stage {
     pub(super) setting: Setting,
     pub(super) layout: Layout,
     pub(super) probe: Probe,
+    /// Whether every row of the recording falls on one of the owner's ticks.
+    pub(super) is_on_ticks: bool,
     /// What makes the worse link of the given one.
     hop: LinkSpec,
     /// A trial for each owner: of the part that is tuned on, and of the whole.
@@ -133,7 +135,20 @@ impl Stage {
         }
         check_movement(tracks.into_iter().flatten(), &tuned, layout.speed, "tuned on")?;
         check_movement(&recording.tracks, &scored, layout.speed, "scored")?;
-        Ok(Stage { setting, layout, probe, hop: worse::hop()?, first, whole, tuned, scored })
+        let keys = recording.tracks.iter().flat_map(Track::keys);
+        let mut ticks = keys.map(|key| key.time * f64::from(tick_rate));
+        let is_on_ticks = ticks.all(|tick| (tick - tick.round()).abs() < 0.1);
+        Ok(Stage {
+            setting,
+            layout,
+            probe,
+            is_on_ticks,
+            hop: worse::hop()?,
+            first,
+            whole,
+            tuned,
+            scored,
+        })
     }
 
     /// The stretch that is tuned on, and the one that is scored.
