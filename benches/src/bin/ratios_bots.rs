@@ -27,7 +27,7 @@ const PLOT: f64 = 16.0;
 const SEEDS: u64 = 3;
 const SECONDS: u32 = 30;
 
-/// How many settings are tried for `hermite` in each case, and the rates that it may have.
+/// How many settings are tried for each stream in each case, and the rates that `hermite` may have.
 const TRIALS: usize = 40;
 const RATES: [f64; 11] = [3.0, 4.0, 5.0, 6.0, 7.5, 10.0, 12.0, 15.0, 20.0, 30.0, 60.0];
 
@@ -87,12 +87,22 @@ impl Fight {
     }
 
     fn measure(&self, settings: &str) -> Figures {
-        let scenario = self.scenario(settings);
-        let outcomes: Vec<Outcome> = (0..SEEDS).map(|seed| scenario.run(seed, &mut ())).collect();
+        self.measure_unless(settings, f64::INFINITY)
+    }
+
+    /// Stops at the first fight whose error is over `hopeless`.
+    fn measure_unless(&self, settings: &str, hopeless: f64) -> Figures {
+        let (scenario, mut outcomes) = (self.scenario(settings), Vec::<Outcome>::new());
+        for seed in 0..SEEDS {
+            if outcomes.last().is_none_or(|last| last.metric("bots.error_within") <= Some(hopeless))
+            {
+                outcomes.push(scenario.run(seed, &mut ()));
+            }
+        }
         assert!(outcomes.iter().all(Outcome::passed), "{settings}: {:?}", outcomes[0].violations);
         let mean = |name: &str, shape: fn(f64) -> f64| {
             let figures = outcomes.iter().map(|outcome| outcome.metric(name).expect(name));
-            figures.map(shape).sum::<f64>() / SEEDS as f64
+            figures.map(shape).sum::<f64>() / outcomes.len() as f64
         };
         let per_bot = |name| mean(name, |bytes| bytes) / (self.bots * (PEERS.len() - 1)) as f64;
         Figures {
@@ -112,68 +122,168 @@ struct Figures {
     positions: f64,
 }
 
-/// The cheapest `hermite` that is as exact as `error` within a delay or, failing that, the most exact.
-fn tune_hermite(fight: &Fight, error: f64, within_ms: f64, buffer: f64) -> (String, Figures) {
-    let settings = |point: &[f64]| {
-        let &[rate, delay, precision, velocity, drag, glide] = point else { unreachable!() };
-        format!(
-            r#"within: "{within_ms}ms", sync: Positions(
-                smoothing: Hermite(delay: "{delay:.0}ms", drag: {drag:.1}, glide: {}),
-                send: (rate: {}, precision: {precision:.4}, velocity_precision: {velocity:.3}, angle_precision: 3))"#,
-            glide > 0.5,
-            RATES[rate as usize],
-        )
-    };
-    let ranges = vec![
-        Range::Steps(RATES.len()),
-        Range::Linear(0.0, within_ms),
-        Range::Log(0.0005, 0.5),
-        Range::Log(0.01, 5.0),
-        Range::Linear(0.0, 10.0),
-        Range::Choice(2),
-    ];
-    let mut search = Search::new(ranges, 1);
-    for rate in 3..RATES.len() {
-        let precision = error.min(0.5);
-        search.start_at(&[rate as f64, buffer, precision, (precision * 20.0).min(5.0), 0.0, 0.0]);
+/// What a stream of positions has to match.
+#[derive(Clone, Copy)]
+struct Aim {
+    error: f64,
+    within_ms: f64,
+    /// The buffer that takes up that delay, in ms.
+    buffer: f64,
+}
+
+/// The ranges of one strategy's settings, where their search starts, and a point as a scenario has it.
+struct Space {
+    ranges: Vec<Range>,
+    starts: Vec<Vec<f64>>,
+    written: fn(&[f64]) -> String,
+}
+
+const STREAMS: [(&str, fn(Aim) -> Space); 3] =
+    [("hermite", hermite), ("threshold", threshold), ("trail", trail)];
+
+/// Ranges for the buffer, both precisions and the drag, which every stream has, and then its `own`.
+fn ranges(aim: Aim, own: &[Range]) -> Vec<Range> {
+    let precisions = [Range::Log(0.0002, 0.5), Range::Log(0.005, 5.0)];
+    [&[Range::Linear(0.0, aim.within_ms)], &precisions[..], &[Range::Linear(0.0, 10.0)], own]
+        .concat()
+}
+
+/// The fields of `send` that every stream has.
+fn precisions(point: &[f64]) -> String {
+    format!("precision: {:.4}, velocity_precision: {:.3}, angle_precision: 3", point[1], point[2])
+}
+
+fn spline(point: &[f64], glide: f64) -> String {
+    format!(r#"Hermite(delay: "{:.0}ms", drag: {:.1}, glide: {})"#, point[0], point[3], glide > 0.5)
+}
+
+fn hermite(aim: Aim) -> Space {
+    let precision = aim.error.min(0.5);
+    let start = |rate| vec![aim.buffer, precision, (precision * 20.0).min(5.0), 0.0, rate, 0.0];
+    Space {
+        ranges: ranges(aim, &[Range::Steps(RATES.len()), Range::Choice(2)]),
+        starts: (3..RATES.len()).map(|rate| start(rate as f64)).collect(),
+        written: |point| {
+            let (spline, rate) = (spline(point, point[5]), RATES[point[4] as usize]);
+            format!("smoothing: {spline}, send: (rate: {rate}, {})", precisions(point))
+        },
     }
+}
+
+/// The errors that are worth a packet, and the heartbeats in ms, that a sender on change may have.
+const DISTANCES: Range = Range::Log(0.0003, 1.0);
+const HEARTBEATS: Range = Range::Log(30.0, 3000.0);
+
+/// Only positions are scored, so no packet goes for the sake of an angle.
+fn threshold(aim: Aim) -> Space {
+    let start = |(factor, heartbeat): (f64, f64)| {
+        vec![aim.buffer, aim.error, aim.error * 4.0, 0.0, aim.error * factor, heartbeat, 0.0]
+    };
+    let starts = [(1.0, 100.0), (2.0, 1000.0), (2.0, 250.0), (4.0, 1000.0), (4.0, 100.0)];
+    Space {
+        ranges: ranges(aim, &[DISTANCES, HEARTBEATS, Range::Choice(2)]),
+        starts: starts.map(start).into(),
+        written: |point| {
+            format!(
+                r#"smoothing: Threshold(distance: {:.4}, angle: 1000, heartbeat: "{:.0}ms", receiver: {}), send: ({})"#,
+                point[4],
+                point[5],
+                spline(point, point[6]),
+                precisions(point)
+            )
+        },
+    }
+}
+
+fn trail(aim: Aim) -> Space {
+    let start = |(factor, margin, loss): (f64, f64, f64)| {
+        let (precision, distance) = (aim.error * 1.5, aim.error * factor);
+        vec![aim.buffer, precision, aim.error * 20.0, 0.0, distance, 2000.0, margin, loss, 1.0]
+    };
+    let starts = [(2.0, 20.0, 0.0005), (3.0, 20.0, 0.02), (6.0, 40.0, 0.02), (2.0, 50.0, 0.1)];
+    let own = [Range::Linear(0.0, 100.0), Range::Log(0.0002, 0.3), Range::Steps(3)];
+    Space {
+        ranges: ranges(aim, &[&[DISTANCES, HEARTBEATS], &own[..]].concat()),
+        starts: starts.map(start).into(),
+        written: |point| {
+            let &[delay, _, _, drag, distance, heartbeat, margin, loss, knots] = point else {
+                unreachable!()
+            };
+            // The least of losses stands for none, and so for no repeats.
+            let repeats = if loss < 0.001 { "0".to_owned() } else { format!("2, loss: {loss:.4}") };
+            format!(
+                r#"smoothing: Trail(delay: "{delay:.0}ms", drag: {drag:.1}, distance: {distance:.4}, heartbeat: "{heartbeat:.0}ms",
+                    margin: "{margin:.0}ms", repeats: {repeats}, knots: {}, memory: "0s"), send: ({})"#,
+                knots + 1.0,
+                precisions(point)
+            )
+        },
+    }
+}
+
+/// The cheapest settings that are as exact as `aim` or, failing that, the most exact.
+fn tune(fight: &Fight, aim: Aim, Space { ranges, starts, written }: Space) -> (String, Figures) {
+    let measure = |point: &[f64], hopeless| {
+        let settings =
+            format!(r#"within: "{}ms", sync: Positions({})"#, aim.within_ms, written(point));
+        fight.measure_unless(&settings, hopeless)
+    };
+    let mut search = Search::new(ranges, 1);
+    starts.iter().for_each(|start| search.start_at(start));
     search.run(TRIALS, |point| {
-        let figures = fight.measure(&settings(point));
-        Score::of(figures.positions).at_most(figures.error, error)
+        let figures = measure(point, 2.0 * aim.error);
+        Score::of(figures.positions).at_most(figures.error, aim.error)
     });
-    let best = settings(&search.best().expect("there were trials").point);
-    let figures = fight.measure(&best);
-    (best.split_whitespace().collect::<Vec<_>>().join(" "), figures)
+    let best = &search.best().expect("there were trials").point;
+    (written(best).split_whitespace().collect::<Vec<_>>().join(" "), measure(best, f64::INFINITY))
 }
 
 /// The bytes of positions alone, over all the bytes of goal sync with its shots and damage, when
-/// both may be `within_ms` behind the authority and goal sync waits the best of `delays_ms`.
-fn saving(fight: &Fight, within_ms: f64, delays_ms: &[f64]) -> f64 {
+/// both may be `within_ms` behind the authority and goal sync waits the best of `delays_ms`. That
+/// is given for each of [`STREAMS`], and last for the cheapest of them that is exact enough.
+fn savings(fight: &Fight, within_ms: f64, delays_ms: &[f64]) -> Vec<f64> {
     let waiting = |delay| fight.measure(&format!(r#"within: "{within_ms}ms", delay: "{delay}ms""#));
     let goals = delays_ms.iter().map(waiting).min_by(|a, b| a.error.total_cmp(&b.error));
     let goals = goals.expect("there is a delay");
-    let (settings, hermite) = tune_hermite(fight, goals.error.max(FLOOR), within_ms, delays_ms[0]);
-    let ratio = hermite.positions / goals.messages;
+    let aim = Aim { error: goals.error.max(FLOOR), within_ms, buffer: delays_ms[0] };
     eprintln!(
-        "{:5} {:2} bots within {within_ms:3} ms: goals {:4.1} B/s at {:.4}, \
-         hermite {:5.1} B/s at {:.4}: {ratio:5.2}  {settings}",
-        fight.link.0, fight.bots, goals.messages, goals.error, hermite.positions, hermite.error,
+        "{} with {} bots within {within_ms} ms: goals {:.1} B/s at {:.4}",
+        fight.link.0, fight.bots, goals.messages, goals.error
     );
-    ratio
+    let streams = STREAMS.map(|(name, space)| {
+        let (settings, figures) = tune(fight, aim, space(aim));
+        let (bytes, error) = (figures.positions, figures.error);
+        let (ratio, mark) = (bytes / goals.messages, if error > aim.error { "†" } else { " " });
+        eprintln!("  {name:9} {bytes:6.1} B/s at {error:.4}: {ratio:5.2}{mark} {settings}");
+        figures
+    });
+    let score = |it: &&Figures| Score::of(it.positions).at_most(it.error, aim.error).order();
+    let best = streams.iter().min_by_key(score);
+    streams.iter().chain(best).map(|figures| figures.positions / goals.messages).collect()
 }
 
-/// The geometric mean over links, sizes of fight and two delays: the default one, and 150 ms in all.
+/// The geometric mean, against the best stream in each case, over links, sizes of fight and two
+/// delays: the default one, and 150 ms in all.
 fn bytes_saved() -> f64 {
-    let mut logs = Vec::new();
+    let mut cases = Vec::new();
     for (link, bots) in LINKS.into_iter().flat_map(|link| [(link, 6), (link, 24)]) {
         let fight = Fight { bots, avatars: PEERS.len(), link, seconds: SECONDS };
         let link_ms = fight.measure(r#"delay: "30ms", within: "300ms""#).delay_ms.ceil() - 30.0;
         let buffers = [150.0, 140.0, 130.0, 120.0].map(|all| all - link_ms);
         for (within_ms, delays_ms) in [(link_ms + 30.0, &[30.0][..]), (150.0, &buffers)] {
-            logs.push(libm::log(saving(&fight, within_ms, delays_ms).min(CAP)));
+            cases.push(savings(&fight, within_ms, delays_ms));
         }
     }
-    libm::exp(logs.iter().sum::<f64>() / logs.len() as f64)
+    let mut mean = 0.0;
+    for (index, name) in STREAMS.map(|(name, _)| name).into_iter().chain(["the best"]).enumerate() {
+        let mut ratios = Vec::from_iter(cases.iter().map(|case| case[index].min(CAP)));
+        ratios.sort_by(f64::total_cmp);
+        let (count, logs) = (ratios.len(), ratios.iter().map(|&ratio| libm::log(ratio)));
+        mean = libm::exp(logs.sum::<f64>() / count as f64);
+        let median = ratios[(count - 1) / 2].midpoint(ratios[count / 2]);
+        eprintln!("against {name}: mean {mean:.2}, median {median:.2}, least {:.2}", ratios[0]);
+    }
+    mean
 }
 
 /// The cost of a bot's tick among 2,000 over that among 200, with ten bots to each avatar's plot.
