@@ -34,6 +34,8 @@ const TARGET: (f64, f64) = (2.0, 1.1);
 /// A rival is tuned in full if a quick search leaves it within this many times the best one's error.
 const CLOSE: f64 = 1.25;
 
+type Figure = fn(&Entry) -> f64;
+
 /// One case: the rival's figures over `trail`'s.
 struct Gain {
     case: [String; 4],
@@ -127,17 +129,15 @@ fn gain(stage: &Stage, limits: Limits, case: [String; 4]) -> Result<Gain, Proble
     let mut entries = compare::rank(stage, limits, &shortlist(stage, limits), &|| {});
     entries.retain(|entry| entry.bytes_per_s <= limits.budget);
     let floored = |figure: f64| (figure / stage.frame_movement()).max(FLOOR);
-    let best = |is_wanted: fn(&str) -> bool, figure: fn(&Entry) -> f64| {
+    let best = |is_wanted: fn(&str) -> bool, figure: Figure| {
         let wanted = entries.iter().filter(|entry| is_wanted(entry.name));
         let best = wanted.min_by(|a, b| figure(a).total_cmp(&figure(b)));
         best.ok_or_else(|| Problem::new(format!("{case:?} is over its budget")))
     };
-    let (given, worse): (fn(&Entry) -> f64, fn(&Entry) -> f64) =
-        (Entry::error, |entry| entry.worse_link_error);
+    let (given, worse): (Figure, Figure) = (Entry::error, |entry| entry.worse_link_error);
     let trail = best(|name| name == "trail", given)?;
-    let over_trail = |rival: &Entry, figure: fn(&Entry) -> f64| {
-        (floored(figure(rival)) / floored(figure(trail))).min(CAP)
-    };
+    let over_trail =
+        |rival: &Entry, figure: Figure| (floored(figure(rival)) / floored(figure(trail))).min(CAP);
 
     let rival = best(|name| name != "trail", given)?;
     let worse_rival = best(|name| name != "trail", worse)?;

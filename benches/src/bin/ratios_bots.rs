@@ -138,8 +138,9 @@ struct Space {
     written: fn(&[f64]) -> String,
 }
 
-const STREAMS: [(&str, fn(Aim) -> Space); 3] =
-    [("hermite", hermite), ("threshold", threshold), ("trail", trail)];
+type Named = (&'static str, fn(Aim) -> Space);
+
+const STREAMS: [Named; 3] = [("hermite", hermite), ("threshold", threshold), ("trail", trail)];
 
 /// Ranges for the buffer, both precisions and the drag, which every stream has, and then its `own`.
 fn ranges(aim: Aim, own: &[Range]) -> Vec<Range> {

@@ -72,7 +72,7 @@ impl Report<'_> {
         self.write_ranking(out)?;
         writeln!(out, "\nSettings to ship, as an avatar of a scenario takes them:\n")?;
         let mut entries = self.entries.iter();
-        entries.try_for_each(|entry| writeln!(out, "  {:16} {}", entry.name, entry.strategy))?;
+        entries.try_for_each(|entry| writeln!(out, "  {:17} {}", entry.name, entry.strategy))?;
         self.write_engines(out)
     }
 
