@@ -105,7 +105,7 @@ impl Strict {
 
 impl Game for Strict {
     const NAME: &'static str = "coop";
-    const RULES: u32 = 3;
+    const RULES: u32 = 4;
 
     type Setup = Setup;
     type Command = Command;
