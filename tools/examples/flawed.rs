@@ -16,8 +16,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use waylay::kernel::Tick;
-use waylay::lockstep::{Game, Lobby, Step};
+use waylay::kernel::{Tick, Lobby};
+use waylay::lockstep::{Game, Step};
 use waylay::picture::{Ink, Picture, Shape, Viewpoint};
 use waylay::run::GameModel;
 use waylay::value::{Loader, Problem, Value};

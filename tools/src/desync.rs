@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use waylay::lockstep::AGREEMENT;
-use waylay::log::{Outcome, Violation};
+use waylay::log::Outcome;
+use waylay::checks::Violation;
 use waylay::run::Model;
 
 use crate::Disk;

@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::Vocabulary;
-use waylay::kernel::Stream;
-use waylay::lockstep::{Game, Lobby, Step};
+use waylay::kernel::{Stream, Lobby};
+use waylay::lockstep::{Game, Step};
 use waylay::value::{Loader, Problem, Value};
 
 /// The field is a square of this many cells, each as wide as a weapon's range.

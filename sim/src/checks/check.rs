@@ -2,12 +2,10 @@
 
 use std::any::Any;
 
-use super::Metrics;
+use super::{Metrics, Violation, WorldView};
 use crate::kernel::{
     ConfirmedTick, Disclosure, Event, Moment, Packet, PeerId, Roster, Tick, Time, Transit,
 };
-use crate::log::Violation;
-use crate::net::World;
 
 /// An invariant or a measure, over a run whose peers are `N`s. Every hook is optional.
 #[expect(unused_variables, reason = "the names document the hooks")]
@@ -47,10 +45,10 @@ pub trait Check<N> {
     }
 
     /// Looks at every live peer: at each interval, and after each fault on a peer.
-    fn inspect(&mut self, world: &World<N>, report: &mut Report) {}
+    fn inspect(&mut self, world: &WorldView<'_, N>, report: &mut Report) {}
 
     /// The run is over.
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {}
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {}
 }
 
 /// Where checks put what they find.

@@ -10,8 +10,10 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::Histogram;
-use crate::log::FIGURES;
 use crate::value::OrderedMap;
+
+/// The figures that a distribution gives, each as the metric `name.figure`.
+pub const FIGURES: [&str; 5] = ["mean", "p50", "p95", "p99", "max"];
 
 /// How each of the [`FIGURES`] is worked out.
 const OF_SAMPLES: [fn(&Histogram) -> Option<f64>; FIGURES.len()] = [

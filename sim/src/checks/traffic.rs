@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Check, Report, Vocabulary};
+use super::{Report, Vocabulary};
 use crate::kernel::Roster;
 use crate::net::{NetEvent, Traffic, World};
 
@@ -20,7 +20,6 @@ const COSTS: [(&str, Count); 5] = [
 ];
 
 /// Turns what the network carried into metrics: in all, by peer, by lane, and by both.
-#[derive(Clone)]
 pub struct TrafficMetrics {
     rates: Arc<[Rate]>,
 }
@@ -58,10 +57,9 @@ impl TrafficMetrics {
         vocabulary.names_in(&["PacketTooBig.to"], roster.names());
         TrafficMetrics { rates }
     }
-}
 
-impl<N> Check<N> for TrafficMetrics {
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    /// Sets the metrics, at the end of a run.
+    pub fn report<N>(&self, world: &World<N>, report: &mut Report) {
         let traffic = world.traffic();
         let by_peer: Vec<_> =
             world.roster().all().into_iter().map(|peer| traffic.bytes_from(peer)).collect();

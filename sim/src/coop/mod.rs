@@ -71,7 +71,7 @@ impl Model for Coop {
         let plans = Arc::new(plans::Setup::load(&mut fields, settings, &strict)?);
         fields.finish()?;
         plans.note_unused_batch(loader);
-        let game = GameModel { setup: strict, config: settings.lockstep.clone() };
+        let game = GameModel::new(strict, settings, loader)?;
         let model = Coop { game, plans, avatars };
         no_effect::find(section, loader.sources(), &model, settings.duration)
             .or_else(|problem| loader.refuse(problem))?;
@@ -127,6 +127,7 @@ impl Model for Coop {
 
     fn checks(&self, seed: u64) -> Vec<Box<dyn Check<Peer>>> {
         let mut checks = lockstep::checks(&self.game.config);
+        checks.push(Box::new(peer::Checked));
         checks.extend(strict::checks(&self.game.setup, seed));
         checks.extend(plans::checks(&self.plans, seed));
         checks.extend(avatars::check(&self.avatars));

@@ -1,10 +1,13 @@
 //! A peer of the built-in game: it routes packets by lane, and lets every part run.
 
+use std::any::type_name;
+
 use super::avatars::{self, Avatars};
 use super::plans::{self, Plans};
 use super::strict::Strict;
 use super::{Action, fight};
 use crate::bots::{self, Bots};
+use crate::checks::{Check, Required};
 use crate::kernel::{Context, Failure, Node, Packet};
 use crate::lockstep::{self, Lockstep};
 use crate::motion::Greetings;
@@ -23,6 +26,11 @@ pub struct Peer {
     pub(super) greetings: Option<Greetings>,
 }
 
+/// A check that does nothing, and shows by its presence that the model's others are there.
+pub(super) struct Checked;
+
+impl Check<Peer> for Checked {}
+
 impl Peer {
     pub(super) fn act(&mut self, action: &Action, cx: &mut Context<'_>) -> Result<(), Failure> {
         match action {
@@ -36,6 +44,7 @@ impl Peer {
 
 impl Node for Peer {
     fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        cx.witness(&Required { check: type_name::<Checked>(), make: None });
         self.wake(cx)
     }
 

@@ -7,7 +7,7 @@ const BILLION: i128 = 1_000_000_000;
 /// A steady clock that counts from the peer's start, and a wall clock that can also be set. Both
 /// run off one crystal, so they drift together.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Clock {
+pub struct Clock {
     /// The true time of the last change of rate, and what the steady clock read then.
     changed: Time,
     uptime_then: Time,
@@ -18,6 +18,7 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
+    /// What the steady clock reads at a true time.
     #[inline]
     pub fn uptime(&self, now: Time) -> Time {
         let passed = now - self.changed;
@@ -28,6 +29,7 @@ impl Clock {
         self.uptime_then + Time::from_micros(ticked as i64)
     }
 
+    /// What the wall clock reads at a true time.
     #[inline]
     pub fn wall(&self, now: Time) -> Time {
         self.uptime(now) + self.offset
@@ -49,6 +51,7 @@ impl Clock {
         *self = Clock { changed: now, uptime_then: Time::ZERO, offset: self.wall(now), ..*self };
     }
 
+    /// Has both clocks gain at this rate from `now` on.
     pub fn set_drift(&mut self, now: Time, parts_per_million: f64) {
         let drift = (parts_per_million * 1000.0).round() as i64;
         *self = Clock { changed: now, uptime_then: self.uptime(now), drift, ..*self };

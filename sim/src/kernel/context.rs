@@ -1,133 +1,74 @@
 //! All that a node can know and do while it runs.
 
 use std::any::Any;
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::{
-    Clock, ConfirmedTick, Disclosure, Event, Failure, Lane, Moment, Observer, Packet, PeerId,
-    PeerSet, Roster, Stream, Tick, Time,
+    ConfirmedTick, Disclosure, Event, Failure, Host, Identity, Lane, Moment, NodeState, Observer,
+    Packet, PeerId, PeerSet, Tick, Time,
 };
 use crate::value::{Problem, Value};
-
-/// What a peer knows before any packet reaches it, as it would from a lobby.
-#[derive(Clone, Debug)]
-pub struct Identity {
-    /// Which peer it is.
-    pub me: PeerId,
-    /// How often it has been started before. Real programs use a counter on disk, or a nonce.
-    pub life: u16,
-    /// The run's seed.
-    pub seed: u64,
-    /// Everyone's names.
-    pub roster: Roster,
-}
-
-impl Identity {
-    /// This peer's own random numbers for `purpose`, fresh in each life.
-    pub fn stream(&self, purpose: &str) -> Stream {
-        Stream::keyed(
-            self.seed,
-            purpose,
-            [Stream::key(self.roster.name(self.me)), self.life.into()],
-        )
-    }
-}
-
-/// The machine that a node runs on.
-pub(crate) struct Host {
-    pub identity: Identity,
-    /// How many peers there are.
-    pub peers: usize,
-    pub clock: Clock,
-    /// The uptimes at which it will be woken, the earliest last.
-    pub wakes: Vec<Time>,
-    pub suspect_wakes: SuspectWakes,
-    /// How often its wake-ups have been cancelled. They stay in the queue, and are told by this.
-    pub generation: u16,
-    /// Set once the node is done, to the reason if it failed.
-    pub ending: Option<Result<(), Failure>>,
-}
-
-/// The times in one life's calls of [`Context::wake_at`] that may not have been uptimes.
-#[derive(Default)]
-pub(crate) struct SuspectWakes {
-    /// Whether the node has read its wall clock, as it must have to count from it.
-    has_read_wall_clock: Cell<bool>,
-    /// The first that was just after the wall clock, and far from the steady one.
-    pub first_by_wall_clock: Option<Time>,
-    /// The last that could be a date: the time since 1970, in some unit.
-    pub date: Option<Time>,
-}
 
 /// The milliseconds since 1970, taken for microseconds. Any finer unit gives over 1,000 days.
 const DATES_IN_MILLIS: Range<Time> = Time::from_secs(1_600_000)..Time::from_secs(3_000_000);
 
-impl Host {
-    /// Cancels every wake-up, and returns their uptimes.
-    pub fn cancel_wakes(&mut self) -> Vec<Time> {
-        self.generation = self.generation.wrapping_add(1);
-        std::mem::take(&mut self.wakes)
-    }
-}
-
-/// The network, as a node's machine sees it.
-pub(crate) trait Carrier {
-    /// Sends a packet. Its receiver must exist.
-    fn send(&mut self, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer);
-
-    fn max_payload(&self, from: PeerId, to: PeerId) -> usize;
-
-    /// Wakes `peer` at a true time, unless its [`Host::generation`] has moved on by then.
-    fn wake_at(&mut self, time: Time, peer: PeerId, generation: u16);
-}
-
 /// A node's view of its machine: its clocks, its socket, and a way to report.
 pub struct Context<'a> {
-    pub(crate) true_time: Time,
-    pub(crate) host: &'a mut Host,
-    pub(crate) carrier: &'a mut dyn Carrier,
-    pub(crate) observer: &'a mut dyn Observer,
+    true_time: Time,
+    state: &'a mut NodeState,
+    host: &'a mut dyn Host,
+    observer: &'a mut dyn Observer,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// The context of one call of a node, at `now` by the host's clock. Only a [`Host`] makes one.
+    #[inline(always)]
+    pub fn new(
+        now: Time,
+        state: &'a mut NodeState,
+        host: &'a mut dyn Host,
+        observer: &'a mut dyn Observer,
+    ) -> Context<'a> {
+        Context { true_time: now, state, host, observer }
+    }
+
     /// Who this peer is.
     #[inline]
     pub fn identity(&self) -> &Identity {
-        &self.host.identity
+        &self.state.identity
     }
 
     /// Which peer this is.
     #[inline]
     pub fn me(&self) -> PeerId {
-        self.host.identity.me
+        self.state.identity.me
     }
 
     /// Every other peer, whether or not it is running.
     #[inline]
     pub fn others(&self) -> PeerSet {
-        PeerSet::all(self.host.peers).without(self.me())
+        PeerSet::all(self.state.peers).without(self.me())
     }
 
     /// The name of `peer`, for an event.
     pub fn name(&self, peer: PeerId) -> Arc<str> {
-        self.host.identity.roster.name(peer).clone()
+        self.state.identity.roster.name(peer).clone()
     }
 
     /// This peer's wall clock. It can be offset, drift, and jump either way.
     #[inline]
     pub fn now(&self) -> Time {
-        self.host.suspect_wakes.has_read_wall_clock.set(true);
-        self.host.clock.wall(self.true_time)
+        self.state.suspect_wakes.has_read_wall_clock.set(true);
+        self.state.clock.wall(self.true_time)
     }
 
     /// This peer's steady clock, which is zero when it starts. It can drift, and never jumps.
     #[inline]
     pub fn uptime(&self) -> Time {
-        self.host.clock.uptime(self.true_time)
+        self.state.clock.uptime(self.true_time)
     }
 
     /// Sends `bytes` on lane 0. They may be delayed, lost, repeated or overtaken.
@@ -139,8 +80,8 @@ impl Context<'_> {
     /// Sends `bytes` on `lane`.
     #[inline]
     pub fn send_on(&mut self, lane: Lane, to: PeerId, bytes: &[u8]) {
-        if to.index() < self.host.peers {
-            self.carrier.send(to, Packet { from: self.me(), lane, bytes }, self.observer);
+        if to.index() < self.state.peers {
+            self.host.send(to, Packet { from: self.me(), lane, bytes }, self.observer);
         } else {
             self.fail(format_args!("sent a packet to peer {}, which does not exist", to.0));
         }
@@ -149,7 +90,7 @@ impl Context<'_> {
     /// The most bytes that one packet to `to` can carry. A larger packet is dropped.
     #[inline]
     pub fn max_payload(&self, to: PeerId) -> usize {
-        if to.index() < self.host.peers { self.carrier.max_payload(self.me(), to) } else { 0 }
+        if to.index() < self.state.peers { self.host.max_payload(self.me(), to) } else { 0 }
     }
 
     /// Asks to be woken after `delay`.
@@ -164,7 +105,7 @@ impl Context<'_> {
     /// A peer that sleeps through the run because it counted from a wall clock fails it.
     #[inline]
     pub fn wake_at(&mut self, uptime: Time) {
-        if self.host.suspect_wakes.has_read_wall_clock.get() || uptime >= DATES_IN_MILLIS.start {
+        if self.state.suspect_wakes.has_read_wall_clock.get() || uptime >= DATES_IN_MILLIS.start {
             self.examine_wake(uptime);
         }
         self.request_wake(uptime);
@@ -172,8 +113,8 @@ impl Context<'_> {
 
     #[inline(never)]
     fn examine_wake(&mut self, asked: Time) {
-        let (uptime, wall) = (self.uptime(), self.host.clock.wall(self.true_time));
-        let suspects = &mut self.host.suspect_wakes;
+        let (uptime, wall) = (self.uptime(), self.state.clock.wall(self.true_time));
+        let suspects = &mut self.state.suspect_wakes;
         if DATES_IN_MILLIS.contains(&asked) || (Time::LONGEST * 2..Time::NEVER).contains(&asked) {
             suspects.date = Some(asked);
         }
@@ -185,32 +126,32 @@ impl Context<'_> {
 
     #[inline]
     fn request_wake(&mut self, uptime: Time) {
-        if self.host.wakes.last() != Some(&uptime) && uptime < Time::NEVER {
+        if self.state.wakes.last() != Some(&uptime) && uptime < Time::NEVER {
             self.schedule_wake(uptime.max(self.uptime()));
         }
     }
 
     #[inline]
     fn schedule_wake(&mut self, uptime: Time) {
-        let wakes = &mut self.host.wakes;
+        let wakes = &mut self.state.wakes;
         if wakes.last().is_none_or(|&earliest| uptime < earliest) {
             wakes.push(uptime);
         } else {
             let Err(place) = wakes.binary_search_by(|other| uptime.cmp(other)) else { return };
             wakes.insert(place, uptime);
         }
-        let due = self.host.clock.true_time_of(uptime).max(self.true_time);
-        self.carrier.wake_at(due, self.me(), self.host.generation);
+        let due = self.state.clock.true_time_of(uptime).max(self.true_time);
+        self.host.wake_at(due, self.me(), self.state.generation);
     }
 
-    /// Schedules every wake-up afresh, because the clock's rate has changed.
-    pub(crate) fn reschedule_wakes(&mut self) {
-        self.host.cancel_wakes().into_iter().for_each(|uptime| self.schedule_wake(uptime));
+    /// Schedules every wake-up afresh. A host calls this when it has changed the clock's rate.
+    pub fn reschedule_wakes(&mut self) {
+        self.state.cancel_wakes().into_iter().for_each(|uptime| self.schedule_wake(uptime));
     }
 
     /// Stops this peer when the call returns. Packets that it has sent still go out.
     pub fn exit(&mut self) {
-        self.host.ending.get_or_insert(Ok(()));
+        self.state.ending.get_or_insert(Ok(()));
     }
 
     /// Reports an event on this peer: a variant of an enum, with named fields.
@@ -230,6 +171,13 @@ impl Context<'_> {
         if self.observer.confirm(self.moment(), tick) {
             tell(&mut FirstToConfirm { cx: self, tick: tick.tick });
         }
+    }
+
+    /// Whether `tick` should be confirmed with a checksum, for the checks alone, though it is not
+    /// one of those that peers compare.
+    #[inline]
+    pub fn wants_checksum(&self, tick: Tick) -> bool {
+        self.observer.wants_checksum(tick)
     }
 
     /// Offers the state after `tick`. `show` is called only if a check or the log has asked for it.
@@ -278,7 +226,7 @@ impl Context<'_> {
 
     #[cold]
     fn fail(&mut self, reason: impl std::fmt::Display) {
-        self.host.ending = Some(Err(Failure::new(reason)));
+        self.state.ending = Some(Err(Failure::new(reason)));
     }
 
     #[inline]

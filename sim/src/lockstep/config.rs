@@ -4,9 +4,8 @@ use std::ops::Deref;
 
 use serde::Deserialize;
 
-use super::{Lobby, LobbySpec};
-use crate::kernel::{Tick, Time};
-use crate::value::{Fields, Problem, Spanned, Value};
+use crate::kernel::{Lobby, PeerSet, Tick, Time};
+use crate::value::{Fields, Kind, Loader, Problem, Value};
 
 /// The longest input delay, in ticks.
 const MAX_INPUT_DELAY: u32 = 1000;
@@ -46,8 +45,6 @@ pub struct ConfigSpec {
     pub input_delay: InputDelay,
     /// How many ticks a peer may step on predicted inputs. Default: 0, which is plain lockstep.
     pub rollback: u32,
-    /// The ticks between the states that a log keeps. Default: it keeps none.
-    pub log_states_every: Option<u32>,
     /// How long a peer may be out of contact before it is taken to be gone. Default: 2 s.
     pub timeout: Time,
     /// Every packet repeats all unacknowledged input, up to this many bytes. Default: 512.
@@ -70,7 +67,6 @@ impl ConfigSpec {
             lobby,
             input_delay: InputDelay { min: 4, max: 4 },
             rollback: 0,
-            log_states_every: None,
             timeout: Time::from_secs(2),
             redundancy: 512,
             hash_every: None,
@@ -78,9 +74,38 @@ impl ConfigSpec {
         }
     }
 
+    /// Refuses the settings of `section` that could have no effect with so few peers.
+    fn refuse_unused(&self, section: &Value, loader: &Loader<'_>) -> Result<(), Problem> {
+        let refuse = |name: &str, why: &str, hint: &str| {
+            let written = section.field(name).filter(|value| value.kind != Kind::None);
+            let Some(value) = written else { return Ok(()) };
+            loader.refuse(
+                Problem::at(value.span, format!("`{name}` has no effect: {why}")).hint(hint),
+            )
+        };
+        let lobby = &self.lobby;
+        let playing = lobby.players | PeerSet::from_iter(lobby.relay);
+        if playing.len() == 1 {
+            let hint = "add a second player or a relay server, or take it out";
+            if self.rollback > 0 {
+                refuse("rollback", "a lone player has no input to guess", hint)?;
+            }
+            if self.input_delay.is_adaptive() {
+                let hint = "give a number of ticks";
+                refuse("input_delay", "a lone player has no round trip to adapt to", hint)?;
+            }
+            if !self.rejoin {
+                refuse("rejoin", "a lone player cannot be dropped", hint)?;
+            }
+        }
+        if lobby.roster.count() == 1 {
+            refuse("redundancy", "a lone peer sends no packets", "add a peer, or take it out")?;
+        }
+        Ok(())
+    }
+
     /// The first setting that is out of range, and what is wrong with it.
     fn fault(&self) -> Option<(&'static str, String)> {
-        let no_interval = || "an interval is at least 1 tick".to_owned();
         Some(if self.input_delay.min > self.input_delay.max {
             ("input_delay", "the least input delay is more than the most".to_owned())
         } else if self.input_delay.max > MAX_INPUT_DELAY {
@@ -89,10 +114,8 @@ impl ConfigSpec {
             ("timeout", format!("a timeout is at least {MIN_TIMEOUT}"))
         } else if self.rollback > MAX_ROLLBACK {
             ("rollback", format!("a prediction window is at most {MAX_ROLLBACK} ticks"))
-        } else if self.log_states_every == Some(0) {
-            ("log_states_every", no_interval())
         } else if self.hash_every == Some(0) {
-            ("hash_every", no_interval())
+            ("hash_every", "an interval is at least 1 tick".to_owned())
         } else {
             return None;
         })
@@ -119,20 +142,17 @@ impl Config {
         self.0.clone()
     }
 
-    /// Reads the `lockstep` section. Its observers are taken out of the lobby's players.
-    pub fn load(section: &Value, lobby: Lobby) -> Result<Config, Problem> {
+    /// Reads a scenario's `lockstep` section.
+    pub fn load(section: &Value, lobby: Lobby, loader: &Loader<'_>) -> Result<Config, Problem> {
         let mut fields = Fields::of_section(section)?;
-        let observers: Spanned<Vec<Spanned<String>>> =
-            fields.optional("observers")?.unwrap_or_default();
-        let players = lobby.players - lobby.roster.find_all(&observers)?;
-        let lobby = Lobby::new(LobbySpec { players, ..lobby.spec() })
-            .map_err(|problem| problem.or_at(observers.span))?;
+        // The first is in the lobby already, and the second is the log's.
+        fields.value("observers");
+        fields.value("log_states_every");
         let usual = ConfigSpec::new(lobby);
         let spec = ConfigSpec {
             input_delay: fields.value("input_delay").map_or(Ok(usual.input_delay), input_delay)?,
             timeout: fields.optional("timeout")?.unwrap_or(usual.timeout),
             rollback: fields.optional("rollback")?.unwrap_or(usual.rollback),
-            log_states_every: fields.optional("log_states_every")?,
             redundancy: fields.optional("redundancy")?.unwrap_or(usual.redundancy),
             hash_every: fields.optional("hash_every")?,
             rejoin: fields.optional("rejoin")?.unwrap_or(usual.rejoin),
@@ -141,7 +161,8 @@ impl Config {
         if let Some((name, message)) = spec.fault() {
             return Err(Problem::at(section.field(name).unwrap_or(section).span, message));
         }
-        fields.finish().map(|()| Config(spec))
+        fields.finish()?;
+        spec.refuse_unused(section, loader).map(|()| Config(spec))
     }
 
     /// How many of a player's first ticks have no input from it, by a rule that everyone knows.

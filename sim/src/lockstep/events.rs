@@ -84,11 +84,6 @@ pub(super) enum Fact {
     RolledBack(u32),
 }
 
-/// Whether `fact` is one that a lockstep states.
-pub(crate) fn is_its_fact(fact: &dyn std::any::Any) -> bool {
-    fact.is::<Fact>()
-}
-
 /// What an outside [`Check`](crate::checks::Check) can tell from the facts that a lockstep states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {

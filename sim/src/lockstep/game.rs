@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Lobby, checksum, compact};
+use super::compact;
 use crate::checks::Vocabulary;
-use crate::kernel::{Failure, PeerId, PeerSet, Stream, Tick};
+use crate::kernel::{Failure, Lobby, PeerId, PeerSet, Stream, Tick, checksum};
 use crate::picture::{Picture, Viewpoint};
 use crate::value::{Loader, Problem, Value};
 

@@ -1,14 +1,13 @@
 //! The `lockstep.*` metrics, and the list of all that checks a lockstep.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 use std::sync::Arc;
 
 use super::events::Fact;
 use super::invariants::{Agreement, ExactlyOnce, Liveness};
 use super::{Config, Game, LANE, LockstepEvent};
-use crate::checks::{Check, Report, Vocabulary};
+use crate::checks::{Check, Report, Required, Vocabulary, WorldView};
 use crate::kernel::{ConfirmedTick, Event, Moment, PeerId, Time};
-use crate::net::World;
 
 /// Declares the events, metrics and lane of a lockstep over `G`, and the game's own.
 pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Vocabulary) {
@@ -60,6 +59,12 @@ pub fn checks<N>(config: &Arc<Config>) -> Vec<Box<dyn Check<N>>> {
             frames: vec![None; peers],
         }),
     ]
+}
+
+/// What a lockstep states as it starts, so that it is checked whatever the model leaves out.
+pub(super) fn required(config: &Arc<Config>) -> Required {
+    let config = config.clone();
+    Required { check: type_name::<Agreement>(), make: Some(Box::new(move || checks(&config))) }
 }
 
 struct Measures {
@@ -126,13 +131,13 @@ impl<N> Check<N> for Measures {
     }
 
     /// A peer that has stopped is not waiting for anything.
-    fn inspect(&mut self, world: &World<N>, _: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, N>, _: &mut Report) {
         for peer in world.roster().all() - world.live() {
             self.stalls[peer.index()].end(world.now());
         }
     }
 
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         self.stalls.iter_mut().for_each(|stalls| stalls.end(world.now()));
         self.frames.drain(..).for_each(|frame| end_frame(frame, report));
         let players = self.config.lobby.players;

@@ -8,13 +8,11 @@
 //!
 //! `docs/lockstep.md` describes the protocol, and why it cannot fork.
 
-mod checksum;
 mod compact;
 mod config;
 mod events;
 mod game;
 mod invariants;
-mod lobby;
 mod measures;
 mod part;
 mod preview;
@@ -22,23 +20,15 @@ mod replica;
 mod rollback;
 mod session;
 mod sorted;
-mod unused;
 mod view;
 
-pub use checksum::checksum;
-pub(crate) use checksum::{Refusals, order};
+pub use crate::kernel::{Lobby, checksum};
 pub use config::{Config, ConfigSpec, InputDelay};
-pub(crate) use events::is_its_fact;
 pub use events::{LockstepEvent, Sign};
 pub use game::{Game, Step};
-pub use lobby::{Lobby, LobbySpec};
 pub use measures::{checks, declare};
 pub use part::{LANE, Lockstep, Update};
 pub use replica::Replica;
-pub(crate) use unused::refuse_unused;
-
-/// What a log calls the way in which [`checksum()`] hashes a state. Other hashes take another name.
-pub const CHECKSUM_METHOD: &str = "serde-xxh3";
 
 /// The name of the invariant that a desync breaks.
 pub const AGREEMENT: &str = "lockstep.agreement";

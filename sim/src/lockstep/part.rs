@@ -103,7 +103,7 @@ impl<G: Game> Lockstep<G> {
         let joined = if tick == Tick(0) { PeerSet::EMPTY } else { joined };
         self.replica.report_own(tick, cx);
         // This checksum is for the checks alone. No peer hears of it.
-        let hashed = if checksum.is_none() && cx.observer.wants_checksum(tick) {
+        let hashed = if checksum.is_none() && cx.wants_checksum(tick) {
             let checksum = Some(self.replica.checksum()?);
             Some(ConfirmedTick { checksum, ..self.confirmed.clone() })
         } else {

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use super::events::Fact;
 use super::game::Output;
-use super::{Config, Game, Lobby, Refusals, Step, checksum, compact};
+use super::{Config, Game, Step, compact};
 use crate::checks::resume_with;
-use crate::kernel::{ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, PeerId, Tick};
+use crate::kernel::{
+    ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, Lobby, PeerId, Refusals, Tick,
+    checksum,
+};
 use crate::value::{Problem, Value};
 
 /// One copy of a game: a peer's, or one that is rebuilt from a log's inputs.

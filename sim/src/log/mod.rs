@@ -12,7 +12,5 @@ mod text;
 
 pub use diff::{Comparison, Difference, Follower, StateDifference, compare};
 pub use file::{FORMAT_VERSION, LogError, Reader, Writer};
-pub use record::{
-    FIGURES, Header, LoggedEvent, Outcome, Record, SCRIPT_EVENT, Sink, Verdict, Violation,
-};
+pub use record::{Header, LoggedEvent, Outcome, Record, SCRIPT_EVENT, Sink, Verdict};
 pub use story::{Detail, Story};

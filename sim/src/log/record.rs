@@ -4,17 +4,14 @@
 //! they hold, is a new [`FORMAT_VERSION`](super::FORMAT_VERSION).
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::checks::Violation;
 use crate::kernel::{ConfirmedTick, Moment, PeerId, Tick, Time, Transit};
 
 /// The name of the event that each step of a script makes: `Script(action: Crash("cy"))`.
 pub const SCRIPT_EVENT: &str = "Script";
-
-/// The figures that a distribution gives, each as the metric `name.figure`.
-pub const FIGURES: [&str; 5] = ["mean", "p50", "p95", "p99", "max"];
 
 /// One record. A log is a header, then events, ticks and packets in order of time, then an end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,21 +121,6 @@ pub struct Verdict {
     pub found: String,
     /// When the event that `found` speaks of happened, if it speaks of one.
     pub time: Option<Time>,
-}
-
-/// A broken invariant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Violation {
-    /// The invariant's name.
-    pub invariant: String,
-    /// When it was seen to be broken, in true time.
-    pub time: Time,
-    /// What was wrong.
-    pub message: String,
-    /// The ticks among which it began, if that is known.
-    pub ticks: Option<RangeInclusive<Tick>>,
-    /// More about it, a line each.
-    pub details: Vec<String>,
 }
 
 /// Takes a run's records as they are made. `()` takes none, and costs nothing.

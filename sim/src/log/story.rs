@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{FIGURES, Header, Outcome, Record, SCRIPT_EVENT, Sink};
+use super::{Header, Outcome, Record, SCRIPT_EVENT, Sink};
+use crate::checks::FIGURES;
 use crate::kernel::Time;
 use crate::value::{plain, rounded};
 

@@ -6,7 +6,7 @@ use super::PeerFault;
 use super::parcel::Parcel;
 use super::transport::Transport;
 use crate::kernel::{
-    Clock, Context, Failure, Host, Identity, Moment, Node, Observer, Packet, PeerId, Time,
+    Context, Failure, Identity, Moment, Node, NodeState, Observer, Packet, PeerId, Time,
 };
 
 /// The most packets and wake-ups in flight at once.
@@ -28,7 +28,7 @@ pub enum Halt {
 
 pub(super) struct Machine<N> {
     pub node: Option<N>,
-    pub host: Host,
+    pub state: NodeState,
     /// Whether it has a node that is neither paused nor slow, and so takes events as they come.
     pub is_running: bool,
     pub is_paused: bool,
@@ -43,18 +43,9 @@ pub(super) struct Machine<N> {
 
 impl<N: Node> Machine<N> {
     pub fn new(identity: Identity) -> Machine<N> {
-        let peers = identity.roster.count();
         Machine {
             node: None,
-            host: Host {
-                identity,
-                peers,
-                clock: Clock::default(),
-                wakes: Vec::new(),
-                suspect_wakes: Default::default(),
-                generation: 0,
-                ending: None,
-            },
+            state: NodeState::new(identity),
             is_running: false,
             is_paused: false,
             is_leaving: false,
@@ -68,23 +59,23 @@ impl<N: Node> Machine<N> {
     /// Begins a new life, with the node that `make` returns.
     pub fn boot(&mut self, now: Time, make: impl FnOnce(&Identity) -> N) {
         self.stop();
-        let life = &mut self.host.identity.life;
+        let life = &mut self.state.identity.life;
         *life = life.wrapping_add(std::mem::replace(&mut self.has_booted, true).into());
-        self.host.clock.restart(now);
-        self.node = Some(make(&self.host.identity));
+        self.state.clock.restart(now);
+        self.node = Some(make(&self.state.identity));
         self.is_running = self.frame == Time::ZERO;
     }
 
     fn stop(&mut self) {
         self.node = None;
-        self.host.cancel_wakes();
-        self.host.suspect_wakes = Default::default();
+        self.state.cancel_wakes();
+        self.state.suspect_wakes = Default::default();
         self.backlog.clear();
         (self.is_running, self.is_paused, self.is_leaving) = (false, false, false);
     }
 
     pub fn suffer(&mut self, now: Time, fault: PeerFault) {
-        let (clock, is_live) = (&mut self.host.clock, self.node.is_some());
+        let (clock, is_live) = (&mut self.state.clock, self.node.is_some());
         match fault {
             PeerFault::Crash => self.stop(),
             PeerFault::Pause => self.is_paused = is_live,
@@ -107,7 +98,8 @@ impl<N: Node> Machine<N> {
     ) -> Result<(), Halt> {
         transport.traffic.delivered += 1;
         if observer.watches_packets() {
-            observer.delivered(Moment { time: transport.now, peer: self.host.identity.me }, packet);
+            observer
+                .delivered(Moment { time: transport.now, peer: self.state.identity.me }, packet);
         }
         self.call(transport, observer, |node, cx| node.receive(packet, cx))
     }
@@ -120,10 +112,9 @@ impl<N: Node> Machine<N> {
         transport: &mut Transport,
         observer: &mut O,
     ) -> Result<(), Halt> {
-        if generation != self.host.generation {
+        if !self.state.take_wake(generation) {
             return Ok(());
         }
-        self.host.wakes.pop();
         self.call(transport, observer, N::wake)
     }
 
@@ -136,22 +127,17 @@ impl<N: Node> Machine<N> {
     ) -> Result<(), Halt> {
         let Some(node) = &mut self.node else { return Ok(()) };
         self.is_in_call = true;
-        let result = action(
-            node,
-            &mut Context {
-                true_time: transport.now,
-                host: &mut self.host,
-                carrier: transport,
-                observer,
-            },
-        );
+        let result =
+            action(node, &mut Context::new(transport.now, &mut self.state, transport, observer));
         self.is_in_call = false;
-        if result.is_err() || self.host.ending.is_some() { self.end(result) } else { Ok(()) }
+        if result.is_err() || self.state.ending.is_some() { self.end(result) } else { Ok(()) }
     }
 
     #[cold]
     fn end(&mut self, result: Result<(), Failure>) -> Result<(), Halt> {
-        let result = result.and(self.host.ending.take().unwrap_or(Ok(())));
-        result.map(|()| self.stop()).map_err(|failure| Halt::Failed(self.host.identity.me, failure))
+        let result = result.and(self.state.ending.take().unwrap_or(Ok(())));
+        result
+            .map(|()| self.stop())
+            .map_err(|failure| Halt::Failed(self.state.identity.me, failure))
     }
 }

@@ -9,7 +9,7 @@ use super::link::{Faults, Pipe};
 use super::parcel::{Cargo, Parcel};
 use super::{Bandwidth, Link, LinkFault, LinkSet, Network, Traffic};
 use crate::kernel::{
-    Carrier, Event, Fate, Observer, Packet, PeerId, Roster, Stream, Time, Transit, Wheel,
+    Event, Fate, Host, Observer, Packet, PeerId, Roster, Stream, Time, Transit, Wheel,
 };
 use crate::value::Value;
 
@@ -256,7 +256,7 @@ impl Transport {
     }
 }
 
-impl Carrier for Transport {
+impl Host for Transport {
     /// The commonest case is taken here, and the rest by `carry`.
     fn send(&mut self, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer) {
         let hop = Hop { from: packet.from, to };

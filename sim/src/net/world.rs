@@ -4,8 +4,10 @@ use super::machine::{Halt, MAX_IN_FLIGHT, Machine};
 use super::parcel::{Cargo, Parcel};
 use super::transport::Transport;
 use super::{LinkFault, LinkSet, Network, PeerFault, Traffic};
+use crate::checks::{Conditions, Nodes};
 use crate::kernel::{
-    Context, Digest, Failure, Host, Identity, Node, Observer, PeerId, PeerSet, Roster, Time,
+    Context, Digest, Failure, Identity, Lane, Node, NodeState, Observer, PeerId, PeerSet, Roster,
+    Time,
 };
 
 /// How many events are run between two looks at the limits.
@@ -195,7 +197,7 @@ impl<N> World<N> {
 
     /// The peers' names.
     pub fn roster(&self) -> &Roster {
-        &self.machines[0].host.identity.roster
+        &self.machines[0].state.identity.roster
     }
 
     /// The node of `peer`, if it is running.
@@ -208,11 +210,6 @@ impl<N> World<N> {
         self.roster().all().filter(|peer| self.node(peer).is_some())
     }
 
-    /// How often `peer` was started before its latest start.
-    pub fn life(&self, peer: PeerId) -> u16 {
-        self.machines[peer.index()].host.identity.life
-    }
-
     /// Whether `peer` has been asked to leave, and is still saying goodbye.
     pub fn is_leaving(&self, peer: PeerId) -> bool {
         self.machines[peer.index()].is_leaving
@@ -220,11 +217,11 @@ impl<N> World<N> {
 
     /// The peer whose node panicked, if one has.
     pub(crate) fn peer_in_call(&self) -> Option<PeerId> {
-        self.machines.iter().find(|machine| machine.is_in_call).map(|it| it.host.identity.me)
+        self.machines.iter().find(|machine| machine.is_in_call).map(|it| it.state.identity.me)
     }
 
-    pub(crate) fn host(&self, peer: PeerId) -> &Host {
-        &self.machines[peer.index()].host
+    pub(crate) fn state(&self, peer: PeerId) -> &NodeState {
+        &self.machines[peer.index()].state
     }
 
     /// Whether any of `links` is cut.
@@ -242,33 +239,6 @@ impl<N> World<N> {
         self.machines[peer.index()].is_paused
     }
 
-    /// Whether a protocol could be excused for making no progress. It could if a live peer is
-    /// paused, or has frames longer than `slow`; or if a link between live peers is faulted, in an
-    /// outage or a burst of loss, has a half-full queue, loses half of its packets, or takes
-    /// longer than `slow`.
-    pub fn is_troubled(&self, slow: Time) -> bool {
-        self.is_troubled_among(self.live(), slow)
-    }
-
-    /// The same, of `peers` and the links between them alone.
-    pub fn is_troubled_among(&self, peers: PeerSet, slow: Time) -> bool {
-        let mut machines = peers.into_iter().map(|peer| &self.machines[peer.index()]);
-        machines.any(|machine| machine.is_paused || machine.frame > slow)
-            || self.transport.is_troubled(LinkSet::one_way(peers, peers), slow)
-    }
-
-    /// Whether two peers could be excused for not hearing from each other, whatever ails the rest.
-    /// They could if one of them or the relay is not running, or if those are troubled.
-    pub fn are_parted(&self, a: PeerId, b: PeerId, slow: Time) -> bool {
-        let needed: PeerSet = [a, b].into_iter().chain(self.transport.relay).collect();
-        !(needed - self.live()).is_empty() || self.is_troubled_among(needed, slow)
-    }
-
-    /// Whether a link between the two carries nothing at all, in one direction or both.
-    pub(crate) fn is_cut(&self, a: PeerId, b: PeerId) -> bool {
-        a != b && (self.transport.is_cut(a, b) || self.transport.is_cut(b, a))
-    }
-
     /// What the network has carried so far.
     pub fn traffic(&self) -> &Traffic {
         &self.transport.traffic
@@ -277,5 +247,56 @@ impl<N> World<N> {
     /// The hash of every delivery so far: its time, route, lane and bytes.
     pub fn digest(&self) -> u64 {
         self.deliveries.value()
+    }
+}
+
+impl<N> Nodes<N> for World<N> {
+    fn node(&self, peer: PeerId) -> Option<&N> {
+        World::node(self, peer)
+    }
+}
+
+impl<N> Conditions for World<N> {
+    fn now(&self) -> Time {
+        World::now(self)
+    }
+
+    fn roster(&self) -> &Roster {
+        World::roster(self)
+    }
+
+    fn live(&self) -> PeerSet {
+        World::live(self)
+    }
+
+    fn life(&self, peer: PeerId) -> u16 {
+        self.state(peer).identity.life
+    }
+
+    fn is_leaving(&self, peer: PeerId) -> bool {
+        World::is_leaving(self, peer)
+    }
+
+    fn is_paused(&self, peer: PeerId) -> bool {
+        World::is_paused(self, peer)
+    }
+
+    fn bytes_from(&self, peer: PeerId) -> [u64; Lane::COUNT] {
+        self.traffic().bytes_from(peer)
+    }
+
+    fn is_cut(&self, a: PeerId, b: PeerId) -> bool {
+        a != b && (self.transport.is_cut(a, b) || self.transport.is_cut(b, a))
+    }
+
+    fn are_parted(&self, a: PeerId, b: PeerId, slow: Time) -> bool {
+        let needed: PeerSet = [a, b].into_iter().chain(self.transport.relay).collect();
+        !(needed - self.live()).is_empty() || self.is_troubled_among(needed, slow)
+    }
+
+    fn is_troubled_among(&self, peers: PeerSet, slow: Time) -> bool {
+        let mut machines = peers.into_iter().map(|peer| &self.machines[peer.index()]);
+        machines.any(|machine| machine.is_paused || machine.frame > slow)
+            || self.transport.is_troubled(LinkSet::one_way(peers, peers), slow)
     }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::{Model, Rebuilder};
 use crate::checks::{Check, Vocabulary};
-use crate::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Stream};
+use crate::kernel::{
+    ConfirmedTick, Context, Failure, Identity, Node, Packet, PeerId, Stream, checksum_in_order,
+};
 use crate::lockstep::{self, Config, Game, Lockstep, Replica, Update};
 use crate::picture::{Picture, Viewpoint};
 use crate::scenario::Settings;
@@ -26,6 +28,16 @@ pub struct GamePeer<G: Game> {
 }
 
 impl<G: Game> GameModel<G> {
+    /// The model of a game that has been set up, with the scenario's `lockstep` section.
+    pub fn new(
+        setup: Arc<G::Setup>,
+        settings: &Settings,
+        loader: &Loader<'_>,
+    ) -> Result<Self, Problem> {
+        let config = Config::load(&settings.lockstep, settings.lobby().clone(), loader)?;
+        Ok(GameModel { setup, config: Arc::new(config) })
+    }
+
     /// The lockstep of a peer that has just started.
     pub fn lockstep(&self, identity: &Identity) -> Lockstep<G> {
         Lockstep::new(self.setup.clone(), self.config.clone(), identity)
@@ -44,10 +56,8 @@ impl<G: Game> Model for GameModel<G> {
         settings: &Settings,
         loader: &mut Loader<'_>,
     ) -> Result<Self, Problem> {
-        Ok(GameModel {
-            setup: Arc::new(G::setup(section, settings.lobby(), loader)?),
-            config: settings.lockstep.clone(),
-        })
+        let setup = G::setup(section, settings.lobby(), loader)?;
+        GameModel::new(Arc::new(setup), settings, loader)
     }
 
     fn node(&self, identity: &Identity) -> GamePeer<G> {
@@ -121,5 +131,33 @@ impl<G: Game> Node for GamePeer<G> {
     fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         self.lockstep.leave(cx);
         self.wake(cx)
+    }
+}
+
+impl<G: Game> Rebuilder for Replica<G> {
+    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        // Which ticks are hashed may have changed since the log was written.
+        let checksum = Replica::step(self, tick)?;
+        tick.checksum.map(|_| checksum.map_or_else(|| Replica::checksum(self), Ok)).transpose()
+    }
+
+    fn state(&self) -> Result<Value, Problem> {
+        Value::of(Replica::state(self))
+    }
+
+    fn checksum(&self) -> Result<u64, Failure> {
+        Replica::checksum(self)
+    }
+
+    fn order(&self) -> Result<u64, Failure> {
+        checksum_in_order(Replica::state(self))
+    }
+
+    fn save(&self) -> Result<Vec<u8>, Failure> {
+        Replica::state(self).save()
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
+        Replica::restore(self, saved)
     }
 }

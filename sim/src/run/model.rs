@@ -2,14 +2,13 @@
 
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
-use crate::lockstep::{self, Game, Replica};
 use crate::picture::{Picture, Viewpoint};
 use crate::scenario::Settings;
 use crate::value::{Loader, Problem, Value};
 
 /// What is simulated: how to read a scenario's `game`, make a peer, and check it.
 ///
-/// [`GameModel`](super::GameModel) makes one of any [`Game`]. A model is loaded once, and shared
+/// [`GameModel`](super::GameModel) makes one of any [`Game`](crate::lockstep::Game). A model is loaded once, and shared
 /// by every run of its scenario.
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Model: Sized + Send + Sync + 'static {
@@ -90,32 +89,4 @@ pub trait Rebuilder {
 
     /// Takes over a state that was saved.
     fn restore(&mut self, saved: &[u8]) -> Result<(), Failure>;
-}
-
-impl<G: Game> Rebuilder for Replica<G> {
-    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
-        // Which ticks are hashed may have changed since the log was written.
-        let checksum = Replica::step(self, tick)?;
-        tick.checksum.map(|_| checksum.map_or_else(|| Replica::checksum(self), Ok)).transpose()
-    }
-
-    fn state(&self) -> Result<Value, Problem> {
-        Value::of(Replica::state(self))
-    }
-
-    fn checksum(&self) -> Result<u64, Failure> {
-        Replica::checksum(self)
-    }
-
-    fn order(&self) -> Result<u64, Failure> {
-        lockstep::order(Replica::state(self))
-    }
-
-    fn save(&self) -> Result<Vec<u8>, Failure> {
-        Replica::state(self).save()
-    }
-
-    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
-        Replica::restore(self, saved)
-    }
 }

@@ -21,9 +21,9 @@ const ADVICE: &str =
 pub(super) fn judge<N>(world: &World<N>, report: &mut Report) {
     let now = world.now();
     for peer in world.live() {
-        let (host, name) = (world.host(peer), world.roster().name(peer));
-        let (uptime, wall) = (host.clock.uptime(now), host.clock.wall(now));
-        let suspects = &host.suspect_wakes;
+        let (state, name) = (world.state(peer), world.roster().name(peer));
+        let (uptime, wall) = (state.clock.uptime(now), state.clock.wall(now));
+        let suspects = &state.suspect_wakes;
         if suspects.date.is_some_and(|date| date > uptime + TOO_FAR) {
             let fault = "asked to be woken over ten days after the run";
             report.violate(WAKES, now, format_args!("{name} {fault}. {ADVICE}"));
@@ -35,7 +35,7 @@ pub(super) fn judge<N>(world: &World<N>, report: &mut Report) {
             } else {
                 report.remark(format!("{fault}. {ADVICE}"));
             }
-        } else if host.wakes.last().is_some_and(|&next| next > uptime + FAR) {
+        } else if state.next_wake().is_some_and(|next| next > uptime + FAR) {
             report.remark(format!("the next `wake_at` of {name} is long after the run. {ADVICE}"));
         }
     }

@@ -5,9 +5,8 @@ use std::any::Any;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::agenda::Agenda;
-use super::lost_checks::LostChecks;
 use super::sightings::Sightings;
-use super::{Model, Scenario};
+use super::{Model, Scenario, lost_checks};
 use crate::checks::{Check, Expectation, PatternIndex, Progress, Report, Sighting};
 use crate::kernel::{
     ConfirmedTick, Digest, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Time, Transit,
@@ -17,7 +16,6 @@ use crate::log::{LoggedEvent, Record, Sink};
 pub(super) struct Recorder<'a, M: Model> {
     pub agenda: Agenda<'a, M::Action>,
     pub checks: Vec<Box<dyn Check<M::Node>>>,
-    pub lost_checks: LostChecks<'a>,
     pub report: Report,
     pub expectations: Vec<(&'a Expectation, Progress)>,
     expected: &'a PatternIndex,
@@ -44,10 +42,9 @@ impl<'a, M: Model> Recorder<'a, M> {
     pub fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Recorder<'a, M> {
         let checks = scenario.model.checks(seed);
         let log_states_every =
-            scenario.settings.lockstep.log_states_every.filter(|_| sink.wants_everything());
+            scenario.settings.log_states_every.filter(|_| sink.wants_everything());
         let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
         let mut recorder = Recorder {
-            lost_checks: LostChecks::new(&scenario.settings.lockstep, checks.is_empty()),
             sightings: Sightings::new(scenario.watched, scenario.settings.roster().count()),
             log_states_every,
             next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
@@ -70,10 +67,9 @@ impl<'a, M: Model> Recorder<'a, M> {
             logs_everything: sink.wants_everything(),
             watchers: Vec::new(),
             text: String::new(),
-            checks: Vec::with_capacity(checks.len() + 1),
+            checks: Vec::with_capacity(checks.len()),
             sink,
         };
-        recorder.add_check(Box::new(scenario.traffic.clone()), Time::ZERO);
         checks.into_iter().for_each(|check| recorder.add_check(check, Time::ZERO));
         if !scenario.unproven.is_empty() {
             recorder.add_check(Box::new(scenario.unproven.clone()), Time::ZERO);
@@ -86,13 +82,6 @@ impl<'a, M: Model> Recorder<'a, M> {
         self.watchers.extend(check.watches_packets().then_some(index));
         self.agenda.add_inspection(index, now, check.interval());
         self.checks.push(check);
-    }
-
-    #[inline(never)]
-    fn add_lost_checks(&mut self, at: Moment, fact: &dyn Any) {
-        for check in self.lost_checks.missing_for((at, fact), &self.checks, &mut self.report) {
-            self.add_check(check, at.time);
-        }
     }
 
     /// Shows an event to the expectations and the script. Returns whether it might concern any.
@@ -163,8 +152,8 @@ impl<M: Model> Observer for Recorder<'_, M> {
     }
 
     fn witness(&mut self, at: Moment, fact: &dyn Any) {
-        if self.lost_checks.is_watching() {
-            self.add_lost_checks(at, fact);
+        if let Some(lost) = lost_checks::missing_for((at, fact), &self.checks, &mut self.report) {
+            lost.into_iter().for_each(|check| self.add_check(check, at.time));
         }
         self.checks.iter_mut().for_each(|check| check.witness(at, fact, &mut self.report));
     }

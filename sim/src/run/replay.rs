@@ -3,8 +3,7 @@
 use std::io::Read;
 
 use super::{Model, Rebuilder, Scenario};
-use crate::kernel::{ConfirmedTick, Failure, PeerSet, Tick};
-use crate::lockstep::CHECKSUM_METHOD;
+use crate::kernel::{CHECKSUM_METHOD, ConfirmedTick, Failure, PeerSet, Tick};
 use crate::log::{Difference, Follower, Header, LogError, Reader, Record};
 use crate::value::{Problem, Value};
 

@@ -8,9 +8,8 @@ use super::agenda::Job;
 use super::recorder::Recorder;
 use super::steps::{Obstacle, Steps, obstacle};
 use super::{Model, Scenario, oversleeping};
-use crate::checks::{Check, resume_with};
-use crate::kernel::{Event, Failure, Observer, PeerId, PeerSet, Time};
-use crate::lockstep::Refusals;
+use crate::checks::{Check, WorldView, resume_with};
+use crate::kernel::{Event, Failure, Observer, PeerId, PeerSet, Refusals, Time};
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{Halt, LinkFault, LinkSet, World};
 use crate::scenario::{Action, Cue};
@@ -52,7 +51,6 @@ impl<'a, M: Model> Run<'a, M> {
 
     /// Adds a check of the caller's own, which is told of all that happens from now on.
     pub fn watch(&mut self, check: Box<dyn Check<M::Node>>) {
-        self.recorder.lost_checks.has_none = false;
         self.recorder.add_check(check, self.world.now());
     }
 
@@ -132,7 +130,8 @@ impl<'a, M: Model> Run<'a, M> {
                 self.do_step(index)
             }
             Job::Inspect(check) => {
-                self.recorder.checks[check].inspect(&self.world, &mut self.recorder.report);
+                self.recorder.checks[check]
+                    .inspect(&WorldView::of(&self.world), &mut self.recorder.report);
                 let interval = self.recorder.checks[check].interval();
                 self.recorder.agenda.add_inspection(check, self.world.now(), interval);
                 Ok(())
@@ -186,10 +185,9 @@ impl<'a, M: Model> Run<'a, M> {
             }
         }
         if !matches!(action, Action::Links(..)) {
-            self.recorder
-                .checks
-                .iter_mut()
-                .for_each(|check| check.inspect(&self.world, &mut self.recorder.report));
+            self.recorder.checks.iter_mut().for_each(|check| {
+                check.inspect(&WorldView::of(&self.world), &mut self.recorder.report)
+            });
             std::mem::take(&mut self.postponed)
                 .into_iter()
                 .try_for_each(|index| self.do_step(index))?;
@@ -204,7 +202,8 @@ impl<'a, M: Model> Run<'a, M> {
         let cut_short = self.is_halted || ended < self.scenario.settings.duration;
         let Recorder { mut checks, mut report, expectations, sink, digest, agenda, .. } =
             self.recorder;
-        checks.iter_mut().for_each(|check| check.finish(&self.world, &mut report));
+        self.scenario.traffic.report(&self.world, &mut report);
+        checks.iter_mut().for_each(|check| check.finish(&WorldView::of(&self.world), &mut report));
         if let Some(failure) = self.unhashed {
             report.violate("node.failed", ended, failure);
         }

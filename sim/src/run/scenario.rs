@@ -6,8 +6,7 @@ use super::{Model, Run};
 use crate::checks::{
     Direction, Expectation, Pattern, PatternIndex, PatternsFit, TrafficMetrics, Vocabulary,
 };
-use crate::kernel::{Lane, PeerSet};
-use crate::lockstep;
+use crate::kernel::{CHECKSUM_METHOD, Lane, PeerSet};
 use crate::log::{Header, Outcome, Sink};
 use crate::scenario::{Draft, Script, Settings};
 use crate::value::{DataFile, Field, Files, Kind, Loader, MemoryFiles, Problem, Value};
@@ -71,7 +70,7 @@ impl<M: Model> Scenario<M> {
         let mut vocabulary = Vocabulary::default();
         vocabulary.lane(Lane::default(), "main");
         model.declare(&mut vocabulary);
-        lockstep::refuse_unused(&draft.tree, &settings.lockstep, &vocabulary, &loader)?;
+        settings.check_lockstep_is_used(&vocabulary, &loader)?;
         let traffic = TrafficMetrics::declare(&mut vocabulary, settings.roster());
 
         let mut script =
@@ -175,7 +174,7 @@ impl<M: Model> Scenario<M> {
                 .iter()
                 .map(|(name, file)| (name.clone(), file.text.clone()))
                 .collect(),
-            checksum_method: lockstep::CHECKSUM_METHOD.to_owned(),
+            checksum_method: CHECKSUM_METHOD.to_owned(),
         }
     }
 }

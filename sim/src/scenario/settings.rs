@@ -1,15 +1,25 @@
 //! The settings that every scenario has, whatever its model.
 
-use std::sync::Arc;
-
 use super::Script;
-use crate::kernel::{PeerSet, Roster, Tick, Time};
-use crate::lockstep::{Config, Lobby, LobbySpec};
+use crate::checks::Vocabulary;
+use crate::kernel::{Lobby, LobbySpec, PeerSet, Roster, Tick, Time};
 use crate::net::{LinkChanges, Network};
-use crate::value::{Fields, Kind, Loader, Problem, Spanned, Value};
+use crate::value::{Field, Fields, Kind, Loader, Problem, Spanned, Value};
 
 /// The newest version of the scenario format.
 const FORMAT: u32 = 2;
+
+/// The fields of the `lockstep` section, to say where one belongs that is written outside it.
+const OF_THE_LOCKSTEP: [&str; 8] = [
+    "input_delay",
+    "rollback",
+    "timeout",
+    "observers",
+    "rejoin",
+    "redundancy",
+    "hash_every",
+    "log_states_every",
+];
 
 const MAX_TICKS: u32 = 2_000_000_000;
 
@@ -26,8 +36,13 @@ pub struct Settings {
     pub max_events: u64,
     /// The links.
     pub network: Network,
-    /// The lockstep's settings, and in its `lobby` the peers and the tick rate.
-    pub lockstep: Arc<Config>,
+    /// The `lockstep` section as it is written, for a model that has a lockstep to read.
+    pub lockstep: Value,
+    /// How long a peer may be out of contact before it is taken to be gone, if that section says.
+    pub timeout: Option<Time>,
+    /// The ticks between the states that a log keeps. Default: it keeps none.
+    pub log_states_every: Option<u32>,
+    lobby: Lobby,
 }
 
 /// The sections that need a model to be read.
@@ -105,27 +120,92 @@ impl Settings {
         let (network, written) = Network::load_with_changes(&network, &roster, loader)?;
         sections.network = written;
         let late = Script::<()>::late_joiners(sections.script, &roster)?;
+        let mut session = Fields::of_section(&lockstep)?;
+        let observers: Spanned<Vec<_>> = session.optional("observers")?.unwrap_or_default();
+        let players = players_of(PeerSet::all(players.count()), &observers, &roster, loader)?;
+        let timeout = session.optional("timeout")?;
+        let log_states_every: Option<Spanned<u32>> = session.optional("log_states_every")?;
+        if let Some(zero) = log_states_every.filter(|ticks| **ticks == 0) {
+            return Err(Problem::at(zero.span, "an interval is at least 1 tick"));
+        }
+        let log_states_every = log_states_every.map(|ticks| *ticks);
         let lobby = Lobby::new(LobbySpec {
             roster,
-            players: PeerSet::all(players.count()),
+            players,
             late,
             relay: network.relay,
             tick_rate: *tick_rate,
         })
-        .map_err(|problem| problem.or_at(tree.span))?;
-        let lockstep = Arc::new(Config::load(&lockstep, lobby)?);
-        Ok((Settings { name, seed, duration: *duration, max_events, network, lockstep }, sections))
+        .map_err(|problem| problem.or_at(observers.span).or_at(tree.span))?;
+        Ok((
+            Settings {
+                name,
+                seed,
+                duration: *duration,
+                max_events,
+                network,
+                lockstep,
+                timeout,
+                log_states_every,
+                lobby,
+            },
+            sections,
+        ))
+    }
+
+    /// Refuses what only a lockstep reads, if the model's `vocabulary` shows that it has none.
+    /// `observers` and `timeout` guide `explore` too.
+    pub(crate) fn check_lockstep_is_used(
+        &self,
+        vocabulary: &Vocabulary,
+        loader: &Loader<'_>,
+    ) -> Result<(), Problem> {
+        let written = self.lockstep.as_fields().unwrap_or_default().iter();
+        let mut unused = written.filter(|Field { name, value }| {
+            value.kind != Kind::None && !["observers", "timeout"].contains(&name.as_ref())
+        });
+        match unused.next().filter(|_| vocabulary.metrics.get("lockstep.ticks").is_none()) {
+            Some(Field { name, value }) => {
+                let why =
+                    format!("`{name}` has no effect: this model does not run Waylay's lockstep");
+                let hint = "take it out; a model's own settings go in `game`, and one that holds a \
+                            `Lockstep` calls `lockstep::declare`";
+                loader.refuse(Problem::at(value.span, why).hint(hint))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Who is in the game, and how fast it ticks.
     pub fn lobby(&self) -> &Lobby {
-        &self.lockstep.lobby
+        &self.lobby
     }
 
     /// The peers' names.
     pub fn roster(&self) -> &Roster {
-        &self.lockstep.lobby.roster
+        &self.lobby.roster
     }
+}
+
+/// Those of the `listed` peers that are not `observers`.
+fn players_of(
+    listed: PeerSet,
+    observers: &[Spanned<String>],
+    roster: &Roster,
+    loader: &Loader<'_>,
+) -> Result<PeerSet, Problem> {
+    observers.iter().try_fold(listed, |players, name| {
+        let observer = roster.find(name)?;
+        if !players.contains(observer) {
+            let why = match listed.contains(observer) {
+                true => "is an observer already",
+                false => "is a relay server, which never plays",
+            };
+            let problem = Problem::at(name.span, format!("{:?} {why}", name.value));
+            loader.refuse(problem.hint("take it out of `observers`"))?;
+        }
+        Ok(players.without(observer))
+    })
 }
 
 /// Says where a field that is unknown at the top of `tree` belongs, if some section takes it.
@@ -134,14 +214,9 @@ fn point_to_section(problem: Problem, tree: &Value, loader: &mut Loader<'_>) -> 
     let stray = fields.find(|field| problem.choices().iter().all(|known| *known != *field.name));
     let (Some(stray), Ok(roster)) = (stray, Roster::new(["anyone"])) else { return problem };
     let alone = Value::from(Kind::Record("".into(), vec![stray.clone()]));
-    let (players, late) = (roster.all(), PeerSet::EMPTY);
-    let Ok(lobby) = Lobby::new(LobbySpec { roster, players, late, relay: None, tick_rate: 1 })
-    else {
-        return problem;
-    };
-    let section = if Network::load(&alone, &lobby.roster, loader).is_ok() {
+    let section = if Network::load(&alone, &roster, loader).is_ok() {
         "network"
-    } else if Config::load(&alone, lobby).is_ok() {
+    } else if OF_THE_LOCKSTEP.contains(&stray.name.as_ref()) {
         "lockstep"
     } else {
         return problem;

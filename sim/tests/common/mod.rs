@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::Vocabulary;
-use waylay::kernel::{PeerId, Stream, Tick};
-use waylay::lockstep::{Game, Lobby, Step};
+use waylay::kernel::{PeerId, Stream, Tick, Lobby};
+use waylay::lockstep::{Game, Step};
 use waylay::log::{LoggedEvent, Outcome, Record, Sink};
 use waylay::run::{GameModel, Model, Scenario};
 use waylay::value::{Loader, Problem, Value};

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::{Check, Vocabulary};
-use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Time};
-use waylay::lockstep::{self, Config, Game, Lobby, LobbySpec, Step};
+use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Time, Lobby, LobbySpec};
+use waylay::lockstep::{self, Config, Game, Step};
 use waylay::run::{GameModel, GamePeer, Model};
 use waylay::scenario::Settings;
 use waylay::value::{Loader, Problem, Span, Value};
@@ -244,12 +244,9 @@ impl Model for Buggy {
     type Node = BuggyPeer;
     type Action = TallyCommand;
 
-    fn load(section: &Value, settings: &Settings, _: &mut Loader<'_>) -> Result<Buggy, Problem> {
+    fn load(section: &Value, settings: &Settings, loader: &mut Loader<'_>) -> Result<Buggy, Problem> {
         Ok(Buggy {
-            sound: GameModel {
-                setup: Arc::new(TallySetup::default()),
-                config: settings.lockstep.clone(),
-            },
+            sound: GameModel::new(Arc::default(), settings, loader)?,
             bug: section.read()?,
         })
     }

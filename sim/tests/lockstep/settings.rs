@@ -1,7 +1,7 @@
 //! Settings are valid once they exist, and none is silently without effect.
 
-use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, PeerSet, Roster, Time};
-use waylay::lockstep::{Config, ConfigSpec, InputDelay, Lobby, LobbySpec};
+use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, PeerSet, Roster, Time, Lobby, LobbySpec};
+use waylay::lockstep::{Config, ConfigSpec, InputDelay};
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Settings;
 use waylay::value::{Loader, Problem, Value};
@@ -44,7 +44,6 @@ fn settings_out_of_range_cannot_be_built() {
         (ConfigSpec { timeout: Time::ZERO, ..usual() }, "at least 100ms"),
         (ConfigSpec { rollback: 129, ..usual() }, "at most 128"),
         (ConfigSpec { hash_every: Some(0), ..usual() }, "at least 1 tick"),
-        (ConfigSpec { log_states_every: Some(0), ..usual() }, "at least 1 tick"),
     ] {
         let problem = Config::new(spec).unwrap_err();
 

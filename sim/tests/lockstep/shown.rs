@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 use waylay::coop::Coop;
-use waylay::kernel::{Failure, PeerId, Time};
-use waylay::lockstep::{Game, Lobby, Step, checksum};
+use waylay::kernel::{Failure, PeerId, Time, Lobby};
+use waylay::lockstep::{Game, Step, checksum};
 use waylay::log::Outcome;
 use waylay::run::{GameModel, Run, Scenario};
 use waylay::value::{Loader, Problem, Value};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer, ser};
-use waylay::kernel::{ConfirmedTick, Context, Failure, Identity, Node, Packet, Tick};
-use waylay::lockstep::{Game, Lobby, Replica, Step, checksum};
+use waylay::kernel::{ConfirmedTick, Context, Failure, Identity, Node, Packet, Tick, Lobby};
+use waylay::lockstep::{Game, Replica, Step, checksum};
 use waylay::run::{GameModel, Model, Rebuilder};
 use waylay::scenario::Settings;
 use waylay::value::{Loader, Problem, Value};
@@ -152,7 +152,7 @@ fn a_checksum_that_any_node_takes_fails_the_run_too() {
 
 #[test]
 fn a_state_that_is_rebuilt_gives_no_checksum_order_or_saved_form() {
-    let config = load::<Hasher>(r#"(peers: ["a"])"#).settings.lockstep;
+    let config = load::<crate::common::TallyModel>(r#"(peers: ["a"])"#).model.config;
     let mut game: Box<dyn Rebuilder> =
         Box::new(Replica::<Fused<BY_DEFAULT>>::new(Arc::new(()), config, 0));
     let mut step = |tick| game.step(&ConfirmedTick { tick: Tick(tick), ..Default::default() });

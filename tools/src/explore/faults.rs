@@ -67,7 +67,7 @@ impl Targets {
             peers: lobby.roster.names_of(peers).iter().map(|name| text(name).to_string()).collect(),
             has_relay: lobby.relay.is_some(),
             network: tree.field("network").cloned().unwrap_or_default(),
-            longest: settings.lockstep.timeout * 5 / 2,
+            longest: timeout_of(settings) * 5 / 2,
         }
     }
 
@@ -152,4 +152,9 @@ impl Targets {
             }
         }
     }
+}
+
+/// How long the netcode is taken to wait for a peer that is out of contact.
+pub(super) fn timeout_of(settings: &Settings) -> Time {
+    settings.timeout.unwrap_or(Time::from_secs(2))
 }

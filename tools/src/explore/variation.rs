@@ -258,7 +258,7 @@ impl<'a, M: Model> Variations<'a, M> {
     ) -> Result<(Draft, Scenario<M>), Problem> {
         let settings = &self.scenario.settings;
         let healed = settings.duration + self.targets.longest;
-        let calm = settings.lockstep.timeout * 6 + Time::from_secs(3);
+        let calm = super::faults::timeout_of(settings) * 6 + Time::from_secs(3);
         let (mut own, mut end) = (script(&self.draft.tree).to_vec(), healed + calm);
         if play.timing == Timing::After {
             own = own.iter().map(|step| put_off(step, end)).collect();

@@ -29,10 +29,9 @@ use self::shots::Shots;
 use self::totals::Totals;
 use super::events::{Deed, Fact};
 use super::{Bots, LANES, Life, Setup, TableEvent};
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::kernel::{ConfirmedTick, Event, Moment, PeerId, Time};
 use crate::lockstep::Config;
-use crate::net::World;
 use crate::value::variants_of;
 
 /// The time between looks at the invariants that need every peer.
@@ -89,7 +88,7 @@ struct Referee<N> {
 }
 
 impl<N> Referee<N> {
-    fn peers<'a>(&self, world: &'a World<N>) -> SmallVec<[(PeerId, u16, &'a Bots); 8]> {
+    fn peers<'a>(&self, world: &WorldView<'a, N>) -> SmallVec<[(PeerId, u16, &'a Bots); 8]> {
         let view = |peer| Some((peer, world.life(peer), (self.part)(world.node(peer)?)));
         world.live().into_iter().filter_map(view).collect()
     }
@@ -175,7 +174,7 @@ impl<N> Check<N> for Referee<N> {
         Some(self.period())
     }
 
-    fn inspect(&mut self, world: &World<N>, report: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let (peers, now) = (self.peers(world), world.now());
         self.note_lives(&peers);
         // An inspection after a fault falls between frames.
@@ -198,7 +197,7 @@ impl<N> Check<N> for Referee<N> {
         }
     }
 
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let (setup, peers) = (&*self.setup, self.peers(world));
         let (history, are_parted) = (&self.history, &|_, _| false);
         let scene = Scene { setup, history, now: world.now(), peers: &peers, are_parted };
@@ -207,7 +206,7 @@ impl<N> Check<N> for Referee<N> {
         self.shots.look(&scene);
 
         let metrics = &mut report.metrics;
-        let by_peer = world.roster().all().into_iter().map(|peer| world.traffic().bytes_from(peer));
+        let by_peer = world.roster().all().into_iter().map(|peer| world.bytes_from(peer));
         let bytes = by_peer.flat_map(|lanes| LANES.map(|lane| lanes[lane.index()])).sum();
         self.likeness.finish(setup, bytes, metrics);
         self.shots.finish(metrics);

@@ -13,8 +13,7 @@ pub(super) use reader::{Reader, point};
 
 use self::kind::Kinds;
 use super::{Arena, BotId, SpawnerId};
-use crate::kernel::{PeerId, Time};
-use crate::lockstep::Lobby;
+use crate::kernel::{Lobby, PeerId, Time};
 use crate::motion::Vec3;
 use crate::value::{Fields, Names, Problem, Span, Spanned};
 

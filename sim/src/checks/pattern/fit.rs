@@ -8,9 +8,8 @@ use std::collections::BTreeMap;
 
 use super::Pattern;
 use super::matching::{Path, Step, follow};
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::kernel::{Event, Time};
-use crate::net::World;
 use crate::value::{Kind, Name, Value};
 
 /// The invariant that a pattern breaks if it could not have matched.
@@ -132,7 +131,7 @@ impl<N> Check<N> for PatternsFit {
         });
     }
 
-    fn finish(&mut self, _: &World<N>, report: &mut Report) {
+    fn finish(&mut self, _: &WorldView<'_, N>, report: &mut Report) {
         for ((path, sort), Part { written: (pattern, part), misfit }) in self.0.values().flatten() {
             let Some((time, event)) = misfit else { continue };
             let fault = match (sort, path.last()) {

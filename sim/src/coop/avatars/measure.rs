@@ -4,11 +4,10 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{Frame, Sent, Setup, Truth};
-use crate::checks::{Check, Metrics, Report};
+use crate::checks::{Check, Metrics, Report, WorldView};
 use crate::coop::Peer;
 use crate::kernel::{Moment, Time};
 use crate::motion::{Measures, Meter, Traffic};
-use crate::net::World;
 
 /// The most frames that wait to be measured, over all views: about 250 MB of them.
 const MAX_FRAMES: usize = 500 * Meter::STRETCH;
@@ -126,13 +125,13 @@ impl Check<Peer> for Smoothness {
     }
 
     /// An avatar has no truth while its owner is not running.
-    fn inspect(&mut self, world: &World<Peer>, _: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, Peer>, _: &mut Report) {
         for gone in world.roster().all() - world.live() {
             self.lives[gone.index()].clock = None;
         }
     }
 
-    fn finish(&mut self, world: &World<Peer>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, Peer>, report: &mut Report) {
         self.report_measures(&mut report.metrics);
         self.report_traffic(world.now(), &mut report.metrics);
     }

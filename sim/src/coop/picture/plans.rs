@@ -2,7 +2,7 @@
 
 use super::board::Table;
 use super::hexes::{beside, between, center, tiles};
-use crate::lockstep::checksum;
+use crate::kernel::checksum;
 use crate::moves::SideId;
 use crate::picture::{Ink, Shape};
 use crate::tactics::planning::{Action, Assault, Doubt, HexRules};

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Setup;
-use crate::checks::{Check, Report, Vocabulary};
+use crate::checks::{Check, Report, Vocabulary, WorldView};
 use crate::coop::strict::{Command, Order};
 use crate::kernel::{ConfirmedTick, Moment, PeerId};
 use crate::moves::Submission;
-use crate::net::World;
 use crate::tactics;
 use crate::tactics::planning::HexRules;
 use crate::whiteboard::{self, SECRECY};
@@ -103,7 +102,7 @@ impl<N> Check<N> for CommitWatch {
         }
     }
 
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let commits = report.metrics.get("commit.count");
         report.metrics.set("commit.per_s", commits.map(|count| count / world.now().as_secs_f64()));
     }

@@ -26,8 +26,8 @@ use self::narrator::{Narrator, News};
 use self::one_report::OneReport;
 use super::Peer;
 use crate::checks::{Check, Vocabulary};
-use crate::kernel::{PeerId, PeerSet, Tick, Time};
-use crate::lockstep::{Game, Lobby, Step};
+use crate::kernel::{Lobby, PeerId, PeerSet, Tick, Time};
+use crate::lockstep::{Game, Step};
 use crate::moves::{AnswerError, Move, Occasion, Pipeline, TurnOrder};
 use crate::value::{Fields, Loader, Problem, Value};
 

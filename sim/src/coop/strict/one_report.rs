@@ -7,10 +7,9 @@
 use std::collections::BTreeSet;
 
 use super::Command;
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::coop::Peer;
 use crate::kernel::{ConfirmedTick, Event, MAX_PEERS, Moment, PeerId, Tick, Time};
-use crate::net::World;
 
 const NAME: &str = "moves.one_report";
 
@@ -107,7 +106,7 @@ impl Check<Peer> for OneReport {
         }
     }
 
-    fn finish(&mut self, world: &World<Peer>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, Peer>, report: &mut Report) {
         self.end_tick(world.now(), report);
         report.metrics.set("moves.pending", self.waiting.len() as f64);
         if !self.waiting.is_empty() {

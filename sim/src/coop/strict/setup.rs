@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::{Order, Property, State};
 use crate::bots::{self, Cast, Table};
-use crate::kernel::PeerSet;
-use crate::lockstep::Lobby;
+use crate::kernel::{Lobby, PeerSet};
 use crate::moves::{
     Company, Condition, MoveSettings, Panel, Pipeline, PropertySettings, Reconcile, SheetRules,
     TurnRules, TurnSettings,

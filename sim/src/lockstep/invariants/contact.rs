@@ -1,8 +1,7 @@
 //! Who can reach whom at one moment, and how well.
 
-use crate::kernel::{PeerId, PeerSet, Time};
-use crate::lockstep::Lobby;
-use crate::net::World;
+use crate::checks::WorldView;
+use crate::kernel::{Lobby, PeerId, PeerSet, Time};
 
 /// The peers that one peer can exchange packets with, itself included. Those in neither set are
 /// out of reach: crashed, paused, cut off in either direction, or behind the relay.
@@ -16,7 +15,7 @@ pub(super) struct Contact {
 
 impl Contact {
     /// That of every peer. A frame or a link that takes longer than `slow` is poor.
-    pub fn survey<N>(world: &World<N>, lobby: &Lobby, slow: Time) -> Vec<Contact> {
+    pub fn survey<N>(world: &WorldView<'_, N>, lobby: &Lobby, slow: Time) -> Vec<Contact> {
         let running = world.live().filter(|peer| !world.is_paused(peer));
         let is_linked =
             |a: PeerId, b: PeerId| a == b || lobby.relay.is_none_or(|it| it == a || it == b);

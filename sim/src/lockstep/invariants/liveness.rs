@@ -8,12 +8,11 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::contact::Contact;
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::kernel::{ConfirmedTick, Moment, PeerId, PeerSet, Time};
 use crate::lockstep::Config;
 use crate::lockstep::events::Fact;
 use crate::lockstep::view::View;
-use crate::net::World;
 
 pub(in crate::lockstep) struct Liveness {
     config: Arc<Config>,
@@ -63,7 +62,11 @@ impl Liveness {
 
     /// The latest membership that any of `peers` knows of, and those of them who have a seat in
     /// it, if they are a quorum.
-    fn quorum_among<N>(&self, peers: PeerSet, world: &World<N>) -> Option<(&View, PeerSet)> {
+    fn quorum_among<N>(
+        &self,
+        peers: PeerSet,
+        world: &WorldView<'_, N>,
+    ) -> Option<(&View, PeerSet)> {
         let known = peers.into_iter().filter_map(|peer| self.views[peer.index()].as_ref());
         let view = known.max_by_key(|view| view.epoch)?;
         let seated = (peers & (view.members | view.voters))
@@ -72,7 +75,7 @@ impl Liveness {
     }
 
     /// Whether `peer` may be standing still at this look, which has found `contacts`.
-    fn is_excused<N>(&self, peer: PeerId, contacts: &[Contact], world: &World<N>) -> bool {
+    fn is_excused<N>(&self, peer: PeerId, contacts: &[Contact], world: &WorldView<'_, N>) -> bool {
         let Some((view, seated)) = self.quorum_among(contacts[peer.index()].sound, world) else {
             return true;
         };
@@ -104,7 +107,7 @@ impl Liveness {
         false
     }
 
-    fn judge<N>(&mut self, world: &World<N>, report: &mut Report) {
+    fn judge<N>(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let now = world.now();
         let contacts = Contact::survey(world, &self.config.lobby, self.config.timeout / 4);
         for peer in world.live().filter(|peer| self.is_excused(peer, &contacts, world)) {
@@ -156,7 +159,7 @@ impl<N> Check<N> for Liveness {
         Some(self.config.timeout / 4)
     }
 
-    fn inspect(&mut self, world: &World<N>, report: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let is_behind = |peer| self.idle(peer, world.now()) > self.config.timeout / 8;
         // Looking at every link is slow, and is needed only once someone is behind.
         if self.contacts.is_empty() || world.live().into_iter().any(is_behind) {
@@ -166,7 +169,7 @@ impl<N> Check<N> for Liveness {
         (self.receiving, self.started) = (PeerSet::EMPTY, PeerSet::EMPTY);
     }
 
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let is_alive = self.quorum_among(world.live(), world).is_some();
         let is_stopped = world.live().into_iter().all(|peer| self.stands_still(peer, world.now()));
         report.metrics.set("lockstep.quorum", f64::from(u8::from(is_alive && !is_stopped)));

@@ -35,6 +35,7 @@ pub(super) use self::play::Played;
 use self::remote::Remote;
 use super::Config;
 use super::events::{Fact, LockstepEvent};
+use super::measures;
 use super::view::View;
 use crate::kernel::{ConfirmedTick, Context, Failure, Identity, PeerId, PeerSet, Time};
 
@@ -212,6 +213,7 @@ impl Session {
     }
 
     fn begin(&mut self, cx: &mut Context<'_>) {
+        cx.witness(&measures::required(&self.config));
         cx.witness(&Fact::Resumes(0));
         if self.has_state {
             cx.witness(&Fact::Learnt(self.ledger.view.clone()));

@@ -4,10 +4,9 @@
 //! statuses. One that is not makes progress within a bound, unless something is wrong with its
 //! two peers, with the relay, or with the links between them. Trouble elsewhere is no excuse.
 
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::kernel::{PeerId, Time};
 use crate::moves::SideId;
-use crate::net::World;
 use crate::whiteboard::{Alliances, PlanRules, Queue, Version, Whiteboards};
 
 pub(super) const DIFFERING: &str = "plans.copies_differing";
@@ -47,7 +46,7 @@ impl<N, R: PlanRules> Convergence<N, R> {
     }
 
     /// Looks at every copy whose two peers are running, and returns how many of them differ.
-    fn look(&mut self, world: &World<N>, report: &mut Report) -> usize {
+    fn look(&mut self, world: &WorldView<'_, N>, report: &mut Report) -> usize {
         let (now, mut differing) = (world.now(), 0);
         for Watched { side, owner, ally, version, since, agreed } in &mut self.copies {
             let [Some(original), Some(copy)] =
@@ -88,11 +87,11 @@ impl<N, R: PlanRules> Check<N> for Convergence<N, R> {
         (!self.copies.is_empty()).then_some(Time::from_millis(500))
     }
 
-    fn inspect(&mut self, world: &World<N>, report: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         self.look(world, report);
     }
 
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         // The last look takes no version on trust.
         self.copies.iter_mut().for_each(|copy| copy.agreed = None);
         let differing = self.look(world, report);

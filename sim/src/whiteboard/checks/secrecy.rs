@@ -5,9 +5,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::kernel::{Lane, Moment, Packet, PeerId, wire};
-use crate::net::{Channel, World};
+use crate::net::Channel;
 use crate::whiteboard::Alliances;
 
 /// The name of the invariant that no uncommitted plan reaches an opponent.
@@ -59,7 +59,7 @@ impl<N> Check<N> for Secrecy {
     }
 
     /// A peer that has restarted listens afresh, and so must its taps.
-    fn inspect(&mut self, world: &World<N>, _: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, N>, _: &mut Report) {
         for peer in world.live() {
             if self.lives.insert(peer, world.life(peer)).unwrap_or(0) != world.life(peer) {
                 self.taps.retain(|&(_, to), _| to != peer);

@@ -6,10 +6,9 @@
 use std::any::Any;
 use std::collections::VecDeque;
 
-use crate::checks::{Check, Report};
+use crate::checks::{Check, Report, WorldView};
 use crate::kernel::{Moment, PeerId, Time};
 use crate::moves::SideId;
-use crate::net::World;
 use crate::whiteboard::{Alliances, Sharing, Version};
 
 pub(super) const SHARED: &str = "plans.staleness_ms";
@@ -95,7 +94,7 @@ impl<N> Check<N> for Staleness {
     }
 
     /// An ally that is not running is not waiting for anything.
-    fn inspect(&mut self, world: &World<N>, _: &mut Report) {
+    fn inspect(&mut self, world: &WorldView<'_, N>, _: &mut Report) {
         for waits in self.waits.iter_mut().flatten() {
             waits.is_running = world.live().contains(waits.ally);
             if !waits.is_running {
@@ -106,7 +105,7 @@ impl<N> Check<N> for Staleness {
     }
 
     /// What was never seen has been waited for until now, at the least.
-    fn finish(&mut self, world: &World<N>, report: &mut Report) {
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         for waits in self.waits.iter_mut().flatten() {
             waits.end_shared(None, world.now(), report);
             waits.end_old_way(world.now(), report);

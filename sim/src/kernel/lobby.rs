@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::kernel::{PeerId, PeerSet, Roster};
+use super::{PeerId, PeerSet, Roster};
 use crate::value::Problem;
 
 const MAX_TICK_RATE: u32 = 10_000;
@@ -12,8 +12,7 @@ const MAX_TICK_RATE: u32 = 10_000;
 /// Its fields are read as the spec's are, and cannot be changed.
 ///
 /// ```
-/// use waylay::kernel::{PeerSet, Roster};
-/// use waylay::lockstep::{Lobby, LobbySpec};
+/// use waylay::kernel::{Lobby, LobbySpec, PeerSet, Roster};
 ///
 /// let roster = Roster::new(["ana", "ben"])?;
 /// let players = roster.all();
@@ -25,7 +24,7 @@ const MAX_TICK_RATE: u32 = 10_000;
 /// ```
 ///
 /// ```compile_fail,E0594
-/// fn stop(lobby: &mut waylay::lockstep::Lobby) {
+/// fn stop(lobby: &mut waylay::kernel::Lobby) {
 ///     lobby.tick_rate = 0;
 /// }
 /// ```

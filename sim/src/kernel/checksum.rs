@@ -5,8 +5,11 @@ use std::cell::{Cell, RefCell};
 use serde::ser::{self, Serialize, SerializeSeq};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::kernel::Failure;
+use super::Failure;
 use crate::value::is_in_hash_order;
+
+/// What a log calls the way in which [`checksum()`] hashes a state. Other hashes take another name.
+pub const CHECKSUM_METHOD: &str = "serde-xxh3";
 
 /// A hash of `state` that is the same on every machine. Every NaN counts as one value, since
 /// processors differ in which they produce.
@@ -18,7 +21,7 @@ pub fn checksum<T: Serialize + ?Sized>(state: &T) -> u64 {
 }
 
 /// A hash of `state` that, unlike its checksum, shows the order of its maps and hash sets.
-pub(crate) fn order(state: &impl Serialize) -> Result<u64, Failure> {
+pub fn checksum_in_order(state: &impl Serialize) -> Result<u64, Failure> {
     let refusals = Refusals::from_now();
     let order = hash(state, 0x9e37_79b9_7f4a_7c15);
     refusals.require_none().map(|()| order)
@@ -44,14 +47,16 @@ thread_local! {
 /// A checksum is a plain number, which a game may mix with others or keep in its state, so it
 /// cannot carry the error. Whoever calls into the game asks here afterwards.
 #[derive(Clone, Copy)]
-pub(crate) struct Refusals(u32);
+pub struct Refusals(u32);
 
 impl Refusals {
+    /// Starts to listen.
     #[inline]
     pub fn from_now() -> Refusals {
         Refusals(REFUSALS.get())
     }
 
+    /// Fails if a value has refused since.
     #[inline]
     pub fn require_none(self) -> Result<(), Failure> {
         if REFUSALS.get() == self.0 { Ok(()) } else { Err(last_refusal()) }
