@@ -112,19 +112,24 @@
 
 #![deny(missing_docs)]
 
-pub mod bots;
 pub mod checks;
-pub mod coop;
 pub mod kernel;
-pub mod lockstep;
-pub mod log;
 pub mod motion;
-pub mod moves;
 pub mod net;
-pub mod picture;
 pub mod prelude;
 pub mod run;
 pub mod scenario;
-pub mod tactics;
 pub mod value;
 pub mod whiteboard;
+
+#[cfg(feature = "coop")]
+#[doc(inline)]
+pub use waylay_coop as coop;
+#[doc(inline)]
+pub use waylay_core::picture;
+#[doc(inline)]
+pub use waylay_harness::log;
+#[doc(inline)]
+pub use waylay_netcode::{bots, lockstep};
+#[doc(inline)]
+pub use waylay_planning::{moves, tactics};

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use waylay::kernel::{Tick, Lobby};
+use waylay::kernel::{Lobby, Tick};
 use waylay::lockstep::{Game, Step};
 use waylay::picture::{Ink, Picture, Shape, Viewpoint};
 use waylay::run::GameModel;

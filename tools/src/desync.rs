@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use waylay::checks::Violation;
 use waylay::lockstep::AGREEMENT;
 use waylay::log::Outcome;
-use waylay::checks::Violation;
 use waylay::run::Model;
 
 use crate::Disk;

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::Vocabulary;
-use waylay::kernel::{Stream, Lobby};
+use waylay::kernel::{Lobby, Stream};
 use waylay::lockstep::{Game, Step};
 use waylay::value::{Loader, Problem, Value};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::Vocabulary;
-use waylay::kernel::{PeerId, Stream, Tick, Lobby};
+use waylay::kernel::{Lobby, PeerId, Stream, Tick};
 use waylay::lockstep::{Game, Step};
 use waylay::log::{LoggedEvent, Outcome, Record, Sink};
 use waylay::run::{GameModel, Model, Scenario};

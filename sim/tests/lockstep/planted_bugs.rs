@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::{Check, Vocabulary};
-use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Time, Lobby, LobbySpec};
+use waylay::kernel::{Context, Failure, Identity, Lobby, LobbySpec, Node, Packet, PeerId, Time};
 use waylay::lockstep::{self, Config, Game, Step};
 use waylay::run::{GameModel, GamePeer, Model};
 use waylay::scenario::Settings;
 use waylay::value::{Loader, Problem, Span, Value};
 
-use crate::common::{Events, Tally, TallyCommand, TallyModel, TallySetup, load, play};
+use crate::common::{Events, Tally, TallyCommand, TallyModel, load, play};
 
 /// The invariants that `text` breaks, each with its message, and the run's events.
 fn broken<M: Model>(text: &str) -> (Vec<String>, Events) {
@@ -244,11 +244,12 @@ impl Model for Buggy {
     type Node = BuggyPeer;
     type Action = TallyCommand;
 
-    fn load(section: &Value, settings: &Settings, loader: &mut Loader<'_>) -> Result<Buggy, Problem> {
-        Ok(Buggy {
-            sound: GameModel::new(Arc::default(), settings, loader)?,
-            bug: section.read()?,
-        })
+    fn load(
+        section: &Value,
+        settings: &Settings,
+        loader: &mut Loader<'_>,
+    ) -> Result<Buggy, Problem> {
+        Ok(Buggy { sound: GameModel::new(Arc::default(), settings, loader)?, bug: section.read()? })
     }
 
     fn node(&self, identity: &Identity) -> BuggyPeer {

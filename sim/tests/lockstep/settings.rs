@@ -1,6 +1,8 @@
 //! Settings are valid once they exist, and none is silently without effect.
 
-use waylay::kernel::{Context, Failure, Identity, Node, Packet, PeerId, PeerSet, Roster, Time, Lobby, LobbySpec};
+use waylay::kernel::{
+    Context, Failure, Identity, Lobby, LobbySpec, Node, Packet, PeerId, PeerSet, Roster, Time,
+};
 use waylay::lockstep::{Config, ConfigSpec, InputDelay};
 use waylay::run::{Model, Scenario};
 use waylay::scenario::Settings;

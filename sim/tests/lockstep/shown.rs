@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 use waylay::coop::Coop;
-use waylay::kernel::{Failure, PeerId, Time, Lobby};
+use waylay::kernel::{Failure, Lobby, PeerId, Time};
 use waylay::lockstep::{Game, Step, checksum};
 use waylay::log::Outcome;
 use waylay::run::{GameModel, Run, Scenario};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer, ser};
-use waylay::kernel::{ConfirmedTick, Context, Failure, Identity, Node, Packet, Tick, Lobby};
+use waylay::kernel::{ConfirmedTick, Context, Failure, Identity, Lobby, Node, Packet, Tick};
 use waylay::lockstep::{Game, Replica, Step, checksum};
 use waylay::run::{GameModel, Model, Rebuilder};
 use waylay::scenario::Settings;

@@ -8,7 +8,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use waylay::coop::Coop;
 use waylay::log::Story;
 use waylay::run::{GameModel, Model, Scenario};
 use waylay::value::plain;
@@ -57,7 +56,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let library = arguments.game.then(|| Library::of(&arguments)).transpose()?;
     let mut files = match &library {
         Some(library) => game(&package_name(dir), library)?,
-        None => with_snapshots::<Coop>(template!("starter": "scenarios/ambush.ron"))?,
+        None => scenarios()?,
     };
     if !is_taken(&dir.join(".gitignore")) {
         files.push((".gitignore".into(), include_str!("../../templates/gitignore").into()));
@@ -78,6 +77,17 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     }
     writeln!(shell.out, "\nNext:\n  {}", next.join("\n  "))?;
     Ok(true)
+}
+
+#[cfg(feature = "coop")]
+fn scenarios() -> Result<Vec<Entry>, Error> {
+    with_snapshots::<waylay::coop::Coop>(template!("starter": "scenarios/ambush.ron"))
+}
+
+#[cfg(not(feature = "coop"))]
+fn scenarios() -> Result<Vec<Entry>, Error> {
+    let problem = waylay::value::Problem::new("the starter scenarios are of the built-in game");
+    Err(problem.hint("write them with the `waylay` command itself, or give --game").into())
 }
 
 fn game(name: &str, library: &Library) -> Result<Vec<Entry>, Error> {
@@ -143,8 +153,7 @@ fn next_steps(dir: &Path, is_game: bool) -> Vec<String> {
 
 /// The folder's name, as one that cargo takes for a package and its program.
 fn package_name(dir: &Path) -> String {
-    const TAKEN: [&str; 7] =
-        ["build", "deps", "examples", "incremental", "serde", "waylay", "waylay-cli"];
+    const TAKEN: [&str; 6] = ["build", "deps", "examples", "incremental", "serde", "waylay"];
 
     let dir = fs::canonicalize(dir).unwrap_or_else(|_| dir.to_owned());
     let name = dir.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -152,7 +161,11 @@ fn package_name(dir: &Path) -> String {
     let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
     match name.chars().next() {
         None => "my-game".to_owned(),
-        Some(first) if first.is_ascii_digit() || TAKEN.contains(&&*name) => format!("game-{name}"),
+        Some(first)
+            if first.is_ascii_digit() || TAKEN.contains(&&*name) || name.starts_with("waylay-") =>
+        {
+            format!("game-{name}")
+        }
         Some(_) => name,
     }
 }

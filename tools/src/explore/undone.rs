@@ -1,8 +1,8 @@
 //! Steps that a run never does. Where `explore`'s own faults or its shrinking are to blame they are
 //! no find, and the file that it writes is rid of them, so that it fails in one way only.
 
-use waylay::log::{LoggedEvent, Outcome, SCRIPT_EVENT};
 use waylay::checks::Violation;
+use waylay::log::{LoggedEvent, Outcome, SCRIPT_EVENT};
 use waylay::run::{Model, SCRIPT_DONE, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::{CachedFiles, Span, Value};

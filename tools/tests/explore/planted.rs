@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use waylay::lockstep::{self, Config};
 use waylay::kernel::LobbySpec;
+use waylay::lockstep::{self, Config};
 use waylay::prelude::*;
 use waylay::run::GamePeer;
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::Vocabulary;
-use waylay::lockstep::{Game, Step};
 use waylay::kernel::Lobby;
+use waylay::lockstep::{Game, Step};
 use waylay::value::{Loader, Problem, Spanned, Value};
 
 use crate::common::Project;

@@ -1,0 +1,242 @@
+//! Avatars in the built-in game: each peer moves its own, and shows the others' on every frame.
+//!
+//! An avatar's motion starts when its owner does, and runs on the owner's steady clock. Senders and
+//! receivers are given the wall clock, so that a script can offset it or make it jump.
+
+mod measure;
+mod names;
+mod pings;
+mod setup;
+
+use std::sync::Arc;
+
+pub(super) use measure::check;
+pub(super) use pings::LANE as PINGS_LANE;
+pub use setup::Setup;
+
+use waylay_core::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, Tick, Time};
+use waylay_netcode::motion::{Layout, Motion, Pose, Receiver, Sample, Sender};
+
+use self::pings::Pings;
+use self::setup::Group;
+
+pub(super) const LANE: Lane = Lane::new(2);
+pub(super) const GREETINGS_LANE: Lane = Lane::new(5);
+
+/// The avatars on one peer.
+pub struct Avatars {
+    setup: Arc<Setup>,
+    /// For each group of the setup.
+    ends: Vec<End>,
+    /// The uptimes of the last tick, and of the next tick and frame.
+    sampled: Time,
+    next_tick: Time,
+    next_frame: Time,
+    frame: Frame,
+    pings: Pings,
+    packet: Vec<u8>,
+}
+
+/// This peer's end of a group's packets.
+enum End {
+    /// It is made on the first tick, when the room in a packet is known.
+    Owner(Option<Box<Owner>>),
+    Observer(Box<Receiver>),
+}
+
+struct Owner {
+    sender: Sender,
+    /// The true motion of each avatar of the group, and its sample on the last tick.
+    avatars: Vec<(Motion, Sample)>,
+}
+
+/// How one of a peer's own avatars moves. It is stated to the checks when the peer starts.
+struct Truth {
+    avatar: usize,
+    motion: Motion,
+}
+
+/// What a peer drew. It is stated to the checks on each frame.
+struct Frame {
+    uptime: Time,
+    poses: Vec<Option<Pose>>,
+}
+
+/// A packet went to every other peer. It is stated to the checks.
+struct Sent {
+    group: usize,
+    bytes: usize,
+}
+
+impl Avatars {
+    pub(super) fn new(setup: &Arc<Setup>, identity: &Identity) -> Avatars {
+        let end = |group: &Group| match group.owner == identity.me {
+            true => End::Owner(None),
+            false => End::Observer(Receiver::new(&group.strategy, &group.layout).into()),
+        };
+        let count = setup.names().len();
+        let owns_any = setup.groups.iter().any(|group| group.owner == identity.me);
+        let start_if = |is_needed| if is_needed { Time::ZERO } else { Time::NEVER };
+        let is_shown =
+            |group: &&Group| group.owner != identity.me && setup.viewers.contains(identity.me);
+        let pinged = setup.groups.iter().filter(is_shown).filter_map(|group| {
+            group.strategy.smoothing.ping_interval().map(|interval| (group.owner, interval))
+        });
+        let (owners, intervals): (Vec<_>, Vec<_>) = pinged.unzip();
+        Avatars {
+            pings: Pings::new(owners.into_iter().collect(), intervals.into_iter().min()),
+            setup: setup.clone(),
+            ends: setup.groups.iter().map(end).collect(),
+            sampled: Time::ZERO,
+            next_tick: start_if(owns_any),
+            next_frame: start_if(count > 0 && setup.viewers.contains(identity.me)),
+            frame: Frame { uptime: Time::ZERO, poses: vec![None; count] },
+            packet: Vec::new(),
+        }
+    }
+
+    /// Where this peer drew `avatar` on its last frame: the truth if it is the owner. It is `None`
+    /// until the first update arrives.
+    pub fn pose(&self, avatar: usize) -> Option<Pose> {
+        self.frame.poses[avatar]
+    }
+
+    /// [`pose`](Avatars::pose) for every avatar, in the order of the scenario.
+    pub fn poses(&self) -> &[Option<Pose>] {
+        &self.frame.poses
+    }
+
+    /// How many updates of `avatar` this peer has received.
+    pub fn updates(&self, avatar: usize) -> u32 {
+        let (group, id) = self.setup.place(avatar);
+        match &self.ends[group] {
+            End::Observer(receiver) => receiver.updates(id),
+            End::Owner(_) => 0,
+        }
+    }
+
+    pub(super) fn receive(
+        &mut self,
+        packet: Packet<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let found = self.setup.group_of_packet(packet.from, packet.bytes);
+        match found.map(|(group, bytes)| (&mut self.ends[group], bytes)) {
+            Some((End::Observer(receiver), bytes)) => {
+                receiver.receive(cx.now(), bytes).map_err(Failure::new)
+            }
+            _ => Err(Failure::new("motion came from a peer that owns no such avatar")),
+        }
+    }
+
+    /// Sends all of this peer's avatars again.
+    pub(super) fn greet(&mut self) {
+        for end in &mut self.ends {
+            if let End::Owner(Some(owner)) = end {
+                owner.sender.greet();
+            }
+        }
+    }
+
+    /// Notes that `peer` has started again, and its avatars with it.
+    pub(super) fn restarted(&mut self, peer: PeerId) {
+        for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
+            if let (End::Observer(receiver), true) = (end, group.owner == peer) {
+                receiver.owner_restarted();
+            }
+        }
+    }
+
+    pub(super) fn receive_ping(
+        &mut self,
+        packet: Packet<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let Some(time) = Pings::receive(packet, cx)? else { return Ok(()) };
+        for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
+            if let End::Observer(receiver) = end
+                && group.owner == packet.from
+            {
+                receiver.round_trip(time);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.pings.poll(cx);
+        let uptime = cx.uptime();
+        let after = |rate: u32| Tick::at(uptime + Time::from_micros(1), rate).time(rate);
+        if uptime >= self.next_tick {
+            self.send(cx);
+            self.next_tick = after(self.setup.tick_rate);
+            cx.wake_at(self.next_tick);
+        }
+        if uptime >= self.next_frame {
+            self.draw(cx);
+            self.next_frame = after(self.setup.view.frame_rate);
+            cx.wake_at(self.next_frame);
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, cx: &mut Context<'_>) {
+        let (before, time) = (self.sampled.as_secs_f64(), cx.uptime().as_secs_f64());
+        self.sampled = cx.uptime();
+        for (index, (group, end)) in self.setup.groups.iter().zip(&mut self.ends).enumerate() {
+            let End::Owner(owner) = end else { continue };
+            let owner = owner.get_or_insert_with(|| Owner::start(&self.setup, group, cx).into());
+            let samples = owner.avatars.iter_mut().map(|(motion, sample)| {
+                *sample = motion.sample(before, time);
+                *sample
+            });
+            owner.sender.tick(cx.now(), (0..).zip(samples), |bytes| {
+                self.packet.clear();
+                self.packet.extend(group.tag);
+                self.packet.extend_from_slice(bytes);
+                cx.witness(&Sent { group: index, bytes: self.packet.len() });
+                for peer in self.setup.viewers.without(group.owner) {
+                    cx.send_on(LANE, peer, &self.packet);
+                }
+            });
+        }
+    }
+
+    fn draw(&mut self, cx: &mut Context<'_>) {
+        let (now, uptime) = (cx.now(), cx.uptime());
+        self.frame.uptime = uptime;
+        for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
+            for (id, &avatar) in group.avatars.iter().enumerate() {
+                self.frame.poses[avatar] = match end {
+                    End::Owner(owner) => owner.as_ref().map(|owner| match &owner.avatars[id] {
+                        (_, sample) if uptime == self.sampled => sample.pose,
+                        (motion, _) => motion.pose(uptime.as_secs_f64()),
+                    }),
+                    End::Observer(receiver) => receiver.show(now, id as u32),
+                };
+            }
+        }
+        cx.witness(&self.frame);
+    }
+}
+
+impl Owner {
+    fn start(setup: &Setup, group: &Group, cx: &mut Context<'_>) -> Owner {
+        let rooms = cx.others().into_iter().map(|peer| cx.max_payload(peer));
+        let room = rooms.fold(group.layout.max_payload, usize::min);
+        let tag = usize::from(group.tag.is_some());
+        let (header, max_payload) = (group.layout.header + tag, room.saturating_sub(tag));
+        let start = |&avatar: &usize| {
+            let truth = Truth { avatar, motion: setup.motion(avatar, cx.identity().seed) };
+            cx.witness(&truth);
+            (truth.motion, Sample::default())
+        };
+        Owner {
+            sender: Sender::new(
+                &group.strategy,
+                &Layout { header, max_payload, ..group.layout.clone() },
+            ),
+            avatars: group.avatars.iter().map(start).collect(),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Checks: the only code, besides the script, that sees several peers at once.
+
+use std::any::Any;
+
+use super::{Metrics, Violation, WorldView};
+use crate::kernel::{
+    ConfirmedTick, Disclosure, Event, Moment, Packet, PeerId, Roster, Tick, Time, Transit,
+};
+
+/// An invariant or a measure, over a run whose peers are `N`s. Every hook is optional.
+#[expect(unused_variables, reason = "the names document the hooks")]
+pub trait Check<N> {
+    /// What tells it from other checks. The default is the name of its type.
+    fn name(&self) -> &'static str {
+        std::any::type_name::<Self>()
+    }
+
+    /// An event has happened. One in strict state comes once, however many peers see it.
+    fn event(&mut self, event: &Event, report: &mut Report) {}
+
+    /// A peer has confirmed a tick. It `is_first` if no other has yet.
+    fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, report: &mut Report) {
+    }
+
+    /// A peer has [stated a fact](crate::kernel::Context::witness), which `downcast_ref` opens.
+    fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {}
+
+    /// A peer has shown its state, as [asked](Report::ask_for_state) by this check or another.
+    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {}
+
+    /// Whether to call [`sent`](Check::sent) and [`delivered`](Check::delivered).
+    fn watches_packets(&self) -> bool {
+        false
+    }
+
+    /// A packet has been put on a link.
+    fn sent(&mut self, transit: Transit, payload: &[u8], report: &mut Report) {}
+
+    /// A packet is about to be given to a peer.
+    fn delivered(&mut self, at: Moment, packet: Packet<'_>, report: &mut Report) {}
+
+    /// How often to [`inspect`](Check::inspect), if at all.
+    fn interval(&self) -> Option<Time> {
+        None
+    }
+
+    /// Looks at every live peer: at each interval, and after each fault on a peer.
+    fn inspect(&mut self, world: &WorldView<'_, N>, report: &mut Report) {}
+
+    /// The run is over.
+    fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {}
+}
+
+/// Where checks put what they find.
+pub struct Report {
+    /// The run's metrics.
+    pub metrics: Metrics,
+    /// The peers' names, for messages.
+    pub roster: Roster,
+    #[doc(hidden)]
+    pub violations: Vec<Violation>,
+    #[doc(hidden)]
+    pub remarks: Vec<String>,
+    #[doc(hidden)]
+    pub states_wanted: Vec<(PeerId, Tick)>,
+}
+
+impl Report {
+    #[doc(hidden)]
+    pub fn new(metrics: Metrics, roster: Roster) -> Report {
+        Report {
+            metrics,
+            roster,
+            violations: Vec::new(),
+            remarks: Vec::new(),
+            states_wanted: Vec::new(),
+        }
+    }
+
+    /// Fails the run. Only the first breach of each invariant is kept, since the rest follow from it.
+    pub fn violate(&mut self, invariant: &str, time: Time, message: impl std::fmt::Display) {
+        if self.violations.iter().all(|known| known.invariant != invariant) {
+            self.violations.push(Violation {
+                invariant: invariant.to_owned(),
+                time,
+                message: message.to_string(),
+                ticks: None,
+                details: Vec::new(),
+            });
+        }
+    }
+
+    /// Adds to what is said of a broken invariant.
+    pub fn elaborate(&mut self, invariant: &str, add: impl FnOnce(&mut Violation)) {
+        if let Some(violation) =
+            self.violations.iter_mut().find(|known| known.invariant == invariant)
+        {
+            add(violation);
+        }
+    }
+
+    /// Asks `peer` to show the state that it has after `tick`, which it must not have passed. The
+    /// state is also kept in the log.
+    pub fn ask_for_state(&mut self, peer: PeerId, tick: Tick) {
+        self.states_wanted.push((peer, tick));
+    }
+
+    /// Tells the reader something that fails nothing.
+    pub fn remark(&mut self, remark: impl Into<String>) {
+        self.remarks.push(remark.into());
+    }
+}

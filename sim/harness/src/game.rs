@@ -1,0 +1,163 @@
+//! The adapter that makes a [`Model`] of any [`Game`].
+
+use std::sync::Arc;
+
+use waylay_core::checks::{Check, Vocabulary};
+use waylay_core::kernel::{
+    ConfirmedTick, Context, Failure, Identity, Node, Packet, PeerId, Stream, checksum_in_order,
+};
+use waylay_core::picture::{Picture, Viewpoint};
+use waylay_core::value::{Loader, Problem, Value};
+use waylay_netcode::lockstep::{self, Config, Game, Lockstep, Replica, Update};
+
+use crate::scenario::{Model, Rebuilder, Settings};
+
+/// A game in lockstep, and nothing else. A model with more parts can hold one, and call on it.
+pub struct GameModel<G: Game> {
+    /// What does not change during play.
+    pub setup: Arc<G::Setup>,
+    /// The lockstep's settings.
+    pub config: Arc<Config>,
+}
+
+/// A peer that is only a lockstep.
+pub struct GamePeer<G: Game> {
+    /// Its lockstep, with its copy of the game.
+    pub lockstep: Lockstep<G>,
+    luck: Stream,
+}
+
+impl<G: Game> GameModel<G> {
+    /// The model of a game that has been set up, with the scenario's `lockstep` section.
+    pub fn new(
+        setup: Arc<G::Setup>,
+        settings: &Settings,
+        loader: &Loader<'_>,
+    ) -> Result<Self, Problem> {
+        let config = Config::load(&settings.lockstep, settings.lobby().clone(), loader)?;
+        Ok(GameModel { setup, config: Arc::new(config) })
+    }
+
+    /// The lockstep of a peer that has just started.
+    pub fn lockstep(&self, identity: &Identity) -> Lockstep<G> {
+        Lockstep::new(self.setup.clone(), self.config.clone(), identity)
+    }
+}
+
+impl<G: Game> Model for GameModel<G> {
+    const NAME: &'static str = G::NAME;
+    const RULES: u32 = G::RULES;
+
+    type Node = GamePeer<G>;
+    type Action = G::Command;
+
+    fn load(
+        section: &Value,
+        settings: &Settings,
+        loader: &mut Loader<'_>,
+    ) -> Result<Self, Problem> {
+        let setup = G::setup(section, settings.lobby(), loader)?;
+        GameModel::new(Arc::new(setup), settings, loader)
+    }
+
+    fn node(&self, identity: &Identity) -> GamePeer<G> {
+        GamePeer { lockstep: self.lockstep(identity), luck: identity.stream("play") }
+    }
+
+    fn action(&self, peer: PeerId, action: &Value) -> Result<G::Command, Problem> {
+        self.config.lobby.require_player(peer)?;
+        G::command(&self.setup, peer, action)
+    }
+
+    fn act(
+        &self,
+        node: &mut GamePeer<G>,
+        command: &G::Command,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        node.lockstep.submit(command, cx)
+    }
+
+    fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value> {
+        G::random_action(&self.setup, player, luck)
+    }
+
+    fn declare(&self, vocabulary: &mut Vocabulary) {
+        lockstep::declare::<G>(&self.setup, &self.config, vocabulary);
+    }
+
+    fn checks(&self, _: u64) -> Vec<Box<dyn Check<GamePeer<G>>>> {
+        lockstep::checks(&self.config)
+    }
+
+    fn picture(&self, node: &GamePeer<G>, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        node.lockstep.picture(viewpoint, picture);
+    }
+
+    fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
+        Some(Box::new(Replica::<G>::new(self.setup.clone(), self.config.clone(), seed)))
+    }
+}
+
+impl<G: Game> Node for GamePeer<G> {
+    fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.wake(cx)
+    }
+
+    fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.lockstep.receive(packet, cx)?;
+        self.wake(cx)
+    }
+
+    fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        while let Some(update) = self.lockstep.poll(cx)? {
+            if let Some(state) = self
+                .lockstep
+                .state()
+                .filter(|_| update == Update::Tick && self.lockstep.is_playing())
+            {
+                let commands = state.play(
+                    self.lockstep.setup(),
+                    cx.me(),
+                    self.lockstep.confirmed().tick,
+                    &mut self.luck,
+                );
+                commands.iter().try_for_each(|command| self.lockstep.submit(command, cx))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.lockstep.leave(cx);
+        self.wake(cx)
+    }
+}
+
+impl<G: Game> Rebuilder for Replica<G> {
+    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        // Which ticks are hashed may have changed since the log was written.
+        let checksum = Replica::step(self, tick)?;
+        tick.checksum.map(|_| checksum.map_or_else(|| Replica::checksum(self), Ok)).transpose()
+    }
+
+    fn state(&self) -> Result<Value, Problem> {
+        Value::of(Replica::state(self))
+    }
+
+    fn checksum(&self) -> Result<u64, Failure> {
+        Replica::checksum(self)
+    }
+
+    fn order(&self) -> Result<u64, Failure> {
+        checksum_in_order(Replica::state(self))
+    }
+
+    fn save(&self) -> Result<Vec<u8>, Failure> {
+        Replica::state(self).save()
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
+        Replica::restore(self, saved)
+    }
+}

@@ -1,0 +1,177 @@
+//! A run as a story that a reviewer can judge: the text that is snapshot-tested.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use waylay_core::checks::FIGURES;
+use waylay_core::kernel::Time;
+use waylay_core::value::{plain, rounded};
+
+use super::{Header, Outcome, Record, SCRIPT_EVENT, Sink};
+
+/// How many events of one name are told. The rest are counted.
+const TOLD: usize = 12;
+
+/// How many of a script's steps are told.
+const STEPS_TOLD: usize = 60;
+
+/// How many of the metrics a story gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// The model's headlines, as in a snapshot.
+    #[default]
+    Headlines,
+    /// All that are about the run as a whole, and have a value. A distribution takes one line.
+    Overall,
+    /// Those of single peers and entities too.
+    Everything,
+}
+
+/// The story of one run, in memory that does not grow with the run. It displays as text.
+#[derive(Clone, Debug, Default)]
+pub struct Story {
+    header: Header,
+    lines: Vec<String>,
+    /// By name: how many events there were, and when the last was.
+    counts: BTreeMap<String, (usize, Time)>,
+    outcome: Option<Outcome>,
+    detail: Detail,
+}
+
+impl Story {
+    /// A story with no records yet.
+    pub fn new(detail: Detail) -> Story {
+        Story { detail, ..Story::default() }
+    }
+
+    /// What was run.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Whether the run's end has been recorded.
+    pub fn is_whole(&self) -> bool {
+        self.outcome.is_some()
+    }
+
+    /// The lines that say what was run.
+    pub fn opening(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            let Header { name, seed, duration, peers, notes, .. } = &self.header;
+            writeln!(f, "{}", plain(name))?;
+            writeln!(f, "seed {seed}, {duration}, {}", plain(&peers.join(", ")))?;
+            notes.iter().try_for_each(|note| writeln!(f, "{}", plain(note)))
+        })
+    }
+
+    /// The metrics and the verdict, if the run's end has been recorded.
+    pub fn ending(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            let Some(outcome) = &self.outcome else { return Ok(()) };
+            paragraph(f, self.metric_lines(outcome))?;
+            paragraph(f, outcome.verdict_lines(true))?;
+            let verdict = if outcome.passed() { "passed" } else { "FAILED" };
+            writeln!(f, "\n{verdict}, digest {:016x}", outcome.digest)
+        })
+    }
+
+    fn metric_lines(&self, outcome: &Outcome) -> Vec<String> {
+        let measured =
+            || outcome.metrics.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+        // A part of the game that the scenario does not use has nothing but zeros.
+        let is_in_use = |name: &str| {
+            measured().any(|(other, value)| {
+                value != 0.0 && other.split('.').next() == name.split('.').next()
+            })
+        };
+        let is_told = |name: &String| match self.detail {
+            Detail::Headlines => self.header.headlines.contains(name) && is_in_use(name),
+            Detail::Overall => !name.contains('[') && is_in_use(name),
+            Detail::Everything => true,
+        };
+        let mut told: Vec<(&str, String)> = Vec::new();
+        for (name, value) in measured().filter(|(name, _)| is_told(name)) {
+            let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
+            match outcome.distribution(stem).filter(|_| self.detail == Detail::Overall) {
+                Some(_) if told.iter().any(|(known, _)| *known == stem) => {}
+                Some(figures) => told.push((stem, figures)),
+                None => told.push((name, rounded(value))),
+            }
+        }
+        let width = told.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(200);
+        told.iter().map(|(name, value)| format!("{name:width$}  {value}")).collect()
+    }
+}
+
+impl Outcome {
+    /// The figures of the distribution called `name`, in one line, if there is one with samples.
+    fn distribution(&self, name: &str) -> Option<String> {
+        let figure = |it| Some(format!("{it} {}", rounded(self.metric(&format!("{name}.{it}"))?)));
+        Some(FIGURES.map(figure).into_iter().collect::<Option<Vec<_>>>()?.join(", "))
+    }
+
+    /// A line for each broken invariant and failed expectation and, `with_good`, for the rest.
+    pub fn verdict_lines(&self, with_good: bool) -> Vec<String> {
+        let remarks = self.remarks.iter().map(|remark| format!("note    {remark}"));
+        let verdicts =
+            self.verdicts.iter().filter(|verdict| with_good || !verdict.held).map(|verdict| {
+                match verdict.held {
+                    true => format!("held    {}", verdict.expectation),
+                    false => format!("FAILED  {}: {}", verdict.expectation, verdict.found),
+                }
+            });
+        let violations = self.violations.iter().flat_map(|broken| {
+            let headline =
+                format!("BROKEN  {} at {}: {}", broken.invariant, broken.time, broken.message);
+            std::iter::once(headline)
+                .chain(broken.details.iter().map(|detail| format!("        {detail}")))
+        });
+        remarks.chain(verdicts).chain(violations).map(|line| plain(&line).into_owned()).collect()
+    }
+}
+
+fn paragraph(f: &mut fmt::Formatter<'_>, lines: Vec<String>) -> fmt::Result {
+    if !lines.is_empty() {
+        writeln!(f)?;
+    }
+    lines.iter().try_for_each(|line| writeln!(f, "{}", plain(line)))
+}
+
+fn told(name: &str) -> usize {
+    if name == SCRIPT_EVENT { STEPS_TOLD } else { TOLD }
+}
+
+impl Sink for Story {
+    fn record(&mut self, record: &Record) {
+        match record {
+            Record::Header(header) => self.header.clone_from(header),
+            Record::Event(event) => {
+                let (count, last) = self.counts.entry(event.name().to_owned()).or_default();
+                (*count, *last) = (*count + 1, event.time);
+                if *count <= told(event.name()) {
+                    self.lines.push(event.to_line(&self.header));
+                }
+            }
+            Record::End(outcome) => self.outcome = Some(Outcome::clone(outcome)),
+            Record::Tick(..) | Record::Packet(..) | Record::State(..) => {}
+        }
+    }
+
+    fn wants_everything(&self) -> bool {
+        false
+    }
+}
+
+impl fmt::Display for Story {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let untold = self.counts.iter().filter(|(name, (count, _))| *count > told(name));
+        let mut untold = Vec::from_iter(untold);
+        untold.sort_by_key(|(_, (_, last))| *last);
+        let untold = untold.into_iter().map(|(name, (count, last))| {
+            self.header.line(*last, "and by now", &format!("{} more {name}", count - told(name)))
+        });
+        self.opening().fmt(f)?;
+        paragraph(f, self.lines.iter().cloned().chain(untold).collect())?;
+        self.ending().fmt(f)
+    }
+}

@@ -1,0 +1,142 @@
+//! When each of a script's steps is due, in one run.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use waylay_core::kernel::{Moment, Tick, Time};
+
+use crate::expect::Sighting;
+use crate::scenario::{Cue, Script};
+
+/// Something for the runner to do. At one time, they are done in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Job {
+    /// A step at time zero that sets the scene, and so comes before the peers start.
+    SetScene(usize),
+    StartPeers,
+    Step(usize),
+    Inspect(usize),
+}
+
+/// What a step that an event sets off is waiting for.
+#[derive(Clone, Copy, PartialEq)]
+enum Wait {
+    Event,
+    /// The event has happened, and the step's own peer has yet to see it.
+    Actor,
+}
+
+pub(super) struct Agenda<'a, A> {
+    script: &'a Script<A>,
+    jobs: BinaryHeap<Reverse<(Time, Job)>>,
+    /// By step.
+    waits: Vec<Option<Wait>>,
+    /// By peer: the steps that wait for it to confirm a tick, in the order of those ticks.
+    awaited_ticks: Vec<VecDeque<(Tick, usize)>>,
+    /// By peer: the tick after the last that it confirmed.
+    next_ticks: Vec<Tick>,
+    candidates: Vec<usize>,
+    /// Whether a job has been added since the runner last looked.
+    pub has_news: bool,
+}
+
+impl<'a, A> Agenda<'a, A> {
+    pub fn new(script: &'a Script<A>, peers: usize) -> Agenda<'a, A> {
+        let mut agenda = Agenda {
+            script,
+            jobs: BinaryHeap::new(),
+            waits: vec![None; script.steps.len()],
+            awaited_ticks: vec![VecDeque::new(); peers],
+            next_ticks: vec![Tick(0); peers],
+            candidates: Vec::new(),
+            has_news: false,
+        };
+        agenda.add(Time::ZERO, Job::StartPeers);
+        for (index, step) in script.steps.iter().enumerate() {
+            match step.cue {
+                _ if step.sets_scene() => agenda.add(Time::ZERO, Job::SetScene(index)),
+                Cue::At(time) | Cue::Every(time) => agenda.add(time + step.delay, Job::Step(index)),
+                Cue::On(_) => agenda.waits[index] = Some(Wait::Event),
+            }
+        }
+        agenda
+    }
+
+    pub fn add(&mut self, time: Time, job: Job) {
+        self.jobs.push(Reverse((time, job)));
+        self.has_news = true;
+    }
+
+    /// Has a check inspect the peers once `interval` has passed, if it has one.
+    pub fn add_inspection(&mut self, check: usize, now: Time, interval: Option<Time>) {
+        if let Some(interval) = interval {
+            self.add(now + interval.max(Time::from_micros(1)), Job::Inspect(check));
+        }
+    }
+
+    pub fn next_time(&self) -> Time {
+        self.jobs.peek().map_or(Time::NEVER, |next| next.0.0)
+    }
+
+    pub fn pop_due(&mut self, now: Time) -> Option<Job> {
+        let Reverse((_, job)) = self.jobs.peek().copied().filter(|next| next.0.0 <= now)?;
+        self.jobs.pop();
+        Some(job)
+    }
+
+    /// Sets off the steps that wait for this. Returns whether any step might have been one.
+    pub fn see(&mut self, sighting: Sighting<'_>) -> bool {
+        let event = sighting.event;
+        let mut candidates = std::mem::take(&mut self.candidates);
+        self.script.triggers.candidates(event, &mut candidates);
+        for &index in &candidates {
+            let step = &self.script.steps[index];
+            let (Some(wait), Cue::On(pattern)) = (self.waits[index], &step.cue) else { continue };
+            if !pattern.is_met_by(sighting) {
+                continue;
+            }
+            // The script's own steps have no peer, and are no news to anyone.
+            match step.action.actor().filter(|&actor| event.peer.is_some_and(|on| on != actor)) {
+                None => self.release(index, event.time),
+                Some(actor)
+                    if event.tick.is_some_and(|tick| tick < self.next_ticks[actor.index()]) =>
+                {
+                    self.release(index, event.time)
+                }
+                Some(actor) if wait == Wait::Event => {
+                    self.waits[index] = Some(Wait::Actor);
+                    let Some(tick) = event.tick else { continue };
+                    let awaited = &mut self.awaited_ticks[actor.index()];
+                    awaited.insert(awaited.partition_point(|(it, _)| *it <= tick), (tick, index));
+                }
+                Some(_) => {}
+            }
+        }
+        self.candidates = candidates;
+        !self.candidates.is_empty()
+    }
+
+    #[inline]
+    pub fn see_tick(&mut self, at: Moment, tick: Tick) {
+        self.next_ticks[at.peer.index()] = tick + 1;
+        while let Some((_, step)) =
+            self.awaited_ticks[at.peer.index()].pop_front_if(|(awaited, _)| *awaited <= tick)
+        {
+            self.release(step, at.time);
+        }
+    }
+
+    fn release(&mut self, step: usize, now: Time) {
+        if self.waits[step].take().is_some() {
+            self.add(now + self.script.steps[step].delay, Job::Step(step));
+        }
+    }
+
+    /// Why a step that is still waiting for an event has not been done.
+    pub fn reason_for_waiting(&self, step: usize) -> Option<&'static str> {
+        self.waits[step].map(|wait| match wait {
+            Wait::Event => "its event never happened",
+            Wait::Actor => "its peer never saw the event",
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! The observer of a scenario's run: it feeds the digest, the script, the checks and the log.
+
+use std::any::Any;
+
+use waylay_core::checks::{Check, Report};
+use waylay_core::kernel::{
+    ConfirmedTick, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Time, Transit,
+};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::agenda::Agenda;
+use super::lost_checks;
+use super::sightings::Sightings;
+use crate::expect::{Expectation, PatternIndex, Progress, Sighting};
+use crate::log::{LoggedEvent, Record, Sink};
+use crate::scenario::{Model, Scenario};
+use crate::world::Digest;
+
+pub(super) struct Recorder<'a, M: Model> {
+    pub agenda: Agenda<'a, M::Action>,
+    pub checks: Vec<Box<dyn Check<M::Node>>>,
+    pub report: Report,
+    pub expectations: Vec<(&'a Expectation, Progress)>,
+    expected: &'a PatternIndex,
+    candidates: Vec<usize>,
+    sightings: Sightings,
+    pub sink: &'a mut dyn Sink,
+    /// Of every event and every confirmed tick.
+    pub digest: Digest,
+    /// The first tick that no peer has confirmed.
+    frontier: u32,
+    /// When the run's closing stretch begins, and its first tick. Every tick of it is hashed, so
+    /// that peers cannot part unseen after the last regular checksum.
+    closing: (Time, Option<Tick>),
+    log_states_every: Option<u32>,
+    next_logged_state: Tick,
+    logs_events: bool,
+    logs_everything: bool,
+    /// The indices of the checks that watch packets.
+    watchers: Vec<usize>,
+    text: String,
+}
+
+impl<'a, M: Model> Recorder<'a, M> {
+    pub fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Recorder<'a, M> {
+        let checks = scenario.model.checks(seed);
+        let log_states_every =
+            scenario.settings.log_states_every.filter(|_| sink.wants_everything());
+        let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
+        let mut recorder = Recorder {
+            sightings: Sightings::new(scenario.watched, scenario.settings.roster().count()),
+            log_states_every,
+            next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
+            agenda: Agenda::new(&scenario.script, scenario.settings.roster().count()),
+            report: Report::new(
+                scenario.vocabulary.metrics.clone(),
+                scenario.settings.roster().clone(),
+            ),
+            expectations: scenario
+                .expectations
+                .iter()
+                .map(|expectation| (expectation, Progress::default()))
+                .collect(),
+            expected: &scenario.expected,
+            candidates: Vec::new(),
+            digest: Digest::default(),
+            frontier: 0,
+            closing: (scenario.settings.duration - closing, None),
+            logs_events: sink.wants_story(),
+            logs_everything: sink.wants_everything(),
+            watchers: Vec::new(),
+            text: String::new(),
+            checks: Vec::with_capacity(checks.len()),
+            sink,
+        };
+        checks.into_iter().for_each(|check| recorder.add_check(check, Time::ZERO));
+        if !scenario.unproven.is_empty() {
+            recorder.add_check(Box::new(scenario.unproven.clone()), Time::ZERO);
+        }
+        recorder
+    }
+
+    pub fn add_check(&mut self, check: Box<dyn Check<M::Node>>, now: Time) {
+        let index = self.checks.len();
+        self.watchers.extend(check.watches_packets().then_some(index));
+        self.agenda.add_inspection(index, now, check.interval());
+        self.checks.push(check);
+    }
+
+    /// Shows an event to the expectations and the script. Returns whether it might concern any.
+    fn show(&mut self, sighting: Sighting<'_>) -> bool {
+        self.expected.candidates(sighting.event, &mut self.candidates);
+        for &index in &self.candidates {
+            let (expectation, progress) = &mut self.expectations[index];
+            expectation.see(sighting, progress);
+        }
+        self.agenda.see(sighting) || !self.candidates.is_empty()
+    }
+}
+
+impl<M: Model> Observer for Recorder<'_, M> {
+    fn event(&mut self, event: Event) {
+        let Event { time, peer, tick, ref what } = event;
+        self.text.clear();
+        what.append_to(&mut self.text);
+        let peer_and_length =
+            u64::from(peer.map_or(u8::MAX, |peer| peer.0)) | (self.text.len() as u64) << 8;
+        self.digest.add([time.as_micros() as u64, peer_and_length], self.text.as_bytes());
+        if self.logs_events {
+            let record = Record::Event(LoggedEvent {
+                time,
+                peer,
+                tick,
+                text: std::mem::take(&mut self.text),
+            });
+            self.sink.record(&record);
+            if let Record::Event(logged) = record {
+                self.text = logged.text;
+            }
+        }
+        self.checks.iter_mut().for_each(|check| check.event(&event, &mut self.report));
+        if self.show(Sighting { event: &event, is_first: true }) {
+            self.sightings.keep(&event);
+        }
+    }
+
+    fn confirm(&mut self, at: Moment, tick: &ConfirmedTick) -> bool {
+        let is_first = tick.tick.0 >= self.frontier;
+        if is_first {
+            self.frontier = tick.tick.0 + 1;
+            if at.time >= self.closing.0 {
+                self.closing.1.get_or_insert(Tick(self.frontier));
+            }
+            let inputs = tick.inputs.as_bytes();
+            self.digest.add(
+                [tick.checksum.unwrap_or(0), u64::from(tick.tick.0) << 32 | inputs.len() as u64],
+                inputs,
+            );
+            if self.logs_everything {
+                self.sink.record(&Record::Tick(at, tick.clone()));
+            }
+        }
+        self.checks
+            .iter_mut()
+            .for_each(|check| check.confirmed(at, tick, is_first, &mut self.report));
+        self.agenda.see_tick(at, tick.tick);
+        while let Some(event) = self.sightings.next(at, tick.tick) {
+            self.show(Sighting { event: &event, is_first: false });
+        }
+        is_first
+    }
+
+    fn wants_checksum(&self, tick: Tick) -> bool {
+        self.closing.1.is_some_and(|first| tick >= first)
+    }
+
+    fn witness(&mut self, at: Moment, fact: &dyn Any) {
+        if let Some(lost) = lost_checks::missing_for((at, fact), &self.checks, &mut self.report) {
+            lost.into_iter().for_each(|check| self.add_check(check, at.time));
+        }
+        self.checks.iter_mut().for_each(|check| check.witness(at, fact, &mut self.report));
+    }
+
+    fn wants_state(&mut self, peer: PeerId, tick: Tick) -> bool {
+        tick >= self.next_logged_state || self.report.states_wanted.contains(&(peer, tick))
+    }
+
+    fn disclose(&mut self, at: Moment, disclosure: Disclosure) {
+        let tick = disclosure.tick;
+        if let Some(interval) = self.log_states_every.filter(|_| tick >= self.next_logged_state) {
+            self.next_logged_state = tick + interval;
+        }
+        if self.logs_everything {
+            self.sink.record(&Record::State(at, tick, disclosure.state.to_string()));
+        }
+        if self.report.states_wanted.extract_if(.., |wanted| *wanted == (at.peer, tick)).count() > 0
+        {
+            self.checks
+                .iter_mut()
+                .for_each(|check| check.disclosed(at, &disclosure, &mut self.report));
+        }
+    }
+
+    fn violate(&mut self, at: Moment, invariant: &str, message: &dyn std::fmt::Display) {
+        self.report.violate(invariant, at.time, message);
+    }
+
+    fn count(&mut self, metric: &str, amount: f64) {
+        self.report.metrics.add(metric, amount);
+    }
+
+    fn sample(&mut self, metric: &str, value: f64) {
+        self.report.metrics.sample(metric, value);
+    }
+
+    #[inline]
+    fn watches_packets(&self) -> bool {
+        self.logs_everything || !self.watchers.is_empty()
+    }
+
+    fn sent(&mut self, transit: Transit, payload: &[u8]) {
+        if self.logs_everything {
+            self.sink.record(&Record::Packet(transit, (xxh3_64(payload) as u32).to_le_bytes()));
+        }
+        self.watchers
+            .iter()
+            .for_each(|&check| self.checks[check].sent(transit, payload, &mut self.report));
+    }
+
+    fn delivered(&mut self, at: Moment, packet: Packet<'_>) {
+        self.watchers
+            .iter()
+            .for_each(|&check| self.checks[check].delivered(at, packet, &mut self.report));
+    }
+
+    #[inline]
+    fn interrupts(&self) -> bool {
+        self.agenda.has_news
+    }
+}

@@ -1,0 +1,247 @@
+//! The run loop: the world, with the script and the checks taking their turns.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use waylay_core::checks::{Check, WorldView, resume_with};
+use waylay_core::kernel::{Event, Failure, Observer, PeerId, PeerSet, Refusals, Time};
+use waylay_core::value::{Field, Kind, Value};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::agenda::Job;
+use super::oversleeping;
+use super::recorder::Recorder;
+use super::steps::{Obstacle, Steps, obstacle};
+use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
+use crate::net::{LinkFault, LinkSet};
+use crate::scenario::{Action, Cue, Model, Scenario};
+use crate::world::{Halt, World};
+
+/// One run of a scenario, part of the way through.
+pub struct Run<'a, M: Model> {
+    scenario: &'a Scenario<M>,
+    world: World<M::Node>,
+    recorder: Recorder<'a, M>,
+    steps: Steps,
+    /// The steps whose players are paused.
+    postponed: Vec<usize>,
+    jobs_left: u64,
+    is_halted: bool,
+    /// Why a checksum that some node or check took means nothing.
+    unhashed: Option<Failure>,
+}
+
+impl<'a, M: Model> Run<'a, M> {
+    pub(super) fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Run<'a, M> {
+        let settings = &scenario.settings;
+        if sink.wants_story() {
+            sink.record(&Record::Header(Box::new(scenario.header(seed))));
+        }
+        let mut world = World::new(settings.roster(), &settings.network, seed);
+        world.set_event_budget(settings.max_events);
+        Run {
+            scenario,
+            world,
+            recorder: Recorder::new(scenario, seed, sink),
+            steps: Steps::new(&scenario.script),
+            postponed: Vec::new(),
+            jobs_left: settings.max_events,
+            is_halted: false,
+            unhashed: None,
+        }
+    }
+
+    /// Adds a check of the caller's own, which is told of all that happens from now on.
+    pub fn watch(&mut self, check: Box<dyn Check<M::Node>>) {
+        self.recorder.add_check(check, self.world.now());
+    }
+
+    /// The peers and the network, as they are now.
+    pub fn world(&self) -> &World<M::Node> {
+        &self.world
+    }
+
+    /// Runs everything before `time`, or before the scenario's end if that is sooner. Returns
+    /// whether there is more to run.
+    pub fn advance_to(&mut self, time: Time) -> bool {
+        let end = self.scenario.settings.duration;
+        self.attempt(|run| run.advance(time.min(end)));
+        !self.is_halted && self.world.now() < end
+    }
+
+    /// Does now what a script could. Unlike a script's step it makes no event, and since it is
+    /// not in the scenario, a log of this run will not replay.
+    pub fn apply(&mut self, action: &Action<M::Action>) {
+        self.attempt(|run| run.do_due_jobs().and_then(|()| run.do_action(action)));
+    }
+
+    /// Does `job`, unless the run has halted, and halts the run if it fails.
+    fn attempt(&mut self, job: impl FnOnce(&mut Self) -> Result<(), Halt>) {
+        if self.is_halted {
+            return;
+        }
+        let refusals = Refusals::from_now();
+        let result = catch_unwind(AssertUnwindSafe(|| job(self))).unwrap_or_else(|panic| {
+            let (now, roster) = (self.world.now(), self.world.roster());
+            let on = self.world.peer_in_call().map(|peer| format!(" on {},", roster.name(peer)));
+            resume_with(format_args!("at {now}:{}", on.unwrap_or_default()), panic)
+        });
+        self.unhashed = self.unhashed.take().or(refusals.require_none().err());
+        let Err(halt) = result else { return };
+        self.is_halted = true;
+        let (now, report) = (self.world.now(), &mut self.recorder.report);
+        match halt {
+            Halt::Failed(peer, failure) => report.violate(
+                "node.failed",
+                now,
+                format_args!("{}: {failure}", self.world.roster().name(peer)),
+            ),
+            limit => report.violate("run.budget", now, limit),
+        }
+    }
+
+    fn do_due_jobs(&mut self) -> Result<(), Halt> {
+        while let Some(job) = self.recorder.agenda.pop_due(self.world.now()) {
+            self.jobs_left = self.jobs_left.checked_sub(1).ok_or(Halt::OutOfEvents)?;
+            self.perform(job)?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, end: Time) -> Result<(), Halt> {
+        while self.world.now() < end && !self.recorder.sink.has_had_enough() {
+            self.do_due_jobs()?;
+            self.recorder.agenda.has_news = false;
+            self.world.run_until(self.recorder.agenda.next_time().min(end), &mut self.recorder)?;
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, job: Job) -> Result<(), Halt> {
+        match job {
+            Job::StartPeers => {
+                let lobby = self.scenario.settings.lobby();
+                (lobby.roster.all() - lobby.late)
+                    .into_iter()
+                    .try_for_each(|peer| self.start_peer(peer))
+            }
+            Job::SetScene(index) | Job::Step(index) => {
+                if let Cue::Every(interval) = self.scenario.script.steps[index].cue {
+                    self.recorder.agenda.add(self.world.now() + interval, job);
+                }
+                self.do_step(index)
+            }
+            Job::Inspect(check) => {
+                self.recorder.checks[check]
+                    .inspect(&WorldView::of(&self.world), &mut self.recorder.report);
+                let interval = self.recorder.checks[check].interval();
+                self.recorder.agenda.add_inspection(check, self.world.now(), interval);
+                Ok(())
+            }
+        }
+    }
+
+    fn start_peer(&mut self, peer: PeerId) -> Result<(), Halt> {
+        self.world.start(peer, |identity| self.scenario.model.node(identity), &mut self.recorder)
+    }
+
+    fn do_step(&mut self, index: usize) -> Result<(), Halt> {
+        let step = &self.scenario.script.steps[index];
+        if matches!(step.action, Action::Act(peer, _) if self.world.is_paused(peer)) {
+            self.postponed.push(index);
+            self.steps.postpone(index);
+            return Ok(());
+        }
+        let obstacle = obstacle(&step.action, &self.world);
+        self.steps.came_due(index, obstacle);
+        if obstacle == Some(Obstacle::NotRunning) {
+            return Ok(());
+        }
+        let what = Value::from(Kind::Record(
+            SCRIPT_EVENT.into(),
+            vec![Field::new("action", step.written.clone())],
+        ));
+        self.recorder.event(Event { time: self.world.now(), peer: None, tick: None, what });
+        self.do_action(&step.action)
+    }
+
+    fn do_action(&mut self, action: &Action<M::Action>) -> Result<(), Halt> {
+        let model = &self.scenario.model;
+        match *action {
+            Action::Act(peer, ref action) => {
+                return self
+                    .world
+                    .call(peer, &mut self.recorder, |node, cx| model.act(node, action, cx));
+            }
+            Action::Links(links, ref fault) => {
+                self.world.fault_links(links, fault, &mut self.recorder)
+            }
+            Action::Peer(peer, fault) => self.world.fault_peer(peer, fault, &mut self.recorder)?,
+            Action::Start(peer) => {
+                let links = LinkSet::both_ways(PeerSet::only(peer), self.world.roster().all());
+                if self.world.node(peer).is_none() || self.world.is_leaving(peer) {
+                    self.start_peer(peer)?;
+                } else {
+                    self.world.fault_links(links, &LinkFault::Heal, &mut self.recorder);
+                }
+            }
+        }
+        if !matches!(action, Action::Links(..)) {
+            self.recorder.checks.iter_mut().for_each(|check| {
+                check.inspect(&WorldView::of(&self.world), &mut self.recorder.report)
+            });
+            std::mem::take(&mut self.postponed)
+                .into_iter()
+                .try_for_each(|index| self.do_step(index))?;
+        }
+        Ok(())
+    }
+
+    /// Runs to the end, and judges the run.
+    pub fn finish(mut self) -> Outcome {
+        self.advance_to(Time::NEVER);
+        let ended = self.world.now();
+        let cut_short = self.is_halted || ended < self.scenario.settings.duration;
+        let Recorder { mut checks, mut report, expectations, sink, digest, agenda, .. } =
+            self.recorder;
+        self.scenario.traffic.report(&self.world, &mut report);
+        checks.iter_mut().for_each(|check| check.finish(&WorldView::of(&self.world), &mut report));
+        if let Some(failure) = self.unhashed {
+            report.violate("node.failed", ended, failure);
+        }
+        if let Some(message) = report.metrics.misused().map(str::to_owned) {
+            report.violate("metrics.declared", ended, message);
+        }
+        if !cut_short {
+            oversleeping::judge(&self.world, &mut report);
+        }
+        self.steps.judge(&self.scenario.script, &agenda, (ended, cut_short), &mut report);
+        let metrics = report.metrics.figures();
+        let outcome = Outcome {
+            ended,
+            digest: xxh3_64_with_seed(&self.world.digest().to_le_bytes(), digest.value()),
+            verdicts: expectations
+                .iter()
+                .map(|(expectation, progress)| expectation.judge(*progress, &metrics, ended))
+                .collect(),
+            metrics,
+            violations: report.violations,
+            remarks: report.remarks,
+        };
+        if sink.wants_story() {
+            sink.record(&Record::End(Box::new(outcome.clone())));
+        }
+        outcome
+    }
+}
+
+impl<M: Model> Scenario<M> {
+    /// Runs to the end on `seed`, and gives `sink` the records that it wants.
+    pub fn run(&self, seed: u64, sink: &mut dyn Sink) -> Outcome {
+        self.start(seed, sink).finish()
+    }
+
+    /// A run at time zero, to be stepped by hand.
+    pub fn start<'a>(&'a self, seed: u64, sink: &'a mut dyn Sink) -> Run<'a, M> {
+        Run::new(self, seed, sink)
+    }
+}

@@ -1,0 +1,93 @@
+//! The one trait that the runner and every command are generic over.
+
+use waylay_core::checks::{Check, Vocabulary};
+use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
+use waylay_core::picture::{Picture, Viewpoint};
+use waylay_core::value::{Loader, Problem, Value};
+
+use crate::scenario::Settings;
+
+/// What is simulated: how to read a scenario's `game`, make a peer, and check it.
+///
+/// [`GameModel`](crate::game::GameModel) makes one of any [`Game`](waylay_netcode::lockstep::Game). A model is loaded once, and shared
+/// by every run of its scenario.
+#[expect(unused_variables, reason = "the names document the hooks")]
+pub trait Model: Sized + Send + Sync + 'static {
+    /// The name that logs carry.
+    const NAME: &'static str;
+
+    /// Raise this when the same scenario and seed come to give another run, so that an old log is
+    /// reported as recorded under other rules, and not as diverged.
+    const RULES: u32 = 1;
+
+    /// One peer's program.
+    type Node: Node + 'static;
+
+    /// What a script's `Act` can have a player do.
+    type Action: Send + Sync;
+
+    /// Reads the scenario's `game` section.
+    fn load(section: &Value, settings: &Settings, loader: &mut Loader<'_>)
+    -> Result<Self, Problem>;
+
+    /// Makes a peer: at the start, and again after a crash.
+    fn node(&self, identity: &Identity) -> Self::Node;
+
+    /// Reads the action in `Act(peer, action)`.
+    fn action(&self, peer: PeerId, action: &Value) -> Result<Self::Action, Problem> {
+        Err(Problem::at(action.span, format!("the players of {} have no actions", Self::NAME)))
+    }
+
+    /// Has a peer's player do it.
+    fn act(
+        &self,
+        node: &mut Self::Node,
+        action: &Self::Action,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Something that `player` might do at any moment, as a script's `Act` would write it.
+    /// `explore` adds such actions, and leaves out any that [`action`](Model::action) refuses.
+    fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value> {
+        None
+    }
+
+    /// Declares the events, metrics and lanes that its peers and checks use.
+    fn declare(&self, vocabulary: &mut Vocabulary) {}
+
+    /// Its invariants and measures, fresh for one run.
+    fn checks(&self, seed: u64) -> Vec<Box<dyn Check<Self::Node>>> {
+        Vec::new()
+    }
+
+    /// Draws what one peer would show its player, for `waylay view`.
+    fn picture(&self, node: &Self::Node, viewpoint: Viewpoint<'_>, picture: &mut Picture) {}
+
+    /// Its strict state before the first tick, if confirmed inputs alone can rebuild it.
+    fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
+        None
+    }
+}
+
+/// A strict state that is rebuilt from a log's ticks, with no network.
+pub trait Rebuilder {
+    /// Plays the next tick, and returns the checksum after it.
+    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure>;
+
+    /// The state, as a tree.
+    fn state(&self) -> Result<Value, Problem>;
+
+    /// The state's checksum.
+    fn checksum(&self) -> Result<u64, Failure>;
+
+    /// A hash of the state that, unlike its checksum, shows the order of its hash tables.
+    fn order(&self) -> Result<u64, Failure>;
+
+    /// The state in its saved form.
+    fn save(&self) -> Result<Vec<u8>, Failure>;
+
+    /// Takes over a state that was saved.
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure>;
+}

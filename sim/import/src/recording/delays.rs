@@ -1,0 +1,76 @@
+//! Replaying recorded delays on a link.
+
+use waylay_core::kernel::Time;
+
+use super::probes::{Outage, Probes, outage_at};
+
+/// A recording as one direction of a link sees it.
+#[derive(Debug, PartialEq)]
+pub struct Delays {
+    /// When each sample begins. It lasts until the next.
+    times: Vec<Time>,
+    samples: Vec<Sample>,
+    outages: Vec<Outage>,
+    length: Time,
+    start: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Sample {
+    /// The delay, which is half an hour at most.
+    micros: u32,
+    /// The direction that loses its packets. A probe is lost once, going or coming, so the two
+    /// directions take the losses in turn.
+    loses: Option<bool>,
+}
+
+impl Delays {
+    pub(super) fn of(probes: &Probes, start: Time) -> Delays {
+        let usual = probes.median() / 2;
+        let (mut direction, mut was_lost) = (false, false);
+        let samples = probes.all().iter().map(|probe| {
+            let is_lost = probe.round_trip.is_none();
+            direction ^= is_lost && !was_lost;
+            was_lost = is_lost;
+            // An outage's own delays and losses are played by the outage, at full length.
+            let (delay, loses) = match outage_at(&probes.outages, probe.sent) {
+                Some(_) => (usual, None),
+                None => {
+                    (probe.round_trip.map_or(usual, |time| time / 2), is_lost.then_some(direction))
+                }
+            };
+            Sample { micros: delay.as_micros() as u32, loses }
+        });
+        let last_outage = probes.outages.last().map_or(Time::ZERO, |outage| outage.during.end);
+        Delays {
+            samples: samples.collect(),
+            times: probes.all().iter().map(|probe| probe.sent).collect(),
+            outages: probes.outages.clone(),
+            length: (probes.span() + probes.spacing).max(last_outage),
+            start,
+        }
+    }
+
+    /// When a packet sent at `now` arrives, unless it is lost. With a `fitted` delay, only the
+    /// outages are taken from the recording.
+    pub fn arrival(&self, now: Time, direction: bool, fitted: Option<Time>) -> Option<Time> {
+        let place = self.place(now);
+        let wait = match outage_at(&self.outages, place) {
+            Some(outage) => outage.holds.then_some(outage.during.end - place)?,
+            None => Time::ZERO,
+        };
+        let recorded = || {
+            let sample = self.samples[self.times.partition_point(|&time| time <= place) - 1];
+            (sample.loses != Some(direction)).then_some(Time::from_micros(sample.micros.into()))
+        };
+        Some(now + wait + fitted.or_else(recorded)?)
+    }
+
+    pub fn is_out(&self, now: Time) -> bool {
+        outage_at(&self.outages, self.place(now)).is_some()
+    }
+
+    fn place(&self, now: Time) -> Time {
+        Time::from_micros((now + self.start).as_micros() % self.length.as_micros())
+    }
+}

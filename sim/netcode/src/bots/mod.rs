@@ -1,0 +1,48 @@
+//! Real-time enemies that give every player about the same fight, without being in lockstep.
+//!
+//! One peer, a bot's *authority*, runs its [`Brain`] and counts its health. It sends [`Decision`]s,
+//! and every peer, the authority included, acts them out for itself. Hits in both directions are
+//! judged on the machine of the player concerned. Only who decides, in which *epoch*, and which
+//! bots live is strict state: a [`Table`] inside the game.
+//!
+//! To give bots to a model of your own:
+//!
+//! | Where | Do |
+//! | --- | --- |
+//! | `Model::load` | [`Setup::load`] |
+//! | [`Game::step`](crate::lockstep::Game::step) | [`Table::evaluate`] the [`Table::chores`] and the players' [`Order`]s, and pass the events to [`Step::emit_other`](crate::lockstep::Step::emit_other) |
+//! | Each lockstep update | [`Bots::follow`] |
+//! | Each packet on one of the [`LANES`] | [`Bots::receive`] |
+//! | The end of each call of the node | [`Bots::poll`], and submit its [`Bots::orders`] |
+//! | `Model::declare` and `checks` | [`declare`] and [`check`] |
+//!
+//! `docs/bots.md` has the scenario's fields, the events and the metrics.
+
+mod arena;
+mod bot;
+mod checks;
+mod course;
+mod crowd;
+mod decide;
+mod decision;
+mod events;
+mod identity;
+mod part;
+mod script;
+mod setup;
+mod strict;
+mod tally;
+mod wire;
+
+pub use arena::{Arena, Path, Rect};
+pub use bot::Bot;
+pub use checks::{check, declare};
+pub use decide::{Brain, Fighter, Mind};
+pub use decision::{Aim, Decision, Goal, Worded};
+pub use events::{BotEvent, Dropped, Held, Means};
+pub use identity::{ActionId, AvatarId, BotId, CoverId, Handle, PathId, SpawnerId};
+pub use part::{Bots, LANE, LANES, POSITIONS_LANE, Shot};
+pub use script::{Action, Mark};
+pub use setup::{Attack, Cast, Entry, Fight, Gun, Habits, Kind, MAX_BOTS, Policy, Setup, SyncMode};
+pub use strict::{Cause, Life, Order, Property, Refusal, Seat, Table, TableEvent};
+pub use tally::Share;

@@ -1,0 +1,230 @@
+//! Confirmed states agree: every peer confirms each tick as the first to confirm it did.
+//!
+//! When two do not, both are asked for their states there and then. A bug that comes from a clock
+//! or from hash order will not come again in another run.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+use waylay_core::checks::{Check, Report};
+use waylay_core::kernel::{ConfirmedTick, Disclosure, MAX_PEERS, Moment, PeerId, Roster, Tick};
+use waylay_core::value::{Change, Value};
+
+use crate::lockstep::events::Fact;
+use crate::lockstep::{AGREEMENT, ROLLBACK};
+
+/// How many ticks are remembered. A peer that is further behind than this is sent a state.
+const WINDOW: usize = 4096;
+
+pub(in crate::lockstep) struct Agreement {
+    recent: VecDeque<First>,
+    /// The checksum of the events of the tick that a peer is about to confirm, or 0 for none.
+    events: u64,
+    /// By peer.
+    progress: [Progress; MAX_PEERS],
+    inquiry: Option<Inquiry>,
+    /// Whether some peer's copy that predicts has gone its own way.
+    has_strayed: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// The last tick that it confirmed.
+    last: Tick,
+    /// The first tick after the last good checksum of its state.
+    unchecked: Tick,
+    /// Its first tick after it last took over another's state, or 0 if it has not.
+    resumed: Tick,
+}
+
+/// A tick as the first to confirm it had it.
+#[derive(Clone)]
+struct First {
+    peer: PeerId,
+    tick: ConfirmedTick,
+    events: u64,
+}
+
+/// The first disagreement.
+struct Inquiry {
+    peers: [PeerId; 2],
+    tick: Tick,
+    /// The tick at which the states are compared: later, if the first peer had already moved on.
+    compared: Tick,
+    shown: [Option<Disclosure>; 2],
+    /// Whether the two had other events in that tick.
+    is_about_events: bool,
+}
+
+impl Default for Agreement {
+    fn default() -> Agreement {
+        Agreement {
+            recent: VecDeque::new(),
+            events: 0,
+            progress: [Default::default(); MAX_PEERS],
+            inquiry: None,
+            has_strayed: false,
+        }
+    }
+}
+
+impl Agreement {
+    #[cold]
+    fn inquire(
+        &mut self,
+        at: Moment,
+        First { peer: other, tick: first, events }: First,
+        (second, second_events): (&ConfirmedTick, u64),
+        report: &mut Report,
+    ) {
+        let (peers, tick) = ([other, at.peer], second.tick);
+        let (what, suspects): (_, RangeInclusive<Tick>) =
+            if (first.joined, first.left) != (second.joined, second.left) {
+                ("who is playing", tick..=tick)
+            } else if first.inputs != second.inputs {
+                ("the inputs", tick..=tick)
+            } else {
+                let what = match first.checksum == second.checksum {
+                    true => "the events, though their inputs are the same",
+                    false => "the state, though their inputs are the same",
+                };
+                (what, self.progress[at.peer.index()].unchecked.min(tick)..=tick)
+            };
+        let when = if *suspects.start() == tick {
+            format!("at tick {tick}")
+        } else {
+            format!("from some tick of {} to {tick}", suspects.start())
+        };
+        let [a, b] = peers.map(|peer| report.roster.name(peer).clone());
+        report.violate(AGREEMENT, at.time, format_args!("{when}, {a} and {b} disagree on {what}"));
+        report.elaborate(AGREEMENT, |violation| violation.ticks = Some(suspects));
+
+        let compared = self.progress[other.index()].last.max(tick);
+        report.ask_for_state(at.peer, tick);
+        peers.into_iter().for_each(|peer| report.ask_for_state(peer, compared));
+        let is_about_events = events != second_events && first.checksum == second.checksum;
+        self.inquiry =
+            Some(Inquiry { peers, tick, compared, shown: [None, None], is_about_events });
+    }
+
+    /// A state that is taken over is as good as the last checksum before it.
+    fn resume(&mut self, peer: PeerId, next: Tick) {
+        let mut ticks = self.recent.iter().rev().map(|first| &first.tick);
+        let hashed = ticks.find(|tick| tick.tick < next && tick.checksum.is_some());
+        let progress = &mut self.progress[peer.index()];
+        (progress.resumed, progress.unchecked) = (next, hashed.map_or(Tick(0), |at| at.tick + 1));
+    }
+}
+
+impl<N> Check<N> for Agreement {
+    fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
+        match fact.downcast_ref() {
+            Some(&Fact::Emitted(events)) => self.events = events,
+            Some(&Fact::Resumes(next)) => self.resume(at.peer, Tick(next)),
+            // Of several peers' breaches, the first is the one that is kept.
+            Some(Fact::Strayed(lines)) if !std::mem::replace(&mut self.has_strayed, true) => {
+                report.elaborate(ROLLBACK, |violation| violation.details.clone_from(lines));
+            }
+            _ => {}
+        }
+    }
+
+    fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, report: &mut Report) {
+        let events = std::mem::take(&mut self.events);
+        if is_first {
+            if self.recent.len() == WINDOW {
+                self.recent.pop_front();
+            }
+            self.recent.push_back(First { peer: at.peer, tick: tick.clone(), events });
+        } else if self.inquiry.is_none() {
+            let place =
+                self.recent.front().and_then(|oldest| tick.tick.0.checked_sub(oldest.tick.tick.0));
+            if let Some(first) = place
+                .and_then(|place| self.recent.get(place as usize))
+                .filter(|first| first.tick != *tick || first.events != events)
+            {
+                self.inquire(at, first.clone(), (tick, events), report);
+            }
+        }
+        let Progress { last, unchecked, .. } = &mut self.progress[at.peer.index()];
+        (*last, *unchecked) =
+            (tick.tick, if tick.checksum.is_some() { tick.tick + 1 } else { *unchecked });
+    }
+
+    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {
+        let Some(inquiry) = &mut self.inquiry else { return };
+        let Some(side) = inquiry.peers.iter().position(|&peer| peer == at.peer) else { return };
+        let mut lines = Vec::new();
+        if (side, disclosure.tick) == (1, inquiry.tick) {
+            lines.extend(inquiry.describe_tick(disclosure, &report.roster));
+            for peer in inquiry.peers {
+                let (name, tick) = (report.roster.name(peer), self.progress[peer.index()].resumed);
+                let line = || format!("{name} went on from a saved state at tick {tick}");
+                lines.extend((tick > Tick(0)).then(line));
+            }
+        }
+        if disclosure.tick == inquiry.compared {
+            inquiry.shown[side] = Some(disclosure.clone());
+            lines.extend(inquiry.describe_differences(&report.roster));
+        }
+        report.elaborate(AGREEMENT, |violation| violation.details.extend(lines));
+    }
+}
+
+impl Inquiry {
+    /// What the second peer has of the tick itself.
+    fn describe_tick(&self, second: &Disclosure, roster: &Roster) -> Vec<String> {
+        let Inquiry { peers, tick, compared, .. } = *self;
+        let commands = second.commands.iter();
+        let commands = commands.map(|(by, command)| format!("{command} from {}", roster.name(*by)));
+        let mut lines = vec![format!("inputs of tick {tick}: {}", list(commands))];
+        if self.is_about_events && compared > tick {
+            let [a, b] = peers.map(|peer| roster.name(peer));
+            let events = list(second.events.iter().map(Value::to_string));
+            lines.push(format!("its events on {b}, where the story has those on {a}: {events}"));
+        }
+        lines
+    }
+
+    /// How the two peers differ, once both have shown themselves.
+    fn describe_differences(&self, roster: &Roster) -> Vec<String> {
+        let Inquiry { peers, tick, compared, .. } = *self;
+        let [Some(left), Some(right)] = &self.shown else { return Vec::new() };
+        let names = peers.map(|peer| &**roster.name(peer));
+        let mut lines = Vec::new();
+
+        if self.is_about_events && compared == tick {
+            let texts =
+                |at| [left, right].map(|side| list(side.events.get(at).map(Value::to_string)));
+            let places = 0..left.events.len().max(right.events.len());
+            if let Some([a, b]) = places.map(texts).find(|[a, b]| a != b) {
+                let [on_a, on_b] = names;
+                lines.push(format!("the first event that differs: {a} on {on_a}, {b} on {on_b}"));
+            }
+        }
+
+        let changes = left.state.changes_to(&right.state);
+        lines.push(match changes.is_empty() {
+            true if compared > tick => {
+                format!("by tick {compared}, the first that both could show, serde sees no difference")
+            }
+            true => "serde sees no difference in the state, so the cause is in something that it leaves out".to_owned(),
+            false => format!("the fields that differ after tick {compared}:"),
+        });
+        lines
+            .extend(Change::describe_all(&changes, names).iter().map(|field| format!("  {field}")));
+        lines
+    }
+}
+
+/// The first of `items` with commas between them, or "none".
+fn list(items: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>) -> String {
+    const LISTED: usize = 20;
+    let items = items.into_iter();
+    let rest = (items.len() > LISTED).then(|| format!("and {} more", items.len() - LISTED));
+    match Vec::from_iter(items.take(LISTED).chain(rest)) {
+        items if items.is_empty() => "none".to_owned(),
+        items => items.join(", "),
+    }
+}

@@ -1,0 +1,37 @@
+//! Lockstep over the [`Game`] trait: input exchange, checksums, leaving and joining.
+//!
+//! Every player sends its input for each tick ahead of time. A peer *steps* a tick once it is due
+//! and all of its inputs are there, and *stalls* until then. The tick is *confirmed* once a quorum
+//! is known to hold those inputs, and only then does the game's state change and its events come
+//! out. So ticks that were stepped and not confirmed are discarded at no cost. A player is shown
+//! them all the same, on a second copy of the game.
+//!
+//! `docs/lockstep.md` describes the protocol, and why it cannot fork.
+
+mod compact;
+mod config;
+mod events;
+mod game;
+mod invariants;
+mod measures;
+mod part;
+mod preview;
+mod replica;
+mod rollback;
+mod session;
+mod sorted;
+mod view;
+
+pub use config::{Config, ConfigSpec, InputDelay};
+pub use events::{LockstepEvent, Sign};
+pub use game::{Game, Step};
+pub use measures::{checks, declare};
+pub use part::{LANE, Lockstep, Update};
+pub use replica::Replica;
+pub use waylay_core::kernel::{Lobby, checksum};
+
+/// The name of the invariant that a desync breaks.
+pub const AGREEMENT: &str = "lockstep.agreement";
+
+/// The name of the invariant that is broken when the copy that predicts goes its own way.
+const ROLLBACK: &str = "lockstep.rollback";

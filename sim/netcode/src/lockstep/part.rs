@@ -1,0 +1,190 @@
+//! The lockstep as one part of a peer.
+
+use std::sync::Arc;
+
+use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, Lane, Packet, PeerSet, Tick};
+use waylay_core::picture::{Picture, Viewpoint};
+use waylay_core::value::Value;
+
+use super::preview::Preview;
+use super::rollback::Rollback;
+use super::session::{Next, Session};
+use super::{Config, Game, LockstepEvent, Replica};
+
+/// The lane that the lockstep uses.
+pub const LANE: Lane = Lane::new(0);
+
+/// One peer's lockstep, with its copy of the game.
+///
+/// Give it the packets of its [`LANE`], and in each of the node's calls [`poll`](Lockstep::poll)
+/// it until it has nothing more.
+pub struct Lockstep<G: Game> {
+    session: Session,
+    replica: Replica<G>,
+    confirmed: ConfirmedTick,
+    rollback: Option<Box<Rollback<G>>>,
+    preview: Preview<G>,
+}
+
+/// What has just changed in a [`Lockstep`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    /// A tick has been confirmed, and played.
+    Tick,
+    /// The state has been replaced by another peer's. The events in between were not seen here.
+    Restored,
+    /// This peer is no longer a member. Its commands that were not confirmed never will be.
+    Unseated,
+}
+
+impl<G: Game> Lockstep<G> {
+    /// The lockstep of a peer that has just started.
+    pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, identity: &Identity) -> Lockstep<G> {
+        let replica = || Replica::new(setup.clone(), config.clone(), identity.seed);
+        Lockstep {
+            session: Session::new(config.clone(), identity),
+            replica: replica(),
+            confirmed: ConfirmedTick::default(),
+            rollback: (config.rollback > 0 && config.lobby.players.contains(identity.me))
+                .then(|| Box::new(Rollback::new(replica()))),
+            preview: Preview::new(),
+        }
+    }
+
+    /// Gives a command. It goes into this player's next input, or waits until it is a member.
+    pub fn submit(&mut self, command: &G::Command, cx: &Context<'_>) -> Result<(), Failure> {
+        self.session.submit(command, cx.uptime())
+    }
+
+    /// Takes in a packet.
+    pub fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.session.receive(packet, cx)
+    }
+
+    /// Begins to leave. The peer exits once its commands are in and the others have let it go.
+    pub fn leave(&mut self, cx: &Context<'_>) {
+        self.session.leave(cx.uptime());
+    }
+
+    /// Does what is due, up to the next change of state. When there is none, it sends its packets
+    /// and asks for its next wake-up.
+    pub fn poll(&mut self, cx: &mut Context<'_>) -> Result<Option<Update>, Failure> {
+        self.preview.outdate();
+        let tick = self.confirmed.tick;
+        if tick + 1 == self.next_tick() {
+            cx.offer_state(tick, || self.replica.disclose(tick));
+        }
+        match self.session.next(&mut self.confirmed, cx) {
+            Some(Next::Tick) => {
+                self.confirmed.checksum = self.replica.step(&self.confirmed)?;
+                self.report(cx)?;
+                if let Some(rollback) = &mut self.rollback {
+                    rollback.confirm(&self.confirmed, &self.replica, cx);
+                }
+                Ok(Some(Update::Tick))
+            }
+            Some(Next::Restore(saved)) => {
+                self.rollback.iter_mut().for_each(|rollback| rollback.forget());
+                self.preview = Preview::new();
+                self.replica.restore(&saved).map(|()| Some(Update::Restored))
+            }
+            Some(Next::Unseated) => Ok(Some(Update::Unseated)),
+            None => {
+                if let Some(rollback) = self.rollback.as_mut().filter(|_| self.session.is_seated())
+                {
+                    rollback.catch_up(&self.session, &self.replica, cx)?;
+                }
+                self.session.flush(&|| self.replica.state().save(), cx).map(|()| None)
+            }
+        }
+    }
+
+    fn report(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        let ConfirmedTick { tick, left, joined, checksum, .. } = self.confirmed;
+        let joined = if tick == Tick(0) { PeerSet::EMPTY } else { joined };
+        self.replica.report_own(tick, cx);
+        // This checksum is for the checks alone. No peer hears of it.
+        let hashed = if checksum.is_none() && cx.wants_checksum(tick) {
+            let checksum = Some(self.replica.checksum()?);
+            Some(ConfirmedTick { checksum, ..self.confirmed.clone() })
+        } else {
+            None
+        };
+        cx.confirm(hashed.as_ref().unwrap_or(&self.confirmed), |first| {
+            let name = |peer| self.replica.lobby().roster.name(peer).clone();
+            left.into_iter()
+                .for_each(|peer| first.emit(&LockstepEvent::PeerLeft { peer: name(peer) }));
+            joined
+                .into_iter()
+                .for_each(|peer| first.emit(&LockstepEvent::PeerJoined { peer: name(peer) }));
+            self.replica.report(first);
+        });
+        if let Some(checksum) = checksum {
+            self.session.note_checksum(tick.0, checksum, cx);
+        }
+        Ok(())
+    }
+
+    /// The confirmed state. A peer that joins has none until another's arrives.
+    pub fn state(&self) -> Option<&G> {
+        self.session.has_state().then(|| self.replica.state())
+    }
+
+    /// The state that a player would be shown: that after the last tick that is stepped, which is
+    /// predicted under rollback. It may yet be discarded, so parts must not act on it.
+    ///
+    /// Without rollback, the first call makes a second copy of the game, and later ones move it on.
+    pub fn shown(&self) -> Option<&G> {
+        let confirmed = self.state()?;
+        let ahead = match &self.rollback {
+            Some(rollback) => self.is_member().then(|| rollback.state()),
+            None if self.session.stepped() == self.next_tick() => None,
+            None => self.preview.state(&self.session, &self.replica, &self.confirmed),
+        };
+        Some(ahead.unwrap_or(confirmed))
+    }
+
+    /// Offers the confirmed state to the inspector, and has the game draw the one that is shown.
+    pub fn picture(&self, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        let (Some(confirmed), Some(shown)) = (self.state(), self.shown()) else { return };
+        let next_tick = self.next_tick();
+        picture.tick = next_tick.0.checked_sub(1).map(Tick);
+        picture.inspect(confirmed.checksum(), || Value::of(confirmed).ok());
+        shown.picture(self.setup(), Viewpoint { next_tick, ..viewpoint }, picture);
+    }
+
+    /// What does not change during play.
+    pub fn setup(&self) -> &G::Setup {
+        self.replica.setup()
+    }
+
+    /// The tick of the last [`Update::Tick`]: its number, its inputs, and who joined or left.
+    pub fn confirmed(&self) -> &ConfirmedTick {
+        &self.confirmed
+    }
+
+    /// The events of that tick.
+    pub fn events(&self) -> &[G::Event] {
+        self.replica.events()
+    }
+
+    /// The next tick to be confirmed.
+    pub fn next_tick(&self) -> Tick {
+        Tick(self.session.next_tick())
+    }
+
+    /// The players, as of the confirmed state.
+    pub fn members(&self) -> PeerSet {
+        self.session.members()
+    }
+
+    /// Whether this peer is one of them.
+    pub fn is_member(&self) -> bool {
+        self.session.is_seated()
+    }
+
+    /// Whether this peer is a member that has not been asked to leave.
+    pub fn is_playing(&self) -> bool {
+        self.session.is_seated() && !self.session.is_leaving()
+    }
+}

@@ -1,0 +1,198 @@
+//! Packets in and out.
+//!
+//! A packet goes out as soon as there is something to say, which in play is once a tick. When
+//! there is not, a beat repeats what is unacknowledged and shows that this peer is alive.
+
+use waylay_core::kernel::{Context, Failure, Packet, PeerId, PeerSet, Time, wire};
+
+use super::Session;
+use super::catch_up::Save;
+use super::inputs::InputQueue;
+use super::messages::{Message, Role, Standing, Status};
+use crate::channel::Room;
+use crate::lockstep::LANE;
+
+/// The longest gap between packets to a peer that play depends on, and to any other.
+const CLOSE_BEAT: Time = Time::from_millis(50);
+const DISTANT_BEAT: Time = Time::from_millis(250);
+
+/// The most bytes in a [`Status`].
+const STATUS_BYTES: usize = 40;
+
+impl Session {
+    pub(in crate::lockstep) fn receive(
+        &mut self,
+        packet: Packet<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let (from, now) = (packet.from, cx.uptime());
+        let remote = &mut self.remotes[from.index()];
+        let arrival = remote.channel.receive(now, packet.bytes)?;
+        if arrival.restarted {
+            remote.restart();
+            self.followers.remove(from);
+            self.stream_inputs();
+            self.next_review = now;
+        }
+        if let Some(mut rider) = arrival.rider {
+            self.receive_status(from, wire::take(&mut rider)?, now, cx);
+        }
+        while let Some(bytes) = self.remotes[from.index()].channel.next_message() {
+            if bytes.is_empty() {
+                self.inputs[from.index()].push(&[]);
+                continue;
+            }
+            match wire::take(&mut &*bytes)? {
+                Message::Input(input) => self.inputs[from.index()].push(input),
+                Message::InputsFrom { since, tick } => {
+                    self.inputs[from.index()] = InputQueue::new(since, tick)
+                }
+                Message::Entry(entry) => {
+                    let entry = entry.into_owned();
+                    self.receive_entry(from, entry, cx);
+                }
+                Message::EntriesFrom(position) => self.remotes[from.index()].incoming = position,
+                Message::Snapshot(snapshot) => self.receive_snapshot(from, *snapshot, cx),
+                Message::Vote(epoch, vote) => self.receive_vote(from, epoch, *vote, cx),
+            }
+        }
+        self.has_news |= self.is_moved_by(from);
+        Ok(())
+    }
+
+    #[inline]
+    fn receive_status(&mut self, from: PeerId, status: Status, now: Time, cx: &mut Context<'_>) {
+        let before = std::mem::replace(&mut self.remotes[from.index()].status, status);
+        let outline = |status: Status| {
+            (status.follows, status.standing.map(|standing| (standing.role, standing.epoch)))
+        };
+        if outline(before) != outline(status) {
+            self.next_review = now;
+        }
+        if let Some(standing) = status.standing.filter(|_| self.has_state) {
+            self.measure_lead(from, &standing, now);
+            if let Some((age, checksum)) = standing.checksum {
+                self.compare_checksum(from, (standing.decided.wrapping_sub(age), checksum), cx);
+            }
+        }
+    }
+
+    pub(super) fn post(&mut self, to: PeerId, message: &Message<'_>) {
+        self.remotes[to.index()].send(message, &mut self.scratch);
+        self.urgent.insert(to);
+    }
+
+    #[inline]
+    pub(super) fn post_input(&mut self, to: PeerId, input: &[u8]) {
+        // A voter that has restarted has had its stream cut, and has no use for more.
+        if self.remotes[to.index()].streaming.is_none() {
+            return;
+        }
+        if input.is_empty() {
+            self.remotes[to.index()].channel.send(&[]);
+            self.urgent.insert(to);
+        } else {
+            self.post(to, &Message::Input(input));
+        }
+    }
+
+    /// Sends what is due, and asks for the next wake-up.
+    pub(in crate::lockstep) fn flush(
+        &mut self,
+        save: Save<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let now = cx.uptime();
+        self.feed(save)?;
+        if now >= self.next_beat || !self.urgent.is_empty() {
+            self.send_packets(now, cx);
+        }
+        let mut next = self.next_beat.min(self.next_step());
+        for peer in self.backlogged {
+            while self.remotes[peer.index()].channel.due() <= now {
+                self.transmit(peer, self.standing(now), now, cx);
+            }
+            next = next.min(self.remotes[peer.index()].channel.due());
+        }
+        // A review waits for a call that comes anyway, if one comes soon.
+        cx.wake_at(next.min(self.next_review + self.review_interval()));
+        Ok(())
+    }
+
+    fn send_packets(&mut self, now: Time, cx: &mut Context<'_>) {
+        let view = &self.ledger.view;
+        let to_voters = if self.is_member { view.voters } else { PeerSet::EMPTY };
+        let to_members = if self.is_voter { view.members } else { PeerSet::EMPTY };
+        let close = (to_voters | to_members | self.followers | self.sponsor.into_iter().collect())
+            - self.silent;
+        let distant_beat = DISTANT_BEAT.min(self.config.timeout / 8);
+        // A little more than a tick, so that in steady play the tick's own packet comes first.
+        let close_beat = (self.config.period() * 3 / 2).min(CLOSE_BEAT).min(distant_beat);
+
+        let (urgent, standing) = (std::mem::take(&mut self.urgent), self.standing(now));
+        self.next_beat = Time::NEVER;
+        for peer in self.neighbours {
+            let beat = if close.contains(peer) { close_beat } else { distant_beat };
+            if urgent.contains(peer) || now >= self.remotes[peer.index()].last_sent + beat {
+                self.transmit(peer, standing, now, cx);
+            }
+            self.next_beat = self.next_beat.min(self.remotes[peer.index()].last_sent + beat);
+        }
+    }
+
+    #[inline]
+    fn transmit(
+        &mut self,
+        to: PeerId,
+        mut standing: Option<Standing>,
+        now: Time,
+        cx: &mut Context<'_>,
+    ) {
+        if let Some(standing) =
+            standing.as_mut().filter(|_| self.config.lobby.relay == Some(self.me))
+        {
+            standing.lead = self.lead_of(to).as_millis_f64().round() as i32;
+        }
+        let remote = &mut self.remotes[to.index()];
+        let room = Room {
+            bytes: cx.max_payload(to).saturating_sub(STATUS_BYTES),
+            redundancy: self.config.redundancy.into(),
+        };
+        self.scratch.clear();
+        let is_all_sent = remote.channel.transmit(now, room, &mut self.scratch);
+        wire::put(&mut self.scratch, &Status { follows: self.sponsor == Some(to), standing });
+        cx.send_on(LANE, to, &self.scratch);
+        remote.last_sent = now;
+        if is_all_sent || self.silent.contains(to) {
+            self.backlogged.remove(to)
+        } else {
+            self.backlogged.insert(to)
+        }
+    }
+
+    fn standing(&self, now: Time) -> Option<Standing> {
+        let decided = self.ledger.ticks;
+        self.has_state.then(|| Standing {
+            role: self.role(),
+            epoch: self.ledger.view.epoch,
+            decided,
+            held: self.holds.saturating_sub(decided),
+            stepped: self.pace.stepped.wrapping_sub(decided).cast_signed(),
+            until_step: ((self.pace.due - now).as_micros().max(0) + 500).div_euclid(1000) as u32,
+            checksum: self.checksums.back().map(|&(tick, checksum)| (decided - tick, checksum)),
+            lead: 0,
+        })
+    }
+
+    pub(super) fn role(&self) -> Role {
+        if !self.is_member && !self.is_voter {
+            if self.is_ready_to_join() { Role::Joining } else { Role::Idle }
+        } else if self.leaving_since.is_some() && self.pending.is_settled_by(self.ledger.ticks) {
+            Role::Leaving
+        } else if self.has_quorum {
+            Role::Active
+        } else {
+            Role::Idle
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! The lockstep protocol of one peer. It handles inputs as bytes, and knows no game.
+//!
+//! All peers build the same [`Ledger`]: the confirmed ticks, with each change of membership in its
+//! place. Each file here adds one job to [`Session`]:
+//!
+//! - `play`: sealing this player's input, stepping on time, confirming, and playing the ledger;
+//! - `election`: agreeing on a change of membership;
+//! - `catch_up`: following another peer's ledger, and state transfer;
+//! - `exchange`: packets in and out;
+//! - `checksums`: comparing states;
+//! - `ahead`: the ticks that are stepped and not confirmed, for the copy that is shown.
+
+mod ahead;
+mod catch_up;
+mod checksums;
+mod election;
+mod exchange;
+mod inputs;
+mod ledger;
+mod messages;
+mod pace;
+mod play;
+mod remote;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use self::election::Election;
+use self::inputs::{InputQueue, Pending};
+use self::ledger::Ledger;
+use self::pace::{Delay, Pace};
+pub(super) use self::play::Played;
+use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, PeerId, PeerSet, Time};
+
+use self::remote::Remote;
+use super::events::{Fact, LockstepEvent};
+use super::view::View;
+use super::{Config, measures};
+
+/// What the game's copy has to do next.
+pub(super) enum Next {
+    Tick,
+    Restore(Vec<u8>),
+    Unseated,
+}
+
+pub(super) struct Session {
+    config: Arc<Config>,
+    me: PeerId,
+    life: u16,
+    /// The peers that it exchanges packets with: all of them, or the relay.
+    neighbours: PeerSet,
+    /// By peer.
+    remotes: Vec<Remote>,
+    /// By peer, this one included.
+    inputs: Vec<InputQueue>,
+    pending: Pending,
+
+    /// False on a peer that joins, until another's state arrives.
+    has_state: bool,
+    ledger: Ledger,
+    played: Played,
+    /// What a state that has arrived leaves for the game's copy to do.
+    to_do: VecDeque<Next>,
+    /// What this peer is in the ledger's latest view.
+    is_member: bool,
+    is_voter: bool,
+    /// It holds every input of every tick before this.
+    holds: u32,
+    /// The members whose inputs end there, and the voters known to hold the next tick to decide.
+    /// They spare looking at every peer on every packet.
+    lacking: PeerSet,
+    vouching: PeerSet,
+    pace: Pace,
+    delay: Delay,
+    checksums: VecDeque<(u32, [u8; 4])>,
+
+    election: Election,
+    /// The neighbours that are out of contact.
+    silent: PeerSet,
+    has_quorum: bool,
+    was_dropped: bool,
+    leaving_since: Option<Time>,
+    /// The peer whose ledger this one follows, and those that follow this one's.
+    sponsor: Option<PeerId>,
+    followers: PeerSet,
+
+    /// The neighbours that need a packet now, and those whose channels have a backlog.
+    urgent: PeerSet,
+    backlogged: PeerSet,
+    next_beat: Time,
+    next_review: Time,
+    last_review: Option<Time>,
+    /// How many ticks it had played at the last review, and since when.
+    progress: (u32, Time),
+    /// Whether anything has come in since the last flush that could let the game move on.
+    has_news: bool,
+    scratch: Vec<u8>,
+}
+
+impl Session {
+    pub fn new(config: Arc<Config>, identity: &Identity) -> Session {
+        let Identity { me, life, ref roster, .. } = *identity;
+        let lobby = &config.lobby;
+        let has_state = life == 0 && !lobby.late.contains(me);
+        let present = if has_state { roster.all() - lobby.late } else { PeerSet::EMPTY };
+        let neighbours = lobby
+            .relay
+            .filter(|&relay| relay != me)
+            .map_or(roster.all().without(me), PeerSet::only);
+        let view = View::first(&config);
+        Session {
+            me,
+            life,
+            neighbours,
+            remotes: roster
+                .all()
+                .into_iter()
+                .map(|peer| Remote::new(life, present.contains(peer)))
+                .collect(),
+            inputs: view
+                .seats
+                .iter()
+                .map(|&seat| InputQueue::new(seat.since, seat.first_input))
+                .collect(),
+            pending: Pending::default(),
+            has_state,
+            played: Played::at_start(&config),
+            to_do: VecDeque::new(),
+            is_member: has_state && view.members.contains(me),
+            is_voter: has_state && view.voters.contains(me),
+            holds: if has_state { view.seat(me).first_input } else { 0 },
+            ledger: Ledger::starting_at(0, view),
+            lacking: PeerSet::EMPTY,
+            vouching: PeerSet::EMPTY,
+            pace: Pace::new(&config),
+            delay: Delay::new(&config),
+            checksums: VecDeque::new(),
+            election: Election::default(),
+            silent: neighbours - present,
+            has_quorum: true,
+            was_dropped: false,
+            leaving_since: None,
+            sponsor: lobby.relay.filter(|&relay| has_state && relay != me),
+            followers: PeerSet::EMPTY,
+            urgent: PeerSet::EMPTY,
+            backlogged: PeerSet::EMPTY,
+            next_beat: Time::ZERO,
+            next_review: Time::ZERO,
+            last_review: None,
+            progress: (0, Time::ZERO),
+            has_news: true,
+            scratch: Vec::new(),
+            config,
+        }
+    }
+
+    pub fn submit(&mut self, command: &impl Serialize, now: Time) -> Result<(), Failure> {
+        if !self.config.lobby.players.contains(self.me) {
+            return Err(Failure::new("this peer does not play, so it cannot give a command"));
+        }
+        self.pending.push(command, now)
+    }
+
+    pub fn leave(&mut self, now: Time) {
+        self.leaving_since.get_or_insert(now);
+        self.next_review = now;
+    }
+
+    /// Does what is due, and says what the game's copy has to do next, if anything.
+    pub fn next(&mut self, tick: &mut ConfirmedTick, cx: &mut Context<'_>) -> Option<Next> {
+        let now = cx.uptime();
+        if let Some(next) = self.to_do.pop_front() {
+            return Some(next);
+        }
+        if now >= self.next_review {
+            self.review(now, cx);
+        }
+        if self.has_state && (self.has_news || now >= self.next_step()) {
+            self.advance(now, cx);
+        }
+        self.play_next(tick, now, cx)
+    }
+
+    /// Looks at who is in contact, and acts on it.
+    fn review(&mut self, now: Time, cx: &mut Context<'_>) {
+        let timeout = self.config.timeout;
+        match self.last_review.replace(now) {
+            None => self.begin(cx),
+            // It is this peer that has been away, which is no reason to give up on the others.
+            Some(last) if now - last > timeout / 2 => {
+                (self.neighbours - self.silent)
+                    .into_iter()
+                    .for_each(|peer| self.remotes[peer.index()].excuse(now));
+            }
+            Some(_) => {}
+        }
+        self.next_review = now + self.review_interval();
+        self.silent =
+            self.neighbours.filter(|peer| self.remotes[peer.index()].is_silent(now, timeout));
+        if self.has_state {
+            self.review_quorum(now, cx);
+            self.review_membership(now, cx);
+            self.review_pace(now, cx);
+        }
+        self.review_catch_up(now);
+        self.review_progress(now, cx);
+        if self.leaving_since.is_some_and(|since| self.is_let_go() || now - since > timeout * 3) {
+            cx.exit();
+        }
+    }
+
+    fn begin(&mut self, cx: &mut Context<'_>) {
+        cx.witness(&measures::required(&self.config));
+        cx.witness(&Fact::Resumes(0));
+        if self.has_state {
+            cx.witness(&Fact::Learnt(self.ledger.view.clone()));
+            self.stream_inputs();
+            self.begin_relaying();
+        }
+    }
+
+    fn review_interval(&self) -> Time {
+        (self.config.timeout / 8).min(Time::from_millis(50))
+    }
+
+    fn review_quorum(&mut self, now: Time, cx: &mut Context<'_>) {
+        let has_quorum =
+            !(self.is_member || self.is_voter) || self.ledger.view.is_quorum(self.responsive());
+        if std::mem::replace(&mut self.has_quorum, has_quorum) == has_quorum {
+            return;
+        }
+        self.has_news = true;
+        if !has_quorum {
+            cx.emit(&LockstepEvent::QuorumLost {
+                discarded: self.pace.rewind_to(self.ledger.ticks),
+            });
+        } else if self.is_member || self.is_voter {
+            cx.emit(&LockstepEvent::QuorumRestored);
+            // Links come back one by one. Give the rest a moment before anyone is dropped.
+            self.election.hold_off(now + self.patience());
+        }
+    }
+
+    /// Tells the checks whom this peer is waiting for, if it has played nothing for a while.
+    fn review_progress(&mut self, now: Time, cx: &mut Context<'_>) {
+        if self.progress.0 != self.played.ticks {
+            self.progress = (self.played.ticks, now);
+        }
+        if now - self.progress.1 <= self.config.timeout / 8 {
+            return;
+        }
+        let is_awaited = |peer: PeerId| {
+            let lacks_input =
+                self.ledger.view.members.contains(peer) && self.held_from(peer) <= self.holds;
+            let lacks_vote = self.ledger.ticks < self.holds && !self.vouches(peer);
+            self.election.is_under_way() || lacks_input || lacks_vote
+        };
+        let is_seated = self.is_member || self.is_voter;
+        let seated = if is_seated { self.responsive().filter(is_awaited) } else { PeerSet::EMPTY };
+        let peers = (seated | PeerSet::from_iter(self.sponsor)) - self.silent;
+        let delivering = peers.filter(|peer| self.remotes[peer.index()].is_delivering());
+        cx.witness(&Fact::WaitsFor { peers, is_receiving: !delivering.is_empty() });
+    }
+
+    /// The members and voters that are in contact, and have not restarted since they were seated.
+    fn responsive(&self) -> PeerSet {
+        let view = &self.ledger.view;
+        // News of a peer's seat can come before any packet from its new life.
+        let is_seated = |peer| view.seat(peer).life >= self.life_of(peer);
+        (((view.members | view.voters) & (self.neighbours - self.silent)) | PeerSet::only(self.me))
+            .filter(is_seated)
+    }
+
+    fn life_of(&self, peer: PeerId) -> u16 {
+        if peer == self.me { self.life } else { self.remotes[peer.index()].channel.remote_life() }
+    }
+
+    /// Whether a peer that is leaving is no longer needed by anyone. It may be the only one who
+    /// knows that it has left, so it waits until the others do.
+    fn is_let_go(&self) -> bool {
+        let view = &self.ledger.view;
+        let knows = |peer: PeerId| {
+            self.remotes[peer.index()]
+                .standing()
+                .is_some_and(|standing| standing.epoch >= view.epoch)
+        };
+        let is_relay = self.config.lobby.relay == Some(self.me);
+        is_relay
+            || !self.is_member
+                && ((view.voters & self.neighbours) - self.silent).into_iter().all(knows)
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.leaving_since.is_some()
+    }
+
+    pub fn has_state(&self) -> bool {
+        self.has_state
+    }
+
+    pub fn next_tick(&self) -> u32 {
+        self.played.ticks
+    }
+
+    pub fn members(&self) -> PeerSet {
+        if self.has_state { self.played.view.members } else { PeerSet::EMPTY }
+    }
+
+    /// Whether this peer is a member as of the state that it has played.
+    pub fn is_seated(&self) -> bool {
+        self.members().contains(self.me) && self.played.view.seat(self.me).life == self.life
+    }
+}
