@@ -175,3 +175,13 @@ fn a_peer_whose_first_life_the_relay_never_heard_is_sent_a_state() {
             script: [At("0ms", [Crash("ana"), After("57ms", Rejoin("ana"))])], expect: [Happens(PeerJoined(peer: "ana"))])"#,
     );
 }
+
+#[test]
+fn a_star_of_members_who_reach_only_its_hub_has_no_quorum_and_breaks_nothing() {
+    let (outcome, _) = crate::common::play(
+        r#"(peers: ["hub", "b", "c", "d", "e"], duration: "20s",
+            script: [At("1s", Cut(between: ["b", "c", "d", "e"]))])"#,
+    );
+
+    assert_eq!(outcome.metric("lockstep.quorum"), Some(0.0));
+}

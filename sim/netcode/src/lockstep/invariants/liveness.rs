@@ -91,6 +91,7 @@ impl Liveness {
         only_follows && seated.into_iter().all(stands_still)
             || seats.into_iter().chain([peer]).any(has_changed)
             || self.is_held_up(peer, contacts)
+            || nobody_can_be_dropped(view, contacts)
     }
 
     /// Whether `peer` waits on poor contact or for the rest of a long message, or waits for a peer
@@ -127,6 +128,15 @@ impl Liveness {
             report.violate("lockstep.liveness", now, message);
         }
     }
+}
+
+/// Whether some members are cut off from a quorum, while each who has one can reach them all, as
+/// the hub of a star can. Those who miss someone cannot call an election, and the rest see no need.
+fn nobody_can_be_dropped(view: &View, contacts: &[Contact]) -> bool {
+    let seats = view.members | view.voters;
+    let reached = |peer: PeerId| contacts[peer.index()].sound | contacts[peer.index()].poor;
+    let with_quorum = seats.filter(|peer| view.is_quorum(reached(peer)));
+    with_quorum != seats && with_quorum.into_iter().all(|peer| (seats - reached(peer)).is_empty())
 }
 
 impl<N> Check<N> for Liveness {
