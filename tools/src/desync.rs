@@ -5,10 +5,10 @@ use std::path::Path;
 use waylay::checks::Violation;
 use waylay::lockstep::AGREEMENT;
 use waylay::log::Outcome;
-use waylay::run::Model;
 
 use crate::Disk;
-use crate::attempt::quietly;
+use crate::failure::catch_panic_quietly;
+use crate::model::AnyModel;
 use crate::overrides::Overrides;
 
 fn desync(outcome: &Outcome) -> Option<&Violation> {
@@ -17,7 +17,8 @@ fn desync(outcome: &Outcome) -> Option<&Violation> {
 
 /// If peers disagreed in this run of the scenario at `path`, runs it again with every tick
 /// hashed, and says what that shows.
-pub fn rerun<M: Model>(
+pub fn rerun(
+    model: AnyModel,
     disk: &Disk,
     overrides: &Overrides,
     path: &Path,
@@ -28,8 +29,8 @@ pub fn rerun<M: Model>(
     let every_tick = Overrides {
         set: overrides.set.iter().cloned().chain(["lockstep.hash_every=1".to_owned()]).collect(),
     };
-    let scenario = every_tick.load::<M>(disk, path).ok()?;
-    let again = quietly(|| scenario.run(seed, &mut ())).ok()?;
+    let scenario = every_tick.load(model, disk, path).ok()?;
+    let again = catch_panic_quietly(|| scenario.run(seed, &mut ())).ok()?;
     let found =
         desync(&again).and_then(|violation| Some((*violation.ticks.as_ref()?.end(), violation)));
     let advice = "so the cause is not in the seed or the inputs; `test --audit` looks for it";

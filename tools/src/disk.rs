@@ -11,7 +11,10 @@ use waylay::log::{LogError, Reader};
 use waylay::value::{Files, MAX_FILE_BYTES};
 
 use crate::Error;
-use crate::product::Product;
+use crate::output_kind::OutputKind;
+
+/// A log that is open for reading.
+pub type Log = Reader<BufReader<File>>;
 
 /// The real file system. It remembers what was read, and will not write over that.
 #[derive(Default)]
@@ -51,7 +54,7 @@ impl Disk {
     }
 
     /// Opens a log, and reads its header.
-    pub fn open_log(&self, path: &Path) -> Result<Reader<BufReader<File>>, Error> {
+    pub fn open_log(&self, path: &Path) -> Result<Log, Error> {
         let file = self.open(path).map_err(|error| Error::file(path, error))?;
         Reader::new(BufReader::new(file)).map_err(|error| match error {
             LogError::NotALog => {
@@ -62,21 +65,21 @@ impl Disk {
     }
 
     /// Refuses the value of an output flag if it names an input, or a file that holds anything but
-    /// an earlier `product`. A flag whose value was forgotten takes the next file on the line.
-    pub(crate) fn check_output(&self, path: &Path, product: Product) -> Result<(), Error> {
+    /// an earlier output of this `kind`. A flag whose value was forgotten takes the next file on the line.
+    pub(crate) fn check_output(&self, path: &Path, kind: OutputKind) -> Result<(), Error> {
         self.check_place(path)?;
         let mut start = Vec::new();
         if path.is_file() {
             File::open(path)
-                .and_then(|file| file.take(Product::TELLING_BYTES).read_to_end(&mut start))
+                .and_then(|file| file.take(OutputKind::SIGNATURE_BYTES).read_to_end(&mut start))
                 .map_err(|error| Error::file(path, error))?;
         }
-        if start.is_empty() || product.starts_as(&start) {
+        if start.is_empty() || kind.starts_as(&start) {
             return Ok(());
         }
         let reason = format!(
             "it holds something other than {}, and is left as it is: give the output another name, or delete it",
-            product.name()
+            kind.name()
         );
         Err(Error::file(path, reason))
     }

@@ -2,22 +2,22 @@
 
 use std::path::Path;
 
-use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{Field, Files, Kind, Problem, Sources, Spanned, Value, plain};
+use waylay::value::{Field, Kind, Problem, Sources, Spanned, Value, plain};
 
 use crate::disk::cannot_write;
+use crate::simulator::Simulator;
 use crate::{Disk, Error};
 
 /// Writes `draft` at `path`, under `comments`. Its data files are named from there.
-pub fn export<M: Model>(
+pub fn export(
     draft: &Draft,
-    files: &dyn Files,
+    sim: &Simulator<'_>,
     comments: &[String],
     disk: &Disk,
     path: &Path,
 ) -> Result<(), Error> {
-    let scenario = Scenario::<M>::load(draft, files)?;
+    let scenario = sim.load(draft)?;
     let folder = std::path::absolute(path).and_then(|path| {
         let folder = path.parent().unwrap_or(&path);
         std::fs::create_dir_all(folder).and_then(|()| dunce::canonicalize(folder))
@@ -27,30 +27,30 @@ pub fn export<M: Model>(
     tree.walk_mut(&mut |value| {
         let Some(name) = value.as_str() else { return };
         let file = draft.sources.resolve(&Spanned { value: name.to_owned(), span: value.span });
-        if scenario.files().any(|read| Path::new(&read.path) == file)
+        if scenario.files().iter().any(|read| Path::new(&read.path) == file)
             && let Ok(file) = dunce::canonicalize(file)
         {
             let name = pathdiff::diff_paths(&file, &folder).unwrap_or(file);
             value.kind = Kind::Text(name.to_string_lossy().into_owned());
         }
     });
-    let tree = without_overruled::<M>(tree, &folder, files)?;
+    let tree = without_overruled(tree, &folder, sim)?;
     let comments: String = comments.iter().map(|line| format!("// {}\n", plain(line))).collect();
     disk.write(path, format!("{comments}{tree:#}\n").as_bytes())
 }
 
 /// A `--set` or a later file may leave an earlier setting with no effect, as a `trace` does a
 /// `latency`. Side by side in one file the two would be refused, so this takes out the earlier one.
-fn without_overruled<M: Model>(
+fn without_overruled(
     mut tree: Value,
     folder: &Path,
-    files: &dyn Files,
+    sim: &Simulator<'_>,
 ) -> Result<Value, Problem> {
     loop {
         let (text, mut sources) = (format!("{tree:#}"), Sources::default());
         let span = sources.add("the scenario to be written", &text, folder);
         let draft = Draft { tree: Value::parse(&text, span)?, sources };
-        let Err(problem) = Scenario::<M>::load(&draft, files) else { return Ok(tree) };
+        let Err(problem) = sim.load(&draft) else { return Ok(tree) };
         let mut taken = 0;
         tree = draft.tree;
         tree.walk_mut(&mut |value| {

@@ -11,7 +11,6 @@
 #![deny(missing_docs)]
 
 mod arguments;
-mod attempt;
 mod audit;
 pub mod child;
 mod commands;
@@ -21,12 +20,15 @@ mod disk;
 mod error;
 mod explore;
 mod export;
+mod failure;
 mod guard;
 mod job;
+mod model;
+mod output_kind;
 mod overrides;
-mod product;
 mod results;
 pub mod search;
+mod simulator;
 mod spreadsheet;
 mod study;
 mod sweep;

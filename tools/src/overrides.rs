@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
 use waylay::value::{Files, Problem};
 
+use crate::model::{AnyModel, Loaded};
 use crate::{child, terminal};
 
 // Changes to a scenario.
@@ -24,8 +24,8 @@ impl Overrides {
     }
 
     /// The scenario at `path` with these changes.
-    pub fn load<M: Model>(&self, files: &dyn Files, path: &Path) -> Result<Scenario<M>, Problem> {
-        Scenario::load(&self.draft(files, path)?, files).map_err(|problem| {
+    pub fn load(&self, model: AnyModel, files: &dyn Files, path: &Path) -> Result<Loaded, Problem> {
+        (model.load)(&self.draft(files, path)?, files).map_err(|problem| {
             match problem.message().ends_with("in the built-in game") {
                 true => problem.continued(", which is played unless `--program` names another"),
                 false => problem,

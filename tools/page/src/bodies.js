@@ -1,7 +1,7 @@
 // Drawing moving things: where a peer shows each, where it truly is, and the paths of both.
 
 /** @import { Lens } from "./camera.js" */
-/** @import { Film, Track } from "./film.js" */
+/** @import { Animation, Track } from "./animation.js" */
 /** @import { Filters } from "./filters.js" */
 /** @import { Look, Point } from "./types.js" */
 import { BODY_LAYERS } from "./filters.js";
@@ -21,15 +21,15 @@ const CAPTION_ROOM = 55;
 
 /** One panel's bodies at one moment. */
 export class Crowd {
-  /** @param {Film} film @param {Track[]} tracks @param {{frame: number, lag: number}} moment */
-  constructor(film, tracks, { frame, lag }) {
-    this.film = film;
+  /** @param {Animation} animation @param {Track[]} tracks @param {{frame: number, lag: number}} moment */
+  constructor(animation, tracks, { frame, lag }) {
+    this.animation = animation;
     this.frame = frame;
     this.lag = lag;
     /** @type {Sighting[]} */
     this.sightings = tracks.flatMap((track) => {
       const look = track.look(frame);
-      const truth = look && !look.is_true ? film.truth(track, frame) : undefined;
+      const truth = look && !look.is_true ? animation.truth(track, frame) : undefined;
       return look ? { track, look, at: track.at(frame, lag), truth } : [];
     });
     this.places = new Map(this.sightings.map(({ track, at }) => [track.name, at]));
@@ -95,7 +95,7 @@ export class Crowd {
 
   /** The latest frames on which a track is shown, from now backwards. @param {Track} track */
   *#past(track) {
-    const oldest = this.frame - PATH * this.film.rate;
+    const oldest = this.frame - PATH * this.animation.rate;
     for (let frame = this.frame - 1; frame >= oldest && track.look(frame); frame--) yield frame;
   }
 

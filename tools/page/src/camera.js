@@ -1,6 +1,6 @@
 // From a scene's units to pixels. All panels share a scene's camera, so that they can be compared.
 
-/** @import { Film } from "./film.js" */
+/** @import { Animation } from "./animation.js" */
 /** @import { Box, Point } from "./types.js" */
 import { clamp, figure, roundStep } from "./format.js";
 import { colour, font } from "./theme.js";
@@ -15,13 +15,13 @@ export class Camera {
   /** The boxes of a close-up, by the second. @type {Map<number, Box>} */
   #boxes = new Map();
 
-  /** @param {Film} film @param {number} set @param {() => void} redraw */
-  constructor(film, set, redraw) {
-    this.film = film;
+  /** @param {Animation} animation @param {number} set @param {() => void} redraw */
+  constructor(animation, set, redraw) {
+    this.animation = animation;
     this.set = set;
     this.redraw = redraw;
-    this.isMeasured = film.sets[set].is_measured;
-    this.whole = film.sets[set].bounds?.flat() ?? [0, 0, 1, 1];
+    this.isMeasured = animation.sets[set].is_measured;
+    this.whole = animation.sets[set].bounds?.flat() ?? [0, 0, 1, 1];
     this.#frame(this.whole);
   }
 
@@ -41,7 +41,8 @@ export class Camera {
     if (!isCloseUp || !this.isMeasured) return this.#frame(this.whole);
     const [before, after] = [0, 1].map((later) => {
       const second = Math.floor(elapsed) + later;
-      const box = this.#boxes.get(second) ?? this.film.boxAround(this.set, second) ?? this.whole;
+      const box =
+        this.#boxes.get(second) ?? this.animation.boxAround(this.set, second) ?? this.whole;
       this.#boxes.set(second, box);
       return box;
     });

@@ -13,7 +13,7 @@ export class Clock {
   /** When the last frame of playback was drawn. @type {number | undefined} */
   #lastDrawn;
 
-  /** @param {[number, number]} span @param {number} rate The frames in a second of the film. */
+  /** @param {[number, number]} span @param {number} rate The frames in a second of the animation. */
   constructor([from, to], rate) {
     this.from = from;
     this.to = to;

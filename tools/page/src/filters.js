@@ -1,7 +1,7 @@
 // What the reader has chosen to see: layers, a mode, and one owner's shapes.
 
 /** @import { Clock } from "./clock.js" */
-/** @import { Film } from "./film.js" */
+/** @import { Animation } from "./animation.js" */
 /** @import { Shape } from "./types.js" */
 import { button, el, menu } from "./dom.js";
 
@@ -18,18 +18,18 @@ export class Filters {
   /** Counts changes, so that a picture can tell whether to draw again. */
   version = 0;
 
-  /** @param {Film} film @param {Clock} clock */
-  constructor(film, clock) {
+  /** @param {Animation} animation @param {Clock} clock */
+  constructor(animation, clock) {
     this.clock = clock;
-    this.modes = [...new Set(film.sets.flatMap((set) => set.modes))];
-    this.owners = [...new Set(film.sets.flatMap((set) => set.owners))];
+    this.modes = [...new Set(animation.sets.flatMap((set) => set.modes))];
+    this.owners = [...new Set(animation.sets.flatMap((set) => set.owners))];
     this.mode = this.modes[0] ?? "";
-    this.defaults = new Map(film.sets.flatMap((set) => set.layers));
-    if (film.namesakes.some((named) => named.size > 0)) {
+    this.defaults = new Map(animation.sets.flatMap((set) => set.layers));
+    if (animation.namesakes.some((named) => named.size > 0)) {
       const { paths, truth, aims, closeUp } = BODY_LAYERS;
-      const tracks = film.panels.flatMap((panel) => panel.tracks);
+      const tracks = animation.panels.flatMap((panel) => panel.tracks);
       const hasAims = tracks.some((track) => track.look(track.first)?.is_hostile);
-      const isMeasured = film.sets.some((set) => set.is_measured);
+      const isMeasured = animation.sets.some((set) => set.is_measured);
       [paths, truth, ...(hasAims ? [aims] : []), ...(isMeasured ? [closeUp] : [])].forEach((name) =>
         this.defaults.set(name, true),
       );

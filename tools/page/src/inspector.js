@@ -30,8 +30,8 @@ class States {
 }
 
 /** @param {Replay} data @param {Pack} pack @param {Show} show */
-export function inspector(data, pack, { clock, film }) {
-  const [simulated, kept] = [data.film.states, data.kept_states].map(
+export function inspector(data, pack, { clock, animation }) {
+  const [simulated, kept] = [data.animation.states, data.kept_states].map(
     (one) => new States(one, pack),
   );
   const choice = { peer: 0, other: -1 };
@@ -61,7 +61,7 @@ export function inspector(data, pack, { clock, film }) {
   let drawn = "";
   clock.onDraw(() => {
     if (!isInSight(element)) return;
-    const { frame, isPastEnd } = film.frameAt(clock.elapsed);
+    const { frame, isPastEnd } = animation.frameAt(clock.elapsed);
     const isKept = isPastEnd || !simulated.at(choice.peer, frame);
     const [states, moment] = isKept ? [kept, clock.elapsed * 1000] : [simulated, frame];
     const own = states.at(choice.peer, moment);

@@ -5,7 +5,7 @@
 /** @import { Replay } from "./types.js" */
 import { strokeThrough, writeOver } from "./bodies.js";
 import { blank, el, isInSight, menu, part } from "./dom.js";
-import { PRESENCE } from "./film.js";
+import { PRESENCE } from "./animation.js";
 import { rankIn, roundStep } from "./format.js";
 import { colour, font } from "./theme.js";
 import { FATES, overlapping } from "./traffic.js";
@@ -52,11 +52,11 @@ class Lanes {
   #drawn = "";
 
   /** @param {Replay} data @param {Traffic} traffic @param {Show} show */
-  constructor(data, traffic, { clock, film }) {
+  constructor(data, traffic, { clock, animation }) {
     this.data = data;
     this.traffic = traffic;
     this.clock = clock;
-    this.film = film;
+    this.animation = animation;
     this.pitch = data.peers.length > 10 ? 22 : data.peers.length > 4 ? 30 : 38;
     const style = `height: ${data.peers.length * this.pitch + RULER + 4}px`;
     this.canvas = el("canvas", { class: "seekable", role: "img", "aria-label": "Lanes", style });
@@ -130,10 +130,10 @@ class Lanes {
     /** @param {number} peer @param {Stretch} stretch @param {number} top @param {number} height */
     const band = (peer, [from, to], top, height) =>
       pen.fillRect(x(from), this.#y(peer) + top, Math.max(x(to) - x(from), 1.5), height);
-    const frame = 1000 / this.film.rate;
+    const frame = 1000 / this.animation.rate;
     this.data.peers.forEach((_, peer) => {
       pen.fillStyle = colour("rule");
-      const { presence } = this.film.panels[peer];
+      const { presence } = this.animation.panels[peer];
       for (let index = Math.floor(sight[0] / frame); index * frame < sight[1]; index++) {
         if (PRESENCE[presence[index]]) band(peer, [index * frame, (index + 1.1) * frame], -9, 18);
       }

@@ -7,7 +7,7 @@ import { chartGrid } from "./charts.js";
 import { Clock } from "./clock.js";
 import { button, el, part } from "./dom.js";
 import { EventList } from "./events.js";
-import { Film } from "./film.js";
+import { Animation } from "./animation.js";
 import { Filters } from "./filters.js";
 import { inspector } from "./inspector.js";
 import { bindKeys, playbackKeys } from "./keys.js";
@@ -23,9 +23,9 @@ const LONG_STALL = 50;
 
 /** @param {Replay} data @param {Pack} pack */
 export function replayPage(data, pack) {
-  const film = new Film(data.film, pack);
-  const clock = new Clock(data.span, film.rate);
-  const show = { film, clock, filters: new Filters(film, clock) };
+  const animation = new Animation(data.animation, pack);
+  const clock = new Clock(data.span, animation.rate);
+  const show = { animation, clock, filters: new Filters(animation, clock) };
   const [traffic, events] = [new Traffic(data, pack), new EventList(data, pack, clock)];
   const goToFailure = () => data.failure !== null && clock.stopAt(data.failure);
   goToFailure();
@@ -40,7 +40,8 @@ export function replayPage(data, pack) {
     "main",
     {},
     ...banners(data, clock),
-    film.frames > 0 && part("Peers", show.filters.controls(), stage(show, data.peers, trouble)),
+    animation.frames > 0 &&
+      part("Peers", show.filters.controls(), stage(show, data.peers, trouble)),
     networkLanes(data, traffic, show),
     part("Charts", [], chartGrid(data.charts, clock)),
   );

@@ -5,7 +5,7 @@
 import { chartGrid, commandBox } from "./charts.js";
 import { Clock } from "./clock.js";
 import { el, part } from "./dom.js";
-import { Film } from "./film.js";
+import { Animation } from "./animation.js";
 import { Filters } from "./filters.js";
 import { bindKeys, playbackKeys } from "./keys.js";
 import { stage } from "./stage.js";
@@ -27,13 +27,13 @@ export function reportPage({ title, facts, sections, race }, pack) {
 }
 
 /** @param {NonNullable<Report["race"]>} race @param {Pack} pack */
-function raceOf({ film: data, span, names, captions }, pack) {
-  const film = new Film(data, pack);
-  const clock = new Clock(span, film.rate);
+function raceOf({ animation: data, span, names, captions }, pack) {
+  const animation = new Animation(data, pack);
+  const clock = new Clock(span, animation.rate);
   // A little way in, there are paths to see even if it is not playing.
   clock.seek(clock.from + 1.5);
-  const filters = new Filters(film, clock);
-  const panels = stage({ film, clock, filters }, names, () => "", captions);
+  const filters = new Filters(animation, clock);
+  const panels = stage({ animation, clock, filters }, names, () => "", captions);
   const note = "The grey ring and the dotted path are the truth.";
   const tools = [...filters.controls(), el("span", { class: "faint" }, note)];
   const bar = transport(clock, filters, {});

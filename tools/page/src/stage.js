@@ -1,13 +1,13 @@
 // Panels side by side, each with its own view of every scene.
 
 /** @import { Clock } from "./clock.js" */
-/** @import { Film } from "./film.js" */
+/** @import { Animation } from "./animation.js" */
 /** @import { Filters } from "./filters.js" */
 /** @import { Point, Shape } from "./types.js" */
 import { Crowd } from "./bodies.js";
 import { Camera, drawGrid } from "./camera.js";
 import { blank, button, el, icon, isInSight, setText, tip } from "./dom.js";
-import { PRESENCE } from "./film.js";
+import { PRESENCE } from "./animation.js";
 import { BODY_LAYERS } from "./filters.js";
 import { clamp } from "./format.js";
 import { drawShape, isUnder } from "./shapes.js";
@@ -15,7 +15,7 @@ import { colour, swatch } from "./theme.js";
 
 const CORNERS = "M9 2h5v5h-1.5V3.5H9zM2 9h1.5v3.5H7V14H2z";
 
-/** @typedef {{film: Film, clock: Clock, filters: Filters}} Show */
+/** @typedef {{animation: Animation, clock: Clock, filters: Filters}} Show */
 
 /**
  * @param {Show} show
@@ -24,8 +24,8 @@ const CORNERS = "M9 2h5v5h-1.5V3.5H9zM2 9h1.5v3.5H7V14H2z";
  * @param {string[]} captions
  */
 export function stage(show, names, trouble, captions = []) {
-  const { film, clock, filters } = show;
-  const cameras = film.sets.map((_, set) => new Camera(film, set, () => clock.redraw()));
+  const { animation, clock, filters } = show;
+  const cameras = animation.sets.map((_, set) => new Camera(animation, set, () => clock.redraw()));
   clock.onDraw(() => {
     cameras.forEach((camera) => camera.aim(clock.elapsed, filters.shows(BODY_LAYERS.closeUp)));
   });
@@ -47,8 +47,8 @@ export function stage(show, names, trouble, captions = []) {
     );
     const caption = captions[panel] && el("p", { class: "caption" }, captions[panel]);
     clock.onDraw(() => {
-      const { frame, isPastEnd } = film.frameAt(clock.elapsed);
-      const { ticks, presence } = film.panels[panel];
+      const { frame, isPastEnd } = animation.frameAt(clock.elapsed);
+      const { ticks, presence } = animation.panels[panel];
       setText(tick, ticks[frame] >= 0 ? `tick ${ticks[frame]}` : "");
       setText(
         status,
@@ -62,37 +62,39 @@ export function stage(show, names, trouble, captions = []) {
 }
 
 /** A canvas, and the notes under it. @param {Show} show @param {number} panel @param {number} set @param {Camera} camera */
-function sceneOf({ film, clock, filters }, panel, set, camera) {
+function sceneOf({ animation, clock, filters }, panel, set, camera) {
   const aspect = camera.isMeasured
-    ? film.sets.length > 1
+    ? animation.sets.length > 1
       ? 1.6
       : 1.25
     : clamp(camera.size[0] / camera.size[1], 1.1, 2.4);
-  const label = film.sets[set].name;
+  const label = animation.sets[set].name;
   const canvas = el("canvas", {
     role: "img",
     "aria-label": label,
     style: `aspect-ratio: ${aspect}`,
   });
   const notes = el("ul", { class: "notes" });
-  const tracks = film.panels[panel].tracks.filter((track) => track.set === set);
+  const tracks = animation.panels[panel].tracks.filter((track) => track.set === set);
   /** @type {Shape[]} */
   let shapes = [];
-  let crowd = new Crowd(film, [], { frame: 0, lag: 0 });
+  let crowd = new Crowd(animation, [], { frame: 0, lag: 0 });
   let [drawn, noted] = ["", ""];
 
   clock.onDraw(() => {
     if (!isInSight(canvas)) return;
-    const moment = film.frameAt(clock.elapsed);
-    const drawings = film.drawings(panel, set, moment.frame);
+    const moment = animation.frameAt(clock.elapsed);
+    const drawings = animation.drawings(panel, set, moment.frame);
     const contents = `${drawings} ${filters.version} ${colour("paper")}`;
     const view = `${camera.zoom} ${camera.center} ${camera.size} ${canvas.clientWidth} ${devicePixelRatio}`;
     const wanted = `${contents} ${view} ${tracks.length && moment.frame - moment.lag}`;
     if (wanted === drawn) return;
     drawn = wanted;
 
-    shapes = drawings.flatMap((one) => film.shapes(one)).filter((shape) => filters.admits(shape));
-    crowd = new Crowd(film, tracks, moment);
+    shapes = drawings
+      .flatMap((one) => animation.shapes(one))
+      .filter((shape) => filters.admits(shape));
+    crowd = new Crowd(animation, tracks, moment);
     const { pen, width, height } = blank(canvas);
     const lens = camera.lens(width, height);
     if (camera.isMeasured) drawGrid(pen, lens, width, height);
@@ -112,7 +114,7 @@ function sceneOf({ film, clock, filters }, panel, set, camera) {
     const hints = [crowd.hint(lens, pointer), ...under.map((shape) => shape.hint).reverse()];
     tip(hints.filter(Boolean).join("\n"), event.x, event.y);
   });
-  return film.sets[set].has_notes ? [canvas, notes] : [canvas];
+  return animation.sets[set].has_notes ? [canvas, notes] : [canvas];
 }
 
 /** @param {Shape} shape */

@@ -60,7 +60,7 @@
 /** @typedef {string | [name: string, children: [key: string, node: number][]]} StateNode */
 
 /**
- * @typedef {object} FilmData
+ * @typedef {object} AnimationData
  * @property {number} rate
  * @property {number} frames
  * @property {SetData[]} sets
@@ -112,7 +112,7 @@
  * @property {EventsData} events
  * @property {{from: number, to: number, sent: Packed, delays: Packed, lanes: Packed}[]} links In ms.
  * @property {Packed[]} stalls For each peer, starts and ends by turns, in tenths of a millisecond.
- * @property {FilmData} film
+ * @property {AnimationData} animation
  * @property {StatesData} kept_states Its moments are in milliseconds.
  */
 
@@ -131,7 +131,7 @@
  * @property {string} title
  * @property {string[]} facts
  * @property {Section[]} sections
- * @property {{film: FilmData, span: [number, number], names: string[], captions: string[]} | null} race
+ * @property {{animation: AnimationData, span: [number, number], names: string[], captions: string[]} | null} race
  */
 
 export {};

@@ -11,11 +11,11 @@ use waylay::value::{Change, Value};
 use super::PAUSE;
 
 /// A step is repeated at least this often, and its state is kept from that many.
-const LEAST: usize = 16;
+const MIN_REPEATS: usize = 16;
 
 /// It is repeated more, up to this often and for this long, to bring out what is rare.
-const MOST: usize = 2000;
-const PATIENCE: Duration = Duration::from_millis(200);
+const MAX_REPEATS: usize = 2000;
+const MAX_DURATION: Duration = Duration::from_millis(200);
 
 /// How often an order must come again, with the same outcome, for that to be more than chance.
 const RECURRENCES: usize = 8;
@@ -53,7 +53,7 @@ pub enum Cause {
 }
 
 /// One repeat: the game after the step, and its [order](Rebuilder::order) before it.
-pub struct Try {
+pub struct Repeat {
     pub before: u64,
     pub game: Box<dyn Rebuilder>,
 }
@@ -69,7 +69,7 @@ pub struct Repeats {
 }
 
 impl Repeats {
-    pub fn of(attempt: &dyn Fn() -> Result<Try, Failure>) -> Result<Repeats, Failure> {
+    pub fn of(repeat: &dyn Fn() -> Result<Repeat, Failure>) -> Result<Repeats, Failure> {
         let mut repeats = Repeats {
             quick: Vec::new(),
             later: Vec::new(),
@@ -77,23 +77,23 @@ impl Repeats {
             other_state: None,
         };
         let start = Instant::now();
-        while repeats.quick.len() < LEAST
-            || repeats.quick.len() < MOST && start.elapsed() < PATIENCE
+        while repeats.quick.len() < MIN_REPEATS
+            || repeats.quick.len() < MAX_REPEATS && start.elapsed() < MAX_DURATION
         {
-            let outcome = repeats.note(attempt()?)?;
+            let outcome = repeats.note(repeat()?)?;
             repeats.quick.push(outcome);
         }
         std::thread::sleep(PAUSE);
-        for _ in 0..LEAST {
-            let outcome = repeats.note(attempt()?)?;
+        for _ in 0..MIN_REPEATS {
+            let outcome = repeats.note(repeat()?)?;
             repeats.later.push(outcome);
         }
         Ok(repeats)
     }
 
-    fn note(&mut self, Try { before, game }: Try) -> Result<(u64, u64), Failure> {
+    fn note(&mut self, Repeat { before, game }: Repeat) -> Result<(u64, u64), Failure> {
         let after = game.checksum()?;
-        if self.first_states.len() < LEAST {
+        if self.first_states.len() < MIN_REPEATS {
             self.first_states.push(game.state()?);
         }
         if self.other_state.is_none()
@@ -125,7 +125,7 @@ impl Repeats {
         } else if is_rearrangement(&changes) {
             Cause::HashOrder
         } else {
-            self.order_or_luck()
+            self.hash_order_or_unseeded()
         };
         Some((cause, changes))
     }
@@ -157,7 +157,7 @@ impl Repeats {
     /// Each load gives a hash table another order, which its saved form shows. If that is the
     /// cause, then loads with the same order have the same outcome. That holds of any cause if no
     /// order comes twice, as with a table of a dozen entries.
-    fn order_or_luck(&self) -> Cause {
+    fn hash_order_or_unseeded(&self) -> Cause {
         let mut by_order = BTreeMap::new();
         let is_function = self
             .quick

@@ -14,10 +14,10 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use waylay::log::{Difference, Writer, compare};
-use waylay::run::Model;
 
-use crate::attempt::{PANICKED, quietly};
 use crate::disk::cannot_write;
+use crate::failure::{PANICKED, catch_panic_quietly};
+use crate::model::AnyModel;
 use crate::overrides::Overrides;
 use crate::{Disk, Error};
 
@@ -30,6 +30,7 @@ const SHOWN: usize = 5;
 /// An audit whose first runs have been made. Begin all of them before finishing any, so that
 /// they share the pause.
 pub struct Audit<'a> {
+    model: AnyModel,
     disk: &'a Disk,
     overrides: &'a Overrides,
     scenario: PathBuf,
@@ -40,13 +41,15 @@ pub struct Audit<'a> {
 }
 
 impl<'a> Audit<'a> {
-    pub fn begin<M: Model>(
+    pub fn begin(
+        model: AnyModel,
         disk: &'a Disk,
         overrides: &'a Overrides,
         scenario: &Path,
     ) -> Result<Audit<'a>, Error> {
         let logs = TempDir::new().map_err(|error| cannot_write(&std::env::temp_dir(), error))?;
         let audit = Audit {
+            model,
             disk,
             overrides,
             scenario: scenario.to_owned(),
@@ -54,16 +57,16 @@ impl<'a> Audit<'a> {
             paused_at: Instant::now(),
             panic: None,
         };
-        let panic = audit.run_both::<M>("first")?;
+        let panic = audit.run_both("first")?;
         Ok(Audit { paused_at: Instant::now(), panic, ..audit })
     }
 
     /// What is not deterministic, a line each.
-    pub fn finish<M: Model>(mut self) -> Result<Vec<String>, Error> {
+    pub fn finish(mut self) -> Result<Vec<String>, Error> {
         let panic = match self.panic.take() {
             None => {
                 std::thread::sleep(PAUSE.saturating_sub(self.paused_at.elapsed()));
-                self.run_both::<M>("second")?
+                self.run_both("second")?
             }
             panic => panic,
         };
@@ -74,9 +77,9 @@ impl<'a> Audit<'a> {
         let across = self.difference(["first-here", "first-fresh"])?;
         let fresh = self.difference(["first-fresh", "second-fresh"])?;
 
-        let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
+        let scenario = self.overrides.load(self.model, self.disk, &self.scenario)?;
         let log = self.disk.open_log(&self.log("first-here"))?;
-        let cause = quietly(|| restep::find_cause(&scenario, log, fresh.is_none()))
+        let cause = catch_panic_quietly(|| restep::find_cause(&*scenario, log, fresh.is_none()))
             .unwrap_or_else(|panic| vec![format!("stepping a restored state gives a {panic}")]);
         let reruns = [
             ("a second run in this process", in_process),
@@ -106,11 +109,12 @@ impl<'a> Audit<'a> {
     }
 
     /// Logs a run here and one in a fresh process. Returns the panic of either, if there is one.
-    fn run_both<M: Model>(&self, round: &str) -> Result<Option<String>, Error> {
-        let scenario = self.overrides.load::<M>(self.disk, &self.scenario)?;
+    fn run_both(&self, round: &str) -> Result<Option<String>, Error> {
+        let scenario = self.overrides.load(self.model, self.disk, &self.scenario)?;
         let path = self.log(&format!("{round}-here"));
         let mut log = Writer::new(File::create(&path).map_err(|error| cannot_write(&path, error))?);
-        if let Err(panic) = quietly(|| scenario.run(scenario.settings.seed, &mut log)) {
+        if let Err(panic) = catch_panic_quietly(|| scenario.run(scenario.settings().seed, &mut log))
+        {
             return Ok(Some(panic.to_string()));
         }
         log.finish().map_err(|error| cannot_write(&path, error))?;

@@ -4,15 +4,16 @@ use std::io::Read;
 
 use waylay::kernel::{ConfirmedTick, Failure};
 use waylay::log::{Reader, Record};
-use waylay::run::{Model, Rebuilder, Scenario};
+use waylay::run::Rebuilder;
 use waylay::value::{Change, Value};
 
-use super::cause::{Cause, Repeats, Try};
+use super::cause::{Cause, Repeat, Repeats};
+use crate::model::AnyScenario;
 
 /// The likely cause and its evidence, a line each, or nothing if every tick repeats.
 /// `processes_agree` is whether two fresh processes gave the same run.
-pub fn find_cause<M: Model>(
-    scenario: &Scenario<M>,
+pub fn find_cause(
+    scenario: &dyn AnyScenario,
     log: Reader<impl Read>,
     processes_agree: bool,
 ) -> Vec<String> {
@@ -21,7 +22,7 @@ pub fn find_cause<M: Model>(
         .map_while(Result::ok)
         .filter_map(|record| if let Record::Tick(_, tick) = record { Some(tick) } else { None });
     let fresh =
-        || scenario.model.rebuilder(seed).ok_or_else(|| Failure::new("it is not a lockstep game"));
+        || scenario.rebuilder(seed).ok_or_else(|| Failure::new("it is not a lockstep game"));
     if fresh().is_err() {
         return Vec::new();
     }
@@ -37,17 +38,17 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&self) -> Result<Vec<String>, Failure> {
-        let (mut steady, mut restored) = ((self.fresh)()?, (self.fresh)()?);
-        if steady.checksum()? != restored.checksum()? {
-            let repeats = Repeats::of(&|| Ok(Try { before: 0, game: (self.fresh)()? }))?;
-            return self.explain("the first state", repeats, &*steady, &*restored, None);
+        let (mut kept, mut restored) = ((self.fresh)()?, (self.fresh)()?);
+        if kept.checksum()? != restored.checksum()? {
+            let repeats = Repeats::of(&|| Ok(Repeat { before: 0, game: (self.fresh)()? }))?;
+            return self.explain("the first state", repeats, &*kept, &*restored, None);
         }
         let mut unsorted = Vec::new();
         for (index, tick) in self.ticks.iter().enumerate() {
-            let saved = steady.save()?;
+            let saved = kept.save()?;
             restored.restore(&saved)?;
-            if restored.checksum()? != steady.checksum()? {
-                let changes = steady.state()?.changes_to(&restored.state()?);
+            if restored.checksum()? != kept.checksum()? {
+                let changes = kept.state()?.changes_to(&restored.state()?);
                 let cause = if changes.iter().any(|change| change.is_reordering) {
                     Cause::HashOrder
                 } else {
@@ -67,19 +68,19 @@ impl Search<'_> {
                 let finding = format!("the state before tick {} is saved in many ways", tick.tick);
                 unsorted = report(&finding, Cause::Unsorted, &[], ["", ""]);
             }
-            let checksum = steady.step(tick)?;
+            let checksum = kept.step(tick)?;
             restored.step(tick)?;
-            if restored.checksum()? != steady.checksum()? || checksum != tick.checksum {
+            if restored.checksum()? != kept.checksum()? || checksum != tick.checksum {
                 let repeats = Repeats::of(&|| {
                     let mut game = (self.fresh)()?;
                     game.restore(&saved)?;
                     let before = game.order()?;
-                    game.step(tick).map(|_| Try { before, game })
+                    game.step(tick).map(|_| Repeat { before, game })
                 })?;
                 return self.explain(
                     &format!("tick {}", tick.tick),
                     repeats,
-                    &*steady,
+                    &*kept,
                     &*restored,
                     Some(index),
                 );
@@ -97,17 +98,17 @@ impl Search<'_> {
         Ok(again()? != again()?)
     }
 
-    /// Says why `what` came out as it did on `steady`, and otherwise on `restored` or in the log.
+    /// Says why `what` came out as it did on `kept`, and otherwise on `restored` or in the log.
     fn explain(
         &self,
         what: &str,
         repeats: Repeats,
-        steady: &dyn Rebuilder,
+        kept: &dyn Rebuilder,
         restored: &dyn Rebuilder,
         index: Option<usize>,
     ) -> Result<Vec<String>, Failure> {
         let states =
-            |other: &dyn Rebuilder| Ok::<[Value; 2], Failure>([steady.state()?, other.state()?]);
+            |other: &dyn Rebuilder| Ok::<[Value; 2], Failure>([kept.state()?, other.state()?]);
         let [original, copy] = states(restored)?;
         let changes = original.changes_to(&copy);
         if let Some((cause, varied)) = repeats.variation(self.processes_agree) {
@@ -119,9 +120,9 @@ impl Search<'_> {
             ));
         }
         if let Some((order, checksum)) = index.map(|index| self.replay_to(index)).transpose()?
-            && checksum == steady.checksum()?
+            && checksum == kept.checksum()?
             && repeats.checksum() == restored.checksum()?
-            && restored.checksum()? != steady.checksum()?
+            && restored.checksum()? != kept.checksum()?
         {
             let cause = match repeats.has_fixed_order_unlike(order) {
                 true => Cause::NotSavedOrOrder,

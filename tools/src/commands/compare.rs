@@ -10,7 +10,7 @@ use waylay::value::{DataFile, Problem, Spanned, Value, rounded};
 use super::{Held, Shell};
 use crate::arguments::{TraceOptions, word};
 use crate::compare::{self, Limits, Report, Setting, Stage, TradeOff};
-use crate::product::Product;
+use crate::output_kind::OutputKind;
 use crate::terminal::{print_json, progress, say};
 use crate::{Disk, Error, view};
 
@@ -128,8 +128,11 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let names = arguments.names()?;
     let recording = arguments.recording(shell.disk)?;
     let (link, about_link) = arguments.link(shell.disk)?;
-    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, Product::Page))?;
-    arguments.frames.iter().try_for_each(|path| shell.disk.check_output(path, Product::Frames))?;
+    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, OutputKind::Page))?;
+    arguments
+        .frames
+        .iter()
+        .try_for_each(|path| shell.disk.check_output(path, OutputKind::Frames))?;
     let frames = arguments.frames.as_deref().map(|path| shell.disk.create(path)).transpose()?;
     let mut understood = recording.understood();
     understood.push(("link", about_link));

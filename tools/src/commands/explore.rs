@@ -6,24 +6,24 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use serde::Serialize;
-use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{CachedFiles, Problem, plain};
+use waylay::value::{Problem, plain};
 
 use super::{Held, Shell};
 use crate::arguments::seeds;
-use crate::attempt::Failure;
 use crate::disk::check_folder;
 use crate::explore::{
-    Additions, FaultKind, Find, LeftOut, Size, Variations, failure_in, hunt, shrink, try_out,
+    Additions, FaultKind, Finding, LeftOut, Size, Variations, failure_in, shrink, try_seeds,
     without_undone,
 };
 use crate::export::export;
-use crate::guard::{self, Guard};
+use crate::failure::Failure;
+use crate::model::AnyScenario;
+use crate::output_kind::OutputKind;
 use crate::overrides::Overrides;
-use crate::product::Product;
+use crate::simulator::Simulator;
 use crate::terminal::{self, counted, print_json};
-use crate::{Disk, Error};
+use crate::{Disk, Error, guard};
 
 /// Add random faults and actions to a scenario, find a failure, and shrink it
 ///
@@ -90,12 +90,12 @@ struct Report {
     /// The expectations that were held.
     expectations: Vec<String>,
     left_out: Vec<LeftOut>,
-    failures: Vec<Filed>,
+    failures: Vec<Written>,
 }
 
 /// A failure that has been written down.
 #[derive(Serialize)]
-struct Filed {
+struct Written {
     #[serde(flatten)]
     failure: Failure,
     /// Whether the scenario fails so with nothing added.
@@ -112,26 +112,28 @@ struct Filed {
     text: String,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
-    let guard = &arguments.guard.start()?;
-    let files = CachedFiles::new(shell.disk);
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let sim = &Simulator::start(shell.model, shell.disk, &arguments.guard)?;
     super::check_scenario(&arguments.scenario)?;
     let draft = arguments.overrides.draft(shell.disk, &arguments.scenario)?;
-    let scenario = Scenario::<M>::load(&draft, &files)?;
-    arguments.output.iter().try_for_each(|path| shell.disk.check_output(path, Product::Find))?;
+    let scenario = sim.load(&draft)?;
+    arguments
+        .output
+        .iter()
+        .try_for_each(|path| shell.disk.check_output(path, OutputKind::Finding))?;
     check_folder(&arguments.artifacts)?;
-    let filer = Filer { arguments: &arguments, disk: shell.disk, files: &files, guard };
+    let writer = Writer { arguments: &arguments, disk: shell.disk, sim };
 
     let mut report = match arguments.seeds.clone() {
-        Some(seeds) => explore(&filer, draft, &scenario, seeds)?,
+        Some(seeds) => explore(&writer, draft, &*scenario, seeds)?,
         None => {
-            let seed = arguments.seed.unwrap_or(scenario.settings.seed);
-            let failure = try_out(&draft, &scenario, seed, &mut (), guard).failure.ok_or_else(|| {
+            let seed = arguments.seed.unwrap_or(scenario.settings().seed);
+            let failure = sim.run(&draft, seed, &mut ())?.failure.ok_or_else(|| {
                 let reason = format!("seed {seed} passes, so there is nothing to shrink; give the --set that it failed with");
                 Error::file(&arguments.scenario, reason)
             })?;
-            let filed = filer.file::<M>(draft, None, Find { seed, failure, count: 1 })?;
-            Report { runs: 1, failures: vec![filed], ..Report::default() }
+            let written = writer.file(draft, None, Finding { seed, failure, count: 1 })?;
+            Report { runs: 1, failures: vec![written], ..Report::default() }
         }
     };
     report.passed = report.failures.is_empty();
@@ -143,28 +145,29 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
 }
 
 /// Tries `seeds` on `scenario`, which is `draft` loaded, and writes down what fails.
-fn explore<M: Model>(
-    filer: &Filer<'_>,
+fn explore(
+    writer: &Writer<'_>,
     draft: Draft,
-    scenario: &Scenario<M>,
+    scenario: &dyn AnyScenario,
     seeds: Range<u64>,
 ) -> Result<Report, Error> {
-    let Filer { arguments, files, guard, .. } = *filer;
-    let mut variations = Variations::<M>::new(draft, arguments.additions(), files, guard)?;
-    let hunt = hunt(&variations, seeds, arguments.keep_going, guard)?;
-    let mut report = Report { runs: hunt.runs, ..Report::default() };
-    for find in hunt.finds {
-        let fewest = variations.with_fewest_faults(&find, guard)?;
-        report.failures.push(filer.file::<M>(variations.of(find.seed)?.0, fewest, find)?);
+    let Writer { arguments, sim, .. } = *writer;
+    let mut variations = Variations::new(draft, arguments.additions(), sim)?;
+    let found = try_seeds(&variations, seeds, arguments.keep_going, &sim.guard)?;
+    let mut report = Report { runs: found.runs, ..Report::default() };
+    for finding in found.findings {
+        let fewest = variations.with_fewest_faults(&finding);
+        report.failures.push(writer.file(variations.of(finding.seed)?.0, fewest, finding)?);
     }
-    if let Some((draft, find)) = variations.as_written.take() {
-        let is_new = report.failures.iter().all(|filed| filed.failure.cause != find.failure.cause);
+    if let Some((draft, finding)) = variations.as_written.take() {
+        let is_new =
+            report.failures.iter().all(|written| written.failure.cause != finding.failure.cause);
         if report.failures.is_empty() || arguments.keep_going && is_new {
             report.runs += 1;
-            report.failures.push(filer.file_as_written::<M>(draft, find)?);
+            report.failures.push(writer.file_as_written(draft, finding)?);
         }
     }
-    report.checks = scenario.model.checks(0).iter().map(|check| check.name()).collect();
+    report.checks = scenario.check_names();
     report.expectations = variations.expectations();
     report.left_out = variations.left_out;
 
@@ -197,84 +200,81 @@ impl Arguments {
 }
 
 /// Shrinks failures, and writes them down.
-struct Filer<'a> {
+struct Writer<'a> {
     arguments: &'a Arguments,
     disk: &'a Disk,
-    files: &'a CachedFiles<'a>,
-    guard: &'a Guard,
+    sim: &'a Simulator<'a>,
 }
 
-impl Filer<'_> {
+impl Writer<'_> {
     /// Shrinks the failure of `draft`, unless there is a `smaller` one already, and writes it down.
-    fn file<M: Model>(
+    fn file(
         &self,
         draft: Draft,
         smaller: Option<Draft>,
-        find: Find,
-    ) -> Result<Filed, Error> {
-        let Filer { arguments, files, guard, .. } = *self;
-        let (seed, cause) = (find.seed, find.failure.cause.as_str());
-        let found = Size::of(&draft, &Scenario::<M>::load(&draft, files)?);
+        finding: Finding,
+    ) -> Result<Written, Error> {
+        let Writer { arguments, sim, .. } = *self;
+        let (seed, cause) = (finding.seed, finding.failure.cause.as_str());
+        let found = Size::of(&draft, &*sim.load(&draft)?);
         // Each step towards a smaller hang would take a whole timeout.
         if cause == Failure::HUNG {
-            return self.write::<M>(draft, found, find, "");
+            return self.write(draft, found, finding, "");
         }
         let is_small = arguments.no_shrink || smaller.is_some();
         let draft = smaller.filter(|_| !arguments.no_shrink).unwrap_or(draft);
-        let mut draft = without_undone::<M>(draft, (seed, cause), files, guard);
+        let mut draft = without_undone(draft, (seed, cause), sim);
         if !is_small {
             let news = format!("seed {seed} fails: {cause}; shrinking it");
-            if guard.kept::<()>(&news).is_none() {
+            if sim.guard.saved::<()>(&news).is_none() {
                 terminal::say(&news);
-                guard.keep(&news, &());
+                sim.guard.save(&news, &());
             }
-            let shrunk = shrink::<M>(draft.clone(), (seed, cause), files, guard)?;
+            let shrunk = shrink(draft.clone(), (seed, cause), sim)?;
             draft = shrunk.unwrap_or(draft);
         }
-        self.write::<M>(draft, found, find, "")
+        self.write(draft, found, finding, "")
     }
 
     /// Writes down a scenario that fails with nothing added.
-    fn file_as_written<M: Model>(&self, draft: Draft, find: Find) -> Result<Filed, Error> {
-        let found = Size::of(&draft, &Scenario::<M>::load(&draft, self.files)?);
-        let filed = self.write::<M>(draft, found, find, "-as-written")?;
-        Ok(Filed { as_written: true, ..filed })
+    fn file_as_written(&self, draft: Draft, finding: Finding) -> Result<Written, Error> {
+        let found = Size::of(&draft, &*self.sim.load(&draft)?);
+        let written = self.write(draft, found, finding, "-as-written")?;
+        Ok(Written { as_written: true, ..written })
     }
 
     /// Writes `draft`, and reads it back. `suffix` ends the name that its file has by default.
-    fn write<M: Model>(
+    fn write(
         &self,
         mut draft: Draft,
         found: Size,
-        Find { seed, failure, count }: Find,
+        Finding { seed, failure, count }: Finding,
         suffix: &str,
-    ) -> Result<Filed, Error> {
-        let Filer { arguments, disk, files, guard } = *self;
+    ) -> Result<Written, Error> {
+        let Writer { arguments, disk, sim } = *self;
         // A smaller scenario fails at another time, and perhaps on another peer.
         let again = |draft: &Draft| {
-            let scenario = Scenario::<M>::load(draft, files)?;
-            let attempt = try_out(draft, &scenario, seed, &mut (), guard);
-            Ok::<_, Problem>((failure_in(&attempt, &failure.cause), Size::of(draft, &scenario)))
+            let result = sim.run(draft, seed, &mut ())?;
+            Ok::<_, Problem>(failure_in(&result, &failure.cause))
         };
         draft.set(&format!("seed={seed}"))?;
-        let latest = if failure.is_fatal() { None } else { again(&draft)?.0 };
+        let latest = if failure.is_fatal() { None } else { again(&draft)? };
         let Failure { cause, detail } = latest.as_ref().unwrap_or(&failure);
         let stem = arguments.scenario.file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{stem}-seed{seed}{suffix}.ron");
         let path = arguments.output.clone().unwrap_or_else(|| arguments.artifacts.join(name));
-        let comments = [format!("{} {cause}", Product::FIND), detail.clone()];
-        export::<M>(&draft, files, &comments, disk, &path)?;
+        let comments = [format!("{} {cause}", OutputKind::FINDING), detail.clone()];
+        export(&draft, sim, &comments, disk, &path)?;
 
         let written = Draft::read(&Disk::default(), &path)?;
-        let (recurrence, shrunk) = again(&written)?;
-        Ok(Filed {
-            recurs: recurrence.is_some(),
+        Ok(Written {
+            recurs: again(&written)?.is_some(),
             failure: latest.unwrap_or(failure),
             as_written: false,
             count,
             seed,
             found,
-            shrunk,
+            shrunk: Size::of(&written, &*sim.load(&written)?),
             file: path.to_string_lossy().into_owned(),
             reproduce: Overrides::default().run_command(&[&terminal::program()], &path, seed),
             text: format!("{:#}", written.tree),
@@ -292,9 +292,19 @@ fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             counted(*peers as u64, "peer")
         )
     };
-    let Report { runs, checks, expectations, left_out, failures: filed, .. } = report;
-    for Filed { failure, as_written, count, seed, found, shrunk, recurs, file, reproduce, text } in
-        filed
+    let Report { runs, checks, expectations, left_out, failures: written, .. } = report;
+    for Written {
+        failure,
+        as_written,
+        count,
+        seed,
+        found,
+        shrunk,
+        recurs,
+        file,
+        reproduce,
+        text,
+    } in written
     {
         writeln!(
             out,
@@ -327,6 +337,6 @@ fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         out,
         "{}, {} failed",
         counted(*runs, "run"),
-        filed.iter().map(|filed| filed.count).sum::<u64>()
+        written.iter().map(|written| written.count).sum::<u64>()
     )
 }

@@ -25,7 +25,8 @@ use serde_json::json;
 use waylay::run::Model;
 use waylay::value::{DataFile, plain};
 
-use crate::attempt::{PANICKED, catching};
+use crate::failure::{PANICKED, catch_panic};
+use crate::model::AnyModel;
 use crate::{Disk, Error, child, guard, study, terminal};
 
 /// Test and tune multiplayer netcode without a network.
@@ -88,6 +89,7 @@ impl Command {
 
 /// What every command works with.
 pub(crate) struct Shell<'a> {
+    pub model: AnyModel,
     pub disk: &'a Disk,
     pub out: &'a mut dyn Write,
     pub json: bool,
@@ -98,12 +100,19 @@ pub(crate) type Held = Result<bool, Error>;
 
 /// Runs the command on the process's command line, for the model `M`.
 pub fn main<M: Model>() -> ExitCode {
+    main_for(AnyModel::of::<M>())
+}
+
+fn main_for(model: AnyModel) -> ExitCode {
     let (Cli { command, json }, programs) = parse().unwrap_or_else(|error| error.exit());
     let advice = command.advice_if_stopped();
     let status = match advice {
         Some(advice) if !guard::is_worker() => return exit_status(guard::supervise(advice)).into(),
-        _ if programs.is_empty() => exit_status(execute::<M>(command, json)),
-        _ => exit_status(execute_with(programs, command, json)),
+        _ if programs.is_empty() => exit_status(execute(model, command, json)),
+        _ => {
+            let model = AnyModel::of::<child::Children>();
+            exit_status(programs.during(|| execute(model, command, json)))
+        }
     };
     if advice.is_some() { guard::worker_status(status) } else { status }.into()
 }
@@ -119,34 +128,33 @@ fn exit_status(result: Result<u8, Error>) -> u8 {
     result.map_err(terminal::say).unwrap_or(2)
 }
 
-/// Not being generic, this is compiled once, and not again with each game.
-fn execute_with(programs: child::Options, command: Command, json: bool) -> Result<u8, Error> {
-    programs.during(|| execute::<child::Children>(command, json))
-}
-
-fn execute<M: Model>(command: Command, json: bool) -> Result<u8, Error> {
+fn execute(model: AnyModel, command: Command, json: bool) -> Result<u8, Error> {
     let (mut out, disk) = (terminal::stdout(), &Disk::default());
     child::files().iter().for_each(|path| disk.protect(path));
-    let shell = Shell { disk, out: &mut out, json };
-    let held = catching(|| match command {
-        Command::Run(arguments) => run::execute::<M>(arguments, shell),
-        Command::Test(arguments) => test::execute::<M>(arguments, shell),
-        Command::Show(arguments) => show::execute::<M>(arguments, shell),
-        Command::Replay(arguments) => replay::execute::<M>(arguments, shell),
+    let shell = Shell { model, disk, out: &mut out, json };
+    let held = catch_panic(|| match command {
+        Command::Run(arguments) => run::execute(arguments, shell),
+        Command::Test(arguments) => test::execute(arguments, shell),
+        Command::Show(arguments) => show::execute(arguments, shell),
+        Command::Replay(arguments) => replay::execute(arguments, shell),
         Command::Diff(arguments) => diff::execute(arguments, shell),
-        Command::View(arguments) => view::execute::<M>(arguments, shell),
+        Command::View(arguments) => view::execute(arguments, shell),
         Command::Trace(arguments) => trace::execute(arguments, shell),
         Command::Compare(arguments) => compare::execute(arguments, shell),
         Command::Completions(arguments) => completions::execute(arguments, command_line(), shell),
         Command::New(arguments) => new::execute(arguments, shell),
-        Command::Sweep(arguments) => sweep::execute::<M>(arguments, shell),
+        Command::Sweep(arguments) => sweep::execute(arguments, shell),
         Command::Merge(arguments) => merge::execute(arguments, shell),
         Command::Report(arguments) => report::execute(arguments, shell),
-        Command::Tune(arguments) => tune::execute::<M>(arguments, shell),
-        Command::Explore(arguments) => explore::execute::<M>(arguments, shell),
+        Command::Tune(arguments) => tune::execute(arguments, shell),
+        Command::Explore(arguments) => explore::execute(arguments, shell),
     });
     let held = held.unwrap_or_else(|message| {
-        report_panic(&message, json!({ "passed": false }), Shell { disk, out: &mut out, json })
+        report_panic(
+            &message,
+            json!({ "passed": false }),
+            Shell { model, disk, out: &mut out, json },
+        )
     });
     let flushed = out.flush();
     let held = held?;

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use waylay::run::{Model, Replay, ReplayError, replay, replay_inputs};
+use waylay::run::{Model, Replay, ReplayError};
 use waylay::value::plain;
 
 use super::diff::{difference_json, print_difference};
 use super::{Held, Shell};
 use crate::Error;
-use crate::attempt::catching;
 use crate::child::Children;
+use crate::failure::catch_panic;
 use crate::terminal::print_json;
 
 /// Run a log's scenario again, and verify every packet, tick, event and metric
@@ -24,16 +24,13 @@ pub struct Arguments {
     inputs_only: bool,
 }
 
-pub fn execute<M: Model>(
-    Arguments { log: path, inputs_only }: Arguments,
-    shell: Shell<'_>,
-) -> Held {
+pub fn execute(Arguments { log: path, inputs_only }: Arguments, shell: Shell<'_>) -> Held {
     let log = shell.disk.open_log(&path)?;
-    if log.header().model == Children::NAME && M::NAME != Children::NAME {
+    if log.header().model == Children::NAME && shell.model.name != Children::NAME {
         return Err(Error::file(&path, "its peers were programs; name them again with --program"));
     }
-    let run = || if inputs_only { replay_inputs::<M>(log) } else { replay::<M>(log) };
-    let found = match catching(run) {
+    let replay = if inputs_only { shell.model.replay_inputs } else { shell.model.replay };
+    let found = match catch_panic(|| replay(log)) {
         Ok(found) => found.map_err(|error| explain(&path, error)),
         Err(message) => {
             let report = json!({ "verified": false, "result": "panicked" });

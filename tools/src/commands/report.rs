@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Held, Shell};
-use crate::product::Product;
+use crate::output_kind::OutputKind;
 use crate::results::{Comparison, Gate, Summary};
 use crate::terminal::print_json;
 use crate::{Error, view};
@@ -48,7 +48,7 @@ struct Report {
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let Arguments { file, metrics, against, baseline, html, gate } = arguments;
     baseline.iter().chain([&file]).for_each(|path| shell.disk.protect(path));
-    html.iter().try_for_each(|path| shell.disk.check_output(path, Product::Page))?;
+    html.iter().try_for_each(|path| shell.disk.check_output(path, OutputKind::Page))?;
     let mut summary = Summary::read(shell.disk, &file, &metrics, against)?;
     if summary.runs == 0 {
         return Err(Error::file(&file, "it has no rows"));

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use waylay::log::{Detail, Header, Story, Writer};
-use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::attempt::catching;
 use crate::desync;
 use crate::disk::cannot_write;
+use crate::failure::catch_panic;
+use crate::output_kind::OutputKind;
 use crate::overrides::Overrides;
-use crate::product::Product;
 use crate::terminal::{print_json, program};
 
 /// Run a scenario once: its story, its metrics and its verdict
@@ -36,29 +35,29 @@ pub struct Arguments {
     all_metrics: bool,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     super::check_scenario(&arguments.scenario)?;
-    let scenario = arguments.overrides.load::<M>(shell.disk, &arguments.scenario)?;
-    let seed = arguments.seed.unwrap_or(scenario.settings.seed);
+    let scenario = arguments.overrides.load(shell.model, shell.disk, &arguments.scenario)?;
+    let seed = arguments.seed.unwrap_or(scenario.settings().seed);
     let mut story =
         Story::new(if arguments.all_metrics { Detail::Everything } else { Detail::Overall });
     // A panic is printed as usual, with its backtrace if one is asked for.
     let ran = match &arguments.log {
         Some(path) => {
-            shell.disk.check_output(path, Product::Log)?;
+            shell.disk.check_output(path, OutputKind::Log)?;
             let mut log = Writer::new(shell.disk.create(path)?);
-            let ran = catching(|| scenario.run(seed, &mut (&mut story, &mut log)));
+            let ran = catch_panic(|| scenario.run(seed, &mut (&mut story, &mut log)));
             log.finish().map_err(|error| cannot_write(path, error))?.finish()?;
             ran
         }
-        None => catching(|| scenario.run(seed, &mut story)),
+        None => catch_panic(|| scenario.run(seed, &mut story)),
     };
     let outcome = match ran {
         Ok(outcome) => outcome,
         Err(message) => return print_panic(&story, &message, shell),
     };
     let (overrides, path) = (&arguments.overrides, &arguments.scenario);
-    let rerun = desync::rerun::<M>(shell.disk, overrides, path, seed, &outcome);
+    let rerun = desync::rerun(shell.model, shell.disk, overrides, path, seed, &outcome);
     let reproduce =
         (!outcome.violations.is_empty()).then(|| overrides.run_command(&[&program()], path, seed));
     if shell.json {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use waylay::kernel::Tick;
 use waylay::log::{Detail, LogError, Reader, Record, Sink, Story};
-use waylay::run::{Model, state_at};
 use waylay::value::{Span, Value, plain};
 
 use super::replay::explain;
@@ -41,10 +40,10 @@ pub struct Arguments {
     scenario: bool,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let log = shell.disk.open_log(&arguments.log)?;
     if let Some(tick) = arguments.state {
-        print_state::<M>(&arguments.log, log, Tick(tick), shell)?;
+        print_state(&arguments.log, log, Tick(tick), shell)?;
     } else if arguments.scenario && shell.json {
         print_json(
             shell.out,
@@ -65,11 +64,11 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
 
 /// Prints the state after `tick`, or each peer's if they differ. One that the log has kept needs no
 /// model.
-fn print_state<M: Model>(
+fn print_state(
     path: &Path,
     log: Reader<impl Read>,
     tick: Tick,
-    Shell { disk, out, json }: Shell<'_>,
+    Shell { model, disk, out, json }: Shell<'_>,
 ) -> Result<(), Error> {
     let header = log.header().clone();
     let kept = log.map_while(Result::ok).filter_map(|record| match &record {
@@ -91,7 +90,9 @@ fn print_state<M: Model>(
     }
     let state = match kept.pop() {
         Some((_, state, _)) => state,
-        None => state_at::<M>(disk.open_log(path)?, tick).map_err(|error| explain(path, error))?,
+        None => {
+            (model.state_at)(disk.open_log(path)?, tick).map_err(|error| explain(path, error))?
+        }
     };
     if json {
         print_json(out, &state)?

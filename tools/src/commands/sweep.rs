@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use waylay::run::Model;
-use waylay::value::{CachedFiles, plain};
+use waylay::value::plain;
 
 use super::{Held, Shell};
 use crate::results::{Format, Shard, Sweep};
+use crate::simulator::Simulator;
 use crate::study::{Study, StudyArguments};
-use crate::sweep::{Estimate, Order, Plan, Submission, complete};
+use crate::sweep::{Estimate, Plan, Request, Submission, complete};
 use crate::terminal::{self, print_json};
 use crate::{child, guard};
 
@@ -48,29 +48,29 @@ pub struct Arguments {
     sbatch: Vec<String>,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let output = arguments.output.as_deref().unwrap_or(Path::new(""));
-    let (format, guard) = (Format::of(output)?, arguments.guard.start()?);
+    let format = Format::of(output)?;
+    let sim = Simulator::start(shell.model, shell.disk, &arguments.guard)?;
     super::check_file(&arguments.study.scenario)?;
-    let files = CachedFiles::new(shell.disk);
-    let mut study = Study::read(&arguments.study, &files)?;
+    let mut study = Study::read(&arguments.study, &sim.files)?;
     study.samples = arguments.samples.or(study.samples);
     if !arguments.metrics.is_empty() {
         study.metrics.clone_from(&arguments.metrics);
     }
-    let plan = Plan::<M>::load(&study, arguments.shard, &files)?;
+    let plan = Plan::load(&study, arguments.shard, &sim)?;
 
     if let Some(count) = arguments.slurm {
         return submit(&arguments, &plan.sweep, count, output, shell);
     } else if arguments.dry_run {
-        let estimate = Estimate::of(&plan, format, &guard);
+        let estimate = Estimate::of(&plan, format);
         match shell.json {
             true => print_json(shell.out, &estimate)?,
             false => writeln!(shell.out, "{estimate}")?,
         }
         return Ok(true);
     }
-    let summary = complete(&plan, &guard, shell.disk, output)?;
+    let summary = complete(&plan, shell.disk, output)?;
     match shell.json {
         true => print_json(shell.out, &summary)?,
         false => summary.print(shell.out, false)?,
@@ -86,8 +86,8 @@ fn submit(
     shell: Shell<'_>,
 ) -> Held {
     let (jobs, options) = (arguments.guard.jobs, &arguments.sbatch);
-    let order = Order { count, jobs, arguments: &arguments.words(), options };
-    let submission = Submission::submit(shell.disk, sweep, output, order)?;
+    let request = Request { count, jobs, arguments: &arguments.words(), options };
+    let submission = Submission::submit(shell.disk, sweep, output, request)?;
     if shell.json {
         print_json(shell.out, &submission)?;
     } else {

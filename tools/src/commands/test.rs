@@ -8,18 +8,17 @@ use std::time::{Duration, Instant};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 use serde_json::json;
-use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
 use crate::arguments::{expand, seeds};
 use crate::audit::Audit;
 use crate::disk::check_folder;
+use crate::output_kind::OutputKind;
 use crate::overrides::Overrides;
-use crate::product::Product;
 use crate::terminal::{self, print_json, slashed};
-use crate::testing::{Judged, Snapshot, Tester, find_scenarios, labels};
-use crate::{Disk, Error, guard};
+use crate::testing::{Snapshot, TestResult, Tester, find_scenarios, labels};
+use crate::{Error, guard};
 
 /// Run scenario files against their expectations and snapshots
 ///
@@ -57,34 +56,37 @@ pub struct Arguments {
 
 struct Tested {
     path: PathBuf,
-    result: Result<Judged, Error>,
+    result: Result<TestResult, Error>,
     took: Duration,
 }
 
 impl Tested {
     /// What went wrong, if anything did.
-    fn complaint(&self) -> Option<String> {
-        self.result.as_ref().map_or_else(|error| Some(error.to_string()), Judged::complaint)
+    fn failure_message(&self) -> Option<String> {
+        self.result
+            .as_ref()
+            .map_or_else(|error| Some(error.to_string()), TestResult::failure_message)
     }
 
     fn note_lines(&self) -> Vec<String> {
-        self.result.as_ref().map(Judged::note_lines).unwrap_or_default()
+        self.result.as_ref().map(TestResult::note_lines).unwrap_or_default()
     }
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let guard = &arguments.guard.start()?;
     let paths = find_scenarios(&expand(&arguments.paths))?;
     let has_snapshots = arguments.seeds.is_none() && arguments.overrides.set.is_empty();
     let labels = labels(&paths, has_snapshots)?;
     paths.iter().for_each(|path| shell.disk.protect(path));
-    arguments.junit.iter().try_for_each(|path| shell.disk.check_output(path, Product::Junit))?;
+    arguments.junit.iter().try_for_each(|path| shell.disk.check_output(path, OutputKind::Junit))?;
     check_folder(&arguments.artifacts)?;
 
     let program = terminal::program();
     let runs = arguments.seeds.as_ref().map_or(1, |seeds| seeds.end - seeds.start);
     let progress = terminal::progress(runs.saturating_mul(paths.len() as u64));
     let tester = Tester {
+        model: shell.model,
         disk: shell.disk,
         overrides: &arguments.overrides,
         artifacts: &arguments.artifacts,
@@ -99,14 +101,14 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     let test = |(path, label): (PathBuf, String)| {
         let start = Instant::now();
         let result = guard.once(&label, || match &arguments.seeds {
-            Some(seeds) => tester.on_seeds::<M>(&path, &label, seeds.clone()),
-            None => tester.once::<M>(&path, &label, &check),
+            Some(seeds) => tester.on_seeds(&path, &label, seeds.clone()),
+            None => tester.once(&path, &label, &check),
         });
         Tested { path, result, took: start.elapsed() }
     };
     let mut tested: Vec<Tested> = paths.into_par_iter().zip(labels).map(test).collect();
     if arguments.audit {
-        audit::<M>(&mut tested, shell.disk, &arguments.overrides);
+        audit(&mut tested, &tester);
     }
     progress.finish_and_clear();
 
@@ -118,7 +120,7 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     if let Some(path) = &arguments.junit {
         shell.disk.write(path, junit(&tested, path)?.as_bytes())?;
     }
-    let held = tested.iter().all(|tested| tested.complaint().is_none());
+    let held = tested.iter().all(|tested| tested.failure_message().is_none());
     let mut errors: Vec<Error> =
         tested.into_iter().filter_map(|tested| tested.result.err()).collect();
     let last = errors.pop();
@@ -126,15 +128,15 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
     last.map_or(Ok(held), Err)
 }
 
-fn audit<M: Model>(tested: &mut [Tested], disk: &Disk, overrides: &Overrides) {
+fn audit(tested: &mut [Tested], tester: &Tester<'_>) {
     let begin = |tested: &Tested| {
-        let can_run = tested.result.as_ref().is_ok_and(|judged| !judged.is_fatal);
-        can_run.then(|| Audit::begin::<M>(disk, overrides, &tested.path))
+        let can_run = tested.result.as_ref().is_ok_and(|it| !it.is_fatal);
+        can_run.then(|| Audit::begin(tester.model, tester.disk, tester.overrides, &tested.path))
     };
     let begun: Vec<_> = tested.par_iter().map(begin).collect();
     tested.par_iter_mut().zip(begun).for_each(|(tested, begun)| {
-        match (begun.map(|audit| audit?.finish::<M>()), &mut tested.result) {
-            (Some(Ok(findings)), Ok(judged)) => judged.audit = findings,
+        match (begun.map(|audit| audit?.finish()), &mut tested.result) {
+            (Some(Ok(findings)), Ok(it)) => it.audit = findings,
             (Some(Err(error)), result) => *result = Err(error),
             _ => {}
         }
@@ -145,52 +147,52 @@ fn print(out: &mut dyn Write, tested: &[Tested]) -> io::Result<()> {
     for one @ Tested { path, result, .. } in tested {
         let path = slashed(path);
         let path = plain(&path);
-        match result.as_ref().map(|judged| (judged, judged.complaint())) {
-            Ok((_, Some(complaint))) => {
-                writeln!(out, "FAILED   {path}\n    {}\n", complaint.replace('\n', "\n    "))?;
+        match result.as_ref().map(|it| (it, it.failure_message())) {
+            Ok((_, Some(message))) => {
+                writeln!(out, "FAILED   {path}\n    {}\n", message.replace('\n', "\n    "))?;
                 continue;
             }
-            Ok((judged, None)) if judged.is_updated => writeln!(out, "updated  {path}")?,
-            Ok((Judged { runs: 1, .. }, None)) => writeln!(out, "ok       {path}")?,
-            Ok((Judged { runs, .. }, None)) => writeln!(out, "ok       {path} ({runs} seeds)")?,
+            Ok((it, None)) if it.is_updated => writeln!(out, "updated  {path}")?,
+            Ok((TestResult { runs: 1, .. }, None)) => writeln!(out, "ok       {path}")?,
+            Ok((TestResult { runs, .. }, None)) => writeln!(out, "ok       {path} ({runs} seeds)")?,
             Err(_) => writeln!(out, "ERROR    {path}")?,
         }
         one.note_lines().iter().try_for_each(|line| writeln!(out, "    {line}"))?;
     }
-    let failed = tested.iter().filter(|tested| tested.complaint().is_some()).count();
+    let failed = tested.iter().filter(|tested| tested.failure_message().is_some()).count();
     writeln!(out, "{} passed, {failed} failed", tested.len() - failed)
 }
 
 fn to_json(tested: &[Tested]) -> serde_json::Value {
     let scenarios = tested.iter().map(|tested| {
-        let judged = tested.result.as_ref().ok();
+        let it = tested.result.as_ref().ok();
         json!({
             "path": slashed(&tested.path),
-            "passed": tested.complaint().is_none(),
+            "passed": tested.failure_message().is_none(),
             "error": tested.result.as_ref().err().map(Error::to_string),
-            "runs": judged.map(|judged| judged.runs),
-            "failed_runs": judged.map(|judged| judged.failed_runs),
-            "failures": judged.map(|judged| &judged.failures),
-            "audit": judged.map(|judged| &judged.audit),
-            "notes": judged.map(|judged| &judged.notes),
-            "updated": judged.is_some_and(|judged| judged.is_updated),
+            "runs": it.map(|it| it.runs),
+            "failed_runs": it.map(|it| it.failed_runs),
+            "failures": it.map(|it| &it.failures),
+            "audit": it.map(|it| &it.audit),
+            "notes": it.map(|it| &it.notes),
+            "updated": it.is_some_and(|it| it.is_updated),
         })
     });
-    json!({ "passed": tested.iter().all(|tested| tested.complaint().is_none()), "scenarios": Vec::from_iter(scenarios) })
+    json!({ "passed": tested.iter().all(|tested| tested.failure_message().is_none()), "scenarios": Vec::from_iter(scenarios) })
 }
 
 fn junit(tested: &[Tested], path: &Path) -> Result<String, Error> {
     let mut suite = TestSuite::new("scenarios");
     for tested in tested {
-        let status = tested.complaint().map_or(TestCaseStatus::success(), |complaint| {
+        let status = tested.failure_message().map_or(TestCaseStatus::success(), |message| {
             let mut status = TestCaseStatus::non_success(if tested.result.is_ok() {
                 NonSuccessKind::Failure
             } else {
                 NonSuccessKind::Error
             });
             status
-                .set_message(complaint.lines().next().unwrap_or_default())
-                .set_description(complaint.as_str());
+                .set_message(message.lines().next().unwrap_or_default())
+                .set_description(message.as_str());
             status
         });
         let mut case = TestCase::new(slashed(&tested.path), status);

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use waylay::run::Model;
-use waylay::value::{CachedFiles, Problem};
+use waylay::value::Problem;
 
 use super::{Held, Shell};
 use crate::arguments::seeds;
 use crate::export::export;
-use crate::product::Product;
+use crate::output_kind::OutputKind;
+use crate::simulator::Simulator;
 use crate::study::{Study, StudyArguments};
 use crate::terminal::print_json;
 use crate::tune::{GoalArguments, Tuner};
@@ -47,22 +47,21 @@ pub struct Arguments {
     guard: guard::Options,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
-    let guard = arguments.guard.start()?;
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let sim = Simulator::start(shell.model, shell.disk, &arguments.guard)?;
     super::check_file(&arguments.study.scenario)?;
-    let files = CachedFiles::new(shell.disk);
-    let study = Study::read(&arguments.study, &files)?;
-    let mut tuner = Tuner::new::<M>(&study, &arguments.goal, arguments.confirm, &files, &guard)?;
+    let study = Study::read(&arguments.study, &sim.files)?;
+    let mut tuner = Tuner::new(&study, &arguments.goal, arguments.confirm, &sim)?;
     if let Some(path) = &arguments.output {
-        shell.disk.check_output(path, Product::Winner)?;
+        shell.disk.check_output(path, OutputKind::Tuned)?;
         if tuner.seeks_a_front() {
             return Err(Problem::new("a Pareto front has no one winner to write")
                 .hint("leave out -o, or turn all but one objective into limits")
                 .into());
         }
     }
-    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, Product::Page))?;
-    let tuned = tuner.run::<M>(arguments.trials.map(usize::from), arguments.search_seed);
+    arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, OutputKind::Page))?;
+    let tuned = tuner.run(arguments.trials.map(usize::from), arguments.search_seed);
     match shell.json {
         true => print_json(shell.out, &tuned)?,
         false => tuned.print(shell.out)?,
@@ -71,8 +70,8 @@ pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
         view::report::of_search(&tuned).write(path, shell.disk)?;
     }
     if let Some((path, best)) = arguments.output.zip(tuned.best).filter(|_| tuned.passed) {
-        let comment = format!("{} {}.", Product::WINNER, tuned.goal);
-        export::<M>(&tuner.draft_of(&best)?, &files, &[comment], shell.disk, &path)?;
+        let comment = format!("{} {}.", OutputKind::TUNED, tuned.goal);
+        export(&tuner.draft_of(&best)?, &sim, &[comment], shell.disk, &path)?;
     }
     Ok(tuned.passed)
 }

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use waylay::kernel::Time;
-use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
-use crate::product::Product;
+use crate::output_kind::OutputKind;
 use crate::terminal::{print_json, say};
 use crate::view::{Options, Replay};
 
@@ -38,12 +37,12 @@ pub struct Arguments {
     rate: Option<u32>,
 }
 
-pub fn execute<M: Model>(arguments: Arguments, shell: Shell<'_>) -> Held {
+pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let Arguments { log, output, from, to, rate } = arguments;
     let output = output.unwrap_or_else(|| log.with_extension("html"));
     shell.disk.open_log(&log)?;
-    shell.disk.check_output(&output, Product::Page)?;
-    let replay = Replay::of::<M>(&log, shell.disk, Options { from, to, rate })?;
+    shell.disk.check_output(&output, OutputKind::Page)?;
+    let replay = Replay::of(shell.model, &log, shell.disk, Options { from, to, rate })?;
     let bytes = replay.write(&output, shell.disk)?;
     let (path, notices) = (output.to_string_lossy(), replay.notices());
     if shell.json {

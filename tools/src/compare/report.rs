@@ -10,7 +10,7 @@ use waylay::value::{plain, rounded};
 
 use super::trade_off::ACCEPTED;
 use super::{Cell, Entry, Limits, Stage, worse_link};
-use crate::product::Product;
+use crate::output_kind::OutputKind;
 use crate::spreadsheet;
 
 /// All that one comparison found.
@@ -228,7 +228,7 @@ impl Report<'_> {
     /// Writes what each strategy showed in the scored half, as CSV.
     pub fn write_frames(&self, out: &mut dyn Write) -> io::Result<()> {
         let axes = 2 + usize::from(self.stage.layout().three_d);
-        writeln!(out, "{},{}", Product::FRAMES, ["x", "y", "z"][..axes].join(","))?;
+        writeln!(out, "{},{}", OutputKind::FRAMES, ["x", "y", "z"][..axes].join(","))?;
         let names: Vec<_> = self
             .recording
             .names

@@ -62,7 +62,7 @@ pub fn fewer_steps(tree: &Value) -> Vec<Edit> {
         .map_or(Vec::new(), |at| without_items(&[at], script(tree).len()).collect())
 }
 
-/// A fault and its mend may be needless together, though neither can go alone.
+/// A fault and its repair may be needless together, though neither can go alone.
 fn fewer_pairs(tree: &Value) -> Vec<Edit> {
     let count = script(tree).len();
     let Some(at) = place(tree, "script").filter(|_| count <= MAX_PAIRED) else { return Vec::new() };

@@ -3,9 +3,8 @@
 use serde::Serialize;
 use waylay::value::{Problem, Value};
 
-use super::FaultKind;
+use super::faults::{FaultKind, RECOVERY};
 use super::tree::{children, script, values};
-use super::variation::RECOVERY;
 
 /// When the scenario's own script is played.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +27,7 @@ pub struct LeftOut {
 }
 
 /// Why faults would break `expectation` in a sound game too, if its kind says so.
-fn frailty(expectation: &Value) -> Option<&'static str> {
+fn why_faults_break(expectation: &Value) -> Option<&'static str> {
     let subject = children(expectation).first().copied()?;
     let metric = subject.as_str().unwrap_or_default();
     let is_of_the_network = metric.starts_with("net.") || metric.starts_with("lockstep.");
@@ -59,7 +58,7 @@ pub fn choose(
     }
     let (mut held, mut left_out) = (Vec::new(), Vec::new());
     for (number, expectation) in (1..).zip(written) {
-        match frailty(expectation).filter(|_| numbers.is_empty()) {
+        match why_faults_break(expectation).filter(|_| numbers.is_empty()) {
             Some(reason) => {
                 left_out.push(LeftOut { number, expectation: expectation.to_string(), reason })
             }
@@ -82,14 +81,14 @@ pub fn cannot_hold(LeftOut { expectation, reason, .. }: &LeftOut) -> Problem {
 
 impl Timing {
     /// Those of `kinds` under which a sound game still does what the script in `tree` asks of it.
-    pub fn bearable(self, kinds: &[FaultKind], tree: &Value) -> Vec<FaultKind> {
+    pub fn compatible_faults(self, kinds: &[FaultKind], tree: &Value) -> Vec<FaultKind> {
         let steps = script(tree);
         let has = |verbs: &[&str]| {
             steps.iter().flat_map(values).any(|(_, value)| verbs.contains(&value.name()))
         };
         // Steps that repeat and recorded inputs cannot be put off.
         let can_wait = !has(&["Every"]) && tree.field("inputs").is_none();
-        let is_bearable = |kind: &FaultKind| match (self, kind) {
+        let is_compatible = |kind: &FaultKind| match (self, kind) {
             (Timing::After, _) => can_wait,
             // A peer that stops forgets what it was doing.
             (_, FaultKind::Crash | FaultKind::Leave) => false,
@@ -99,6 +98,6 @@ impl Timing {
             (_, FaultKind::Clock) => !has(&["ClockDrift"]),
             (_, kind) => !has(&[&format!("{kind:?}")]),
         };
-        kinds.iter().copied().filter(is_bearable).collect()
+        kinds.iter().copied().filter(is_compatible).collect()
     }
 }

@@ -6,6 +6,10 @@ use waylay::value::{Kind, Value};
 
 use super::tree::text;
 
+/// Events that follow faults. A second fault is most telling just after one of them.
+pub const RECOVERY: [&str; 6] =
+    ["ChangeProposed", "PeerLeft", "PeerJoined", "Dropped", "StateTransferred", "QuorumLost"];
+
 /// A family of faults.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum FaultKind {
@@ -84,10 +88,10 @@ impl Targets {
             3 => format!("from: {peer}, to: {other}"),
             _ => format!("between: [{peer}, {other}]"),
         };
-        let mended = |fault: String, mend: String| (fault, Some(mend));
+        let repaired = |fault: String, repair: String| (fault, Some(repair));
         let changed = |field: &str, to: String, none: Value| {
             let usual = self.network.field(field).cloned().unwrap_or(none);
-            mended(
+            repaired(
                 format!("SetLink({links}, {field}: {to})"),
                 format!("SetLink({links}, {field}: {usual})"),
             )
@@ -103,16 +107,16 @@ impl Targets {
                     .peers
                     .iter()
                     .filter(|&name| name == peer || name != other && luck.chance(0.4));
-                mended(
+                repaired(
                     format!("Partition([{}])", Vec::from_iter(side.cloned()).join(", ")),
                     "Heal".to_owned(),
                 )
             }
-            FaultKind::Cut => mended(format!("Cut({links})"), format!("Heal({links})")),
-            FaultKind::Hold => mended(format!("Hold({links})"), format!("Release({links})")),
+            FaultKind::Cut => repaired(format!("Cut({links})"), format!("Heal({links})")),
+            FaultKind::Hold => repaired(format!("Hold({links})"), format!("Release({links})")),
             FaultKind::Drop => {
                 let packets = libm::pow(100.0, luck.unit()) as u32;
-                mended(
+                repaired(
                     format!("Drop({links}, packets: {packets})"),
                     format!("Drop({links}, packets: 0)"),
                 )
@@ -131,14 +135,14 @@ impl Targets {
                 text(some_time(luck, self.longest / 16)).to_string(),
                 text(Time::ZERO),
             ),
-            FaultKind::Pause => mended(format!("Pause({peer})"), format!("Resume({peer})")),
+            FaultKind::Pause => repaired(format!("Pause({peer})"), format!("Resume({peer})")),
             FaultKind::Slow => {
                 let frame = text(some_time(luck, self.longest / 3));
-                mended(format!("Slow({peer}, {frame})"), format!("Slow({peer}, \"0s\")"))
+                repaired(format!("Slow({peer}, {frame})"), format!("Slow({peer}, \"0s\")"))
             }
             FaultKind::Clock if luck.chance(0.5) => {
                 let drift = luck.between(-3e4, 3e4) as i32;
-                mended(format!("ClockDrift({peer}, {drift})"), format!("ClockDrift({peer}, 0)"))
+                repaired(format!("ClockDrift({peer}, {drift})"), format!("ClockDrift({peer}, 0)"))
             }
             FaultKind::Clock => {
                 let sign = if luck.chance(0.5) { "-" } else { "" };

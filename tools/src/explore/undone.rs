@@ -2,41 +2,49 @@
 //! no find, and the file that it writes is rid of them, so that it fails in one way only.
 
 use waylay::checks::Violation;
-use waylay::log::{LoggedEvent, Outcome, SCRIPT_EVENT};
-use waylay::run::{Model, SCRIPT_DONE, Scenario};
+use waylay::log::{LoggedEvent, Outcome, Record, SCRIPT_EVENT, Sink};
+use waylay::run::SCRIPT_DONE;
 use waylay::scenario::Draft;
-use waylay::value::{CachedFiles, Span, Value};
+use waylay::value::{Problem, Span, Value};
 
 use super::tree::{at, children, flattened, put_script, script};
-use super::try_out;
-use super::variation::Events;
-use crate::attempt::{Attempt, Failure};
-use crate::guard::Guard;
+use crate::failure::{Failure, RunResult};
+use crate::simulator::Simulator;
 
 /// The longest script that is made of the steps that a run took.
 const MAX_UNROLLED: usize = 10_000;
 
+/// Hands each event to a function.
+pub struct Events<F>(pub F);
+
+impl<F: FnMut(&LoggedEvent)> Sink for Events<F> {
+    fn record(&mut self, record: &Record) {
+        if let Record::Event(event) = record {
+            self.0(event);
+        }
+    }
+
+    fn wants_everything(&self) -> bool {
+        false
+    }
+}
+
 /// How a run failed, leaving aside any step that was not done.
-pub fn find_in(attempt: &Attempt) -> Option<Failure> {
-    match &attempt.outcome {
+pub fn finding_in(result: &RunResult) -> Option<Failure> {
+    match &result.outcome {
         Some(outcome) => Failure::all_of(outcome).find(|failure| failure.cause != SCRIPT_DONE),
-        None => attempt.failure.clone(),
+        None => result.failure.clone(),
     }
 }
 
 /// What a run says of the steps with a time that it never did.
-pub fn undone_in(attempt: &Attempt) -> Option<&Violation> {
-    let Outcome { violations, .. } = attempt.outcome.as_ref()?;
+pub fn undone_in(result: &RunResult) -> Option<&Violation> {
+    let Outcome { violations, .. } = result.outcome.as_ref()?;
     violations.iter().find(|violation| violation.invariant == SCRIPT_DONE)
 }
 
 /// Each step that is done on `seed`, recorded inputs included, at the time when it is done.
-pub fn steps_done<M: Model>(
-    draft: &Draft,
-    scenario: &Scenario<M>,
-    seed: u64,
-    guard: &Guard,
-) -> Vec<Value> {
+pub fn steps_done(draft: &Draft, seed: u64, sim: &Simulator<'_>) -> Result<Vec<Value>, Problem> {
     let mut done = Vec::new();
     let mut events = Events(|event: &LoggedEvent| {
         if event.name() == SCRIPT_EVENT && done.len() < MAX_UNROLLED {
@@ -45,24 +53,18 @@ pub fn steps_done<M: Model>(
             done.extend(action.map(|action| at(event.time, action)));
         }
     });
-    try_out(draft, scenario, seed, &mut events, guard);
-    done
+    sim.run(draft, seed, &mut events)?;
+    Ok(done)
 }
 
 /// `draft` less the steps that are not done on `seed`, as far as it still fails from `cause`.
-pub fn without_undone<M: Model>(
-    mut draft: Draft,
-    (seed, cause): (u64, &str),
-    files: &CachedFiles<'_>,
-    guard: &Guard,
-) -> Draft {
+pub fn without_undone(mut draft: Draft, (seed, cause): (u64, &str), sim: &Simulator<'_>) -> Draft {
     // If it fails from that cause: the lines that name its undone steps.
     let undone = |draft: &Draft| {
-        let scenario = Scenario::<M>::load(draft, files).ok()?;
-        let attempt = try_out(draft, &scenario, seed, &mut (), guard);
-        find_in(&attempt).filter(|failure| failure.cause == cause)?;
+        let result = sim.run(draft, seed, &mut ()).ok()?;
+        finding_in(&result).filter(|failure| failure.cause == cause)?;
         let lines =
-            undone_in(&attempt).into_iter().flat_map(|it| it.details.iter().chain([&it.message]));
+            undone_in(&result).into_iter().flat_map(|it| it.details.iter().chain([&it.message]));
         Some(Vec::from_iter(lines.cloned()))
     };
     let mut lines = undone(&draft).unwrap_or_default();
@@ -82,10 +84,9 @@ pub fn without_undone<M: Model>(
             Some((undone(&shorter).filter(|left| *left != lines)?, shorter))
         };
         let without_inputs = || {
-            let scenario = Scenario::<M>::load(&draft, files).ok()?;
             let mut unrolled = draft.clone();
             unrolled.tree.take_field("inputs")?;
-            put_script(&mut unrolled.tree, steps_done(&draft, &scenario, seed, guard));
+            put_script(&mut unrolled.tree, steps_done(&draft, seed, sim).ok()?);
             Some((undone(&unrolled)?, unrolled))
         };
         match (0..steps.len()).rev().filter(is_named).find_map(without).or_else(without_inputs) {

@@ -3,29 +3,25 @@
 use std::collections::BTreeSet;
 
 use waylay::kernel::{PeerId, Stream, Time};
-use waylay::log::{LoggedEvent, Record, SCRIPT_EVENT, Sink};
-use waylay::run::{Model, Scenario};
+use waylay::log::{LoggedEvent, SCRIPT_EVENT};
 use waylay::scenario::Draft;
-use waylay::value::{CachedFiles, Kind, Problem, Span, Value};
+use waylay::value::{Kind, Problem, Span, Value};
 
 use super::expectations::{LeftOut, Numbered, Timing, cannot_hold, choose};
-use super::faults::{Targets, some_time};
+use super::faults::{RECOVERY, Targets, some_time};
 use super::tree::{
     at, call, children, flattened, mentions, put, put_expectations, put_off, put_script, script,
     text, time_of, values,
 };
-use super::undone::find_in;
-use super::{FaultKind, Find, try_out};
-use crate::attempt::Failure;
-use crate::guard::Guard;
+use super::undone::{Events, finding_in};
+use super::{FaultKind, Finding};
+use crate::failure::Failure;
+use crate::model::Loaded;
+use crate::simulator::Simulator;
 
 /// The most faults, and the most actions, that one seed adds.
 const MAX_FAULTS: u32 = 12;
 const MAX_ACTIONS: u32 = 40;
-
-/// Events that follow faults. A second fault is most telling just after one of them.
-pub const RECOVERY: [&str; 6] =
-    ["ChangeProposed", "PeerLeft", "PeerJoined", "Dropped", "StateTransferred", "QuorumLost"];
 
 /// What the seeds add to a scenario, and what it is then held to.
 pub struct Additions {
@@ -36,11 +32,11 @@ pub struct Additions {
 }
 
 /// Makes a scenario for each seed.
-pub struct Variations<'a, M: Model> {
+pub struct Variations<'a> {
     /// The user's, with only those of its expectations that are to survive faults.
     draft: Draft,
-    scenario: Scenario<M>,
-    files: &'a CachedFiles<'a>,
+    scenario: Loaded,
+    sim: &'a Simulator<'a>,
     targets: Targets,
     /// The seeds take these in turn.
     plays: Vec<Play>,
@@ -50,7 +46,7 @@ pub struct Variations<'a, M: Model> {
     /// The `Act`s of the user's script.
     acts: Vec<Value>,
     /// How the scenario fails with nothing added, if it does.
-    pub as_written: Option<(Draft, Find)>,
+    pub as_written: Option<(Draft, Finding)>,
     pub left_out: Vec<LeftOut>,
     pub has_lockstep: bool,
 }
@@ -66,57 +62,41 @@ struct Play {
 /// Steps that go together, such as a fault and its repair.
 type Group = Vec<Value>;
 
-/// Hands each event to a function.
-pub struct Events<F>(pub F);
-
-impl<F: FnMut(&LoggedEvent)> Sink for Events<F> {
-    fn record(&mut self, record: &Record) {
-        if let Record::Event(event) = record {
-            self.0(event);
-        }
-    }
-
-    fn wants_everything(&self) -> bool {
-        false
-    }
-}
-
-impl<'a, M: Model> Variations<'a, M> {
+impl<'a> Variations<'a> {
     pub fn new(
         mut draft: Draft,
         Additions { kinds, has_actions, expect }: Additions,
-        files: &'a CachedFiles<'a>,
-        guard: &Guard,
-    ) -> Result<Variations<'a, M>, Problem> {
+        sim: &'a Simulator<'a>,
+    ) -> Result<Variations<'a>, Problem> {
         let written = draft.tree.take_field("expect").unwrap_or_default();
         let (held, left_out) = match &expect {
             Some(numbers) => choose(written.items().unwrap_or_default(), numbers)?,
             None => Default::default(),
         };
         put_expectations(&mut draft.tree, held.iter().map(|(_, it)| it.clone()).collect());
-        let scenario = Scenario::<M>::load(&draft, files)?;
-        let (seed, mut seen) = (scenario.settings.seed, BTreeSet::new());
+        let scenario = sim.load(&draft)?;
+        let (seed, mut seen) = (scenario.settings().seed, BTreeSet::new());
         let mut events = Events(|event: &LoggedEvent| seen.extend([event.name().to_owned()]));
-        let failure = try_out(&draft, &scenario, seed, &mut events, guard).failure;
+        let failure = sim.run(&draft, seed, &mut events)?.failure;
         seen.remove(SCRIPT_EVENT);
 
         let acts = flattened(script(&draft.tree));
         let acts = acts.iter().flat_map(values).filter(|(_, value)| value.name() == "Act");
         let mut variations = Variations {
-            as_written: failure.map(|failure| (draft.clone(), Find { seed, failure, count: 1 })),
-            targets: Targets::of(&draft.tree, &scenario.settings),
+            as_written: failure.map(|failure| (draft.clone(), Finding { seed, failure, count: 1 })),
+            targets: Targets::of(&draft.tree, scenario.settings()),
             acts: acts.map(|(_, act)| act.clone()).collect(),
-            has_lockstep: scenario.metric_names().iter().any(|name| name == "lockstep.ticks"),
+            has_lockstep: scenario.metrics().contains_key("lockstep.ticks"),
             draft,
             scenario,
-            files,
+            sim,
             plays: vec![Play { timing: Timing::Amid, kinds, expect: Vec::new() }],
             has_actions,
             cues: Vec::new(),
             left_out,
         };
         match expect {
-            Some(numbers) => variations.hold(&held, !numbers.is_empty(), guard)?,
+            Some(numbers) => variations.hold(&held, !numbers.is_empty())?,
             None => variations.find_cues(seen)?,
         }
         Ok(variations)
@@ -139,17 +119,16 @@ impl<'a, M: Model> Variations<'a, M> {
     }
 
     /// Has each expectation held in every way of playing the scenario that meets it with no faults.
-    fn hold(&mut self, held: &[Numbered], are_named: bool, guard: &Guard) -> Result<(), Problem> {
-        let (kinds, seed) = (self.plays.remove(0).kinds, self.scenario.settings.seed);
+    fn hold(&mut self, held: &[Numbered], are_named: bool) -> Result<(), Problem> {
+        let (kinds, seed) = (self.plays.remove(0).kinds, self.scenario.settings().seed);
         for timing in [Timing::Amid, Timing::After] {
             let expect = held.iter().map(|(_, expectation)| expectation.clone()).collect();
-            let kinds = timing.bearable(&kinds, &self.draft.tree);
+            let kinds = timing.compatible_faults(&kinds, &self.draft.tree);
             let mut play = Play { timing, kinds, expect };
             if play.kinds.is_empty() {
                 continue;
             }
-            let (draft, scenario) = self.load(seed, &play, &[])?;
-            let outcome = try_out(&draft, &scenario, seed, &mut (), guard).outcome;
+            let outcome = self.sim.run(&self.vary(seed, &play, &[]), seed, &mut ())?.outcome;
             // A scenario that fails as it is written is reported for that.
             if let Some(outcome) = outcome.filter(|_| self.as_written.is_none()) {
                 let mut verdicts = outcome.verdicts.iter();
@@ -185,7 +164,7 @@ impl<'a, M: Model> Variations<'a, M> {
     }
 
     /// The scenario for `seed`.
-    pub fn of(&self, seed: u64) -> Result<(Draft, Scenario<M>), Problem> {
+    pub fn of(&self, seed: u64) -> Result<(Draft, Loaded), Problem> {
         let (play, groups) = self.drawn(seed);
         self.load(seed, play, &groups)
             .or_else(|_| self.load(seed, play, &self.that_fit(seed, play, groups)))
@@ -195,11 +174,7 @@ impl<'a, M: Model> Variations<'a, M> {
     /// other expectation. It is `None` if the cause is not an expectation.
     ///
     /// Nothing else is shrunk. With no repair, or less time to recover, a sound game would miss it too.
-    pub fn with_fewest_faults(
-        &self,
-        Find { seed, failure, .. }: &Find,
-        guard: &Guard,
-    ) -> Result<Option<Draft>, Problem> {
+    pub fn with_fewest_faults(&self, Finding { seed, failure, .. }: &Finding) -> Option<Draft> {
         let (play, groups) = self.drawn(*seed);
         let mut groups = self.that_fit(*seed, play, groups);
         let mut play = play.clone();
@@ -207,13 +182,11 @@ impl<'a, M: Model> Variations<'a, M> {
             Failure::new(&expectation.to_string(), "").cause == failure.cause
         });
         if play.expect.is_empty() {
-            return Ok(None);
+            return None;
         }
         let fails = |groups: &[Group]| {
-            self.load(*seed, &play, groups).is_ok_and(|(draft, scenario)| {
-                let found = find_in(&try_out(&draft, &scenario, *seed, &mut (), guard));
-                found.is_some_and(|found| found.cause == failure.cause)
-            })
+            let result = self.sim.run(&self.vary(*seed, &play, groups), *seed, &mut ());
+            result.ok().and_then(|it| finding_in(&it)).is_some_and(|it| it.cause == failure.cause)
         };
         let without = |groups: &[Group], at: usize| [&groups[..at], &groups[at + 1..]].concat();
         while let Some(fewer) =
@@ -221,7 +194,7 @@ impl<'a, M: Model> Variations<'a, M> {
         {
             groups = fewer;
         }
-        Ok(Some(self.load(*seed, &play, &groups)?.0))
+        Some(self.vary(*seed, &play, &groups))
     }
 
     /// How `seed` plays the scenario, and what it adds.
@@ -248,15 +221,15 @@ impl<'a, M: Model> Variations<'a, M> {
         fitting
     }
 
+    fn load(&self, seed: u64, play: &Play, groups: &[Group]) -> Result<(Draft, Loaded), Problem> {
+        let draft = self.vary(seed, play, groups);
+        self.sim.load(&draft).map(|scenario| (draft, scenario))
+    }
+
     /// The scenario with `groups` added. The network heals once the last fault would be over, and
     /// the run goes on for longer than the lockstep may take to recover.
-    fn load(
-        &self,
-        seed: u64,
-        play: &Play,
-        groups: &[Group],
-    ) -> Result<(Draft, Scenario<M>), Problem> {
-        let settings = &self.scenario.settings;
+    fn vary(&self, seed: u64, play: &Play, groups: &[Group]) -> Draft {
+        let settings = self.scenario.settings();
         let healed = settings.duration + self.targets.longest;
         let calm = super::faults::timeout_of(settings) * 6 + Time::from_secs(3);
         let (mut own, mut end) = (script(&self.draft.tree).to_vec(), healed + calm);
@@ -282,13 +255,13 @@ impl<'a, M: Model> Variations<'a, M> {
         put_expectations(&mut draft.tree, play.expect.clone());
         put(&mut draft.tree, "seed", Kind::Int(seed.into()).into());
         put(&mut draft.tree, "duration", text(end));
-        Scenario::load(&draft, self.files).map(|scenario| (draft, scenario))
+        draft
     }
 
     /// Whether the lockstep has no quorum without the peer that `stop` names: a relay, or the first
     /// of two players.
     fn ends_the_match(&self, stop: &Value) -> bool {
-        let lobby = self.scenario.settings.lobby();
+        let lobby = self.scenario.settings().lobby();
         let first = lobby.players.into_iter().next().filter(|_| lobby.players.len() <= 2);
         let vital = lobby.relay.or(first).filter(|_| self.has_lockstep);
         vital.is_some_and(|peer| mentions(stop, lobby.roster.name(peer)))
@@ -296,7 +269,7 @@ impl<'a, M: Model> Variations<'a, M> {
 
     fn moment(&self, luck: &mut Stream) -> Time {
         let share = if luck.chance(0.05) { 0.0 } else { luck.unit() };
-        Time::from_millis((self.scenario.settings.duration.as_millis_f64() * share) as i64)
+        Time::from_millis((self.scenario.settings().duration.as_millis_f64() * share) as i64)
     }
 
     fn faults(&self, play: &Play, luck: &mut Stream) -> Vec<Group> {
@@ -309,20 +282,20 @@ impl<'a, M: Model> Variations<'a, M> {
         let (mut groups, mut has_stopped_one) = (Vec::new(), false);
         for _ in 0..=luck.below(MAX_FAULTS) {
             let Some(&kind) = luck.pick(kinds) else { break };
-            let (fault, mend) = self.targets.draw(kind, luck);
+            let (fault, repair) = self.targets.draw(kind, luck);
             // For the script to play as it is written, every peer must be back, and the others must
             // have kept the game going.
             let is_a_stop = matches!(kind, FaultKind::Crash | FaultKind::Leave);
             if is_a_stop
                 && !play.expect.is_empty()
-                && (mend.is_none() || has_stopped_one || self.ends_the_match(&parse(&fault)))
+                && (repair.is_none() || has_stopped_one || self.ends_the_match(&parse(&fault)))
             {
                 continue;
             }
             has_stopped_one |= is_a_stop;
             let lasts = text(some_time(luck, self.targets.longest));
-            let mend = mend.map(|mend| call("After", [lasts, parse(&mend)]));
-            let actions = Kind::List([parse(&fault)].into_iter().chain(mend).collect()).into();
+            let repair = repair.map(|repair| call("After", [lasts, parse(&repair)]));
+            let actions = Kind::List([parse(&fault)].into_iter().chain(repair).collect()).into();
             let step = match luck.pick(&self.cues).filter(|_| luck.chance(0.3)) {
                 Some(event) => {
                     let wait = text(Time::from_millis(luck.below(160).saturating_sub(40).into()));
@@ -337,7 +310,7 @@ impl<'a, M: Model> Variations<'a, M> {
     }
 
     /// The model's random actions, and the script's own at other times. They come in bursts, so
-    /// that they meet in one tick, and go on while the last faults are mended.
+    /// that they meet in one tick, and go on while the last faults are repaired.
     fn actions(&self, luck: &mut Stream) -> Vec<Value> {
         let mut time = self.moment(luck);
         let step = |_| {
@@ -359,13 +332,11 @@ impl<'a, M: Model> Variations<'a, M> {
     }
 
     fn random_act(&self, luck: &mut Stream) -> Option<Value> {
-        let (model, lobby) = (&self.scenario.model, self.scenario.settings.lobby());
+        let lobby = self.scenario.settings().lobby();
         let players: Vec<PeerId> = lobby.players.into_iter().collect();
         (0..4).find_map(|_| {
             let player = *luck.pick(&players)?;
-            let action = model
-                .random_action(player, luck)
-                .filter(|action| model.action(player, action).is_ok())?;
+            let action = self.scenario.random_action(player, luck)?;
             Some(call("Act", [text(lobby.roster.name(player)), action]))
         })
     }

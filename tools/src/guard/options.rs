@@ -5,7 +5,7 @@ use std::sync::Arc;
 use waylay::kernel::Time;
 use waylay::value::Problem;
 
-use super::journal::{Journal, Pen};
+use super::history::{History, HistoryWriter};
 use super::watchdog::Watchdog;
 use super::{Guard, supervisor};
 use crate::Error;
@@ -36,10 +36,10 @@ impl Options {
         {
             return Err(no_threads(error));
         }
-        let Some(file) = supervisor::open_journal()? else { return Ok(Guard::default()) };
-        let (past, pen) = (Journal::read(&file), Pen(Some(Arc::new(file))));
-        let watchdog = Some(Watchdog::start(pen.clone()).map_err(no_threads)?);
-        Ok(Guard { past, pen, watchdog, timeout: self.timeout, ..Guard::default() })
+        let Some(file) = supervisor::open_history()? else { return Ok(Guard::default()) };
+        let (past, writer) = (History::read(&file), HistoryWriter(Some(Arc::new(file))));
+        let watchdog = Some(Watchdog::start(writer.clone()).map_err(no_threads)?);
+        Ok(Guard { past, writer, watchdog, timeout: self.timeout, ..Guard::default() })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The process that starts workers, one after another, until one gets to the command's end.
 //!
-//! After a death, the next worker notes each run as it begins and ends. Those that are under way
+//! After a death, the next worker traces each run as it begins and ends. Those that are under way
 //! when it dies too are suspects. A suspect is made alone, and is fatal if it kills another worker.
 //! That is told from here, since a worker may die of its next run in the middle of a sentence.
 
@@ -17,13 +17,12 @@ use rustix::process::Signal;
 use tempfile::NamedTempFile;
 use waylay::value::Problem;
 
-use super::RunId;
-use super::journal::Journal;
-use crate::attempt::Failure;
+use super::history::{History, RunId};
+use crate::failure::Failure;
 use crate::{Error, job, terminal};
 
-/// The path of a worker's journal, and the id of the process that waits for it.
-const JOURNAL: &str = "WAYLAY_JOURNAL";
+/// The path of a worker's history, and the id of the process that waits for it.
+const HISTORY: &str = "WAYLAY_HISTORY";
 const SUPERVISOR: &str = "WAYLAY_SUPERVISOR";
 
 /// A worker adds this to its exit status, to be told from a game that calls `exit`.
@@ -44,7 +43,7 @@ const CRASHES: [Signal; 7] =
 
 /// Whether a supervisor started this process.
 pub fn is_worker() -> bool {
-    env::var_os(JOURNAL).is_some()
+    env::var_os(HISTORY).is_some()
 }
 
 /// What a worker exits with, for its supervisor to exit with `status`.
@@ -55,13 +54,13 @@ pub fn worker_status(status: u8) -> u8 {
 /// Has workers carry out this process's command line, and returns its exit status. `advice` ends
 /// the complaint if they are stopped.
 pub fn supervise(advice: &str) -> Result<u8, Error> {
-    let mut journal = Journal::default();
+    let mut history = History::default();
     // How a worker ended, until that is put down to a run.
     let mut unexplained: Option<String> = None;
     loop {
-        let known = journal.fatal.len();
+        let known = history.fatal.len();
         let status;
-        (status, journal) = employ(journal)?;
+        (status, history) = run_worker(history)?;
         let ending = status.to_string().replace(" (core dumped)", "");
         let code = status.code().and_then(|code| u8::try_from(code).ok()?.checked_sub(WORKER));
         let blame = |RunId { seed, .. }, name: &str| {
@@ -69,14 +68,14 @@ pub fn supervise(advice: &str) -> Result<u8, Error> {
         };
         match code {
             Some(status @ 0..HANDED_OVER) => return Ok(conclude(status, unexplained)),
-            Some(HANDED_OVER) => journal.hand_over(),
-            _ if may_be_of_a_run(status) && journal.inquire(&ending, blame) => {
+            Some(HANDED_OVER) => history.hand_over(),
+            _ if may_be_caused_by_a_run(status) && history.record_death(&ending, blame) => {
                 // Someone may have killed it outright, which says nothing about the game.
                 unexplained = (!was_killed(status)).then_some(ending).or(unexplained);
             }
             _ => return Err(Problem::new(format!("it was stopped ({ending}){advice}")).into()),
         }
-        unexplained.take_if(|_| journal.fatal.len() > known);
+        unexplained.take_if(|_| history.fatal.len() > known);
     }
 }
 
@@ -89,30 +88,30 @@ fn conclude(status: u8, unexplained: Option<String>) -> u8 {
     1
 }
 
-/// Starts a worker with `journal`, and returns how it ended and, if it may be needed, what it left.
-fn employ(journal: Journal) -> Result<(ExitStatus, Journal), Error> {
+/// Starts a worker with `history`, and returns how it ended and, if it may be needed, what it left.
+fn run_worker(history: History) -> Result<(ExitStatus, History), Error> {
     let no_file = |error| crate::disk::cannot_write(&env::temp_dir(), error);
     let mut file = NamedTempFile::with_prefix("waylay").map_err(no_file)?;
-    journal.write(file.as_file()).map_err(no_file)?;
+    history.write(file.as_file()).map_err(no_file)?;
 
     let program = terminal::program();
     let status =
         start(file.path(), &program).map_err(|error| Error::file(program.as_ref(), error))?;
     if (0..HANDED_OVER).any(|end| status.code() == Some(worker_status(end).into())) {
-        return Ok((status, Journal::default()));
+        return Ok((status, History::default()));
     }
     file.rewind().map_err(no_file)?;
-    Ok((status, Journal::read(file.as_file())))
+    Ok((status, History::read(file.as_file())))
 }
 
 #[cfg_attr(not(unix), expect(unused_variables))]
-fn start(journal: &Path, program: &str) -> io::Result<ExitStatus> {
+fn start(history: &Path, program: &str) -> io::Result<ExitStatus> {
     let mut worker = Command::new(env::current_exe()?);
     // The commands that it prints start as this one did.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut worker, program);
     worker.args(env::args_os().skip(1)).envs(KEEP_MEMORY);
-    worker.env(JOURNAL, journal).env(SUPERVISOR, process::id().to_string());
+    worker.env(HISTORY, history).env(SUPERVISOR, process::id().to_string());
     job::start(worker)?.inner_mut().wait()
 }
 
@@ -131,7 +130,7 @@ fn was_killed(status: ExitStatus) -> bool {
 }
 
 /// Whether a worker exited, crashed, or was killed, perhaps for taking too much memory.
-fn may_be_of_a_run(status: ExitStatus) -> bool {
+fn may_be_caused_by_a_run(status: ExitStatus) -> bool {
     #[cfg(unix)]
     if ended_by(status, &CRASHES) {
         return true;
@@ -139,9 +138,9 @@ fn may_be_of_a_run(status: ExitStatus) -> bool {
     status.code().is_some() || was_killed(status)
 }
 
-/// This worker's journal, if it is one.
-pub(super) fn open_journal() -> Result<Option<File>, Error> {
-    let Some(path) = env::var_os(JOURNAL) else { return Ok(None) };
+/// This worker's history, if it is one.
+pub(super) fn open_history() -> Result<Option<File>, Error> {
+    let Some(path) = env::var_os(HISTORY) else { return Ok(None) };
     let file = File::options().read(true).append(true).open(&path);
     // The supervisor has it open too. With no name, it is not left behind if both are killed.
     let _ = std::fs::remove_file(&path);

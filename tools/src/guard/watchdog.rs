@@ -7,14 +7,13 @@ use std::{io, process, thread};
 
 use waylay::kernel::Time;
 
-use super::RunId;
-use super::journal::{Entry, Pen};
+use super::history::{Entry, HistoryWriter, RunId};
 use super::supervisor::{HANDED_OVER, is_orphaned, worker_status};
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::terminal;
 
 /// How often it wakes. Time is counted in these, so that a sleeping laptop loses none.
-const BEAT: Time = Time::from_millis(25);
+const INTERVAL: Time = Time::from_millis(25);
 
 #[derive(Default)]
 pub struct Watchdog(Mutex<Runs>);
@@ -22,13 +21,13 @@ pub struct Watchdog(Mutex<Runs>);
 #[derive(Default)]
 struct Runs {
     /// By the order in which they began.
-    under_way: BTreeMap<u64, UnderWay>,
+    running: BTreeMap<u64, Running>,
     begun: u64,
     /// From then on no run begins, and the worker ends when none is under way.
     has_given_up: bool,
 }
 
-struct UnderWay {
+struct Running {
     run: RunId,
     age: Time,
     timeout: Time,
@@ -39,10 +38,10 @@ struct UnderWay {
 pub struct Watched<'a>(&'a Watchdog, u64);
 
 impl Watchdog {
-    pub fn start(pen: Pen) -> io::Result<Arc<Watchdog>> {
+    pub fn start(writer: HistoryWriter) -> io::Result<Arc<Watchdog>> {
         let watchdog = Arc::new(Watchdog::default());
         let shared = watchdog.clone();
-        thread::Builder::new().spawn(move || shared.patrol(&pen)).map(|_| watchdog)
+        thread::Builder::new().spawn(move || shared.poll(&writer)).map(|_| watchdog)
     }
 
     pub fn watch(
@@ -53,11 +52,11 @@ impl Watchdog {
     ) -> Watched<'_> {
         let mut runs = self.runs();
         if runs.has_given_up {
-            await_the_end(runs);
+            wait_for_exit(runs);
         }
         runs.begun += 1;
         let number = runs.begun;
-        runs.under_way.insert(number, UnderWay { run, age: Time::ZERO, timeout, describe });
+        runs.running.insert(number, Running { run, age: Time::ZERO, timeout, describe });
         Watched(self, number)
     }
 
@@ -65,14 +64,14 @@ impl Watchdog {
         self.0.lock().expect("no thread panics while it holds this")
     }
 
-    fn patrol(&self, pen: &Pen) {
+    fn poll(&self, writer: &HistoryWriter) {
         while !is_orphaned() {
-            thread::sleep(Duration::from_micros(BEAT.as_micros().unsigned_abs()));
+            thread::sleep(Duration::from_micros(INTERVAL.as_micros().unsigned_abs()));
             let mut runs = self.runs();
-            let before = runs.under_way.len();
-            runs.under_way.retain(|_, run| run.lives_a_beat(pen));
-            runs.has_given_up |= runs.under_way.len() < before;
-            if runs.has_given_up && runs.under_way.is_empty() {
+            let before = runs.running.len();
+            runs.running.retain(|_, run| run.age_by_an_interval(writer));
+            runs.has_given_up |= runs.running.len() < before;
+            if runs.has_given_up && runs.running.is_empty() {
                 end(HANDED_OVER);
             }
         }
@@ -84,17 +83,17 @@ impl Drop for Watched<'_> {
     fn drop(&mut self) {
         let mut runs = self.0.runs();
         // One that was only slow has been failed all the same.
-        if runs.under_way.remove(&self.1).is_none() {
-            await_the_end(runs);
+        if runs.running.remove(&self.1).is_none() {
+            wait_for_exit(runs);
         }
     }
 }
 
-impl UnderWay {
+impl Running {
     /// Returns false if it is given up.
-    fn lives_a_beat(&mut self, pen: &Pen) -> bool {
-        self.age += BEAT;
-        let UnderWay { run, age, timeout, .. } = *self;
+    fn age_by_an_interval(&mut self, writer: &HistoryWriter) -> bool {
+        self.age += INTERVAL;
+        let Running { run, age, timeout, .. } = *self;
         let tell = |news: &str| {
             terminal::say(format_args!("seed {} {news}: {}", run.seed, (self.describe)()));
         };
@@ -102,11 +101,11 @@ impl UnderWay {
         if age > timeout {
             tell(&format!("hangs, and is given up after {timeout}"));
             let failure = Failure::new(Failure::HUNG, &format!("it was given up after {timeout}"));
-            if let Err(error) = pen.write(&Entry::Fatal(run, failure)) {
+            if let Err(error) = writer.write(&Entry::Fatal(run, failure)) {
                 terminal::say(crate::disk::cannot_write(&std::env::temp_dir(), error));
                 end(2);
             }
-        } else if age >= long && age - BEAT < long {
+        } else if age >= long && age - INTERVAL < long {
             tell(&format!(
                 "has taken {age} so far, and will be given up at the --timeout of {timeout}"
             ));
@@ -115,7 +114,7 @@ impl UnderWay {
     }
 }
 
-fn await_the_end(runs: MutexGuard<'_, Runs>) -> ! {
+fn wait_for_exit(runs: MutexGuard<'_, Runs>) -> ! {
     drop(runs);
     loop {
         thread::park();

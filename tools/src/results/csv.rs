@@ -11,7 +11,7 @@ use waylay::value::plain;
 use super::Directions;
 use super::numbers::{Notation, looks_numeric};
 use super::row::{Columns, FORMAT, Origin, Row, check_format, digest, read};
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::spreadsheet;
 use crate::study::Setting;
 
@@ -193,7 +193,7 @@ impl Layout {
 
     /// Tells the metrics from the paths and from people's own columns, by the first row, which is
     /// in `cells`.
-    pub fn survey(&mut self) -> Columns {
+    pub fn find_columns(&mut self) -> Columns {
         let cell = self.cells.cells();
         let ([.., digest], [cause, .., vary, _]) = (self.leading, self.trailing);
         let values = varied(cell(vary)).unwrap_or_default();

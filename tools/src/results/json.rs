@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
 
 use super::row::{Columns, FORMAT, Row, check_format, digest, read};
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::study::Setting;
 
 #[derive(Serialize, Deserialize)]

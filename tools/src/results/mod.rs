@@ -4,6 +4,7 @@
 //! file to keep.
 
 mod baseline;
+mod canonical;
 mod csv;
 mod directions;
 mod json;
@@ -14,7 +15,6 @@ mod patterns;
 mod reader;
 mod row;
 mod runs;
-mod spelling;
 mod statistics;
 mod store;
 mod summary;
@@ -27,5 +27,5 @@ pub use patterns::pick;
 pub use row::{Columns, Format, Origin, Row, Sweep};
 pub use runs::{Key, Runs, Shard};
 pub use statistics::{Estimated, Moments};
-pub use store::{Store, Survey, check_replaceable};
-pub use summary::{Summary, Tally};
+pub use store::{RowIndex, Store, check_replaceable};
+pub use summary::{Summariser, Summary};

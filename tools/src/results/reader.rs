@@ -64,7 +64,7 @@ impl Reader {
                 reader.syntax = Syntax::Csv(Box::new(layout.map_err(|why| reader.error(why))?));
                 reader.is_waiting = reader.advance()?;
                 if let Syntax::Csv(layout) = &mut reader.syntax {
-                    reader.columns = layout.survey();
+                    reader.columns = layout.find_columns();
                 }
                 return Ok(reader);
             } else if csv::holds_a_run(line) {

@@ -10,7 +10,7 @@ use waylay::checks::Direction;
 
 use super::{Directions, Key, Runs, csv, json};
 use crate::Error;
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::study::Setting;
 
 /// The format that is written. To format 1 it adds `other_causes`, `directions` and `format`.

@@ -15,7 +15,7 @@ use crate::{Disk, Error};
 
 /// Runs that follow each other, in lines that follow each other.
 #[derive(Clone, Serialize, Deserialize)]
-struct Stretch {
+struct Block {
     first: Key,
     last: Key,
     bytes: Range<u64>,
@@ -23,17 +23,17 @@ struct Stretch {
 
 /// Which rows a file has, from its start up to some point.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Survey {
+pub struct RowIndex {
     pub rows: u64,
     /// In the file's order.
-    stretches: Vec<Stretch>,
+    blocks: Vec<Block>,
     length: u64,
 }
 
 /// A sweep's file, locked and open at its end.
 pub struct Store<'a> {
     pub format: Format,
-    pub survey: Survey,
+    pub index: RowIndex,
     /// Whether it is a pipe or a device, which cannot be read back.
     pub is_stream: bool,
     sweep: &'a Sweep,
@@ -42,13 +42,13 @@ pub struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    /// Opens or starts the file at `path`. It is read from where `survey` ends, and `found` is given
+    /// Opens or starts the file at `path`. It is read from where `index` ends, and `found` is given
     /// each row. A line that was cut short is taken off.
     pub fn open(
         disk: &Disk,
         path: &Path,
         sweep: &'a Sweep,
-        survey: Survey,
+        index: RowIndex,
         found: impl FnMut(Row),
     ) -> Result<Store<'a>, Error> {
         disk.check_place(path)?;
@@ -57,16 +57,16 @@ impl<'a> Store<'a> {
         let file =
             if is_stream { File::create(path) } else { open_locked(path) }.map_err(failed)?;
         let file = BufWriter::with_capacity(64 << 10, file);
-        let mut store = Store { format, survey, is_stream, sweep, path: path.to_owned(), file };
+        let mut store = Store { format, index, is_stream, sweep, path: path.to_owned(), file };
 
         let header = format.header(&sweep.columns);
         if !is_stream {
             store.read_on(&header, found)?;
-            let (length, file) = (store.survey.length, store.file.get_mut());
+            let (length, file) = (store.index.length, store.file.get_mut());
             file.set_len(length).and_then(|()| file.seek(SeekFrom::End(0))).map_err(failed)?;
         }
-        if store.survey.length == 0 {
-            store.survey.length = header.len() as u64;
+        if store.index.length == 0 {
+            store.index.length = header.len() as u64;
             store.file.write_all(header.as_bytes()).map_err(failed)?;
         }
         store.flush().map(|()| store)
@@ -76,18 +76,18 @@ impl<'a> Store<'a> {
         let (mut start, mut file) = (Vec::new(), self.file.get_ref());
         let read = file.take(header.len().max(1) as u64).read_to_end(&mut start);
         let length = read.and_then(|_| file.seek(SeekFrom::End(0)));
-        if length.map_err(|error| Error::file(&self.path, error))? < self.survey.length {
-            self.survey = Survey::default();
+        if length.map_err(|error| Error::file(&self.path, error))? < self.index.length {
+            self.index = RowIndex::default();
         }
         if start.len() < header.len() && header.as_bytes().starts_with(&start) {
             return Ok(());
         }
         let is_as_written = start == if header.is_empty() { b"{" } else { header.as_bytes() };
 
-        // The reader is shown the header, and then what has not been surveyed.
-        start.truncate(if self.survey.length > 0 { header.len() } else { 0 });
-        let skipped = self.survey.length - start.len() as u64;
-        let rest = file.seek(SeekFrom::Start(self.survey.length)).and_then(|_| file.try_clone());
+        // The reader is shown the header, and then what has not been indexed.
+        start.truncate(if self.index.length > 0 { header.len() } else { 0 });
+        let skipped = self.index.length - start.len() as u64;
+        let rest = file.seek(SeekFrom::Start(self.index.length)).and_then(|_| file.try_clone());
         let rest = rest.map_err(|error| Error::file(&self.path, error))?;
         let reader = Reader::new(&self.path, io::Cursor::new(start).chain(rest));
         let mut reader = reader.map_err(|_| not_results(&self.path))?;
@@ -103,7 +103,7 @@ impl<'a> Store<'a> {
             }
         }
         match self.in_order().windows(2).find(|pair| pair[1].first <= pair[0].last) {
-            Some([_, Stretch { first: (seed, _), .. }]) => {
+            Some([_, Block { first: (seed, _), .. }]) => {
                 Err(refusal(&self.path, format_args!("a run of seed {seed} twice")))
             }
             _ => Ok(()),
@@ -111,28 +111,28 @@ impl<'a> Store<'a> {
     }
 
     fn note(&mut self, key: Key, bytes: Range<u64>) {
-        let Survey { rows, stretches, length } = &mut self.survey;
+        let RowIndex { rows, blocks, length } = &mut self.index;
         (*rows, *length) = (*rows + 1, bytes.end);
-        match stretches.last_mut() {
+        match blocks.last_mut() {
             Some(last)
                 if last.bytes.end == bytes.start
                     && self.sweep.runs.after(last.last) == Some(key) =>
             {
                 (last.last, last.bytes.end) = (key, bytes.end);
             }
-            _ => stretches.push(Stretch { first: key, last: key, bytes }),
+            _ => blocks.push(Block { first: key, last: key, bytes }),
         }
     }
 
-    fn in_order(&self) -> Vec<Stretch> {
-        let mut stretches = self.survey.stretches.clone();
-        stretches.sort_by_key(|stretch| stretch.first);
-        stretches
+    fn in_order(&self) -> Vec<Block> {
+        let mut blocks = self.index.blocks.clone();
+        blocks.sort_by_key(|block| block.first);
+        blocks
     }
 
     /// Whether each row is followed by that of the next run.
     pub fn is_in_order(&self) -> bool {
-        self.survey.stretches.len() <= 1
+        self.index.blocks.len() <= 1
     }
 
     /// The runs that it has no row for, in order.
@@ -140,8 +140,8 @@ impl<'a> Store<'a> {
         let (runs, mut done) = (&self.sweep.runs, self.in_order().into_iter().peekable());
         let mut next = runs.first();
         std::iter::from_fn(move || {
-            while let Some(stretch) = done.next_if(|stretch| Some(stretch.first) == next) {
-                next = runs.after(stretch.last);
+            while let Some(block) = done.next_if(|block| Some(block.first) == next) {
+                next = runs.after(block.last);
             }
             let key = next?;
             next = runs.after(key);
@@ -151,7 +151,7 @@ impl<'a> Store<'a> {
 
     /// Adds the line of one run.
     pub fn append(&mut self, key: Key, line: &str) -> Result<(), Error> {
-        self.note(key, self.survey.length..self.survey.length + line.len() as u64);
+        self.note(key, self.index.length..self.index.length + line.len() as u64);
         self.file.write_all(line.as_bytes()).map_err(|error| self.stopped(error))
     }
 
@@ -173,7 +173,7 @@ impl<'a> Store<'a> {
         let (mut output, mut file) = (disk.create(&self.path)?, self.file.get_ref());
         let mut copy = || {
             output.write_all(self.format.header(&self.sweep.columns).as_bytes())?;
-            self.in_order().into_iter().try_for_each(|Stretch { bytes, .. }| {
+            self.in_order().into_iter().try_for_each(|Block { bytes, .. }| {
                 file.seek(SeekFrom::Start(bytes.start))?;
                 io::copy(&mut file.take(bytes.end - bytes.start), &mut output).map(drop)
             })

@@ -16,7 +16,7 @@ use crate::study::Setting;
 use crate::{Disk, Error};
 
 /// Takes rows in order, and keeps no more than one seed's.
-pub struct Tally {
+pub struct Summariser {
     columns: Columns,
     against: Option<usize>,
     seed_rows: Vec<Row>,
@@ -110,10 +110,10 @@ fn as_object<S: Serializer>(
     serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }
 
-impl Tally {
+impl Summariser {
     /// Differences are taken from the setting `against`, or else from the first that comes.
-    pub fn new(columns: &Columns, against: Option<usize>) -> Tally {
-        Tally {
+    pub fn new(columns: &Columns, against: Option<usize>) -> Summariser {
+        Summariser {
             columns: columns.clone(),
             against,
             seed_rows: Vec::new(),
@@ -260,11 +260,11 @@ impl Summary {
             false => pick(wanted, names),
         };
         let summary = in_order(disk, [path], &select, |files| {
-            let mut tally = Tally::new(&files[0].reader.columns, against);
+            let mut summariser = Summariser::new(&files[0].reader.columns, against);
             while let Some(row) = files[0].take()? {
-                tally.add(row);
+                summariser.add(row);
             }
-            Ok(tally.summary())
+            Ok(summariser.summary())
         })?;
         match against.filter(|&wanted| summary.settings.iter().all(|other| other.setting != wanted))
         {

@@ -22,11 +22,11 @@ enum Values {
     /// Each as `--set` would take it.
     Listed(Vec<String>),
     /// A range that has no step.
-    Between(Stretch),
+    Between(Interval),
 }
 
 #[derive(Clone, Debug)]
-struct Stretch {
+struct Interval {
     low: f64,
     high: f64,
     unit: String,
@@ -99,8 +99,8 @@ impl Axis {
         match &self.values {
             Values::Listed(values) if is_in_order(values) => Range::Steps(values.len()),
             Values::Listed(values) => Range::Choice(values.len()),
-            Values::Between(Stretch { low, high, is_log: true, .. }) => Range::Log(*low, *high),
-            Values::Between(Stretch { low, high, .. }) => Range::Linear(*low, *high),
+            Values::Between(Interval { low, high, is_log: true, .. }) => Range::Log(*low, *high),
+            Values::Between(Interval { low, high, .. }) => Range::Linear(*low, *high),
         }
     }
 
@@ -108,12 +108,12 @@ impl Axis {
     pub fn at(&self, number: f64) -> String {
         match &self.values {
             Values::Listed(values) => values[number as usize].clone(),
-            Values::Between(stretch) => stretch.near(number),
+            Values::Between(interval) => interval.near(number),
         }
     }
 
     /// The value that lies `share` of the way along, from 0 up to 1.
-    pub fn part_way(&self, share: f64) -> String {
+    pub fn at_share(&self, share: f64) -> String {
         self.at(match self.range() {
             Range::Steps(count) | Range::Choice(count) => share * count as f64,
             Range::Linear(low, high) => low + (high - low) * share,
@@ -123,7 +123,7 @@ impl Axis {
 
     /// A value drawn at random.
     pub fn draw(&self, luck: &mut Stream) -> String {
-        self.part_way(luck.unit())
+        self.at_share(luck.unit())
     }
 }
 
@@ -186,19 +186,19 @@ fn range(item: &str) -> Result<Option<Values>, String> {
         .filter(|(numbers, _)| numbers.len() >= 2)
         .ok_or("write a range in one unit, such as 0..=8 or 0ms..=100ms:20ms")?;
     let is_whole = written.iter().all(|text| text.trim().parse::<i64>().is_ok());
-    let stretch = Stretch { low: numbers[0], high: numbers[1], unit, has_end, is_log, is_whole };
-    if stretch.low > stretch.high || stretch.low == stretch.high && !has_end {
+    let interval = Interval { low: numbers[0], high: numbers[1], unit, has_end, is_log, is_whole };
+    if interval.low > interval.high || interval.low == interval.high && !has_end {
         return Err("it holds no value: A..B leaves out B, and A..=B takes it in".to_owned());
-    } else if is_log && stretch.low <= 0.0 {
+    } else if is_log && interval.low <= 0.0 {
         return Err("a range with :log starts above zero".to_owned());
     }
     match numbers.get(2).copied().or((is_whole && !is_log).then_some(1.0)) {
-        Some(step) => stretch.steps(step).map(|steps| Some(Values::Listed(steps))),
-        None => Ok(Some(Values::Between(stretch))),
+        Some(step) => interval.steps(step).map(|steps| Some(Values::Listed(steps))),
+        None => Ok(Some(Values::Between(interval))),
     }
 }
 
-impl Stretch {
+impl Interval {
     fn steps(&self, step: f64) -> Result<Vec<String>, String> {
         // The margin keeps 0.0..=0.3:0.1 from losing its end to rounding.
         let margin = if self.has_end { 1e-9 } else { -1e-9 };
@@ -275,7 +275,7 @@ mod tests {
 
     #[test]
     fn a_range_with_no_step_gives_short_values_within_its_ends() {
-        let at = |text, share| Axis::of("x", text).unwrap().part_way(share);
+        let at = |text, share| Axis::of("x", text).unwrap().at_share(share);
 
         assert_eq!(at("0ms..300ms", 1.0 / 3.0), "100ms");
         assert_eq!(at("0ms..300ms", 0.99999), "299ms");

@@ -6,20 +6,20 @@
 
 use std::path::Path;
 
-use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{Files, Problem, Sources, Value};
+use waylay::value::{Problem, Sources, Value};
 
 use super::{Setting, Study, path_of};
 use crate::overrides::steps;
+use crate::simulator::Simulator;
 
 impl Study {
     /// Refuses a path of the network that has no effect in any of `settings`, each of which comes
     /// with its scenario's draft.
-    pub fn check_effects<'a, M: Model>(
+    pub fn check_effects<'a>(
         &self,
         settings: impl Iterator<Item = (&'a Setting, &'a Draft)> + Clone,
-        files: &dyn Files,
+        sim: &Simulator<'_>,
     ) -> Result<(), Problem> {
         let varied = self.axes.iter().map(|axis| axis.path.as_str());
         let set = self.overrides.set.iter().filter_map(|change| path_of(change));
@@ -30,8 +30,7 @@ impl Study {
             if path.first() != Some(&"network") || is_wider {
                 continue;
             }
-            let mut refusals =
-                settings.clone().map(|(it, draft)| refusal::<M>(it, at, draft, files));
+            let mut refusals = settings.clone().map(|(it, draft)| refusal(it, at, draft, sim));
             if let Some(Some(first)) = refusals.next()
                 && refusals.all(|refusal| refusal.is_some())
             {
@@ -43,20 +42,13 @@ impl Study {
 }
 
 /// Why the value at place `axis` of `setting` has no effect, if it has none.
-fn refusal<M: Model>(
-    setting: &Setting,
-    axis: usize,
-    draft: &Draft,
-    files: &dyn Files,
-) -> Option<Problem> {
+fn refusal(setting: &Setting, axis: usize, draft: &Draft, sim: &Simulator<'_>) -> Option<Problem> {
     let mut others = setting.clone();
     let (path, value) = others.values.remove(axis);
     let (text, mut sources) = (others.vary(draft).ok()?.tree.to_string(), Sources::default());
     let span = sources.add(&setting.scenario, &text, Path::new(&setting.scenario).parent()?);
     let mut flat = Draft { tree: Value::parse(&text, span).ok()?, sources };
-    Scenario::<M>::load(&flat, files).ok()?;
+    sim.load(&flat).ok()?;
     flat.set_from("--vary", &format!("{path}={value}")).ok()?;
-    Scenario::<M>::load(&flat, files)
-        .err()
-        .filter(|problem| problem.message().contains("no effect"))
+    sim.load(&flat).err().filter(|problem| problem.message().contains("no effect"))
 }

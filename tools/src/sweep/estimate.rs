@@ -6,10 +6,8 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanBytes, HumanDuration};
 use serde::Serialize;
 use waylay::kernel::Stream;
-use waylay::run::Model;
 
 use super::Plan;
-use crate::guard::Guard;
 use crate::results::{Format, Sweep};
 use crate::terminal::counted;
 
@@ -28,7 +26,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub fn of<M: Model>(plan: &Plan<'_, M>, format: Format, guard: &Guard) -> Estimate {
+    pub fn of(plan: &Plan<'_>, format: Format) -> Estimate {
         let Sweep { columns, runs, .. } = &plan.sweep;
         let (seeds, settings, runs) = (&runs.seeds, runs.settings, runs.count());
         let mut luck = Stream::new(0, "estimate");
@@ -37,8 +35,7 @@ impl Estimate {
 
         let (start, mut sampled, mut bytes) = (Instant::now(), 0, 0);
         for &setting in order.iter().cycle().take(TRIAL.1.min(runs) as usize) {
-            let row =
-                plan.run(guard, (seeds.start + luck.bits() % (seeds.end - seeds.start), setting));
+            let row = plan.run((seeds.start + luck.bits() % (seeds.end - seeds.start), setting));
             bytes += format.line(columns, &row).len();
             sampled += 1;
             if start.elapsed() > TRIAL.0 {

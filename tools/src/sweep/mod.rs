@@ -10,4 +10,4 @@ mod slurm;
 pub use estimate::Estimate;
 pub use plan::Plan;
 pub use runner::complete;
-pub use slurm::{Order, Submission};
+pub use slurm::{Request, Submission};

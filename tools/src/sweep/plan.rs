@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use waylay::checks::Direction;
-use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{CachedFiles, DataFile, Problem};
+use waylay::value::{DataFile, Problem};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::attempt::{Attempt, Failure};
-use crate::guard::{Guard, RunId};
+use crate::failure::{Failure, RunResult};
+use crate::guard::RunId;
+use crate::model::{AnyScenario, Loaded};
 use crate::results::{Columns, Directions, Key, Origin, Row, Runs, Shard, Sweep, pick};
+use crate::simulator::Simulator;
 use crate::study::{Setting, Study};
 use crate::{Error, child};
 
@@ -30,43 +31,43 @@ const LEAST_BYTES: usize = 8 << 10;
 type Declared = BTreeMap<String, Option<Direction>>;
 
 /// A sweep that is ready to run.
-pub struct Plan<'a, M: Model> {
+pub struct Plan<'a> {
     pub sweep: Sweep,
-    files: &'a CachedFiles<'a>,
+    pub sim: &'a Simulator<'a>,
     drafts: Vec<Draft>,
     settings: Vec<Arc<Setting>>,
-    loaded: Vec<Scenario<M>>,
+    loaded: Vec<Loaded>,
     /// The places of the metrics' columns, in the order of their names.
     by_name: Vec<usize>,
 }
 
-impl<'a, M: Model> Plan<'a, M> {
+impl<'a> Plan<'a> {
     /// Loads every setting, so that a bad one is found before anything runs.
     pub fn load(
         study: &Study,
         shard: Option<Shard>,
-        files: &'a CachedFiles<'a>,
-    ) -> Result<Plan<'a, M>, Error> {
+        sim: &'a Simulator<'a>,
+    ) -> Result<Plan<'a>, Error> {
         let seeds = study.seeds.clone().ok_or_else(|| {
             Problem::new("a sweep needs its seeds").hint("add --seeds A..B, such as --seeds 0..100")
         })?;
         let settings: Vec<Arc<Setting>> = study.settings()?.into_iter().map(Arc::new).collect();
-        let drafts = study.scenarios.iter().map(|path| Draft::read(files, path));
+        let drafts = study.scenarios.iter().map(|path| Draft::read(&sim.files, path));
         let runs = Runs::new(seeds, settings.len(), shard)?;
         let columns =
             Columns { paths: study.paths(), has_shard: shard.is_some(), ..Columns::default() };
         let mut plan = Plan {
             sweep: Sweep { origin: Origin([0; 3]), columns, runs },
-            files,
+            sim,
             drafts: drafts.collect::<Result<_, _>>()?,
             settings,
             loaded: Vec::new(),
             by_name: Vec::new(),
         };
-        let (surveyed, build) = rayon::join(|| plan.survey(), hash_of_program);
-        let (declared, [scenarios, data]) = surveyed?;
+        let (loaded, build) = rayon::join(|| plan.load_settings(), hash_of_program);
+        let (declared, [scenarios, data]) = loaded?;
         let settings = plan.settings.iter().map(|setting| (&**setting, plan.draft(setting.index)));
-        study.check_effects::<M>(settings, files)?;
+        study.check_effects(settings, sim)?;
         let build = build.map_err(|error| Error::file(Path::new("this program"), error))?;
         plan.sweep.origin = Origin([scenarios, data, build].map(|hash| hash as u32));
 
@@ -82,7 +83,7 @@ impl<'a, M: Model> Plan<'a, M> {
     }
 
     /// Loads the settings. Returns their metrics, and hashes of the scenarios and of the data.
-    fn survey(&mut self) -> Result<(Declared, [u64; 2]), Problem> {
+    fn load_settings(&mut self) -> Result<(Declared, [u64; 2]), Problem> {
         let (mut declared, mut notes) = (Declared::new(), BTreeSet::new());
         let mut data: BTreeMap<String, DataFile> = BTreeMap::new();
         let (mut hash, mut bytes) = (Xxh3::new(), 0);
@@ -102,12 +103,14 @@ impl<'a, M: Model> Plan<'a, M> {
                 let (identity, noted, scenario) = loaded?;
                 notes.extend(noted);
                 hash.update(identity.as_bytes());
-                for (name, direction) in scenario.metric_directions() {
+                for (name, direction) in scenario.metrics() {
                     // Where settings disagree, neither way is known to be better.
                     let known = declared.entry(name).or_insert(direction);
                     *known = known.filter(|&known| Some(known) == direction);
                 }
-                data.extend(scenario.files().map(|file| (file.path.clone(), file.clone())));
+                data.extend(
+                    scenario.files().into_iter().map(|file| (file.path.clone(), file.clone())),
+                );
                 if bytes < KEPT_BYTES {
                     self.loaded.push(scenario);
                 }
@@ -125,21 +128,21 @@ impl<'a, M: Model> Plan<'a, M> {
         &self.drafts[index / (self.settings.len() / self.drafts.len())]
     }
 
-    fn scenario(&self, index: usize) -> Result<Scenario<M>, Problem> {
-        Scenario::load(&self.settings[index].vary(self.draft(index))?, self.files)
+    fn scenario(&self, index: usize) -> Result<Loaded, Problem> {
+        self.sim.load(&self.settings[index].vary(self.draft(index))?)
     }
 
     /// Makes the run.
-    pub fn run(&self, guard: &Guard, (seed, index): Key) -> Row {
+    pub fn run(&self, (seed, index): Key) -> Row {
         let setting = self.settings[index].clone();
-        let attempt = |scenario: &Scenario<M>| {
+        let run = |scenario: &dyn AnyScenario| {
             let (run, setting) = (RunId { case: index as u64, seed }, setting.clone());
-            guard.attempt(scenario, run, &mut (), move || setting.command(seed))
+            self.sim.guard.run(scenario, run, &mut (), move || setting.command(seed))
         };
-        let Attempt { outcome, failure } = match self.loaded.get(index) {
-            Some(scenario) => attempt(scenario),
+        let RunResult { outcome, failure } = match self.loaded.get(index) {
+            Some(scenario) => run(&**scenario),
             None => match self.scenario(index) {
-                Ok(scenario) => attempt(&scenario),
+                Ok(scenario) => run(&*scenario),
                 Err(problem) => Failure::new("did not load", &problem.to_line()).into(),
             },
         };

@@ -15,7 +15,7 @@ use crate::{Disk, Error};
 const ARRAY_SIZE: u32 = 1000;
 
 /// What to submit.
-pub struct Order<'a> {
+pub struct Request<'a> {
     /// How many shards.
     pub count: u32,
     /// The cores for each, or else it uses those that it is given.
@@ -55,9 +55,9 @@ impl Submission {
         disk: &Disk,
         sweep: &Sweep,
         output: &Path,
-        order: Order<'_>,
+        request: Request<'_>,
     ) -> Result<Submission, Error> {
-        let Order { count, jobs, arguments, options } = order;
+        let Request { count, jobs, arguments, options } = request;
         let (indices, options) = take_array_option(options)?;
         disk.check_place(output)?;
         check_replaceable(output, sweep)?;

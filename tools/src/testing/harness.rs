@@ -7,10 +7,11 @@ use indicatif::ProgressBar;
 use libtest_mimic::{Arguments, Failed, Trial};
 use waylay::run::Model;
 
-use super::snapshot::Checked;
+use super::snapshot::SnapshotResult;
 use super::{Snapshot, Tester, find_scenarios, labels};
-use crate::attempt::catching;
+use crate::failure::catch_panic;
 use crate::guard::Guard;
+use crate::model::AnyModel;
 use crate::overrides::Overrides;
 use crate::{Disk, terminal};
 
@@ -39,11 +40,15 @@ macro_rules! scenario_tests {
 /// The body of [`scenario_tests!`]. `assert_snapshot` is insta's macro, expanded in the caller's
 /// crate, and the logs of failed runs go to `waylay-artifacts` beside `folder`.
 pub fn run_scenario_tests<M: Model>(folder: &Path, assert_snapshot: fn(&str, &str)) -> ExitCode {
+    run_tests(AnyModel::of::<M>(), folder, assert_snapshot)
+}
+
+fn run_tests(model: AnyModel, folder: &Path, assert_snapshot: fn(&str, &str)) -> ExitCode {
     let folder = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let artifacts = folder.with_file_name("waylay-artifacts");
     let trial = |(label, path): (String, PathBuf)| {
         let artifacts = artifacts.clone();
-        Trial::test(label.clone(), move || test::<M>(&path, &label, &artifacts, assert_snapshot))
+        Trial::test(label.clone(), move || test(model, &path, &label, &artifacts, assert_snapshot))
     };
     let trials =
         |paths: Vec<_>| Ok(labels(&paths, true)?.into_iter().zip(paths).map(trial).collect());
@@ -56,28 +61,30 @@ pub fn run_scenario_tests<M: Model>(folder: &Path, assert_snapshot: fn(&str, &st
     }
 }
 
-fn test<M: Model>(
+fn test(
+    model: AnyModel,
     path: &Path,
     label: &str,
     artifacts: &Path,
     assert_snapshot: fn(&str, &str),
 ) -> Result<(), Failed> {
     let check = |snapshot: &Snapshot, story: &str| {
-        if snapshot.holds_behind_a_mark(story) {
-            return Ok(Checked::default());
+        if snapshot.matches_after_bom(story) {
+            return Ok(SnapshotResult::default());
         }
         let mut settings = insta::Settings::clone_current();
         settings.set_snapshot_path(&snapshot.folder);
         settings.set_prepend_module_to_snapshot(false);
         settings.set_omit_expression(true);
-        let complaint = catching(|| settings.bind(|| assert_snapshot(&snapshot.name, story))).err();
-        Ok(Checked { was_written: false, complaint })
+        let message =
+            catch_panic(|| settings.bind(|| assert_snapshot(&snapshot.name, story))).err();
+        Ok(SnapshotResult { was_written: false, message })
     };
     let (disk, overrides, progress) =
         (&Disk::default(), &Overrides::default(), &ProgressBar::hidden());
     let (program, guard) = (&["cargo", "run", "--"], &Guard::default());
-    let tester = Tester { disk, overrides, artifacts, program, progress, guard };
-    let judged = tester.once::<M>(path, label, &check)?;
-    judged.note_lines().iter().for_each(|line| terminal::say(format_args!("{label}: {line}")));
-    judged.complaint().map_or(Ok(()), |complaint| Err(complaint.into()))
+    let tester = Tester { model, disk, overrides, artifacts, program, progress, guard };
+    let tested = tester.once(path, label, &check)?;
+    tested.note_lines().iter().for_each(|line| terminal::say(format_args!("{label}: {line}")));
+    tested.failure_message().map_or(Ok(()), |message| Err(message.into()))
 }

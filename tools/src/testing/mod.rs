@@ -11,4 +11,4 @@ pub use insta;
 
 pub(crate) use discovery::find_scenarios;
 pub(crate) use snapshot::{Snapshot, changed_lines, labels, snapshot_text};
-pub(crate) use tester::{Judged, Tester};
+pub(crate) use tester::{TestResult, Tester};

@@ -20,9 +20,9 @@ pub struct Snapshot {
 
 /// What became of a snapshot.
 #[derive(Default)]
-pub struct Checked {
+pub struct SnapshotResult {
     pub was_written: bool,
-    pub complaint: Option<String>,
+    pub message: Option<String>,
 }
 
 impl Snapshot {
@@ -69,22 +69,22 @@ impl Snapshot {
     }
 
     /// Whether the file holds `story` behind a byte-order mark, which insta cannot read past.
-    pub fn holds_behind_a_mark(&self, story: &str) -> bool {
+    pub fn matches_after_bom(&self, story: &str) -> bool {
         std::fs::read(self.path()).is_ok_and(|bytes| !bytes.starts_with(b"---"))
             && self.story().is_some_and(|stored| stored.trim_end() == story.trim_end())
     }
 
     /// Holds `story` to the snapshot or, with `update`, makes it the snapshot. One that differs is
     /// left beside it as insta would leave it, for `cargo insta review`.
-    pub fn check(&self, story: &str, update: bool, disk: &Disk) -> Result<Checked, Error> {
+    pub fn check(&self, story: &str, update: bool, disk: &Disk) -> Result<SnapshotResult, Error> {
         let path = self.path();
         let shown = plain(&path.to_string_lossy()).into_owned();
         let pending = self.folder.join(format!("{}.snap.new", self.name));
         // A story that waits for review is out of date now, if there is one.
         let _ = std::fs::remove_file(&pending);
-        let complaint = match self.story() {
+        let message = match self.story() {
             Some(stored) if stored.trim_end() == story.trim_end() => {
-                return Ok(Checked::default());
+                return Ok(SnapshotResult::default());
             }
             Some(stored) => format!(
                 "the story differs from its snapshot (-); if that is intended, run with --update\n{}",
@@ -102,7 +102,7 @@ impl Snapshot {
             // The verdict stands in a folder that cannot be written to.
             let _ = disk.write(&pending, text.as_bytes());
         }
-        Ok(Checked { was_written: update, complaint: (!update).then_some(complaint) })
+        Ok(SnapshotResult { was_written: update, message: (!update).then_some(message) })
     }
 }
 

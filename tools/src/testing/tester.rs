@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 use waylay::log::{Sink, Story, Writer};
-use waylay::run::{Model, Scenario};
 use waylay::value::{Problem, plain};
 
-use super::snapshot::{Checked, Snapshot};
-use crate::attempt::{self, Attempt, quietly};
+use super::snapshot::{Snapshot, SnapshotResult};
 use crate::disk::cannot_write;
-use crate::guard::{self, Guard, RunId};
+use crate::failure::{Failure, RunResult, catch_panic_quietly};
+use crate::guard::{Guard, RunId};
+use crate::model::{AnyModel, AnyScenario, Loaded};
 use crate::overrides::Overrides;
 use crate::{Disk, Error, desync, view};
 
@@ -32,9 +32,10 @@ const LOG_IN_MEMORY: usize = 16 << 20;
 const NOT_DETERMINISTIC: &str = "a second run of this seed, the one in the log, came out otherwise: the game is not deterministic";
 
 /// Holds a story to its snapshot.
-pub type CheckSnapshot<'a> = &'a dyn Fn(&Snapshot, &str) -> Result<Checked, Error>;
+pub type CheckSnapshot<'a> = &'a dyn Fn(&Snapshot, &str) -> Result<SnapshotResult, Error>;
 
 pub struct Tester<'a> {
+    pub model: AnyModel,
     pub disk: &'a Disk,
     pub overrides: &'a Overrides,
     pub artifacts: &'a Path,
@@ -46,11 +47,11 @@ pub struct Tester<'a> {
 
 /// How one scenario did.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Judged {
+pub struct TestResult {
     pub runs: u64,
     pub failed_runs: u64,
     /// The first few.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedRun>,
     /// Whether its snapshot was written.
     pub is_updated: bool,
     /// Whether it panicked as it loaded, or its one run hung or killed the process.
@@ -65,8 +66,8 @@ pub struct Judged {
 pub struct Notes(BTreeMap<String, u64>);
 
 impl Notes {
-    fn of(attempt: &Attempt) -> Notes {
-        let remarks = attempt.outcome.iter().flat_map(|outcome| &outcome.remarks);
+    fn of(result: &RunResult) -> Notes {
+        let remarks = result.outcome.iter().flat_map(|outcome| &outcome.remarks);
         Notes(remarks.map(|remark| (remark.clone(), 1)).collect())
     }
 
@@ -80,7 +81,7 @@ impl Notes {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailedRun {
     seed: u64,
     reasons: Vec<String>,
     /// A run that hangs or kills the process leaves none.
@@ -90,7 +91,7 @@ pub struct Failure {
     reproduce: String,
 }
 
-impl Judged {
+impl TestResult {
     /// A line for each note.
     pub fn note_lines(&self) -> Vec<String> {
         let line = |(note, runs): (&String, &u64)| match self.runs {
@@ -101,7 +102,7 @@ impl Judged {
     }
 
     /// What went wrong, if anything did.
-    pub fn complaint(&self) -> Option<String> {
+    pub fn failure_message(&self) -> Option<String> {
         if self.failed_runs == 0 && self.audit.is_empty() {
             return None;
         }
@@ -109,7 +110,7 @@ impl Judged {
         if self.runs > 1 {
             paragraphs.push(format!("{} of {} seeds failed", self.failed_runs, self.runs));
         }
-        for Failure { reasons, log, page, reproduce, .. } in &self.failures {
+        for FailedRun { reasons, log, page, reproduce, .. } in &self.failures {
             let mut lines = reasons.clone();
             lines.extend(log.iter().map(|log| format!("log:        {}", plain(log))));
             lines.extend(page.iter().map(|page| format!("page:       {}", plain(page))));
@@ -125,64 +126,64 @@ impl Judged {
 
 impl Tester<'_> {
     /// Runs the scenario on its own seed. A failure's files are named after `label`.
-    pub fn once<M: Model>(
+    pub fn once(
         &self,
         path: &Path,
         label: &str,
         check: CheckSnapshot<'_>,
-    ) -> Result<Judged, Error> {
-        let scenario = match self.load::<M>(path) {
+    ) -> Result<TestResult, Error> {
+        let scenario = match self.load(path) {
             Ok(loaded) => loaded?,
-            Err(judged) => return Ok(judged),
+            Err(tested) => return Ok(tested),
         };
-        let seed = scenario.settings.seed;
+        let seed = scenario.settings().seed;
         // The log is of the very run that fails, since a bug that reads the clock may not recur.
         let (mut story, mut log) = (Story::default(), new_log());
-        let attempt = self.attempt(&scenario, path, seed, &mut (&mut story, &mut log));
-        let mut reasons = faults(&attempt);
-        reasons.extend(self.rerun::<M>(path, seed, &attempt));
+        let result = self.run(&*scenario, path, seed, &mut (&mut story, &mut log));
+        let mut reasons = reasons_of(&result);
+        reasons.extend(self.rerun(path, seed, &result));
         self.progress.inc(1);
 
-        let (is_fatal, notes) = (is_fatal(&attempt), Notes::of(&attempt));
-        let mut judged = Judged { runs: 1, is_fatal, notes, ..Judged::default() };
+        let (is_fatal, notes) = (is_fatal(&result), Notes::of(&result));
+        let mut tested = TestResult { runs: 1, is_fatal, notes, ..TestResult::default() };
         if story.is_whole() {
-            let Checked { was_written, complaint } =
+            let SnapshotResult { was_written, message } =
                 check(&Snapshot::of(path)?, &story.to_string())?;
-            judged.is_updated = was_written;
-            reasons.extend(complaint);
+            tested.is_updated = was_written;
+            reasons.extend(message);
         }
         if !reasons.is_empty() {
-            let log = (!judged.is_fatal).then_some(log);
-            judged.failures.push(self.failure::<M>(path, label, seed, reasons, log)?);
-            judged.failed_runs = 1;
+            let log = (!tested.is_fatal).then_some(log);
+            tested.failures.push(self.failure(path, label, seed, reasons, log)?);
+            tested.failed_runs = 1;
         }
-        Ok(judged)
+        Ok(tested)
     }
 
     /// Runs the scenario on each of `seeds`, on all cores, up to one that hangs or kills the
     /// process. Only the runs that fail are logged.
-    pub fn on_seeds<M: Model>(
+    pub fn on_seeds(
         &self,
         path: &Path,
         label: &str,
         seeds: Range<u64>,
-    ) -> Result<Judged, Error> {
-        let scenario = match self.load::<M>(path) {
+    ) -> Result<TestResult, Error> {
+        let scenario = match self.load(path) {
             Ok(loaded) => loaded?,
-            Err(judged) => return Ok(judged),
+            Err(tested) => return Ok(tested),
         };
-        let seeds = self.guard.until_fatal(case(path), seeds);
+        let seeds = self.guard.until_fatal(&path.to_string_lossy(), seeds);
         let runs = seeds.end - seeds.start;
-        let attempts = seeds.into_par_iter().map(|seed| {
-            let attempt = self.attempt(&scenario, path, seed, &mut ());
+        let results = seeds.into_par_iter().map(|seed| {
+            let result = self.run(&*scenario, path, seed, &mut ());
             self.progress.inc(1);
-            let failure = attempt.failure.iter();
+            let failure = result.failure.iter();
             let failed =
-                Vec::from_iter(failure.map(|_| (seed, faults(&attempt), is_fatal(&attempt))));
-            (failed.len() as u64, failed, Notes::of(&attempt))
+                Vec::from_iter(failure.map(|_| (seed, reasons_of(&result), is_fatal(&result))));
+            (failed.len() as u64, failed, Notes::of(&result))
         });
         let (failed_runs, first, notes) =
-            attempts.reduce(Default::default, |(count, first, notes), (more, later, others)| {
+            results.reduce(Default::default, |(count, first, notes), (more, later, others)| {
                 let failures = first.into_iter().chain(later).enumerate();
                 let told =
                     failures.filter(|&(place, (.., is_fatal))| place < EXPLAINED || is_fatal);
@@ -191,62 +192,68 @@ impl Tester<'_> {
 
         let explain = |(seed, mut reasons, is_fatal): (u64, Vec<String>, bool)| {
             let mut log = new_log();
-            let attempt = self.attempt(&scenario, path, seed, &mut log);
-            if faults(&attempt) != reasons {
+            let result = self.run(&*scenario, path, seed, &mut log);
+            if reasons_of(&result) != reasons {
                 reasons.push(NOT_DETERMINISTIC.to_owned());
             }
-            reasons.extend(self.rerun::<M>(path, seed, &attempt));
-            self.failure::<M>(path, label, seed, reasons, (!is_fatal).then_some(log))
+            reasons.extend(self.rerun(path, seed, &result));
+            self.failure(path, label, seed, reasons, (!is_fatal).then_some(log))
         };
         let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
-        Ok(Judged { runs, failed_runs, failures, notes, ..Judged::default() })
+        Ok(TestResult { runs, failed_runs, failures, notes, ..TestResult::default() })
     }
 
     /// What loading gives or, if it panics, the scenario's failure.
-    fn load<M: Model>(&self, path: &Path) -> Result<Result<Scenario<M>, Problem>, Judged> {
-        quietly(|| self.overrides.load::<M>(self.disk, path)).map_err(|panic| {
+    fn load(&self, path: &Path) -> Result<Result<Loaded, Problem>, TestResult> {
+        catch_panic_quietly(|| self.overrides.load(self.model, self.disk, path)).map_err(|panic| {
             let reasons = vec![format!("FAILED  while it loads, {panic}")];
             let reproduce = self.overrides.run_command(self.program, path, 0);
-            let failures = vec![Failure { seed: 0, reasons, log: None, page: None, reproduce }];
-            Judged { runs: 1, failed_runs: 1, failures, is_fatal: true, ..Judged::default() }
+            let failures = vec![FailedRun { seed: 0, reasons, log: None, page: None, reproduce }];
+            TestResult {
+                runs: 1,
+                failed_runs: 1,
+                failures,
+                is_fatal: true,
+                ..TestResult::default()
+            }
         })
     }
 
-    fn attempt<M: Model>(
+    fn run(
         &self,
-        scenario: &Scenario<M>,
+        scenario: &dyn AnyScenario,
         path: &Path,
         seed: u64,
         sink: &mut dyn Sink,
-    ) -> Attempt {
+    ) -> RunResult {
         let name = path.to_owned();
         let describe = move || plain(&name.to_string_lossy()).into_owned();
-        self.guard.attempt(scenario, RunId { case: case(path), seed }, sink, describe)
+        self.guard.run(scenario, RunId::new(&path.to_string_lossy(), seed), sink, describe)
     }
 
-    fn rerun<M: Model>(&self, path: &Path, seed: u64, attempt: &Attempt) -> Option<String> {
-        let outcome = attempt.outcome.as_ref()?;
-        let found = desync::rerun::<M>(self.disk, self.overrides, path, seed, outcome)?;
+    fn rerun(&self, path: &Path, seed: u64, result: &RunResult) -> Option<String> {
+        let outcome = result.outcome.as_ref()?;
+        let found = desync::rerun(self.model, self.disk, self.overrides, path, seed, outcome)?;
         Some(format!("        {}", plain(&found)))
     }
 
-    fn failure<M: Model>(
+    fn failure(
         &self,
         scenario: &Path,
         label: &str,
         seed: u64,
         reasons: Vec<String>,
         log: Option<Writer<SpooledTempFile>>,
-    ) -> Result<Failure, Error> {
+    ) -> Result<FailedRun, Error> {
         let reproduce = self.overrides.run_command(self.program, scenario, seed);
-        let mut failure = Failure { seed, reasons, log: None, page: None, reproduce };
+        let mut failure = FailedRun { seed, reasons, log: None, page: None, reproduce };
         let Some(log) = log else { return Ok(failure) };
 
         let path = self.artifacts.join(format!("{label}-seed{seed}.waylog"));
         let bytes = log.finish().and_then(|mut bytes| bytes.rewind().map(|()| bytes));
         self.disk.write(&path, bytes.map_err(|error| cannot_write(&path, error))?)?;
         failure.log = Some(path.to_string_lossy().into_owned());
-        match view::page_of_failure::<M>(&path, self.disk) {
+        match view::page_of_failure(self.model, &path, self.disk) {
             Ok(page) => failure.page = Some(page.to_string_lossy().into_owned()),
             Err(error) => failure.reasons.push(format!("no page was made: {error}")),
         }
@@ -254,16 +261,12 @@ impl Tester<'_> {
     }
 }
 
-fn case(path: &Path) -> u64 {
-    guard::case(&path.to_string_lossy())
-}
-
 fn new_log() -> Writer<SpooledTempFile> {
     Writer::new(SpooledTempFile::new(LOG_IN_MEMORY))
 }
 
 /// What did not hold in one run, a line each.
-fn faults(Attempt { outcome, failure }: &Attempt) -> Vec<String> {
+fn reasons_of(RunResult { outcome, failure }: &RunResult) -> Vec<String> {
     match (failure, outcome) {
         (None, _) => Vec::new(),
         (Some(_), Some(outcome)) => outcome.verdict_lines(false),
@@ -271,6 +274,6 @@ fn faults(Attempt { outcome, failure }: &Attempt) -> Vec<String> {
     }
 }
 
-fn is_fatal(attempt: &Attempt) -> bool {
-    attempt.failure.as_ref().is_some_and(attempt::Failure::is_fatal)
+fn is_fatal(result: &RunResult) -> bool {
+    result.failure.as_ref().is_some_and(Failure::is_fatal)
 }

@@ -11,16 +11,16 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
-use waylay::run::{Model, Scenario};
 use waylay::scenario::Draft;
-use waylay::value::{CachedFiles, Problem};
+use waylay::value::Problem;
 
 pub use goal::{Goal, GoalArguments};
 
-use crate::attempt::{Attempt, Failure};
-use crate::guard::{self, Guard, RunId};
+use crate::failure::{Failure, RunResult};
+use crate::guard::RunId;
 use crate::results::{Estimated, Moments};
 use crate::search::{Search, Tried};
+use crate::simulator::Simulator;
 use crate::study::{Axis, Setting, Study};
 use crate::terminal;
 
@@ -96,8 +96,7 @@ pub struct Tuned {
 /// A search that is ready to start.
 pub struct Tuner<'a> {
     study: &'a Study,
-    files: &'a CachedFiles<'a>,
-    guard: &'a Guard,
+    sim: &'a Simulator<'a>,
     draft: Draft,
     goal: Goal,
     seeds: Range<u64>,
@@ -110,12 +109,11 @@ pub struct Tuner<'a> {
 
 impl<'a> Tuner<'a> {
     /// Unless they are given, the fresh seeds are twice as many, and follow the search's.
-    pub fn new<M: Model>(
+    pub fn new(
         study: &'a Study,
         goal: &GoalArguments,
         fresh_seeds: Option<Range<u64>>,
-        files: &'a CachedFiles<'a>,
-        guard: &'a Guard,
+        sim: &'a Simulator<'a>,
     ) -> Result<Tuner<'a>, Problem> {
         let [path] = study.scenarios.as_slice() else {
             return Err(Problem::new(
@@ -136,23 +134,22 @@ impl<'a> Tuner<'a> {
             return Err(Problem::new("the seeds that confirm the winner are not fresh")
                 .hint(format!("give --confirm seeds that are outside {seeds:?}")));
         }
-        let draft = Draft::read(files, path)?;
+        let draft = Draft::read(&sim.files, path)?;
         // Some combinations may be refused, but a misspelt path is refused in all of them.
         let samples = Vec::from_iter((0..16).map(|turn| {
             let share = |at: usize| (0.5 + f64::from(turn) * 0.618 * (at + 1) as f64).fract();
-            let values = study.axes.iter().enumerate().map(|(at, axis)| axis.part_way(share(at)));
+            let values = study.axes.iter().enumerate().map(|(at, axis)| axis.at_share(share(at)));
             study.setting(0, path, values.collect())
         }));
-        let load = |setting: &Setting| Scenario::<M>::load(&setting.vary(&draft)?, files);
+        let load = |setting: &Setting| sim.load(&setting.vary(&draft)?);
         let loaded = samples.iter().find_map(|setting| load(setting).ok());
         let scenario = loaded.map_or_else(|| load(&samples[0]), Ok)?;
-        study.check_effects::<M>(samples.iter().map(|setting| (setting, &draft)), files)?;
+        study.check_effects(samples.iter().map(|setting| (setting, &draft)), sim)?;
         Ok(Tuner {
             study,
-            files,
-            guard,
+            sim,
             draft,
-            goal: Goal::read(goal, &scenario.metric_names())?,
+            goal: Goal::read(goal, &Vec::from_iter(scenario.metrics().into_keys()))?,
             seeds,
             fresh_seeds,
             searched: Mutex::default(),
@@ -162,7 +159,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// Tries `trials` settings: by default a tenth of the grid, less what it takes to confirm one.
-    pub fn run<M: Model>(&mut self, trials: Option<usize>, seed: u64) -> Tuned {
+    pub fn run(&mut self, trials: Option<usize>, seed: u64) -> Tuned {
         let ranges: Vec<_> = self.study.axes.iter().map(Axis::range).collect();
         let grid = ranges.iter().fold(1usize, |grid, range| grid.saturating_mul(range.count()));
         let trials =
@@ -170,17 +167,17 @@ impl<'a> Tuner<'a> {
         self.bar = terminal::progress(trials as u64);
         // Each trial spreads its seeds over the cores, so batches can be small.
         let mut search = Search::new(ranges, seed).in_batches_of(2);
-        search.run(trials, |point| self.goal.score(&self.searched::<M>(point)));
+        search.run(trials, |point| self.goal.score(&self.searched(point)));
 
         let front = if self.seeks_a_front() { search.front() } else { Vec::new() };
         for tried in &front {
-            self.confirm::<M>(tried);
+            self.confirm(tried);
         }
-        let best = front.is_empty().then(|| self.winner::<M>(&search.ranked())).flatten();
+        let best = front.is_empty().then(|| self.winner(&search.ranked())).flatten();
         self.bar.finish_and_clear();
 
-        let trials = self.trials::<M>(search.tried());
-        let (best, front) = (self.trials::<M>(best).pop(), self.trials::<M>(front));
+        let trials = self.trials(search.tried());
+        let (best, front) = (self.trials(best).pop(), self.trials(front));
         let measured =
             trials.iter().flat_map(|trial| trial.confirmed.iter().chain([&trial.searched]));
         Tuned {
@@ -211,19 +208,19 @@ impl<'a> Tuner<'a> {
     ///
     /// A best setting tends to lie on a limit, and to be over it on other seeds. The next to be
     /// tried is then the best that has room for as large a shift as has been seen.
-    fn winner<'t, M: Model>(&mut self, ranked: &[&'t Tried]) -> Option<&'t Tried> {
+    fn winner<'t>(&mut self, ranked: &[&'t Tried]) -> Option<&'t Tried> {
         let mut goal = self.goal.clone();
         for _ in 0..CONFIRMATIONS {
             let is_next = |tried: &&&Tried| {
                 !self.confirmed.contains_key(&self.values(&tried.point))
-                    && goal.score(&self.searched::<M>(&tried.point)).is_allowed()
+                    && goal.score(&self.searched(&tried.point)).is_allowed()
             };
             let Some(&next) = ranked.iter().find(is_next) else { break };
-            let fresh = self.confirm::<M>(next);
+            let fresh = self.confirm(next);
             if fresh.allowed {
                 return Some(next);
             }
-            goal.tighten(&self.goal, &self.searched::<M>(&next.point), &fresh);
+            goal.tighten(&self.goal, &self.searched(&next.point), &fresh);
         }
         ranked.first().copied()
     }
@@ -236,35 +233,34 @@ impl<'a> Tuner<'a> {
         self.study.setting(0, &self.study.scenarios[0], values)
     }
 
-    fn searched<M: Model>(&self, point: &[f64]) -> Arc<Measured> {
+    fn searched(&self, point: &[f64]) -> Arc<Measured> {
         let known = || self.searched.lock().expect("no thread panics while it holds this");
         let values = self.values(point);
         if let Some(measured) = known().get(&values) {
             return measured.clone();
         }
-        let measured = Arc::new(self.measure::<M>(&values, &self.seeds));
+        let measured = Arc::new(self.measure(&values, &self.seeds));
         self.bar.inc(1);
         known().insert(values, measured.clone());
         measured
     }
 
-    fn confirm<M: Model>(&mut self, tried: &Tried) -> Measured {
+    fn confirm(&mut self, tried: &Tried) -> Measured {
         let values = self.values(&tried.point);
-        let fresh = self.measure::<M>(&values, &self.fresh_seeds);
+        let fresh = self.measure(&values, &self.fresh_seeds);
         self.confirmed.insert(values, fresh.clone());
         fresh
     }
 
-    fn measure<M: Model>(&self, values: &[String], seeds: &Range<u64>) -> Measured {
+    fn measure(&self, values: &[String], seeds: &Range<u64>) -> Measured {
         let setting = Arc::new(self.setting(values.to_vec()));
         let name = format!("{values:?} {seeds:?}");
-        let measured = self.guard.once(&name, || {
-            let scenario = Scenario::<M>::load(&setting.vary(&self.draft)?, self.files)?;
-            let case = guard::case(&name);
-            Ok(self.measure_runs(self.guard.until_fatal(case, seeds.clone()), |seed| {
+        let measured = self.sim.guard.once(&name, || {
+            let scenario = self.sim.load(&setting.vary(&self.draft)?)?;
+            Ok(self.measure_runs(self.sim.guard.until_fatal(&name, seeds.clone()), |seed| {
                 let named = setting.clone();
                 let describe = move || named.command(seed);
-                self.guard.attempt(&scenario, RunId { case, seed }, &mut (), describe)
+                self.sim.guard.run(&*scenario, RunId::new(&name, seed), &mut (), describe)
             }))
         });
         measured.unwrap_or_else(|problem: Problem| Measured {
@@ -276,13 +272,13 @@ impl<'a> Tuner<'a> {
         })
     }
 
-    fn measure_runs(&self, seeds: Range<u64>, attempt: impl Fn(u64) -> Attempt + Sync) -> Measured {
+    fn measure_runs(&self, seeds: Range<u64>, run: impl Fn(u64) -> RunResult + Sync) -> Measured {
         let names = self.goal.metrics();
-        let run = |seed| {
-            let Attempt { outcome, failure } = attempt(seed);
+        let figures = |seed| {
+            let RunResult { outcome, failure } = run(seed);
             (Vec::from_iter(names.iter().map(|name| outcome.as_ref()?.metric(name))), failure)
         };
-        let runs: Vec<_> = seeds.into_par_iter().map(run).collect();
+        let runs: Vec<_> = seeds.into_par_iter().map(figures).collect();
         let estimated = |at: usize| {
             runs.iter().map(|(figures, _)| figures[at]).collect::<Option<Moments>>()?.estimated()
         };
@@ -301,7 +297,7 @@ impl<'a> Tuner<'a> {
         Measured { allowed: self.goal.score(&measured).is_allowed(), ..measured }
     }
 
-    fn trials<'t, M: Model>(&self, tried: impl IntoIterator<Item = &'t Tried>) -> Vec<Trial> {
+    fn trials<'t>(&self, tried: impl IntoIterator<Item = &'t Tried>) -> Vec<Trial> {
         let trial = |tried: &Tried| {
             let values = self.values(&tried.point);
             let setting = self.setting(values.clone());
@@ -314,7 +310,7 @@ impl<'a> Tuner<'a> {
                     .collect(),
                 flags: terminal::command_line(changes.iter().flat_map(|change| ["--set", change])),
                 reproduce: setting.command(self.seeds.start),
-                searched: Measured::clone(&self.searched::<M>(&tried.point)),
+                searched: Measured::clone(&self.searched(&tried.point)),
                 confirmed: self.confirmed.get(&values).cloned(),
             }
         };

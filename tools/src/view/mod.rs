@@ -3,8 +3,8 @@
 //! This side works everything out, and the script in `tools/page` only draws it. What passes
 //! between them is described in `tools/page/src/types.js`.
 
+mod animation;
 mod chart;
-mod film;
 mod pack;
 mod page;
 mod replay;

@@ -61,13 +61,13 @@ impl Pack {
 
 /// A list in which nothing stands twice, so that others can name its items by number.
 #[derive(Default)]
-pub struct Catalogue {
+pub struct Interner {
     numbers: std::collections::BTreeMap<u128, i32>,
     /// The items as lines of JSON, which the script parses only when it needs them.
     lines: Vec<u8>,
 }
 
-impl Catalogue {
+impl Interner {
     /// The number of `item`, which is added if it is new.
     pub fn number(&mut self, item: &impl Serialize) -> i32 {
         let (start, next) = (self.lines.len(), self.numbers.len() as i32);
@@ -108,7 +108,7 @@ mod tests {
 
     #[test]
     fn an_item_keeps_its_first_number() {
-        let mut catalogue = Catalogue::default();
+        let mut catalogue = Interner::default();
         assert_eq!(["a", "b\n", "a"].map(|item| catalogue.number(&item)), [0, 1, 0]);
         assert_eq!(catalogue.lines, b"\"a\"\n\"b\\n\"\n");
     }

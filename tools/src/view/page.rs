@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use super::pack::Pack;
 
+/// The most data that a page may unpack to.
+pub const MAX_UNPACKED_BYTES: usize = 200_000_000;
+
 macro_rules! sources {
     ($($name:literal)*) => { [$(include_str!(concat!("../../page/src/", $name))),*] };
 }
@@ -13,7 +16,7 @@ macro_rules! sources {
 /// The script's modules, each after those that it imports. They share one scope in the page.
 const MODULES: &[&str] = &sources![
     "dom.js" "format.js" "pack.js" "theme.js" "clock.js" "transport.js" "keys.js" "charts.js"
-    "film.js" "filters.js" "camera.js" "shapes.js" "bodies.js" "stage.js" "traffic.js" "lanes.js" "events.js"
+    "animation.js" "filters.js" "camera.js" "shapes.js" "bodies.js" "stage.js" "traffic.js" "lanes.js" "events.js"
     "inspector.js" "outcome.js" "replay.js" "report.js" "main.js"
 ];
 

@@ -28,7 +28,7 @@ impl Span {
         (time - self.from).as_secs_f64() / self.seconds()
     }
 
-    /// The times of the frames of a film, up to the first that is not before the end.
+    /// The times of the frames of an animation, up to the first that is not before the end.
     pub fn frames(self, rate: u32) -> impl Iterator<Item = Time> {
         let count = (self.seconds() * f64::from(rate) - 1e-6).ceil() as i64;
         // Ticks are rounded up to a microsecond, and a frame at their rate must not just miss them.

@@ -60,13 +60,16 @@ fn a_crate_depends_on_waylay_where_it_is_told_to() {
     };
     let path = |root: &Path| {
         let sim = dunce::canonicalize(root.join("sim")).unwrap();
-        format!("{{ path = {} }}", serde_json::json!(sim))
+        format!("{{ path = {}, default-features = false }}", serde_json::json!(sim))
     };
 
     let (given, own) = (project.path("a checkout"), Path::new(env!("CARGO_MANIFEST_DIR")));
     assert_eq!(dependency("--waylay-path 'a checkout'", "a"), path(&given));
     assert_eq!(dependency("--waylay-path 'a checkout/sim'", "b"), path(&given));
-    assert_eq!(dependency("--waylay-git file:///waylay", "c"), r#"{ git = "file:///waylay" }"#);
+    assert_eq!(
+        dependency("--waylay-git file:///waylay", "c"),
+        r#"{ git = "file:///waylay", default-features = false }"#
+    );
     assert_eq!(dependency("", "d"), path(&own.join("..")));
 }
 

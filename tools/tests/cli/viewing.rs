@@ -21,7 +21,7 @@ fn a_page_has_every_packet_a_frame_for_each_tick_and_each_moves_submission() {
     let links = data["links"].as_array().unwrap().iter();
     let packets: u64 = links.map(|link| link["sent"][1].as_u64().unwrap()).sum();
     assert_eq!(data["outcome"]["metrics"]["net.packets_sent"], packets);
-    assert_eq!(data["film"]["frames"], 3 * 60 + 1);
+    assert_eq!(data["animation"]["frames"], 3 * 60 + 1);
     assert_eq!(data["notices"], json!([]));
     assert!(rest.contains(r#"Submitted(by: \"ana\", id: 1"#));
 }
@@ -52,12 +52,12 @@ fn a_player_is_not_shown_a_hidden_enemy_and_its_owner_is() {
 }
 
 #[test]
-fn a_range_is_filmed_alone_and_a_wrong_one_is_refused() {
+fn a_range_is_animated_alone_and_a_wrong_one_is_refused() {
     let project = logged(DUEL);
     project.waylay("view a.waylog -o a.html --from 2s --to 9s --rate 10").expect(0, "wrote");
 
     let (data, rest) = contents(&project, "a.html");
-    assert_eq!((&data["span"], &data["film"]["frames"]), (&json!([2.0, 3.0]), &json!(11)));
+    assert_eq!((&data["span"], &data["animation"]["frames"]), (&json!([2.0, 3.0]), &json!(11)));
     assert!(!rest.contains("Submitted"));
     project.waylay("view a.waylog -o a.html --from 4s").expect(2, "the log ends at 3s");
     project.waylay("view a.waylog -o a.html --from 2s --to 1s").expect(2, "before --to");

@@ -1,6 +1,6 @@
 //! Knowing a cause of failure again in another build's file.
 
-use crate::attempt::Failure;
+use crate::failure::Failure;
 use crate::results::Row;
 
 /// The cause of any error that a node returns, or that a program ends in.

@@ -3,8 +3,8 @@
 mod causes;
 mod chance;
 mod comparison;
-mod judge;
 mod pairing;
+mod significance;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -15,8 +15,8 @@ use waylay::value::Problem;
 pub use comparison::Comparison;
 
 use self::comparison::{Change, Subject, Verdict};
-use self::judge::Judge;
 use self::pairing::Paired;
+use self::significance::Significance;
 use super::reader::Reader;
 use super::{Columns, Summary, patterns};
 use crate::terminal::counted;
@@ -93,14 +93,14 @@ impl Gate {
             Error::file(baseline, format_args!("there is nothing to compare: {reason}"))
         })?;
 
-        let judge = Judge::new(&settings, self.tolerance);
+        let significance = Significance::new(&settings, self.tolerance);
         let mut changes = Vec::new();
         for setting in &settings {
-            let mut found = Vec::from_iter(judge.coverage(setting));
-            found.extend(judge.failures(setting));
+            let mut found = Vec::from_iter(significance.coverage(setting));
+            found.extend(significance.failures(setting));
             for (name, pair) in shared.iter().zip(setting.metrics()) {
                 let direction = summary.directions.get(name).copied();
-                found.extend(judge.metric(setting, name, direction, pair));
+                found.extend(significance.metric(setting, name, direction, pair));
             }
             changes.extend(
                 found.into_iter().map(|it| Change { setting: setting.label.clone(), ..it }),

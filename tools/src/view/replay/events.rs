@@ -7,7 +7,7 @@ use waylay::kernel::{PeerId, Tick, Time};
 use waylay::log::{Header, LoggedEvent};
 use waylay::value::{Span as Place, Value};
 
-use crate::view::pack::{Catalogue, Pack, Plain, Steady};
+use crate::view::pack::{Interner, Pack, Plain, Steady};
 use crate::view::timeline::Span;
 
 /// When each peer put commands into its input for a tick.
@@ -28,7 +28,7 @@ pub(super) fn pack(
     rows.retain(|(event, _)| span.contains(event.time));
     rows.sort_by_key(|(event, _)| event.time);
 
-    let mut catalogue = Catalogue::default();
+    let mut catalogue = Interner::default();
     let [mut times, mut ticks, mut texts]: [Steady; 3] = Default::default();
     let [mut peers, mut moves]: [Plain; 2] = Default::default();
     for (event, number) in &rows {

@@ -2,7 +2,7 @@
 
 mod events;
 mod network;
-mod shoot;
+mod rerun;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -10,22 +10,21 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 use waylay::kernel::Time;
 use waylay::log::{Header, LoggedEvent, Outcome, Reader, Record};
-use waylay::run::Model;
 use waylay::value::{Span as Place, Value};
 
 use self::network::Network;
-use self::shoot::{Notes, shoot};
-use super::film::{Film, States};
+use self::rerun::{Observations, rerun};
+use super::animation::{Animation, States};
 use super::pack::{Pack, Steady};
-use super::page;
+use super::page::{self, MAX_UNPACKED_BYTES};
 use super::timeline::Span;
+use crate::model::AnyModel;
 use crate::terminal::counted;
 use crate::{Disk, Error};
 
 /// The limits of a page. Past any of them, a range is asked for.
 const MAX_BYTES: usize = 20_000_000;
 const MAX_SPAN: Time = Time::from_secs(3600);
-const MAX_UNPACKED_BYTES: usize = 200_000_000;
 const MAX_PACKETS: usize = 12_000_000;
 
 /// The default rate is the highest of these that gives no more frames than `MAX_FRAMES`.
@@ -66,21 +65,21 @@ struct Contents {
 }
 
 /// Writes the page of a failed run beside its log. A long run is shown around its failure.
-pub fn page_of_failure<M: Model>(log: &Path, disk: &Disk) -> Result<PathBuf, Error> {
+pub fn page_of_failure(model: AnyModel, log: &Path, disk: &Disk) -> Result<PathBuf, Error> {
     // A log that is tested again may be written again, so it must not count as an input.
     let reader = Disk::default();
-    let replay = Replay::of::<M>(log, &reader, Options::default()).or_else(|_| {
+    let replay = Replay::of(model, log, &reader, Options::default()).or_else(|_| {
         let ending = Ending::of(reader.open_log(log)?);
         let (failure, [before, after]) = (ending.failure().unwrap_or(ending.time), AROUND_FAILURE);
         let from = Some((failure - before).max(Time::ZERO));
-        Replay::of::<M>(log, &reader, Options { from, to: Some(failure + after), rate: None })
+        Replay::of(model, log, &reader, Options { from, to: Some(failure + after), rate: None })
     })?;
     let path = log.with_extension("html");
     replay.write(&path, disk).map(|_| path)
 }
 
 impl Replay {
-    pub fn of<M: Model>(log: &Path, disk: &Disk, options: Options) -> Result<Replay, Error> {
+    pub fn of(model: AnyModel, log: &Path, disk: &Disk, options: Options) -> Result<Replay, Error> {
         let ending = Ending::of(disk.open_log(log)?);
         let header = &ending.header;
         let span = ending.span(options).map_err(|reason| Error::file(log, reason))?;
@@ -89,14 +88,16 @@ impl Replay {
 
         let fits = |&rate: &u32| span.seconds() * f64::from(rate) <= MAX_FRAMES;
         let rate = options.rate.or(RATES.into_iter().find(fits)).unwrap_or(1);
-        let (mut film, mut notes) = (Film::new(span, rate, header.peers.len()), Notes::default());
-        let shot = shoot::<M>(disk.open_log(log)?, (span, rate), &mut film, &mut notes);
-        if film.size() + contents.size > MAX_UNPACKED_BYTES {
+        let (mut animation, mut observed) =
+            (Animation::new(span, rate, header.peers.len()), Observations::default());
+        let drawn = rerun(model, disk.open_log(log)?, (span, rate), &mut animation, &mut observed);
+        if animation.size() + contents.size > MAX_UNPACKED_BYTES {
             return Err(too_large());
         }
 
-        let notices = Vec::from_iter(ending.damage.clone().into_iter().chain(shot.err()));
-        let charts = film.charts(&header.peers).into_iter().chain(contents.network.charts(header));
+        let notices = Vec::from_iter(ending.damage.clone().into_iter().chain(drawn.err()));
+        let charts =
+            animation.charts(&header.peers).into_iter().chain(contents.network.charts(header));
         let pack = &mut Pack::default();
         let data = json!({
             "kind": "replay",
@@ -110,10 +111,10 @@ impl Replay {
             "failure": ending.failure().map(Time::as_secs_f64),
             "outcome": ending.outcome.as_ref().map(Outcome::to_json),
             "charts": Vec::from_iter(charts.map(|chart| chart.draw())),
-            "events": events::pack(contents.events, &notes.submissions, (header, span), pack),
+            "events": events::pack(contents.events, &observed.submissions, (header, span), pack),
             "links": contents.network.pack(pack),
-            "stalls": pack_stalls(&notes.stalls, span, pack),
-            "film": film.pack(pack),
+            "stalls": pack_stalls(&observed.stalls, span, pack),
+            "animation": animation.pack(pack),
             "kept_states": contents.kept_states.pack(pack),
         });
         let html = page::html(&data, pack);

@@ -13,11 +13,11 @@ use super::settings::{Grid, Setting};
 use super::{Page, Section};
 use crate::compare::{Entry, Limits, Report, worse_link};
 use crate::terminal;
-use crate::view::film::{Film, Presence};
+use crate::view::animation::{Animation, Presence};
 use crate::view::timeline::Span;
 
 /// How much of the scored half is animated, and how many of its entities.
-const FILMED: Time = Time::from_secs(20);
+const ANIMATED: Time = Time::from_secs(20);
 const MAX_ENTITIES: usize = 3;
 
 /// How many of the best strategies have their error charted over time.
@@ -123,14 +123,15 @@ fn limits(report: &Report<'_>) -> Grid {
 /// Where each entity was shown, by the time of the frame and the entity.
 type Shown = BTreeMap<(Time, usize), Vec3>;
 
-/// Gives `page` a film of the frames that were scored, and returns the chart of their errors.
+/// Gives `page` an animation of the frames that were scored, and returns the chart of their errors.
 fn race(report: &Report<'_>, rate: u32, page: &mut Page) -> Section {
     let [_, scored] = report.stage.halves();
     let watch = |entry| {
         let mut shown = Shown::new();
         report.stage.film(entry, |time, entity, pose| {
-            shown
-                .extend((time <= scored.start + FILMED).then_some(((time, entity), pose.position)));
+            shown.extend(
+                (time <= scored.start + ANIMATED).then_some(((time, entity), pose.position)),
+            );
         });
         shown
     };
@@ -146,7 +147,7 @@ fn race(report: &Report<'_>, rate: u32, page: &mut Page) -> Section {
     };
 
     let span = Span { from, to };
-    let film = shoot(report, &shown, &entities, (span, rate));
+    let animation = animate(report, &shown, &entities, (span, rate));
     let names = Vec::from_iter(report.entries.iter().map(|entry| entry.name.to_owned()));
     let caption = |entry: &Entry| {
         let delay = entry.measures.visual_delay_ms().unwrap_or(0.0);
@@ -158,27 +159,27 @@ fn race(report: &Report<'_>, rate: u32, page: &mut Page) -> Section {
         )
     };
     page.race = json!({
-        "film": film.pack(&mut page.pack),
+        "animation": animation.pack(&mut page.pack),
         "span": [from.as_secs_f64(), to.as_secs_f64()],
         "names": names,
         "captions": Vec::from_iter(report.entries.iter().map(caption)),
     });
-    let charts = film.charts(&names[..names.len().min(CHARTED)]);
+    let charts = animation.charts(&names[..names.len().min(CHARTED)]);
     Section::of_charts("Over time", "The best few, in the stretch that is animated.", charts)
 }
 
 /// A panel for each strategy, and a last one, which is not shown, for the truth.
-fn shoot(
+fn animate(
     report: &Report<'_>,
     shown: &[Shown],
     entities: &[usize],
     (span, rate): (Span, u32),
-) -> Film {
+) -> Animation {
     let recording = report.recording;
     let motions =
         Vec::from_iter(entities.iter().map(|&one| Motion::from(recording.tracks[one].clone())));
     let [across, up] = widest_axes(shown.iter().flat_map(Shown::values));
-    let mut film = Film::new(span, rate, shown.len() + 1);
+    let mut animation = Animation::new(span, rate, shown.len() + 1);
     let mut pictures =
         Vec::from_iter((0..=shown.len()).map(|_| (Picture::default(), Presence::Running)));
     let slack = Time::from_micros(10);
@@ -206,9 +207,9 @@ fn shoot(
                 scene.place(body);
             }
         }
-        film.shoot(&pictures);
+        animation.add_frame(&pictures);
     }
-    film
+    animation
 }
 
 /// The axes to draw: `x`, and whichever of the others has more motion along it.

@@ -26,7 +26,7 @@ pub struct Page {
     title: String,
     facts: Vec<String>,
     sections: Vec<Section>,
-    /// A film of strategies side by side, with its columns in `pack`.
+    /// An animation of strategies side by side, with its columns in `pack`.
     race: Json,
     pack: Pack,
 }

@@ -33,7 +33,7 @@ pub(super) struct Setting {
 }
 
 /// How the values of a path are laid along an axis.
-struct Ruler<'a> {
+struct Scale<'a> {
     path: usize,
     /// Without repeats, and in order if they are quantities.
     values: Vec<&'a str>,
@@ -69,14 +69,14 @@ fn distinct<T: Ord + Clone>(items: impl Iterator<Item = T>) -> Vec<T> {
     items.filter(|item| seen.insert(item.clone())).collect()
 }
 
-impl<'a> Ruler<'a> {
-    fn new(grid: &'a Grid, path: usize) -> Ruler<'a> {
+impl<'a> Scale<'a> {
+    fn new(grid: &'a Grid, path: usize) -> Scale<'a> {
         let mut values = distinct(grid.settings.iter().map(|setting| &*setting.values[path]));
         let units = distinct(values.iter().map(|value| Some(quantity(value)?.1)));
         let unit = if let [unit] = units[..] { unit } else { None };
         let size = |value| quantity(value).filter(|_| unit.is_some()).map_or(0.0, |(size, _)| size);
         values.sort_by(|a, b| size(a).total_cmp(&size(b)));
-        Ruler { path, values, unit }
+        Scale { path, values, unit }
     }
 
     fn step(&self, setting: &Setting) -> f64 {
@@ -116,11 +116,11 @@ impl Setting {
 
 impl Grid {
     /// The paths that vary. The first is the best to lay along `x`.
-    fn rulers(&self) -> Vec<Ruler<'_>> {
-        let rulers = (0..self.paths.len()).map(|path| Ruler::new(self, path));
-        let mut rulers = Vec::from_iter(rulers.filter(|ruler| ruler.values.len() > 1));
-        rulers.sort_by_key(|ruler| (ruler.unit.is_none(), std::cmp::Reverse(ruler.values.len())));
-        rulers
+    fn scales(&self) -> Vec<Scale<'_>> {
+        let scales = (0..self.paths.len()).map(|path| Scale::new(self, path));
+        let mut scales = Vec::from_iter(scales.filter(|scale| scale.values.len() > 1));
+        scales.sort_by_key(|scale| (scale.unit.is_none(), std::cmp::Reverse(scale.values.len())));
+        scales
     }
 
     fn sample(&self) -> impl Iterator<Item = &Setting> {
@@ -142,16 +142,16 @@ impl Grid {
         })
     }
 
-    /// The values that a setting has along `rulers`.
-    fn name(setting: &Setting, rulers: &[Ruler<'_>]) -> String {
-        Vec::from_iter(rulers.iter().map(|ruler| &*setting.values[ruler.path])).join(", ")
+    /// The values that a setting has along `scales`.
+    fn name(setting: &Setting, scales: &[Scale<'_>]) -> String {
+        Vec::from_iter(scales.iter().map(|scale| &*setting.values[scale.path])).join(", ")
     }
 
     /// The [`name`](Grid::name)s that the settings have.
-    fn combinations(&self, rulers: &[Ruler<'_>]) -> Vec<String> {
-        match rulers {
+    fn combinations(&self, scales: &[Scale<'_>]) -> Vec<String> {
+        match scales {
             [only] => only.values.iter().map(ToString::to_string).collect(),
-            _ => distinct(self.settings.iter().map(|setting| Grid::name(setting, rulers))),
+            _ => distinct(self.settings.iter().map(|setting| Grid::name(setting, scales))),
         }
     }
 
@@ -160,15 +160,15 @@ impl Grid {
         self.settings.windows(2).any(|two| two[0].mean(metric) != two[1].mean(metric))
     }
 
-    fn names_of(&self, rulers: &[Ruler<'_>]) -> String {
-        Vec::from_iter(rulers.iter().map(|ruler| &*self.paths[ruler.path])).join(", ")
+    fn names_of(&self, scales: &[Scale<'_>]) -> String {
+        Vec::from_iter(scales.iter().map(|scale| &*self.paths[scale.path])).join(", ")
     }
 
     /// `metric` along one path, with a curve for each combination of the others. If there are too
     /// many of those, it is [`scatters`](Grid::scatters).
     pub fn curves(&self, metric: usize) -> Vec<Chart> {
-        let rulers = self.rulers();
-        let Some((along, others)) = rulers.split_first() else { return Vec::new() };
+        let scales = self.scales();
+        let Some((along, others)) = scales.split_first() else { return Vec::new() };
         let names = self.combinations(others);
         if names.len() > MAX_CURVES {
             return self.scatters(metric);
@@ -196,12 +196,12 @@ impl Grid {
 
     /// A chart for each path, with a point for each setting.
     pub fn scatters(&self, metric: usize) -> Vec<Chart> {
-        let scatter = |ruler: &Ruler<'_>| Chart {
-            note: format!("Against {}, whatever the other values are.", self.paths[ruler.path]),
-            series: self.clouds(|setting| self.point(setting, ruler.place(setting), &[metric])),
-            ..self.chart(ruler.axis(self), metric)
+        let scatter = |scale: &Scale<'_>| Chart {
+            note: format!("Against {}, whatever the other values are.", self.paths[scale.path]),
+            series: self.clouds(|setting| self.point(setting, scale.place(setting), &[metric])),
+            ..self.chart(scale.axis(self), metric)
         };
-        self.rulers().iter().map(scatter).collect()
+        self.scales().iter().map(scatter).collect()
     }
 
     /// The settings that are not allowed, in grey, and those that are.
@@ -221,8 +221,8 @@ impl Grid {
 
     /// `metric` with one path across, and the others up, if the settings fill much of such a grid.
     pub fn heat_map(&self, metric: usize) -> Option<Chart> {
-        let rulers = self.rulers();
-        let (along, others) = rulers.split_first().filter(|(_, others)| !others.is_empty())?;
+        let scales = self.scales();
+        let (along, others) = scales.split_first().filter(|(_, others)| !others.is_empty())?;
         let rows = self.combinations(others);
         let (across, up) = (along.values.len(), rows.len());
         if across.max(up) > MAX_PLACES || across * up > 8 * self.settings.len() {

@@ -4,10 +4,10 @@ use serde_json::{Value as Json, json};
 use waylay::kernel::Tick;
 use waylay::value::{Kind, Value};
 
-use crate::view::pack::{Catalogue, Pack, Steady};
+use crate::view::pack::{Interner, Pack, Steady};
 
 /// The bytes and the visits to values that a page's states may cost. Past its share of either, a
-/// film takes states less often than frames.
+/// animation takes states less often than frames.
 const MAX_BYTES: f64 = 6e6;
 const MAX_VISITS: f64 = 6e6;
 
@@ -15,7 +15,7 @@ const MAX_VISITS: f64 = 6e6;
 const ADVANCE: f64 = 0.2;
 
 pub struct States {
-    nodes: Catalogue,
+    nodes: Interner,
     visits: usize,
     /// For each panel, the columns of moments, ticks and roots.
     panels: Vec<[Steady; 3]>,
@@ -23,10 +23,10 @@ pub struct States {
 
 impl States {
     pub fn new(panels: usize) -> States {
-        States { nodes: Catalogue::default(), visits: 0, panels: vec![Default::default(); panels] }
+        States { nodes: Interner::default(), visits: 0, panels: vec![Default::default(); panels] }
     }
 
-    /// Whether to take more, when `share` of the film has been shot.
+    /// Whether to take more, when `share` of the animation has been drawn.
     pub fn have_room(&self, share: f64) -> bool {
         let spent = (self.nodes.size() as f64 / MAX_BYTES).max(self.visits as f64 / MAX_VISITS);
         spent <= ADVANCE + share * (1.0 - ADVANCE)

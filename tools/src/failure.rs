@@ -1,4 +1,4 @@
-//! One run that may fail in any way, panics included, and the cause that it is filed under.
+//! Why a run failed, and catching the panics that are one such reason.
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -6,8 +6,7 @@ use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
 use waylay::checks::panic_message;
-use waylay::log::{Outcome, Sink};
-use waylay::run::{Model, Scenario};
+use waylay::log::Outcome;
 use waylay::value::plain;
 
 /// The most characters of a message that are kept.
@@ -17,7 +16,7 @@ const MAX_DETAIL: usize = 500;
 pub const PANICKED: &str = "FAILED  panic: ";
 
 /// How a run came out.
-pub struct Attempt {
+pub struct RunResult {
     /// `None` if it never ended.
     pub outcome: Option<Outcome>,
     pub failure: Option<Failure>,
@@ -66,9 +65,16 @@ impl std::fmt::Display for Failure {
     }
 }
 
-impl From<Failure> for Attempt {
-    fn from(failure: Failure) -> Attempt {
-        Attempt { outcome: None, failure: Some(failure) }
+impl From<Outcome> for RunResult {
+    fn from(outcome: Outcome) -> RunResult {
+        let failure = Failure::all_of(&outcome).next();
+        RunResult { failure, outcome: Some(outcome) }
+    }
+}
+
+impl From<Failure> for RunResult {
+    fn from(failure: Failure) -> RunResult {
+        RunResult { outcome: None, failure: Some(failure) }
     }
 }
 
@@ -77,24 +83,13 @@ thread_local! {
     static PANIC_PLACE: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// Runs `scenario` on `seed`.
-pub fn attempt<M: Model>(scenario: &Scenario<M>, seed: u64, sink: &mut dyn Sink) -> Attempt {
-    match quietly(|| scenario.run(seed, sink)) {
-        Ok(outcome) => {
-            let failure = Failure::all_of(&outcome).next();
-            Attempt { failure, outcome: Some(outcome) }
-        }
-        Err(panic) => panic.into(),
-    }
-}
-
 /// What `job` returns, or where and why it panics, which is not printed.
-pub fn quietly<T>(job: impl FnOnce() -> T) -> Result<T, Failure> {
+pub fn catch_panic_quietly<T>(job: impl FnOnce() -> T) -> Result<T, Failure> {
     static HOOK: Once = Once::new();
     HOOK.call_once(note_panics_in_runs);
 
     PANIC_PLACE.set(Some(String::new()));
-    let result = catching(job);
+    let result = catch_panic(job);
     let place = PANIC_PLACE.take().unwrap_or_default();
     result.map_err(|message| Failure::new(&format!("panic{place}"), &message))
 }
@@ -111,6 +106,6 @@ fn note_panics_in_runs() {
 }
 
 /// What `job` returns, or the message that it panics with, which is printed as usual too.
-pub fn catching<T>(job: impl FnOnce() -> T) -> Result<T, String> {
+pub fn catch_panic<T>(job: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(job)).map_err(|panic| panic_message(&*panic).to_owned())
 }

@@ -6,30 +6,30 @@ use std::io::Read;
 use std::rc::Rc;
 
 use waylay::checks::{Check, Report};
-use waylay::kernel::{Event, Moment, PeerId, Time};
+use waylay::kernel::{Event, Moment, PeerId, Roster, Time};
 use waylay::lockstep::Sign;
 use waylay::log::{Follower, Reader, Record, Sink};
 use waylay::picture::{Picture, RECENT, Viewpoint};
-use waylay::run::{Model, Run, Scenario};
 
-use super::MAX_UNPACKED_BYTES;
 use super::events::Submissions;
-use crate::attempt::quietly;
-use crate::view::film::{Film, Presence};
+use crate::failure::catch_panic_quietly;
+use crate::model::{AnyModel, AnyRun};
+use crate::view::animation::{Animation, Presence};
+use crate::view::page::MAX_UNPACKED_BYTES;
 use crate::view::timeline::Span;
 
 /// What only a run can tell, since a log does not hold it.
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct Observations {
     pub submissions: Submissions,
     /// For each peer, when its stalls begin and end, by turns.
     pub stalls: Vec<Vec<Time>>,
     recent: Vec<Event>,
-    /// Whether the run has ceased to be the one in the log, so that no more may be filmed.
-    has_strayed: bool,
+    /// Whether the run has ceased to be the one in the log, so that no more may be drawn.
+    has_diverged: bool,
 }
 
-impl Notes {
+impl Observations {
     fn note_stall(&mut self, at: Moment, is_stalled: bool) {
         let edges = &mut self.stalls[at.peer.index()];
         if edges.len().is_multiple_of(2) == is_stalled {
@@ -38,9 +38,9 @@ impl Notes {
     }
 }
 
-struct Watcher(Rc<RefCell<Notes>>);
+struct Watcher(Rc<RefCell<Observations>>);
 
-impl<N> Check<N> for Watcher {
+impl Check<()> for Watcher {
     fn event(&mut self, event: &Event, _: &mut Report) {
         self.0.borrow_mut().recent.push(event.clone());
     }
@@ -56,12 +56,12 @@ impl<N> Check<N> for Watcher {
     }
 }
 
-struct Leash<R: Read>(Follower<R>, Rc<RefCell<Notes>>);
+struct LogFollower<R: Read>(Follower<R>, Rc<RefCell<Observations>>);
 
-impl<R: Read> Sink for Leash<R> {
+impl<R: Read> Sink for LogFollower<R> {
     fn record(&mut self, record: &Record) {
         self.0.record(record);
-        self.1.borrow_mut().has_strayed = self.has_had_enough();
+        self.1.borrow_mut().has_diverged = self.has_had_enough();
     }
 
     fn has_had_enough(&self) -> bool {
@@ -69,37 +69,35 @@ impl<R: Read> Sink for Leash<R> {
     }
 }
 
-/// Fills `film`, or says why it is not whole. It stops early if the film grows too large.
-pub(super) fn shoot<M: Model>(
+/// Fills `animation`, or says why it is not whole. It stops early if the animation grows too large.
+pub(super) fn rerun(
+    model: AnyModel,
     log: Reader<impl Read>,
     (span, rate): (Span, u32),
-    film: &mut Film,
-    notes: &mut Notes,
+    animation: &mut Animation,
+    observed: &mut Observations,
 ) -> Result<(), String> {
     let header = log.header().clone();
-    if header.model != M::NAME || header.rules != M::RULES {
+    if header.model != model.name || header.rules != model.rules {
         return Err(format!(
             "This log was recorded under {} rules {}, and this program has {} rules {}, so the page has no pictures or stalls, and only the states that the log kept.",
-            header.model,
-            header.rules,
-            M::NAME,
-            M::RULES
+            header.model, header.rules, model.name, model.rules
         ));
     }
-    let scenario = Scenario::<M>::of_log(&header).map_err(
+    let scenario = (model.of_log)(&header).map_err(
         |_| "The log's scenario no longer loads, so the page has no pictures; `replay` says why.",
     )?;
-    let stalls = vec![Vec::new(); scenario.settings.roster().count()];
-    let shared = Rc::new(RefCell::new(Notes { stalls, ..Notes::default() }));
-    let mut leash = Leash(Follower::new(log), shared.clone());
-    let ran = quietly(|| {
-        let mut run = scenario.start(header.seed, &mut leash);
-        run.watch(Box::new(Watcher(shared.clone())));
-        roll(&scenario, run, (span, rate), film, &shared);
+    let roster = scenario.settings().roster();
+    let stalls = vec![Vec::new(); roster.count()];
+    let shared = Rc::new(RefCell::new(Observations { stalls, ..Observations::default() }));
+    let mut follower = LogFollower(Follower::new(log), shared.clone());
+    let ran = catch_panic_quietly(|| {
+        let mut run = scenario.start(header.seed, &mut follower, Box::new(Watcher(shared.clone())));
+        draw_frames(&mut *run, roster, (span, rate), animation, &shared);
     });
-    *notes = shared.take();
+    *observed = shared.take();
     ran.map_err(|panic| format!("The pictures end with a {panic}"))?;
-    match leash.0.difference() {
+    match follower.0.difference() {
         None => Ok(()),
         Some(difference) => Err(format!(
             "The pictures end at {}, where a second run parts from the log: the game is not deterministic, or has changed.",
@@ -108,49 +106,42 @@ pub(super) fn shoot<M: Model>(
     }
 }
 
-fn roll<M: Model>(
-    scenario: &Scenario<M>,
-    mut run: Run<'_, M>,
+fn draw_frames(
+    run: &mut dyn AnyRun,
+    roster: &Roster,
     (span, rate): (Span, u32),
-    film: &mut Film,
-    notes: &RefCell<Notes>,
+    animation: &mut Animation,
+    observed: &RefCell<Observations>,
 ) {
-    let roster = scenario.settings.roster();
     let mut pictures =
         Vec::from_iter((0..roster.count()).map(|_| (Picture::default(), Presence::Down)));
     // On the way to a late start, old events must not pile up.
     let lead_in = (0..span.from.as_micros()).step_by(1_000_000).map(Time::from_micros);
     for time in lead_in.chain(span.frames(rate)) {
         run.advance_to(time + Time::from_micros(1));
-        if notes.borrow().has_strayed || film.size() > MAX_UNPACKED_BYTES {
+        if observed.borrow().has_diverged || animation.size() > MAX_UNPACKED_BYTES {
             return;
         }
-        let (world, mut notes) = (run.world(), notes.borrow_mut());
-        let old = notes.recent.partition_point(|event| event.time + RECENT < time);
-        notes.recent.drain(..old);
-        for peer in roster.all() - world.live() {
-            notes.note_stall(Moment { time, peer }, false);
+        let mut observed = observed.borrow_mut();
+        let old = observed.recent.partition_point(|event| event.time + RECENT < time);
+        observed.recent.drain(..old);
+        for peer in roster.all() - run.live() {
+            observed.note_stall(Moment { time, peer }, false);
         }
         if time < span.from {
             continue;
         }
-        let wants_states = film.wants_states();
+        let wants_states = animation.wants_states();
         for (peer, (picture, presence)) in (0..).map(PeerId).zip(&mut pictures) {
             picture.begin(wants_states);
-            *presence = match world.node(peer) {
-                None => Presence::Down,
-                Some(node) => {
-                    let viewpoint = Viewpoint {
-                        peer,
-                        time,
-                        next_tick: Default::default(),
-                        recent: &notes.recent,
-                    };
-                    scenario.model.picture(node, viewpoint, picture);
-                    if world.is_paused(peer) { Presence::Paused } else { Presence::Running }
-                }
+            let (next_tick, recent) = (Default::default(), &observed.recent);
+            run.draw(Viewpoint { peer, time, next_tick, recent }, picture);
+            *presence = match run.live().contains(peer) {
+                false => Presence::Down,
+                true if run.is_paused(peer) => Presence::Paused,
+                true => Presence::Running,
             };
         }
-        film.shoot(&pictures);
+        animation.add_frame(&pictures);
     }
 }

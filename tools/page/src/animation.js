@@ -1,7 +1,7 @@
-// Looking things up in a film: what a panel shows on a frame, and where its bodies are.
+// Looking things up in an animation: what a panel shows on a frame, and where its bodies are.
 
 /** @import { Pack } from "./pack.js" */
-/** @import { Box, FilmData, Look, PanelData, Point, Shape } from "./types.js" */
+/** @import { Box, AnimationData, Look, PanelData, Point, Shape } from "./types.js" */
 import { clamp, rankIn } from "./format.js";
 
 export const PRESENCE = ["", "paused", "down"];
@@ -48,8 +48,8 @@ export class Track {
   }
 }
 
-export class Film {
-  /** @param {FilmData} data @param {Pack} pack */
+export class Animation {
+  /** @param {AnimationData} data @param {Pack} pack */
   constructor(data, pack) {
     this.rate = data.rate;
     this.frames = data.frames;
@@ -75,7 +75,7 @@ export class Film {
 
   /**
    * The first frame that is not before a moment, so that an event's effect shows at its time.
-   * A film with few frames says by how much of one the moment lags it, and is shown in between.
+   * An animation with few frames says by how much of one the moment lags it, and is shown in between.
    * @param {number} elapsed
    */
   frameAt(elapsed) {

@@ -24,7 +24,7 @@ const AMPLE_RUNS: f64 = 30.0;
 /// Where luck has a part, a few runs must be off by this share of the baseline's figure to count.
 const GROSS: f64 = 0.1;
 
-pub struct Judge {
+pub struct Significance {
     tolerance: f64,
     /// The share of [`RISK`] that each metric of each setting has (Bonferroni).
     risk: f64,
@@ -59,13 +59,13 @@ fn against(Frequency { hits, runs, .. }: &Frequency) -> String {
     format!("in {} of {}, against {} of {}", hits[0], counted(runs[0], "run"), hits[1], runs[1])
 }
 
-impl Judge {
-    pub fn new(settings: &[Paired], tolerance: f64) -> Judge {
+impl Significance {
+    pub fn new(settings: &[Paired], tolerance: f64) -> Significance {
         let compared = || settings.iter().filter(|setting| setting.is_comparable());
         let varies =
             |pair: &&Pair| pair.change().is_some_and(|(_, error_squared, _)| error_squared > 0.0);
         let tests = compared().flat_map(Paired::metrics).filter(varies).count();
-        Judge {
+        Significance {
             // Sums that should be equal differ in their last bits.
             tolerance: tolerance.max(1e-12),
             risk: RISK / tests.max(1) as f64,

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 use waylay::picture::{Body, Look};
 
-use crate::view::pack::{Catalogue, Pack, Smooth, Steady};
+use crate::view::pack::{Interner, Pack, Smooth, Steady};
 
 /// Positions are stored in these parts of a unit.
 const PARTS: f64 = 1000.0;
@@ -28,7 +28,7 @@ impl Track {
     }
 
     /// Returns how many frames that has added, with those on which the body was not shown.
-    pub fn add(&mut self, frame: usize, body: &Body, props: &mut Catalogue) -> usize {
+    pub fn add(&mut self, frame: usize, body: &Body, props: &mut Interner) -> usize {
         let frames = self.first_frame + self.looks.len()..frame + 1;
         let kept = self.look.take().filter(|(look, _)| *look == body.look);
         let (_, look) = *self

@@ -1,6 +1,6 @@
 //! Pictures over time, stored as what changes from frame to frame.
 //!
-//! A film has a panel for each peer or, in a comparison, for each strategy.
+//! An animation has a panel for each peer or, in a comparison, for each strategy.
 
 mod errors;
 mod states;
@@ -16,7 +16,7 @@ use self::errors::Errors;
 pub use self::states::States;
 use self::track::Track;
 use super::chart::Chart;
-use super::pack::{Catalogue, Pack, Steady};
+use super::pack::{Interner, Pack, Steady};
 use super::timeline::Span;
 
 /// How a panel's peer is doing.
@@ -27,20 +27,20 @@ pub enum Presence {
     Down,
 }
 
-pub struct Film {
+pub struct Animation {
     span: Span,
     rate: u32,
     frames: usize,
     panels: Vec<Panel>,
-    sets: Vec<Set>,
+    sets: Vec<SceneInfo>,
     /// Shapes, lists of them, and bodies' looks.
-    props: Catalogue,
+    props: Interner,
     states: States,
     positions: usize,
 }
 
 /// What all panels' scenes of one name share.
-struct Set {
+struct SceneInfo {
     name: &'static str,
     is_measured: bool,
     /// The least and the greatest coordinates that are ever drawn.
@@ -57,12 +57,12 @@ struct Set {
 struct Panel {
     ticks: Steady,
     presence: Steady,
-    sheets: Vec<Reel>,
+    sheets: Vec<Drawings>,
     tracks: BTreeMap<(usize, Arc<str>), Track>,
 }
 
 /// The drawings of one sheet, and the frames on which they begin.
-struct Reel {
+struct Drawings {
     set: usize,
     name: &'static str,
     shown: Vec<Shape>,
@@ -70,15 +70,15 @@ struct Reel {
     drawings: Steady,
 }
 
-impl Film {
-    pub fn new(span: Span, rate: u32, panels: usize) -> Film {
-        Film {
+impl Animation {
+    pub fn new(span: Span, rate: u32, panels: usize) -> Animation {
+        Animation {
             span,
             rate,
             frames: 0,
             panels: (0..panels).map(|_| Panel::default()).collect(),
             sets: Vec::new(),
-            props: Catalogue::default(),
+            props: Interner::default(),
             states: States::new(panels),
             positions: 0,
         }
@@ -95,7 +95,7 @@ impl Film {
     }
 
     /// Adds a frame: a picture for each panel.
-    pub fn shoot(&mut self, pictures: &[(Picture, Presence)]) {
+    pub fn add_frame(&mut self, pictures: &[(Picture, Presence)]) {
         for (panel, (picture, presence)) in pictures.iter().enumerate() {
             self.panels[panel].ticks.push(picture.tick.map_or(-1, |tick| tick.0 as i32));
             self.panels[panel].presence.push(*presence as i32);
@@ -120,20 +120,20 @@ impl Film {
 
     fn take(&mut self, panel: usize, scene: &Scene) {
         let index = self.sets.iter().position(|set| set.name == scene.name).unwrap_or_else(|| {
-            self.sets.push(Set::new(scene.name, Errors::new(self.span, self.panels.len())));
+            self.sets.push(SceneInfo::new(scene.name, Errors::new(self.span, self.panels.len())));
             self.sets.len() - 1
         });
         let (set, panel) = (&mut self.sets[index], &mut self.panels[panel]);
         set.is_measured |= scene.is_measured;
         for sheet in scene.sheets().filter(|sheet| !sheet.is_unchanged()) {
-            let reel = panel.reel(index, sheet.name);
-            if reel.shown != sheet.shapes() {
-                reel.shown = sheet.shapes().to_vec();
-                reel.shown.iter().for_each(|shape| set.admit(shape));
+            let drawn = panel.sheet(index, sheet.name);
+            if drawn.shown != sheet.shapes() {
+                drawn.shown = sheet.shapes().to_vec();
+                drawn.shown.iter().for_each(|shape| set.include(shape));
                 let shapes: Vec<i32> =
-                    reel.shown.iter().map(|shape| self.props.number(shape)).collect();
-                reel.frames.push(self.frames as i32);
-                reel.drawings.push(self.props.number(&shapes));
+                    drawn.shown.iter().map(|shape| self.props.number(shape)).collect();
+                drawn.frames.push(self.frames as i32);
+                drawn.drawings.push(self.props.number(&shapes));
             }
         }
         for body in scene.bodies() {
@@ -151,7 +151,7 @@ impl Film {
 
     pub fn pack(&self, pack: &mut Pack) -> Json {
         let sets = self.sets.iter().map(|set| {
-            let Set { name, is_measured, bounds, has_notes, layers, modes, owners, .. } = set;
+            let SceneInfo { name, is_measured, bounds, has_notes, layers, modes, owners, .. } = set;
             json!({
                 "name": name, "is_measured": is_measured, "bounds": bounds, "has_notes": has_notes,
                 "layers": layers, "modes": modes, "owners": owners,
@@ -168,10 +168,10 @@ impl Film {
     }
 }
 
-impl Set {
-    fn new(name: &'static str, errors: Errors) -> Set {
+impl SceneInfo {
+    fn new(name: &'static str, errors: Errors) -> SceneInfo {
         let (layers, modes, owners) = Default::default();
-        Set {
+        SceneInfo {
             name,
             is_measured: false,
             bounds: None,
@@ -183,7 +183,7 @@ impl Set {
         }
     }
 
-    fn admit(&mut self, shape: &Shape) {
+    fn include(&mut self, shape: &Shape) {
         for &(right, down) in shape.copies.as_deref().unwrap_or(&[(0.0, 0.0)]) {
             shape.points.iter().for_each(|&(x, y)| self.cover((x + right, y + down), shape.radius));
         }
@@ -209,21 +209,21 @@ impl Set {
 }
 
 impl Panel {
-    fn reel(&mut self, set: usize, name: &'static str) -> &mut Reel {
-        let found = self.sheets.iter().position(|reel| (reel.set, reel.name) == (set, name));
+    fn sheet(&mut self, set: usize, name: &'static str) -> &mut Drawings {
+        let found = self.sheets.iter().position(|drawn| (drawn.set, drawn.name) == (set, name));
         let index = found.unwrap_or_else(|| {
             let (shown, frames, drawings) = Default::default();
-            self.sheets.push(Reel { set, name, shown, frames, drawings });
+            self.sheets.push(Drawings { set, name, shown, frames, drawings });
             self.sheets.len() - 1
         });
         &mut self.sheets[index]
     }
 
     fn pack(&self, pack: &mut Pack) -> Json {
-        let mut sheets: Vec<&Reel> = self.sheets.iter().collect();
-        sheets.sort_by_key(|reel| reel.name.is_empty());
-        let sheets = Vec::from_iter(sheets.into_iter().map(|reel| {
-            json!({ "set": reel.set, "frames": pack.add(&reel.frames), "drawings": pack.add(&reel.drawings) })
+        let mut sheets: Vec<&Drawings> = self.sheets.iter().collect();
+        sheets.sort_by_key(|drawn| drawn.name.is_empty());
+        let sheets = Vec::from_iter(sheets.into_iter().map(|drawn| {
+            json!({ "set": drawn.set, "frames": pack.add(&drawn.frames), "drawings": pack.add(&drawn.drawings) })
         }));
         let tracks = self.tracks.iter().map(|((set, name), track)| track.pack(*set, name, pack));
         json!({

@@ -9,10 +9,10 @@ use crate::view::timeline::{Buckets, Span};
 
 pub(super) struct Errors {
     span: Span,
-    panels: Vec<Tally>,
+    panels: Vec<PanelErrors>,
 }
 
-struct Tally {
+struct PanelErrors {
     squared_errors: Buckets,
     updates: Buckets,
     /// The sum of its bodies' counts of updates, on the frame before.
@@ -21,37 +21,37 @@ struct Tally {
 
 impl Errors {
     pub fn new(span: Span, panels: usize) -> Errors {
-        let tally = |_| Tally {
+        let panel = |_| PanelErrors {
             squared_errors: Buckets::new(span),
             updates: Buckets::coarse(span),
             heard: None,
         };
-        Errors { span, panels: (0..panels).map(tally).collect() }
+        Errors { span, panels: (0..panels).map(panel).collect() }
     }
 
     /// Takes each panel's bodies at a moment that is `share` of the way through the span.
     pub fn measure(&mut self, share: f64, panels: &[&[Body]]) {
         let owned = panels.iter().copied().flatten().filter(|body| body.look.is_true);
         let truth: BTreeMap<_, _> = owned.map(|body| (&body.name, body.at)).collect();
-        for (tally, bodies) in self.panels.iter_mut().zip(panels) {
+        for (panel, bodies) in self.panels.iter_mut().zip(panels) {
             for body in bodies.iter().filter(|body| !body.look.is_true) {
                 let Some((x, y)) = truth.get(&body.name) else { continue };
                 let (across, down) = (body.at.0 - x, body.at.1 - y);
-                tally.squared_errors.add(share, across * across + down * down);
+                panel.squared_errors.add(share, across * across + down * down);
             }
             let heard = bodies.iter().map(|body| u64::from(body.updates)).sum();
-            if let Some(before) = tally.heard.replace(heard).filter(|&before| before < heard) {
-                tally.updates.add(share, (heard - before) as f64);
+            if let Some(before) = panel.heard.replace(heard).filter(|&before| before < heard) {
+                panel.updates.add(share, (heard - before) as f64);
             }
         }
     }
 
     pub fn charts(&self, scene: &str, names: &[String]) -> impl Iterator<Item = Chart> {
         let panels = || names.iter().zip(&self.panels).enumerate();
-        let errors = panels().filter_map(|(ink, (name, tally))| {
-            tally.squared_errors.series(name, ink, |bucket| bucket.mean().sqrt())
+        let errors = panels().filter_map(|(ink, (name, panel))| {
+            panel.squared_errors.series(name, ink, |bucket| bucket.mean().sqrt())
         });
-        let updates = panels().filter_map(|(ink, (name, tally))| tally.updates.rates(name, ink));
+        let updates = panels().filter_map(|(ink, (name, panel))| panel.updates.rates(name, ink));
         let note = "From where each body is shown to where its owner has it at that moment, so delay counts too.";
         [
             self.span.chart(&format!("{scene}: error"), note, "rms distance (units)", errors),

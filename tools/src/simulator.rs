@@ -1,0 +1,38 @@
+//! What `sweep`, `tune` and `explore` load and run their many scenarios with.
+
+use waylay::log::Sink;
+use waylay::scenario::Draft;
+use waylay::value::{CachedFiles, Problem};
+
+use crate::failure::RunResult;
+use crate::guard::{self, Guard, RunId};
+use crate::model::{AnyModel, Loaded};
+use crate::{Disk, Error};
+
+/// A model, the data files that its scenarios share, and the guard over their runs.
+pub struct Simulator<'a> {
+    model: AnyModel,
+    pub files: CachedFiles<'a>,
+    pub guard: Guard,
+}
+
+impl Simulator<'_> {
+    pub fn start<'a>(
+        model: AnyModel,
+        disk: &'a Disk,
+        options: &guard::Options,
+    ) -> Result<Simulator<'a>, Error> {
+        Ok(Simulator { model, files: CachedFiles::new(disk), guard: options.start()? })
+    }
+
+    pub fn load(&self, draft: &Draft) -> Result<Loaded, Problem> {
+        (self.model.load)(draft, &self.files)
+    }
+
+    /// Loads `draft`, and runs it once on `seed`.
+    pub fn run(&self, draft: &Draft, seed: u64, sink: &mut dyn Sink) -> Result<RunResult, Problem> {
+        let run = RunId::new(&draft.tree.to_string(), seed);
+        let describe = || "the scenario, or a simpler one".to_owned();
+        Ok(self.guard.run(&*self.load(draft)?, run, sink, describe))
+    }
+}
