@@ -5,7 +5,7 @@
 
 use waylay_core::kernel::{PeerId, Stream};
 use waylay_core::value::{Kind, Names, Span, Value};
-use waylay_planning::moves::{Declared, Shape};
+use waylay_planning::moves::{PropertyRules, ValueType};
 use waylay_planning::tactics::{Hex, UnitId, hex};
 
 use crate::strict::Setup;
@@ -65,14 +65,14 @@ impl Dice<'_> {
     fn edit(&mut self) -> Option<String> {
         let rules = &self.setup.properties;
         let index = self.luck.below(rules.names.len() as u32) as usize;
-        let (name, Declared { shape, initial, .. }) =
+        let (name, PropertyRules { value_type, initial, .. }) =
             (quoted(rules.names.name(index)), &rules.declared[index]);
         let amount = i64::from(self.luck.below(21)) - 10;
-        Some(match shape {
-            Shape::Number if self.luck.chance(0.5) => format!("Add({name}, {amount})"),
-            Shape::Number => format!("Set({name}, {})", initial.saturating_add(amount)),
-            Shape::Flag => format!("Set({name}, {})", amount > 0),
-            Shape::Word(words) => format!("Set({name}, {})", self.name(words)?),
+        Some(match value_type {
+            ValueType::Number if self.luck.chance(0.5) => format!("Add({name}, {amount})"),
+            ValueType::Number => format!("Set({name}, {})", initial.saturating_add(amount)),
+            ValueType::Flag => format!("Set({name}, {})", amount > 0),
+            ValueType::Word(words) => format!("Set({name}, {})", self.name(words)?),
         })
     }
 

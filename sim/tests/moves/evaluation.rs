@@ -51,7 +51,7 @@ fn an_amendment_must_obey_the_rules_too() {
 fn only_one_answer_from_each_evaluator_counts() {
     let (mut table, id) = vote("");
     assert_eq!(table.answer(ANA, id, Approve), Err(AnswerError::NotAsked));
-    assert_eq!(table.answer(BEN, id, Amend(vec![Set(C, 1)])), Err(AnswerError::BeyondRemit));
+    assert_eq!(table.answer(BEN, id, Amend(vec![Set(C, 1)])), Err(AnswerError::WrongEvaluators));
     assert_eq!(table.answer(BEN, id, Approve), Ok(()));
     assert_eq!(table.answer(BEN, id, Approve), Err(AnswerError::AlreadyAnswered));
 
@@ -91,7 +91,7 @@ fn binding_a_move_to_another_does_not_get_it_past_its_evaluator() {
     let id = table.submit(ANA, 0, &[Set(A, 1), Set(B, 1)]);
     table.submit(CY, 0, &[Set(C, 1), Set(B, 1)]);
     table.advance(0);
-    assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::MixedPanels))));
+    assert_eq!(table.ending(id), Some(Err(Reason::Illegal(SheetRefusal::MixedEvaluators))));
     assert_eq!((table.values(), table.pipeline.question(BEN, None).is_some()), ([0; 3], true));
 }
 
@@ -124,7 +124,7 @@ fn every_voter_can_be_needed_if_none_of_them_may_move() {
 fn a_games_own_panel_rejects_what_too_few_are_asked_about() {
     for voters in [1, 2] {
         let mut table = Table::plain("evaluate: Vote(needs: AtLeast(2))");
-        table.rules.0.declared[0].panel.as_mut().unwrap().evaluators = PeerSet::all(voters);
+        table.rules.0.declared[0].approval.as_mut().unwrap().evaluators = PeerSet::all(voters);
         let id = table.submit(ANA, 0, &[Set(A, 1)]);
         table.advance(0);
         assert_eq!(table.ending(id), Some(Err(Reason::Rejected)));

@@ -2,8 +2,8 @@
 
 use waylay::kernel::{PeerId, PeerSet, Time};
 use waylay::moves::{
-    AnswerError, Company, Condition, Edit, MoveDraft, MoveId, MoveSettings, Notice, Occasion,
-    Panel, Pipeline, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
+    AnswerError, Approval, Condition, Edit, MoveDraft, MoveId, MoveSettings, Notice, Occasion,
+    Pipeline, PlayerNames, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
     SheetRefusal, SheetRules, Store, Submission, Verdict, hash_of,
 };
 use waylay::value::{Names, Span, Spanned, Value};
@@ -19,9 +19,9 @@ pub const C: PropertyId = PropertyId(2);
 
 pub type Ending = Result<(), Reason<PropertyId, SheetRefusal>>;
 
-pub struct Declared(pub SheetRules, Condition);
+pub struct SheetGame(pub SheetRules, Condition);
 
-impl Rules for Declared {
+impl Rules for SheetGame {
     type State = Sheet;
     type Order = Vec<Edit>;
     type Outcome = ();
@@ -40,8 +40,8 @@ impl Rules for Declared {
         &self.1
     }
 
-    fn panel(&self, edits: &Vec<Edit>) -> Option<&Panel> {
-        self.0.panel(edits)
+    fn approval(&self, edits: &Vec<Edit>) -> Option<&Approval> {
+        self.0.approval(edits)
     }
 
     fn reconcile(&self, property: PropertyId) -> &Reconcile {
@@ -59,7 +59,7 @@ impl Rules for Declared {
 }
 
 pub struct Table {
-    pub rules: Declared,
+    pub rules: SheetGame,
     sheet: Sheet,
     pub pipeline: Pipeline<Vec<Edit>, PropertyId>,
     pub reports: Vec<(MoveId, Ending)>,
@@ -71,13 +71,13 @@ impl Table {
     pub fn new(moves: &str, [a, b, c]: [&str; 3]) -> Table {
         let value = |text: &str| Value::parse(text, Span::NOWHERE).unwrap();
         let peers = ["ana", "ben", "cy", "dee"].map(Spanned::from);
-        let company =
-            Company { peers: &Names::of("peer", &peers).unwrap(), players: PeerSet::all(4) };
+        let player_names =
+            PlayerNames { peers: &Names::of("peer", &peers).unwrap(), players: PeerSet::all(4) };
         let moves: MoveSettings = value(&format!("({moves})")).read().unwrap();
         let properties = format!(r#"[(id: "a", {a}), (id: "b", {b}), (id: "c", {c})]"#);
         let properties: Vec<PropertySettings> = value(&properties).read().unwrap();
         let rules =
-            Declared(moves.sheet(&properties, company).unwrap(), moves.condition().unwrap());
+            SheetGame(moves.sheet(&properties, player_names).unwrap(), moves.condition().unwrap());
         let sheet = rules.0.start();
         Table { pipeline: Pipeline::new(&sheet), rules, sheet, reports: Vec::new(), luck: 0 }
     }

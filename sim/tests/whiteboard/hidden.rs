@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use waylay::kernel::{PeerId, Stream, Time};
 use waylay::moves::Store;
-use waylay::tactics::planning::{Assault, Bot, HexRules, Style};
+use waylay::tactics::planning::{Bot, CombinedAttack, HexRules, Style};
 use waylay::tactics::{Board, Health, Place, Property};
 use waylay::whiteboard::{Alliances, Post, Prefix, Sharing, Whiteboards};
 
@@ -69,7 +69,8 @@ fn transcript(mut table: Table, seed: u64) -> Vec<String> {
             board.threats()
         ));
         let target = *luck.pick(&table.field.sides[2].units).unwrap();
-        lines.push(format!("{:?}", Assault::on(table.world(), target, [table.desk.queue()])));
+        lines
+            .push(format!("{:?}", CombinedAttack::on(table.world(), target, [table.desk.queue()])));
     }
     assert!(!mail.0.is_empty());
     lines.push(format!("{:?} {:?}", table.notices, mail.0));

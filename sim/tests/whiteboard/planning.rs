@@ -1,6 +1,6 @@
 //! Statuses, projections and odds on the hex board.
 
-use waylay::tactics::planning::{Action, Assault, Doubt, Flaw};
+use waylay::tactics::planning::{Action, CombinedAttack, Doubt, Flaw};
 use waylay::tactics::{Intent, KindId, Order, Path, Router, UnitId, hex};
 use waylay::whiteboard::{Edit, EditError, Halt, Position, Prefix, Rehearsal, Status, clashes};
 
@@ -240,10 +240,11 @@ fn the_combined_odds_of_attackers_from_one_hex_count_on_the_first_to_fall() {
     table.plan_attack("a", "orc", hex(3, 1));
     table.plan_attack("b", "orc", hex(3, 1));
 
-    let assault = Assault::on(table.world(), table.unit("orc"), [table.desk.queue()]).unwrap();
+    let combined =
+        CombinedAttack::on(table.world(), table.unit("orc"), [table.desk.queue()]).unwrap();
     let first_falls = 0.4 * 0.6;
-    assert!((assault.attacks[1].chance_made - first_falls).abs() < 1e-12);
-    assert!((assault.target.death() - (0.6 + first_falls * 0.6)).abs() < 1e-12);
+    assert!((combined.attacks[1].chance_made - first_falls).abs() < 1e-12);
+    assert!((combined.target.death() - (0.6 + first_falls * 0.6)).abs() < 1e-12);
 }
 
 #[test]
@@ -260,8 +261,9 @@ fn berserk_attacks_on_a_unit_of_999_hit_points_add_up_as_one_binomial() {
     table.plan_attack("b", "troll", None);
 
     // Nobody can die, so 2 × 30 × 15 strikes each hit 6 times in 10.
-    let odds =
-        Assault::on(table.world(), table.unit("troll"), [table.desk.queue()]).unwrap().target;
+    let odds = CombinedAttack::on(table.world(), table.unit("troll"), [table.desk.queue()])
+        .unwrap()
+        .target;
     let mean = 999.0 - 900.0 * 0.6;
     let variance: f64 =
         odds.hp().map(|(hp, p)| (f64::from(hp) - mean) * (f64::from(hp) - mean) * p).sum();
@@ -285,8 +287,9 @@ fn a_swarm_answers_each_attack_with_the_strikes_that_the_attacks_before_leave_it
     // Unhurt bees sting first, and kill 6 times in 10. Once hurt they have no strike.
     let (against_whole, against_hurt, still_whole) = (0.4 * 1.2, 1.2, 0.6 + 0.4 * 0.16);
     let harm = against_whole + still_whole * against_whole + (1.0 - still_whole) * against_hurt;
-    let assault = Assault::on(table.world(), table.unit("bees"), [table.desk.queue()]).unwrap();
-    assert!((assault.target.mean_hp() - (9.0 - harm)).abs() < 1e-12);
+    let combined =
+        CombinedAttack::on(table.world(), table.unit("bees"), [table.desk.queue()]).unwrap();
+    assert!((combined.target.mean_hp() - (9.0 - harm)).abs() < 1e-12);
 }
 
 #[test]

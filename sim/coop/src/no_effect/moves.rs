@@ -2,7 +2,9 @@
 
 use waylay_core::kernel::{PeerSet, Time};
 use waylay_core::value::{Problem, Value};
-use waylay_planning::moves::{Company, Condition, Evaluator, Panel, Play, ReconcileSettings};
+use waylay_planning::moves::{
+    Approval, Condition, Evaluator, Play, PlayerNames, ReconcileSettings,
+};
 
 use super::Written;
 use crate::strict::Setup;
@@ -68,9 +70,11 @@ fn is_no_later(early: &Condition, late: &Condition) -> bool {
 }
 
 fn evaluate(written: Written<'_>, movers: PeerSet, setup: &Setup) -> Result<(), Problem> {
-    let company = Company { peers: setup.lobby.roster.names(), players: setup.lobby.players };
+    let player_names =
+        PlayerNames { peers: setup.lobby.roster.names(), players: setup.lobby.players };
     let evaluator: Evaluator = written.value.map(Value::read).transpose()?.unwrap_or_default();
-    let Some(Panel { evaluators, without_mover, .. }) = evaluator.load(company, movers)? else {
+    let Some(Approval { evaluators, without_mover, .. }) = evaluator.load(player_names, movers)?
+    else {
         return Ok(());
     };
     written.refuse_if(

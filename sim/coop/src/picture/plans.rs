@@ -3,7 +3,7 @@
 use waylay_core::kernel::checksum;
 use waylay_core::picture::{Ink, Shape};
 use waylay_planning::moves::SideId;
-use waylay_planning::tactics::planning::{Action, Assault, Doubt, HexRules};
+use waylay_planning::tactics::planning::{Action, CombinedAttack, Doubt, HexRules};
 use waylay_planning::tactics::{Hex, Order, UnitId};
 use waylay_planning::whiteboard::{Plan, Prefix, Queue, Status, Suggestion, Turn, World};
 
@@ -196,8 +196,8 @@ impl Table<'_> {
 
     fn forecast(&self, target: UnitId) -> Option<Shape> {
         let queues = self.queues().map(|(_, queue)| queue);
-        let assault = Assault::on(self.world(self.side?), target, queues)?;
-        let attacks = assault.attacks.iter().map(|attack| {
+        let combined = CombinedAttack::on(self.world(self.side?), target, queues)?;
+        let attacks = combined.attacks.iter().map(|attack| {
             format!(
                 "{}: {} to kill alone, {} to die",
                 self.unit_name(attack.unit),
@@ -205,11 +205,11 @@ impl Table<'_> {
                 percent(attack.forecast.attacker.death())
             )
         });
-        let left = format!("{:.1} hp left on average", assault.target.mean_hp());
+        let left = format!("{:.1} hp left on average", combined.target.mean_hp());
         let hint = attacks.chain([left]).collect::<Vec<_>>().join("\n");
-        let (from, at) = (assault.attacks.first()?.attacker.at, self.unit(target).at()?);
+        let (from, at) = (combined.attacks.first()?.attacker.at, self.unit(target).at()?);
         let at = beside(at, (if from.x > at.x { -1.0 } else { 1.0 }, 1.05));
-        let badge = Shape::badge(at, format!("{} kill", percent(assault.target.death())));
+        let badge = Shape::badge(at, format!("{} kill", percent(combined.target.death())));
         Some(badge.stroke(Ink::Bad).hint(hint).layer("Forecasts"))
     }
 

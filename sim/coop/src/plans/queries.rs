@@ -3,7 +3,7 @@
 use waylay_core::kernel::Context;
 use waylay_planning::moves::SideId;
 use waylay_planning::tactics::UnitId;
-use waylay_planning::tactics::planning::{Action, Assault, HexRules};
+use waylay_planning::tactics::planning::{Action, CombinedAttack, HexRules};
 use waylay_planning::whiteboard::{
     self, Clash, EditError, Plan, Prefix, Projection, Queue, ShareError, World,
 };
@@ -93,10 +93,11 @@ impl Plans {
     }
 
     fn forecast(&self, world: World<'_, HexRules>, target: UnitId) -> Option<Vec<Event>> {
-        let assault = Assault::on(world, target, self.team(world.side).map(|(_, queue)| queue))?;
+        let combined =
+            CombinedAttack::on(world, target, self.team(world.side).map(|(_, queue)| queue))?;
         let (target, shown) =
             (self.setup.unit_name(target), |chance: f64| (chance * 1e4).round() / 1e4);
-        let attacks = assault.attacks.iter().map(|attack| Event::AttackOdds {
+        let attacks = combined.attacks.iter().map(|attack| Event::AttackOdds {
             unit: self.setup.unit_name(attack.unit),
             target: target.clone(),
             weapon: world.setup.kind(attack.attacker.kind).weapons[usize::from(attack.weapon)]
@@ -108,9 +109,9 @@ impl Plans {
         });
         let combined = Event::CombinedOdds {
             target: target.clone(),
-            attacks: assault.attacks.len() as u32,
-            kill: shown(assault.target.death()),
-            hp: assault.target.hp().map(|(hp, chance)| (hp, shown(chance))).collect(),
+            attacks: combined.attacks.len() as u32,
+            kill: shown(combined.target.death()),
+            hp: combined.target.hp().map(|(hp, chance)| (hp, shown(chance))).collect(),
         };
         Some(attacks.chain([combined]).collect())
     }

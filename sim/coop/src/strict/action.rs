@@ -2,7 +2,9 @@
 
 use waylay_core::kernel::PeerId;
 use waylay_core::value::{Fields, Problem, Spanned, Value};
-use waylay_planning::moves::{Company, Edit, PropertyId, Shape, SideId, TurnOrder, Verdict};
+use waylay_planning::moves::{
+    Edit, PlayerNames, PropertyId, SideId, TurnOrder, ValueType, Verdict,
+};
 use waylay_planning::tactics::{self, Hex, Intent, Place, UnitId, weapon_names};
 
 use super::{Command, Order, Setup};
@@ -91,8 +93,9 @@ impl Reader<'_> {
     fn answer(&self, action: &Value) -> Result<Command, Problem> {
         with_fields(action, |fields| {
             let lobby = &self.setup.lobby;
-            let company = Company { peers: lobby.roster.names(), players: lobby.players };
-            let mover = fields.optional("by")?.map(|name| company.player(&name)).transpose()?;
+            let player_names = PlayerNames { peers: lobby.roster.names(), players: lobby.players };
+            let mover =
+                fields.optional("by")?.map(|name| player_names.player(&name)).transpose()?;
             let verdict = match action.name() {
                 "Approve" => Verdict::Approve,
                 "Reject" => Verdict::Reject,
@@ -133,10 +136,10 @@ impl Reader<'_> {
         let [name, value] = action.arguments(usage)?;
         let rules = &self.setup.properties;
         let index = rules.names.find(&name.read::<Name>()?)?;
-        let (id, shape) = (PropertyId(index as u32), &rules.declared[index].shape);
-        match (action.name(), shape) {
-            ("Set", _) => Ok(Edit::Set(id, shape.encode(&value.read()?)?)),
-            (_, Shape::Number) => Ok(Edit::Add(id, value.read()?)),
+        let (id, value_type) = (PropertyId(index as u32), &rules.declared[index].value_type);
+        match (action.name(), value_type) {
+            ("Set", _) => Ok(Edit::Set(id, value_type.encode(&value.read()?)?)),
+            (_, ValueType::Number) => Ok(Edit::Add(id, value.read()?)),
             _ => Err(Problem::at(action.span, "only a number can be added to").hint("use Set")),
         }
     }

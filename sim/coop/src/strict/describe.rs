@@ -103,8 +103,9 @@ impl Setup {
     pub(super) fn audiences(&self) -> Option<Names> {
         const MOST: usize = 1024;
         let declared = &self.properties.declared;
-        let panels = declared.iter().flat_map(|property| &property.panel).chain(&self.panel);
-        let groups = (panels.map(|panel| panel.evaluators))
+        let approvals =
+            declared.iter().flat_map(|property| &property.approval).chain(&self.approval);
+        let groups = (approvals.map(|approval| approval.evaluators))
             .chain(declared.iter().map(|property| property.watchers))
             .chain(self.teams.iter().copied().chain([self.lobby.players]));
         let mut audiences = Vec::from_iter(self.lobby.players.into_iter().map(PeerSet::only));

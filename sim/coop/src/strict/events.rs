@@ -8,7 +8,7 @@ use waylay_core::checks::{Direction, Vocabulary};
 use waylay_core::kernel::Time;
 use waylay_core::value::Names;
 use waylay_netcode::bots::TableEvent;
-use waylay_planning::moves::{Cause, Literal, Otherwise, Shape};
+use waylay_planning::moves::{Cause, Literal, Otherwise, ValueType};
 use waylay_planning::tactics::{Hex, weapon_names};
 
 use super::Setup;
@@ -160,9 +160,9 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     ], &field.unit_names);
     vocabulary.names_in(&["Recruited.kind"], &field.kind_names);
     vocabulary.names_in(&["Changed.property"], &setup.properties.names);
-    let words = setup.properties.declared.iter().filter_map(|declared| match &declared.shape {
-        Shape::Word(words) => Some(words),
-        Shape::Number | Shape::Flag => None,
+    let words = setup.properties.declared.iter().filter_map(|declared| match &declared.value_type {
+        ValueType::Word(words) => Some(words),
+        ValueType::Number | ValueType::Flag => None,
     });
     // The empty list refuses all text where no property holds words.
     for words in [&Names::new("word of a property")].into_iter().chain(words) {

@@ -197,9 +197,9 @@ impl Narrator<'_, '_> {
         if let Property::Named(id) = property
             && before != value
         {
-            let (shape, name) =
-                (&rules.declared[id.0 as usize].shape, rules.names.name(id.0 as usize));
-            let (from, to) = (shape.decode(before), shape.decode(value));
+            let (value_type, name) =
+                (&rules.declared[id.0 as usize].value_type, rules.names.name(id.0 as usize));
+            let (from, to) = (value_type.decode(before), value_type.decode(value));
             self.step.emit(Event::Changed { property: name.clone(), from, to });
         }
     }

@@ -2,8 +2,8 @@
 
 use waylay_core::kernel::{PeerId, PeerSet};
 use waylay_planning::moves::{
-    Condition, MoveDraft, Panel, Proposal, Reconcile, Rules, SideId, Store, TurnChange, TurnOrder,
-    TurnProperty, TurnRefusal,
+    Approval, Condition, MoveDraft, Proposal, Reconcile, Rules, SideId, Store, TurnChange,
+    TurnOrder, TurnProperty, TurnRefusal,
 };
 use waylay_planning::tactics::{self, TeamId, UnitId};
 
@@ -62,12 +62,12 @@ impl Rules for Setup {
         }
     }
 
-    fn panel(&self, order: &Order) -> Option<&Panel> {
+    fn approval(&self, order: &Order) -> Option<&Approval> {
         match order {
             Order::Board(_) | Order::Intent(_) | Order::Choose { .. } | Order::Turn(_) => {
-                self.panel.as_ref()
+                self.approval.as_ref()
             }
-            Order::Edits(edits) => self.properties.panel(edits),
+            Order::Edits(edits) => self.properties.approval(edits),
             Order::Pass | Order::Bots(_) => None,
         }
     }

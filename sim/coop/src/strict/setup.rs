@@ -6,8 +6,8 @@ use waylay_core::kernel::{Lobby, PeerSet};
 use waylay_core::value::{Fields, Problem};
 use waylay_netcode::bots::{self, Cast, Table};
 use waylay_planning::moves::{
-    Company, Condition, MoveSettings, Panel, Pipeline, PropertySettings, Reconcile, SheetRules,
-    TurnRules, TurnSettings,
+    Approval, Condition, MoveSettings, Pipeline, PlayerNames, PropertySettings, Reconcile,
+    SheetRules, TurnRules, TurnSettings,
 };
 use waylay_planning::tactics::{Battlefield, BoardSettings, Router, TeamId};
 
@@ -31,7 +31,7 @@ pub struct Setup {
     pub bots: Arc<bots::Setup>,
     pub(super) condition: Condition,
     /// Who evaluates orders on the board and on turns.
-    pub(super) panel: Option<Panel>,
+    pub(super) approval: Option<Approval>,
     /// How conflicts on the board, and over the lock, are settled.
     pub(super) reconcile: Reconcile,
     /// The players of each team.
@@ -46,7 +46,7 @@ impl Setup {
         lobby: &Lobby,
         avatars: &dyn Cast,
     ) -> Result<Setup, Problem> {
-        let company = Company { peers: lobby.roster.names(), players: lobby.players };
+        let player_names = PlayerNames { peers: lobby.roster.names(), players: lobby.players };
         let board = game.value("board").map(BoardSettings::read).transpose()?;
         let turns: TurnSettings = game.optional("turns")?.unwrap_or_default();
         let moves: MoveSettings = game.optional("moves")?.unwrap_or_default();
@@ -54,9 +54,10 @@ impl Setup {
 
         let has_board = board.is_some();
         let bare = || BoardSettings { map: vec![".".into()].into(), ..BoardSettings::default() };
-        let (field, board) = board.unwrap_or_else(bare).load(company.peers, company.players)?;
+        let (field, board) =
+            board.unwrap_or_else(bare).load(player_names.peers, player_names.players)?;
         let turns = turns.load(field.sides.iter().map(|side| side.player).collect())?;
-        let properties = moves.sheet(&properties, company)?;
+        let properties = moves.sheet(&properties, player_names)?;
         let bots = Arc::new(bots::Setup::load(game, lobby, avatars)?);
         let state = State {
             board,
@@ -70,8 +71,8 @@ impl Setup {
             lobby: lobby.clone(),
             has_board,
             condition: moves.condition()?,
-            panel: moves.evaluate.load(company, company.players)?,
-            reconcile: match moves.reconcile.load(company)? {
+            approval: moves.evaluate.load(player_names, player_names.players)?,
+            reconcile: match moves.reconcile.load(player_names)? {
                 // Two units cannot share a hex, nor two sides the lock.
                 Reconcile::Combine(_) => Reconcile::Earliest,
                 rule => rule,

@@ -41,33 +41,33 @@ impl<P: Key> Move<P> {
     /// What this move does to the hash of its store, by exclusive or.
     #[inline]
     pub(super) fn hash_change(&self) -> u64 {
-        let key = scramble(self.property.key());
-        scramble(key ^ self.before as u64) ^ scramble(key ^ self.value as u64)
+        let key = mix(self.property.key());
+        mix(key ^ self.before as u64) ^ mix(key ^ self.value as u64)
     }
 }
 
-/// The hash of every property of `store`, worked out from nothing.
+/// The hash of every property of `store`, computed from scratch.
 pub fn hash_of<S: Store>(store: &S) -> u64 {
     let mut hash = 0;
     store.properties(&mut |property| {
-        hash ^= scramble(scramble(property.key()) ^ store.get(property) as u64);
+        hash ^= mix(mix(property.key()) ^ store.get(property) as u64);
     });
     hash
 }
 
 /// The SplitMix64 finaliser: one to one, and each input bit flips half the output.
 #[inline]
-pub(super) fn scramble(word: u64) -> u64 {
+pub(super) fn mix(word: u64) -> u64 {
     let word = word.wrapping_add(0x9E37_79B9_7F4A_7C15);
     let word = (word ^ (word >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let word = (word ^ (word >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
     word ^ (word >> 31)
 }
 
-/// The bound set of moves that an order is being evaluated into.
+/// A transaction on a [`Store`]: the moves that one order has made so far.
 ///
-/// A write takes effect at once, so that the rest of the evaluation sees it, and is noted, so that
-/// all of them can be taken back if the order is refused or only rehearsed.
+/// A write takes effect at once, so that the rest of the evaluation sees it. It is also logged, so
+/// that it can be undone if the order is refused or this is a dry run.
 #[derive(Clone, Debug)]
 pub struct MoveDraft<P> {
     pub(super) moves: Vec<Move<P>>,
@@ -125,14 +125,14 @@ impl<P> MoveDraft<P> {
         Stream::new(self.luck, "dice")
     }
 
-    /// Takes back every move after the first `kept`.
+    /// Undoes every move after the first `kept`.
     pub fn undo<S: Store<Property = P>>(&mut self, store: &mut S, kept: usize) {
         for undone in self.moves.drain(kept..).rev() {
             store.put(undone.property, undone.before);
         }
     }
 
-    /// Forgets the moves so far, which leaves them made.
+    /// Keeps the moves so far, and forgets how to undo them.
     pub fn clear(&mut self) {
         self.moves.clear();
     }

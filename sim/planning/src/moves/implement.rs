@@ -1,10 +1,10 @@
-//! The third stage: a batch is rehearsed, reconciled, made and reported.
+//! The third stage: a batch is tried in a dry run, reconciled, made and reported.
 
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{PeerId, PeerSet};
 
-use super::draft::scramble;
-use super::reconcile::{Chains, Claim, Contest, Settlement};
+use super::draft::mix;
+use super::reconcile::{Chains, Claim, Conflicts, Merges};
 use super::{
     Move, MoveDraft, MoveId, Notice, PropertyOf, Proposal, Reason, ReasonOf, Reconcile, Report,
     Rules, Store,
@@ -42,6 +42,7 @@ impl Serials {
         self.0[slot] = id.serial;
     }
 
+    /// Whether `proposal` is chained to one that is not the last to have been completed.
     fn breaks<O>(&self, proposal: &Proposal<O>) -> bool {
         proposal.chained && self.get(proposal.id.by) != proposal.id.serial.wrapping_sub(1)
     }
@@ -54,28 +55,28 @@ pub(super) struct Executor<'a, R: Rules, F> {
     pub draft: &'a mut MoveDraft<PropertyOf<R>>,
     pub tally: &'a mut Tally,
     pub luck: u64,
-    pub tell: F,
+    pub notify: F,
 }
 
 type Refusals<R> = Vec<Option<ReasonOf<R>>>;
 
 impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
-    /// Reports on every proposal of `batch`, which is sorted earliest first. `vetted` says that the
-    /// rules have allowed them once already.
-    pub fn implement(&mut self, batch: &[Proposal<R::Order>], vetted: bool) {
-        // One player's moves cannot conflict, so the usual batch needs no rehearsal.
+    /// Reports on every proposal of `batch`, which is sorted earliest first. `prechecked` says that
+    /// the rules have allowed them once already.
+    pub fn implement(&mut self, batch: &[Proposal<R::Order>], prechecked: bool) {
+        // One player's moves cannot conflict, so the usual batch needs no dry run.
         if batch.iter().all(|proposal| proposal.id.by == batch[0].id.by) {
             for proposal in batch {
-                let result = self.attempt(proposal, vetted);
+                let result = self.attempt(proposal, prechecked);
                 self.report(proposal, result);
             }
             return;
         }
 
         let mut claims = Vec::with_capacity(batch.len() * 2);
-        let mut refusals = self.rehearse(batch, vetted, &mut claims);
+        let mut refusals = self.dry_run(batch, prechecked, &mut claims);
         let (rules, state, luck) = (self.rules, &*self.state, self.luck);
-        let contest = Contest {
+        let conflicts = Conflicts {
             rules,
             state,
             batch,
@@ -83,42 +84,42 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
             chains: Chains::of(batch),
             luck,
         };
-        let mut settlement = contest.settle(&mut claims);
+        let mut merges = conflicts.settle(&mut claims);
         for (entry, (proposal, refusal)) in batch.iter().zip(refusals).enumerate() {
             let result = match refusal {
                 Some(reason) => Err(reason),
-                None => self.attempt_merged(proposal, entry, &mut settlement),
+                None => self.attempt_merged(proposal, entry, &mut merges),
             };
             self.report(proposal, result);
         }
     }
 
-    /// The refusals that need not wait for `batch` to be heard.
+    /// The proposals of `batch` that can be refused before any vote.
     ///
     /// A player's earlier order may yet be rejected, amended or rolled differently, so a later one
     /// is not refused if only that stands in its way.
-    pub fn vet(&mut self, batch: &[Proposal<R::Order>]) -> Refusals<R> {
-        let mut refusals = self.rehearse(batch, false, &mut Vec::new());
-        let mut heard = PeerSet::EMPTY;
+    pub fn precheck(&mut self, batch: &[Proposal<R::Order>]) -> Refusals<R> {
+        let mut refusals = self.dry_run(batch, false, &mut Vec::new());
+        let mut has_earlier = PeerSet::EMPTY;
         for (proposal, refusal) in batch.iter().zip(&mut refusals) {
             let Some(by) = proposal.id.by else { continue };
-            if refusal.is_some() && heard.contains(by) {
+            if refusal.is_some() && has_earlier.contains(by) {
                 let alone = self.attempt(proposal, false);
                 self.draft.undo(self.state, 0);
                 refusal.take_if(|_| matches!(alone, Ok(_) | Err(Reason::ChainBroken)));
             }
             if refusal.is_none() {
-                heard.insert(by);
+                has_earlier.insert(by);
             }
         }
         refusals
     }
 
     /// Tries each player's moves on the present state, unseen by the others', and takes them back.
-    fn rehearse(
+    fn dry_run(
         &mut self,
         batch: &[Proposal<R::Order>],
-        vetted: bool,
+        prechecked: bool,
         claims: &mut Vec<Claim<PropertyOf<R>>>,
     ) -> Refusals<R> {
         let mut refusals: Refusals<R> = batch.iter().map(|_| None).collect();
@@ -129,7 +130,7 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         for own in entries.chunk_by(|&a, &b| batch[a].id.by == batch[b].id.by) {
             for &entry in own {
                 let start = self.draft.moves.len();
-                match self.attempt(&batch[entry], vetted) {
+                match self.attempt(&batch[entry], prechecked) {
                     Ok(outcome) => self.note_completion(&batch[entry], &outcome),
                     Err(reason) => refusals[entry] = Some(reason),
                 }
@@ -149,18 +150,17 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
     fn attempt(
         &mut self,
         proposal: &Proposal<R::Order>,
-        vetted: bool,
+        prechecked: bool,
     ) -> Result<R::Outcome, ReasonOf<R>> {
         if self.tally.completed.breaks(proposal) {
             return Err(Reason::ChainBroken);
         }
         let MoveId { by, serial } = proposal.id;
         let start = self.draft.moves.len();
-        self.draft.luck =
-            self.luck ^ scramble((Serials::slot(by) as u64) << 32 | u64::from(serial));
+        self.draft.luck = self.luck ^ mix((Serials::slot(by) as u64) << 32 | u64::from(serial));
         self.rules.evaluate(self.state, proposal, self.draft).map_err(|refusal| {
             self.draft.undo(self.state, start);
-            if vetted && !proposal.amended {
+            if prechecked && !proposal.amended {
                 Reason::NoLongerPossible(refusal)
             } else {
                 Reason::Illegal(refusal)
@@ -174,7 +174,7 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         &mut self,
         proposal: &Proposal<R::Order>,
         entry: usize,
-        Settlement { mergers, merged }: &mut Settlement<PropertyOf<R>>,
+        Merges { mergers, merged }: &mut Merges<PropertyOf<R>>,
     ) -> Result<R::Outcome, ReasonOf<R>> {
         let own = &merged[merged.partition_point(|claim| claim.entry < entry)..];
         let own = &own[..own.partition_point(|claim| claim.entry == entry)];
@@ -208,7 +208,7 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         }
     }
 
-    /// Ends a proposal: the draft stands if it was made, and is taken back if not.
+    /// Ends a proposal. Its writes are kept if it was made, and undone if not.
     pub fn report(
         &mut self,
         proposal: &Proposal<R::Order>,
@@ -225,7 +225,7 @@ impl<R: Rules, F: FnMut(Notice<'_, R>, &R::State)> Executor<'_, R, F> {
         let moves = self.draft.moves();
         self.tally.hash = moves.iter().fold(self.tally.hash, |hash, m| hash ^ m.hash_change());
         self.tally.reported += 1;
-        (self.tell)(Notice::Report(Report { proposal, result, moves, audience }), self.state);
+        (self.notify)(Notice::Report(Report { proposal, result, moves, audience }), self.state);
         self.draft.clear();
     }
 }

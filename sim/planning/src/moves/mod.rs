@@ -1,9 +1,12 @@
 //! The move pipeline: the one path by which strict state changes.
 //!
-//! A [`Move`] is an atomic change to one property. A game's [`Rules`] evaluate each order into a
-//! bound set of them, and the [`Pipeline`] queues orders, puts them to other players, reconciles
-//! those that claim one property, makes them and reports. It does no I/O and reads no clock: give
-//! every peer the same submissions and [`Occasion`]s, and they all come to the same state.
+//! A [`Move`] is an atomic change to one property. A game's [`Rules`] turn each order into moves,
+//! which are made all together or not at all. The [`Pipeline`] queues orders, asks other players to
+//! approve them, resolves conflicts between them, makes them and reports. It does no I/O and reads
+//! no clock: give every peer the same submissions and [`Occasion`]s, and all reach the same state.
+//!
+//! An order has three forms: the [`Submission`] that a player sends, the [`Proposal`] that waits in
+//! the pipeline, and the [`Report`] of its result.
 //!
 //! [`Turns`] (who may move) and a [`Sheet`] (named properties) are ready-made parts of a state.
 //!
@@ -59,31 +62,34 @@
 //! assert_eq!(door.0, 80);
 //! ```
 
-mod docket;
+mod approval;
 mod draft;
-mod hearing;
+mod evaluate;
 mod implement;
-mod panel;
 mod pipeline;
 mod proposal;
 mod queue;
 mod reconcile;
+mod report;
 mod rules;
 mod settings;
 mod sheet;
 mod turn_rules;
 mod turns;
+mod voting;
 
+pub use approval::{AnswerError, Approval, Needs, Otherwise, Verdict};
 pub use draft::{Key, Move, MoveDraft, Store, hash_of};
-pub use panel::{AnswerError, Needs, Otherwise, Panel, Verdict};
 pub use pipeline::{Occasion, Pipeline};
-pub use proposal::{MoveId, Notice, Proposal, Reason, ReasonOf, Report, Submission};
+pub use proposal::{MoveId, Proposal, Submission};
 pub use queue::Condition;
-pub use reconcile::{Combine, Reconcile};
-pub use rules::{PropertyOf, Rules};
+pub use report::{Notice, Reason, ReasonOf, Report};
+pub use rules::{Combine, PropertyOf, Reconcile, Rules};
 pub use settings::{
-    Company, Evaluator, MoveSettings, PropertySettings, ReconcileSettings, TurnSettings,
+    Evaluator, MoveSettings, PlayerNames, PropertySettings, ReconcileSettings, TurnSettings,
 };
-pub use sheet::{Declared, Edit, Literal, PropertyId, Shape, Sheet, SheetRefusal, SheetRules};
+pub use sheet::{
+    Edit, Literal, PropertyId, PropertyRules, Sheet, SheetRefusal, SheetRules, ValueType,
+};
 pub use turn_rules::{Cause, Play, TurnChange, TurnOrder, TurnRefusal, TurnRules};
 pub use turns::{SideId, TurnProperty, Turns};

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{PeerId, PeerSet, Time};
 
-use super::docket::Docket;
-use super::draft::scramble;
+use super::draft::mix;
 use super::implement::{Executor, Serials, Tally};
 use super::queue::Queue;
+use super::voting::Voting;
 use super::{
     AnswerError, Key, MoveDraft, MoveId, Notice, Proposal, Rules, Store, Submission, Verdict,
     hash_of,
@@ -14,7 +14,8 @@ use super::{
 
 /// The proposals on their way to a report. It is part of the strict state, and saved with it.
 ///
-/// `O` is the order type of the [`Rules`], and `P` the property type of their state.
+/// `O` is the order type of the [`Rules`], and `P` the property type of their state. The
+/// [module's page](super) has a complete example.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound(
     serialize = "O: Clone + PartialEq + Serialize",
@@ -24,17 +25,21 @@ pub struct Pipeline<O, P> {
     queue: Queue<O>,
     /// The proposals that do not wait for the condition.
     urgent: Vec<Proposal<O>>,
-    hearings: Docket<O>,
+    /// Logs hold saved states, so the name that this is saved under is part of their format.
+    #[serde(rename = "hearings")]
+    voting: Voting<O>,
     serials: Serials,
     submitted: u64,
     tally: Tally,
     #[serde(skip)]
     draft: MoveDraft<P>,
     #[serde(skip)]
+    /// Storage for the batch that leaves the queue.
     spare: Vec<Proposal<O>>,
 }
 
-/// The occasion on which the pipeline runs. Every peer must pass the same.
+/// The time, the players and the random seed of one run of the pipeline. Every peer must pass
+/// the same.
 #[derive(Clone, Copy, Debug)]
 pub struct Occasion {
     /// The game's time.
@@ -51,7 +56,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         Pipeline {
             queue: Queue::new(),
             urgent: Vec::new(),
-            hearings: Docket::new(),
+            voting: Voting::new(),
             serials: Serials::default(),
             submitted: 0,
             tally: Tally { hash: hash_of(state), reported: 0, completed: Serials::default() },
@@ -88,37 +93,37 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         id: MoveId,
         verdict: Verdict<O>,
     ) -> Result<(), AnswerError> {
-        self.hearings.cast(by, id, verdict, |new, old| rules.panel(new) == rules.panel(old))
+        self.voting.cast(by, id, verdict, |new, old| rules.approval(new) == rules.approval(old))
     }
 
     /// Whether [`advance`](Pipeline::advance) has anything to do.
     #[inline]
     pub fn is_due<R: Rules<Order = O>>(&self, rules: &R, now: Time, players: PeerSet) -> bool {
-        self.hearings.is_due(now) || !self.urgent.is_empty() || self.releases(rules, now, players)
+        self.voting.is_due(now) || !self.urgent.is_empty() || self.releases(rules, now, players)
     }
 
-    /// Moves everything on as far as it can go, and tells of each step with the state after it.
+    /// Takes every proposal as far as it can go. `notify` gets each step, with the state after it.
     pub fn advance<R: Rules<Order = O, State: Store<Property = P>>>(
         &mut self,
         rules: &R,
         state: &mut R::State,
         Occasion { now, players, luck }: Occasion,
-        tell: impl FnMut(Notice<'_, R>, &R::State),
+        notify: impl FnMut(Notice<'_, R>, &R::State),
     ) {
         let releases = self.releases(rules, now, players);
         self.draft.now = now;
         let (draft, tally) = (&mut self.draft, &mut self.tally);
-        let mut executor = Executor { rules, state, draft, tally, luck, tell };
+        let mut executor = Executor { rules, state, draft, tally, luck, notify };
 
-        if self.hearings.is_due(now) {
-            executor.close_polls(&mut self.hearings, now);
+        if self.voting.is_due(now) {
+            executor.close_polls(&mut self.voting, now);
         }
         if !self.urgent.is_empty() {
-            executor.evaluate(&mut self.urgent, &mut self.hearings, now);
+            executor.evaluate(&mut self.urgent, &mut self.voting, now);
         }
         if releases {
             self.queue.release(&mut self.spare);
-            executor.evaluate(&mut self.spare, &mut self.hearings, now);
+            executor.evaluate(&mut self.spare, &mut self.voting, now);
         }
     }
 
@@ -130,22 +135,22 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
         state: &mut R::State,
         Occasion { now, luck, .. }: Occasion,
         order: O,
-        tell: impl FnMut(Notice<'_, R>, &R::State),
+        notify: impl FnMut(Notice<'_, R>, &R::State),
     ) {
         let proposal = self.propose(None, now, order.into());
         self.draft.now = now;
         let (draft, tally) = (&mut self.draft, &mut self.tally);
-        Executor { rules, state, draft, tally, luck, tell }.implement(&[proposal], false);
+        Executor { rules, state, draft, tally, luck, notify }.implement(&[proposal], false);
     }
 
-    /// The proposals that have had no report yet: those being heard, and then the queue.
+    /// The proposals that have had no report yet: those being voted on, and then the queue.
     pub fn pending(&self) -> impl DoubleEndedIterator<Item = &Proposal<O>> {
-        self.hearings.proposals().chain(&self.urgent).chain(&self.queue.proposals)
+        self.voting.proposals().chain(&self.urgent).chain(&self.queue.proposals)
     }
 
     /// The oldest proposal, of `mover` or else of anyone, that waits for an answer from `evaluator`.
     pub fn question(&self, evaluator: PeerId, mover: Option<PeerId>) -> Option<MoveId> {
-        self.hearings.question(evaluator, mover)
+        self.voting.question(evaluator, mover)
     }
 
     /// How many proposals `by` has submitted, which is the serial of the last.
@@ -160,7 +165,7 @@ impl<O: Clone + PartialEq, P: Key> Pipeline<O, P> {
 
     /// A checksum of the properties, and of how many proposals have come and gone.
     pub fn checksum(&self) -> u64 {
-        self.tally.hash ^ scramble(scramble(self.submitted) ^ self.tally.reported)
+        self.tally.hash ^ mix(mix(self.submitted) ^ self.tally.reported)
     }
 
     #[inline]

@@ -1,52 +1,14 @@
-//! Settles the claims that several players lay to one property.
+//! Resolves conflicts: proposals of different players, in one batch, that write the same property.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use serde::Deserialize;
 use waylay_core::kernel::PeerId;
 
-use super::draft::scramble;
-use super::{Move, PropertyOf, Proposal, Reason, ReasonOf, Rules};
+use super::draft::mix;
+use super::{Combine, Move, PropertyOf, Proposal, Reason, ReasonOf, Reconcile, Rules};
 
-/// What happens when moves by different players, implemented together, claim one property.
-///
-/// One player's own moves never conflict: they follow one another.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Reconcile {
-    /// The earliest proposal wins. A tie goes to the player listed first.
-    #[default]
-    Earliest,
-    /// The latest proposal wins. A tie goes to the player listed last.
-    Latest,
-    /// The player who comes first in this list wins. Those not in it come last, earliest first.
-    Priority(Vec<PeerId>),
-    /// All are made, and their values merged.
-    Combine(Combine),
-    /// None is made.
-    RejectAll,
-    /// A seeded draw, with one lot for each player, picks the winner.
-    Draw,
-    /// The claim of the greatest [merit](Rules::merit) wins, and then the earliest.
-    Own,
-    /// There is no conflict: each is evaluated in turn, after the one before has been made.
-    InOrder,
-}
-
-/// How the values of several moves merge. But for `Sum`, each player's last value counts once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub enum Combine {
-    /// The property changes by the sum of the changes.
-    Sum,
-    /// It takes the least value.
-    Min,
-    /// It takes the greatest value.
-    Max,
-    /// It takes the mean value, rounded down.
-    Mean,
-}
-
-/// What one proposal of a batch did to one property when it was rehearsed.
+/// What one proposal did to one property in the dry run. `entry` is its index in the batch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Claim<P> {
     pub entry: usize,
@@ -81,16 +43,16 @@ impl<P> Merger<P> {
     }
 }
 
-/// How the conflicts of a batch came out, beyond the refusals.
-pub(super) struct Settlement<P> {
+/// The properties of a batch whose values are to be combined.
+pub(super) struct Merges<P> {
     /// Sorted by property.
     pub mergers: Vec<Merger<P>>,
     /// The claims on those properties, sorted by entry.
     pub merged: Vec<Claim<P>>,
 }
 
-/// A batch whose claims are to be settled. `refusals` has a place for each of `batch`.
-pub(super) struct Contest<'a, R: Rules> {
+/// A batch whose conflicts are being resolved. `refusals` has an item for each of `batch`.
+pub(super) struct Conflicts<'a, R: Rules> {
     pub rules: &'a R,
     pub state: &'a R::State,
     pub batch: &'a [Proposal<R::Order>],
@@ -130,9 +92,9 @@ impl Chains {
     }
 }
 
-impl<R: Rules> Contest<'_, R> {
-    /// Refuses the losers. `claims` come in the order in which they were rehearsed.
-    pub fn settle(mut self, claims: &mut Vec<Claim<PropertyOf<R>>>) -> Settlement<PropertyOf<R>> {
+impl<R: Rules> Conflicts<'_, R> {
+    /// Refuses the losers. `claims` come in the order of the dry run.
+    pub fn settle(mut self, claims: &mut Vec<Claim<PropertyOf<R>>>) -> Merges<PropertyOf<R>> {
         claims.sort_by_key(|claim| claim.change.property);
         claims.dedup_by(|later, first| {
             let same = (later.entry, later.change.property) == (first.entry, first.change.property);
@@ -142,7 +104,7 @@ impl<R: Rules> Contest<'_, R> {
             same
         });
 
-        let mut settlement = Settlement { mergers: Vec::new(), merged: Vec::new() };
+        let mut merges = Merges { mergers: Vec::new(), merged: Vec::new() };
         let mut races = Vec::new();
         let mut end = 0;
         for group in claims.chunk_by_mut(|a, b| a.change.property == b.change.property) {
@@ -153,8 +115,8 @@ impl<R: Rules> Contest<'_, R> {
             let property = group[0].change.property;
             match self.rules.reconcile(property) {
                 &Reconcile::Combine(how) => {
-                    settlement.mergers.push(Merger { property, how, values: Vec::new() });
-                    settlement.merged.extend_from_slice(group);
+                    merges.mergers.push(Merger { property, how, values: Vec::new() });
+                    merges.merged.extend_from_slice(group);
                 }
                 Reconcile::RejectAll => {
                     for claim in group {
@@ -167,9 +129,9 @@ impl<R: Rules> Contest<'_, R> {
                 }
             }
         }
-        self.run(claims, &races);
-        settlement.merged.sort_by_key(|claim| claim.entry);
-        settlement
+        self.pick_winners(claims, &races);
+        merges.merged.sort_by_key(|claim| claim.entry);
+        merges
     }
 
     fn proposer(&self, claim: &Claim<PropertyOf<R>>) -> Option<PeerId> {
@@ -184,7 +146,7 @@ impl<R: Rules> Contest<'_, R> {
             Reconcile::Priority(peers) => {
                 peers.iter().position(|&peer| Some(peer) == by).unwrap_or(peers.len()) as i64
             }
-            Reconcile::Draw => scramble(self.luck ^ by.map_or(0, |peer| peer.0.into())) as i64,
+            Reconcile::Draw => mix(self.luck ^ by.map_or(0, |peer| peer.0.into())) as i64,
             Reconcile::Own => {
                 let Move { property, value, .. } = claim.change;
                 !self.rules.merit(self.state, &self.batch[claim.entry], property, value)
@@ -193,39 +155,39 @@ impl<R: Rules> Contest<'_, R> {
         }
     }
 
-    /// Picks the winners of `races`, each a range of `claims` with the best first.
+    /// Picks the winners of `races`. A race is the range of `claims` on one property, best first.
     ///
-    /// A bound set may lead one race and trail in another. It wins only when it leads all of its
-    /// races, and those before it in its chain have won theirs, so nobody loses a property to a
-    /// proposal that then loses elsewhere. Where every runner is held up, the earliest wins.
-    fn run(&mut self, claims: &[Claim<PropertyOf<R>>], races: &[Range<usize>]) {
+    /// A proposal may be first for one property and not for another. It wins only when it is first
+    /// for all of them, and those before it in its chain have won. So nobody loses a property to a
+    /// proposal that then loses elsewhere. In a deadlock, the earliest proposal wins.
+    fn pick_winners(&mut self, claims: &[Claim<PropertyOf<R>>], races: &[Range<usize>]) {
         let mut entered: Vec<(usize, usize)> = (races.iter().enumerate())
             .flat_map(|(race, range)| claims[range.clone()].iter().map(move |c| (c.entry, race)))
             .collect();
         entered.sort_unstable();
-        let mut runners: Vec<_> = entered.chunk_by(|a, b| a.0 == b.0).collect();
+        let mut undecided: Vec<_> = entered.chunk_by(|a, b| a.0 == b.0).collect();
         let mut open: Vec<_> = races.iter().map(|range| &claims[range.clone()]).collect();
 
         let mut deadlocked = false;
-        while !runners.is_empty() {
-            let (before, mut held_up) = (runners.len(), BTreeSet::new());
-            runners.retain(|races| {
+        while !undecided.is_empty() {
+            let (before, mut blocked) = (undecided.len(), BTreeSet::new());
+            undecided.retain(|races| {
                 let entry = races[0].0;
                 if self.refusals[entry].is_some() {
                     return false;
                 }
                 let chain = self.chains.head(entry);
                 let wins = std::mem::take(&mut deadlocked)
-                    || !held_up.contains(&chain)
+                    || !blocked.contains(&chain)
                         && races.iter().all(|&(_, race)| self.leads(entry, &mut open[race]));
                 if wins {
                     races.iter().for_each(|&(_, race)| self.award(entry, &mut open[race]));
                 } else {
-                    held_up.insert(chain);
+                    blocked.insert(chain);
                 }
                 !wins
             });
-            deadlocked = runners.len() == before;
+            deadlocked = undecided.len() == before;
         }
     }
 

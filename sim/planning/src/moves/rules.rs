@@ -2,14 +2,17 @@
 
 use std::fmt::Debug;
 
-use waylay_core::kernel::PeerSet;
+use serde::Deserialize;
+use waylay_core::kernel::{PeerId, PeerSet};
 
-use super::{Condition, MoveDraft, Panel, Proposal, Reconcile, Store};
+use super::{Approval, Condition, MoveDraft, Proposal, Store};
 
 /// The property type of a rule set.
 pub type PropertyOf<R> = <<R as Rules>::State as Store>::Property;
 
 /// The unchanging rules of a game. Only [`evaluate`](Rules::evaluate) has no default.
+///
+/// The [module's page](super) has a complete example.
 pub trait Rules: Sized {
     /// The strict state.
     type State: Store;
@@ -23,7 +26,7 @@ pub trait Rules: Sized {
     /// Turns an order into moves, writing to `state` only through `draft`.
     ///
     /// It may be called more than once for one proposal, and may refuse after it has begun to
-    /// write: the pipeline takes back whatever is not to stand.
+    /// write: the pipeline undoes the writes of an order that is not made.
     fn evaluate(
         &self,
         state: &mut Self::State,
@@ -42,7 +45,7 @@ pub trait Rules: Sized {
     }
 
     /// The players who must evaluate `order`, if the rules alone are not enough.
-    fn panel(&self, _order: &Self::Order) -> Option<&Panel> {
+    fn approval(&self, _order: &Self::Order) -> Option<&Approval> {
         None
     }
 
@@ -81,4 +84,41 @@ pub trait Rules: Sized {
     ) -> PeerSet {
         PeerSet::EMPTY
     }
+}
+
+/// What happens when moves by different players, implemented together, claim one property.
+///
+/// One player's own moves never conflict: they follow one another. `P` identifies a player.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Reconcile<P = PeerId> {
+    /// The earliest proposal wins. A tie goes to the player listed first.
+    #[default]
+    Earliest,
+    /// The latest proposal wins. A tie goes to the player listed last.
+    Latest,
+    /// The player who comes first in this list wins. Those not in it come last, earliest first.
+    Priority(Vec<P>),
+    /// All are made, and their values merged.
+    Combine(Combine),
+    /// None is made.
+    RejectAll,
+    /// The winner is picked at random from the seed. Each player has the same chance.
+    Draw,
+    /// The claim of the greatest [merit](Rules::merit) wins, and then the earliest.
+    Own,
+    /// There is no conflict: each is evaluated in turn, after the one before has been made.
+    InOrder,
+}
+
+/// How the values of several moves merge. Except under `Sum`, each player's last value counts once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Combine {
+    /// The property changes by the sum of the changes.
+    Sum,
+    /// It takes the least value.
+    Min,
+    /// It takes the greatest value.
+    Max,
+    /// It takes the mean value, rounded down.
+    Mean,
 }

@@ -5,8 +5,8 @@ use waylay_core::kernel::{PeerId, PeerSet, Time};
 use waylay_core::value::{Names, Problem, Span, Spanned};
 
 use super::{
-    Combine, Condition, Declared, Literal, Needs, Otherwise, Panel, Play, Reconcile, Shape,
-    SheetRules, TurnRules,
+    Approval, Condition, Literal, Needs, Otherwise, Play, PropertyRules, Reconcile, SheetRules,
+    TurnRules, ValueType,
 };
 
 type Name = Spanned<String>;
@@ -14,16 +14,16 @@ type Name = Spanned<String>;
 const DEFAULT_TIMEOUT: Time = Time::from_secs(5);
 const DEFAULT_LOCK_LIMIT: Time = Time::from_secs(30);
 
-/// The peers that settings may name.
+/// Looks up the players that settings name.
 #[derive(Clone, Copy, Debug)]
-pub struct Company<'a> {
+pub struct PlayerNames<'a> {
     /// Every peer.
     pub peers: &'a Names,
     /// Those who give input.
     pub players: PeerSet,
 }
 
-impl Company<'_> {
+impl PlayerNames<'_> {
     /// The player called `name`.
     pub fn player(&self, name: &Name) -> Result<PeerId, Problem> {
         let peer = PeerId(self.peers.find(name)? as u8);
@@ -57,7 +57,7 @@ pub enum Evaluator {
     /// Only the rules.
     #[default]
     Rules,
-    /// One player, whose own moves need nobody's leave.
+    /// One player, whose own moves need no approval.
     Player {
         /// Who.
         peer: Name,
@@ -86,19 +86,8 @@ pub enum Evaluator {
 }
 
 /// A [`Reconcile`] rule, with players by name.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[expect(missing_docs, reason = "each is documented as a `Reconcile`")]
-pub enum ReconcileSettings {
-    #[default]
-    Earliest,
-    Latest,
-    Priority(Vec<Name>),
-    Combine(Combine),
-    RejectAll,
-    Draw,
-    Own,
-    InOrder,
-}
+#[doc(hidden)]
+pub type ReconcileSettings = Reconcile<Name>;
 
 /// Who may move, and for how long.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -157,9 +146,9 @@ impl MoveSettings {
     pub fn sheet(
         &self,
         properties: &[PropertySettings],
-        company: Company<'_>,
+        known: PlayerNames<'_>,
     ) -> Result<SheetRules, Problem> {
-        let declared = properties.iter().map(|property| property.load(self, company));
+        let declared = properties.iter().map(|property| property.load(self, known));
         Ok(SheetRules {
             names: Names::of("property", properties.iter().map(|property| &property.id))?,
             declared: declared.collect::<Result<_, _>>()?,
@@ -169,14 +158,18 @@ impl MoveSettings {
 
 impl Evaluator {
     /// The players to ask about the orders of `movers`, if any.
-    pub fn load(&self, company: Company<'_>, movers: PeerSet) -> Result<Option<Panel>, Problem> {
+    pub fn load(
+        &self,
+        known: PlayerNames<'_>,
+        movers: PeerSet,
+    ) -> Result<Option<Approval>, Problem> {
         let (evaluators, without_mover, needs, timeout, otherwise) = match self {
             Evaluator::Rules => return Ok(None),
             Evaluator::Player { peer, timeout, otherwise } => {
-                (PeerSet::only(company.player(peer)?), true, Needs::All, timeout, *otherwise)
+                (PeerSet::only(known.player(peer)?), true, Needs::All, timeout, *otherwise)
             }
             Evaluator::Vote { voters, mover_votes, needs, timeout, otherwise } => {
-                let set = company.players_or_all(voters.as_ref().map(|names| names.as_slice()))?;
+                let set = known.players_or_all(voters.as_ref().map(|names| names.as_slice()))?;
                 if let Some(voters) = voters.as_ref().filter(|_| set.is_empty()) {
                     return Err(Problem::at(voters.span, "a vote needs a voter"));
                 }
@@ -187,8 +180,8 @@ impl Evaluator {
                 (set, !mover_votes, needs.value, timeout, *otherwise)
             }
         };
-        let timeout = some_time("a timeout", *timeout)?.unwrap_or(DEFAULT_TIMEOUT);
-        Ok(Some(Panel { evaluators, without_mover, needs, timeout, otherwise }))
+        let timeout = positive("a timeout", *timeout)?.unwrap_or(DEFAULT_TIMEOUT);
+        Ok(Some(Approval { evaluators, without_mover, needs, timeout, otherwise }))
     }
 }
 
@@ -207,19 +200,19 @@ fn check_quorum(count: u8, voters: PeerSet, excuses_mover: bool, at: Span) -> Re
 }
 
 impl ReconcileSettings {
-    /// The rule.
-    pub fn load(&self, company: Company<'_>) -> Result<Reconcile, Problem> {
+    /// The same rule, with players by id.
+    pub fn load(&self, known: PlayerNames<'_>) -> Result<Reconcile, Problem> {
         Ok(match self {
-            ReconcileSettings::Earliest => Reconcile::Earliest,
-            ReconcileSettings::Latest => Reconcile::Latest,
-            ReconcileSettings::Priority(names) => Reconcile::Priority(
-                names.iter().map(|name| company.player(name)).collect::<Result<_, _>>()?,
+            Reconcile::Earliest => Reconcile::Earliest,
+            Reconcile::Latest => Reconcile::Latest,
+            Reconcile::Priority(names) => Reconcile::Priority(
+                names.iter().map(|name| known.player(name)).collect::<Result<_, _>>()?,
             ),
-            ReconcileSettings::Combine(how) => Reconcile::Combine(*how),
-            ReconcileSettings::RejectAll => Reconcile::RejectAll,
-            ReconcileSettings::Draw => Reconcile::Draw,
-            ReconcileSettings::Own => Reconcile::Own,
-            ReconcileSettings::InOrder => Reconcile::InOrder,
+            Reconcile::Combine(how) => Reconcile::Combine(*how),
+            Reconcile::RejectAll => Reconcile::RejectAll,
+            Reconcile::Draw => Reconcile::Draw,
+            Reconcile::Own => Reconcile::Own,
+            Reconcile::InOrder => Reconcile::InOrder,
         })
     }
 }
@@ -234,29 +227,33 @@ impl TurnSettings {
         Ok(TurnRules {
             play: self.play,
             players,
-            turn_limit: some_time("a turn's limit", self.limit)?,
-            lock_limit: some_time("a lock's limit", self.lock_limit)?.unwrap_or(DEFAULT_LOCK_LIMIT),
+            turn_limit: positive("a turn's limit", self.limit)?,
+            lock_limit: positive("a lock's limit", self.lock_limit)?.unwrap_or(DEFAULT_LOCK_LIMIT),
         })
     }
 }
 
 impl PropertySettings {
-    fn load(&self, defaults: &MoveSettings, company: Company<'_>) -> Result<Declared, Problem> {
-        let shape = self.shape()?;
-        let bound = |written: Option<Spanned<i64>>, default| match (written, &shape) {
-            (Some(written), Shape::Number) => Ok(written.value),
+    fn load(
+        &self,
+        defaults: &MoveSettings,
+        known: PlayerNames<'_>,
+    ) -> Result<PropertyRules, Problem> {
+        let value_type = self.value_type()?;
+        let bound = |written: Option<Spanned<i64>>, default| match (written, &value_type) {
+            (Some(written), ValueType::Number) => Ok(written.value),
             (Some(written), _) => {
                 Err(Problem::at(written.span, "only a number has a min or a max"))
             }
             (None, _) => Ok(default),
         };
-        let (least, most) = match &shape {
-            Shape::Number => (i64::MIN, i64::MAX),
-            Shape::Flag => (0, 1),
-            Shape::Word(words) => (0, words.len() as i64 - 1),
+        let (least, most) = match &value_type {
+            ValueType::Number => (i64::MIN, i64::MAX),
+            ValueType::Flag => (0, 1),
+            ValueType::Word(words) => (0, words.len() as i64 - 1),
         };
         let range = bound(self.min, least)?..=bound(self.max, most)?;
-        let initial = self.value.as_ref().map_or(Ok(0), |value| shape.encode(value))?;
+        let initial = self.value.as_ref().map_or(Ok(0), |value| value_type.encode(value))?;
         if !range.contains(&initial) {
             let span = self.value.as_ref().map_or(self.id.span, |value| value.span);
             return Err(Problem::at(span, format!("{:?} starts out of its range", self.id.value))
@@ -264,39 +261,39 @@ impl PropertySettings {
         }
 
         let rule = self.reconcile.as_ref().unwrap_or(&defaults.reconcile);
-        if matches!((&shape, &rule.value), (Shape::Word(_), ReconcileSettings::Combine(_))) {
+        if matches!((&value_type, &rule.value), (ValueType::Word(_), Reconcile::Combine(_))) {
             return Err(Problem::at(
                 rule.span,
                 format!("the words of {:?} cannot be combined", self.id.value),
             )
             .hint("give that property a `reconcile` rule that picks a winner"));
         }
-        let movers = company.players_or_all(self.movers.as_deref())?;
-        Ok(Declared {
+        let movers = known.players_or_all(self.movers.as_deref())?;
+        Ok(PropertyRules {
             initial,
             range,
-            shape,
+            value_type,
             movers,
-            watchers: company.players_or_all(self.watchers.as_deref())?,
-            panel: self.evaluate.as_ref().unwrap_or(&defaults.evaluate).load(company, movers)?,
-            reconcile: rule.load(company)?,
+            watchers: known.players_or_all(self.watchers.as_deref())?,
+            approval: self.evaluate.as_ref().unwrap_or(&defaults.evaluate).load(known, movers)?,
+            reconcile: rule.load(known)?,
         })
     }
 
-    fn shape(&self) -> Result<Shape, Problem> {
+    fn value_type(&self) -> Result<ValueType, Problem> {
         match (&self.one_of, &self.value) {
-            (Some(words), _) => Names::of("value of this property", words).map(Shape::Word),
+            (Some(words), _) => Names::of("value of this property", words).map(ValueType::Word),
             (None, Some(Spanned { value: Literal::Word(word), span })) => {
                 Err(Problem::at(*span, "a property that holds words must list them")
                     .hint(format!("add `one_of: [{word:?}, ...]`")))
             }
-            (None, Some(Spanned { value: Literal::Flag(_), .. })) => Ok(Shape::Flag),
-            (None, _) => Ok(Shape::Number),
+            (None, Some(Spanned { value: Literal::Flag(_), .. })) => Ok(ValueType::Flag),
+            (None, _) => Ok(ValueType::Number),
         }
     }
 }
 
-fn some_time(what: &str, time: Option<Spanned<Time>>) -> Result<Option<Time>, Problem> {
+fn positive(what: &str, time: Option<Spanned<Time>>) -> Result<Option<Time>, Problem> {
     match time {
         Some(time) if time.value <= Time::ZERO => {
             Err(Problem::at(time.span, format!("{what} must be longer than 0")))

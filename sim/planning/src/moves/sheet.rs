@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use waylay_core::kernel::{PeerId, PeerSet};
 use waylay_core::value::{Names, Problem, Spanned};
 
-use super::{Key, MoveDraft, Panel, Reconcile, Store};
+use super::{Approval, Key, MoveDraft, Reconcile, Store};
 
 /// A declared property, by its place in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -80,31 +80,31 @@ pub enum SheetRefusal {
     OutOfRange(PropertyId),
     /// The edits are bound together, but are not for the same evaluators.
     #[error("bound moves must have the same evaluators")]
-    MixedPanels,
+    MixedEvaluators,
 }
 
-/// What a scenario declares of one property.
+/// The rules of one declared property.
 #[derive(Clone, Debug)]
-pub struct Declared {
+pub struct PropertyRules {
     /// Its value at the start.
     pub initial: i64,
     /// The values that it may take.
     pub range: RangeInclusive<i64>,
     /// How its values are written.
-    pub shape: Shape,
+    pub value_type: ValueType,
     /// Who may move it.
     pub movers: PeerSet,
     /// Who is told when it is moved.
     pub watchers: PeerSet,
     /// Who evaluates moves on it, if not the rules alone.
-    pub panel: Option<Panel>,
+    pub approval: Option<Approval>,
     /// What happens when several players move it together.
     pub reconcile: Reconcile,
 }
 
 /// How a property's values are written.
 #[derive(Clone, Debug)]
-pub enum Shape {
+pub enum ValueType {
     /// As whole numbers.
     Number,
     /// As `false` and `true`.
@@ -113,18 +113,18 @@ pub enum Shape {
     Word(Names),
 }
 
-impl Shape {
+impl ValueType {
     /// The number that a written value is held as.
     pub fn encode(&self, written: &Spanned<Literal>) -> Result<i64, Problem> {
         let expected = match (self, &written.value) {
-            (Shape::Number, &Literal::Number(number)) => return Ok(number),
-            (Shape::Flag, &Literal::Flag(flag)) => return Ok(flag.into()),
-            (Shape::Word(words), Literal::Word(word)) => {
+            (ValueType::Number, &Literal::Number(number)) => return Ok(number),
+            (ValueType::Flag, &Literal::Flag(flag)) => return Ok(flag.into()),
+            (ValueType::Word(words), Literal::Word(word)) => {
                 return Ok(words.find(&Spanned { value: word, span: written.span })? as i64);
             }
-            (Shape::Number, _) => "a whole number".to_owned(),
-            (Shape::Flag, _) => "true or false".to_owned(),
-            (Shape::Word(words), _) => format!("one of {:?}", Vec::from_iter(words.iter())),
+            (ValueType::Number, _) => "a whole number".to_owned(),
+            (ValueType::Flag, _) => "true or false".to_owned(),
+            (ValueType::Word(words), _) => format!("one of {:?}", Vec::from_iter(words.iter())),
         };
         Err(Problem::at(written.span, format!("this property holds {expected}")))
     }
@@ -132,40 +132,61 @@ impl Shape {
     /// A value in its range, as it is written.
     pub fn decode(&self, value: i64) -> Literal {
         match self {
-            Shape::Number => Literal::Number(value),
-            Shape::Flag => Literal::Flag(value != 0),
-            Shape::Word(words) => Literal::Word(words.name(value as usize).clone()),
+            ValueType::Number => Literal::Number(value),
+            ValueType::Flag => Literal::Flag(value != 0),
+            ValueType::Word(words) => Literal::Word(words.name(value as usize).clone()),
         }
     }
 }
 
-/// The rules of the declared properties.
+/// The rules of the declared properties: a ready-made part of a game's [`Rules`](super::Rules).
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; pub use waylay_planning::*; }
+/// use waylay::kernel::{PeerId, PeerSet};
+/// use waylay::moves::{Edit, MoveDraft, MoveSettings, PlayerNames, PropertyId, Store};
+/// use waylay::value::{Names, Span, Value};
+///
+/// let written = Value::parse(r#"[(id: "gold", value: 10, min: 0)]"#, Span::NOWHERE)?;
+/// let peers = Names::of("peer", [&"ana".into()])?;
+/// let names = PlayerNames { peers: &peers, players: PeerSet::all(1) };
+/// let rules = MoveSettings::default().sheet(&written.read::<Vec<_>>()?, names)?;
+///
+/// let (mut sheet, gold) = (rules.start(), PropertyId(0));
+/// let mut draft = MoveDraft::<PropertyId>::default();
+/// let mut spend = |sum: i64| {
+///     rules.evaluate(&mut sheet, Some(PeerId(0)), &[Edit::Add(gold, -sum)], &mut draft)
+/// };
+/// assert!(spend(7).is_ok() && spend(7).is_err());
+/// assert_eq!(sheet.get(gold), 3);
+/// # Ok::<(), waylay::value::Problem>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct SheetRules {
     /// Their names.
     pub names: Names,
-    /// The rest of what was declared, in the same order.
-    pub declared: Vec<Declared>,
+    /// The rules of each, in the same order.
+    pub declared: Vec<PropertyRules>,
 }
 
 impl SheetRules {
     /// The values at the start.
     pub fn start(&self) -> Sheet {
-        let entry = |(index, declared): (usize, &Declared)| Entry {
+        let entry = |(index, declared): (usize, &PropertyRules)| Entry {
             id: self.names.name(index).clone(),
             value: declared.initial,
         };
         Sheet(self.declared.iter().enumerate().map(entry).collect())
     }
 
-    /// What was declared of `property`, if there is such a one.
-    pub fn get(&self, property: PropertyId) -> Option<&Declared> {
+    /// The rules of `property`, if it exists.
+    pub fn get(&self, property: PropertyId) -> Option<&PropertyRules> {
         self.declared.get(property.0 as usize)
     }
 
     /// The evaluators of a bound set of edits.
-    pub fn panel(&self, edits: &[Edit]) -> Option<&Panel> {
-        edits.iter().find_map(|edit| self.get(edit.property())?.panel.as_ref())
+    pub fn approval(&self, edits: &[Edit]) -> Option<&Approval> {
+        edits.iter().find_map(|edit| self.get(edit.property())?.approval.as_ref())
     }
 
     /// Evaluates a bound set of edits from a player or, if `by` is `None`, from the game.
@@ -176,15 +197,15 @@ impl SheetRules {
         edits: &[Edit],
         draft: &mut MoveDraft<P>,
     ) -> Result<(), SheetRefusal> {
-        let panel = self.panel(edits);
+        let approval = self.approval(edits);
         for &edit in edits {
             let property = edit.property();
             let declared = self.get(property).ok_or(SheetRefusal::NoSuchProperty)?;
             if by.is_some_and(|by| !declared.movers.contains(by)) {
                 return Err(SheetRefusal::NotAllowed(property));
             }
-            if declared.panel.is_some() && declared.panel.as_ref() != panel {
-                return Err(SheetRefusal::MixedPanels);
+            if declared.approval.is_some() && declared.approval.as_ref() != approval {
+                return Err(SheetRefusal::MixedEvaluators);
             }
             let value = match edit {
                 Edit::Set(_, value) => Some(value),
@@ -198,7 +219,8 @@ impl SheetRules {
 }
 
 /// A property's value as it is written: `3`, `true` or `"open"`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
 pub enum Literal {
     /// A whole number.
     Number(i64),
@@ -208,25 +230,15 @@ pub enum Literal {
     Word(Arc<str>),
 }
 
-impl Serialize for Literal {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Literal::Number(number) => number.serialize(serializer),
-            Literal::Flag(flag) => flag.serialize(serializer),
-            Literal::Word(word) => word.serialize(serializer),
-        }
-    }
-}
-
 impl<'de> Deserialize<'de> for Literal {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Literal, D::Error> {
-        deserializer.deserialize_any(Written)
+        deserializer.deserialize_any(LiteralVisitor)
     }
 }
 
-struct Written;
+struct LiteralVisitor;
 
-impl de::Visitor<'_> for Written {
+impl de::Visitor<'_> for LiteralVisitor {
     type Value = Literal;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

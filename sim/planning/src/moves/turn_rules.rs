@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{PeerId, PeerSet, Time};
 
-use super::turns::{Standing, encode_peers};
+use super::turns::{SideTurn, encode_peers};
 use super::{MoveDraft, SideId, TurnProperty, Turns};
 
 /// How the sides share the game.
@@ -112,9 +112,9 @@ pub enum TurnRefusal {
 }
 
 impl TurnRules {
-    /// The state at the start of a game, with `present` at the table.
+    /// The state at the start of a game, with the players who are `present`.
     pub fn start(&self, present: PeerSet) -> Turns {
-        let idle = Standing { on_turn: false, turn: 0, from: Time::NEVER, until: Time::NEVER };
+        let idle = SideTurn { on_turn: false, turn: 0, from: Time::NEVER, until: Time::NEVER };
         let mut turns = Turns {
             present,
             sides: vec![idle; self.players.len()],
@@ -124,7 +124,7 @@ impl TurnRules {
             alarm: Time::NEVER,
         };
         let draft = &mut MoveDraft::<TurnProperty>::default();
-        Clerk { rules: self, turns: &mut turns, draft, changes: Vec::new() }.finish();
+        TurnWriter { rules: self, turns: &mut turns, draft, changes: Vec::new() }.finish();
         turns
     }
 
@@ -158,27 +158,27 @@ impl TurnRules {
         order: TurnOrder,
         draft: &mut MoveDraft<P>,
     ) -> Result<Vec<TurnChange>, TurnRefusal> {
-        let mut clerk = Clerk { rules: self, turns, draft, changes: Vec::new() };
+        let mut writer = TurnWriter { rules: self, turns, draft, changes: Vec::new() };
         match (order, by) {
             (TurnOrder::Take { side, from, length }, Some(by)) => {
-                clerk.take(by, side, from, length)?;
+                writer.take(by, side, from, length)?;
             }
             (TurnOrder::Release(side), Some(by)) => {
-                self.permit_out_of_turn(clerk.turns, by, side)?;
-                if clerk.turns.sides[side.index()].until == Time::NEVER {
+                self.permit_out_of_turn(writer.turns, by, side)?;
+                if writer.turns.sides[side.index()].until == Time::NEVER {
                     return Err(TurnRefusal::NotHeld);
                 }
-                clerk.unlock(side, Cause::Chosen);
+                writer.unlock(side, Cause::Chosen);
             }
             (TurnOrder::End(side), Some(by)) => {
-                self.permit(clerk.turns, by, side)?;
-                clerk.end(side, Cause::Chosen);
+                self.permit(writer.turns, by, side)?;
+                writer.end(side, Cause::Chosen);
             }
-            (TurnOrder::Attend(present), None) => clerk.attend(present),
-            (TurnOrder::Clock, None) => clerk.expire(),
+            (TurnOrder::Attend(present), None) => writer.attend(present),
+            (TurnOrder::Clock, None) => writer.expire(),
             _ => return Err(TurnRefusal::NotYours),
         }
-        Ok(clerk.finish())
+        Ok(writer.finish())
     }
 
     fn permit_out_of_turn(&self, turns: &Turns, by: PeerId, id: SideId) -> Result<(), TurnRefusal> {
@@ -189,15 +189,15 @@ impl TurnRules {
     }
 }
 
-/// Writes the moves of one order.
-struct Clerk<'a, P> {
+/// Carries out one order, and collects the changes that it brings about.
+struct TurnWriter<'a, P> {
     rules: &'a TurnRules,
     turns: &'a mut Turns,
     draft: &'a mut MoveDraft<P>,
     changes: Vec<TurnChange>,
 }
 
-impl<P: From<TurnProperty>> Clerk<'_, P> {
+impl<P: From<TurnProperty>> TurnWriter<'_, P> {
     fn take(
         &mut self,
         by: PeerId,
@@ -315,7 +315,7 @@ impl<P: From<TurnProperty>> Clerk<'_, P> {
             self.lock(SideId(side as u8));
         }
         let next = |side: SideId| {
-            let Standing { from, until, .. } = self.turns.sides[side.index()];
+            let SideTurn { from, until, .. } = self.turns.sides[side.index()];
             if from <= now { until } else { from }
         };
         let alarm = self.turns.side_ids().map(next).fold(self.turns.deadline, Time::min);

@@ -32,7 +32,7 @@ impl SideId {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Turns {
     pub(super) present: PeerSet,
-    pub(super) sides: Vec<Standing>,
+    pub(super) sides: Vec<SideTurn>,
     pub(super) holder: Option<SideId>,
     /// The side whose turn began last.
     pub(super) latest: Option<SideId>,
@@ -41,7 +41,7 @@ pub struct Turns {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Standing {
+pub(super) struct SideTurn {
     pub on_turn: bool,
     pub turn: u32,
     /// The time that the side has blocked out, or `NEVER` for both.

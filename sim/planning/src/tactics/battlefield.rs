@@ -3,46 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{PeerId, PeerSet};
 use waylay_core::value::Names;
 
-use super::{Fighter, Health, Hex, Map, Mover, PerTerrain, Specials, Unit};
+use super::{
+    Combatant, Fighter, Hex, KindId, Map, Mover, PerTerrain, Specials, TeamId, TriggerId, Unit,
+    UnitId,
+};
 use crate::moves::SideId;
-
-macro_rules! index_type {
-    ($(#[$doc:meta])* $name:ident($number:ty)) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-        #[serde(transparent)]
-        pub struct $name(pub $number);
-
-        impl $name {
-            /// The index into a list with one item for each.
-            #[inline]
-            pub const fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    };
-}
-
-index_type! {
-    /// A unit. Those that may yet be recruited are numbered from the start, after the others.
-    UnitId(u32)
-}
-index_type! {
-    /// A kind of unit.
-    KindId(u32)
-}
-index_type! {
-    /// An alliance of sides, who share their view and never fight each other.
-    TeamId(u8)
-}
-index_type! {
-    /// A scripted trigger on a hex.
-    TriggerId(u32)
-}
 
 /// The fixed facts of a battle. A [`Board`](super::Board) holds the rest.
 #[derive(Clone, Debug)]
@@ -53,7 +21,7 @@ pub struct Battlefield {
     pub fog: bool,
     /// The sides, in the order of play.
     pub sides: Vec<Side>,
-    /// The kinds of unit: the named ones, and then those of units with figures of their own.
+    /// The kinds of unit: the named ones, and then those of units with stats of their own.
     pub kinds: Vec<Kind>,
     /// The triggers, sorted by hex.
     pub triggers: Vec<Trigger>,
@@ -92,7 +60,7 @@ pub struct Side {
     pub leaders: Vec<UnitId>,
 }
 
-/// The figures of a kind of unit.
+/// The stats of a kind of unit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kind {
     /// The most hit points.
@@ -145,17 +113,6 @@ pub struct Trigger {
     pub text: Arc<str>,
     /// The answers of its dialogue. If there are any, the side must choose before it goes on.
     pub choices: Names,
-}
-
-/// A unit as it would stand in a fight.
-#[derive(Clone, Copy, Debug)]
-pub struct Combatant {
-    /// Its kind.
-    pub kind: KindId,
-    /// Its hex, which must be on the map.
-    pub at: Hex,
-    /// Its health.
-    pub health: Health,
 }
 
 impl Battlefield {

@@ -5,102 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::fog::Lookout;
-use super::{Battlefield, Cell, Combatant, Grid, Health, Hex, KindId, TriggerId, UnitId, hex};
+use super::vision::Vision;
+use super::{Battlefield, Cell, Grid, Hex, Place, TriggerId, Unit, UnitId};
 use crate::moves::SideId;
-
-/// Where a unit is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Place {
-    /// On the board.
-    At(Hex),
-    /// On its side's recall list.
-    Reserve,
-    /// It has not been recruited yet.
-    Unrecruited,
-    /// It has died.
-    Dead,
-    /// An enemy that is out of sight, on a board [as a team knows it](Board::known_to).
-    Unknown,
-}
-
-impl Place {
-    /// The hex, if it is on the board.
-    #[inline]
-    pub fn hex(self) -> Option<Hex> {
-        if let Place::At(hex) = self { Some(hex) } else { None }
-    }
-
-    /// The place that is this value of [`Property::Place`](super::Property::Place).
-    #[inline]
-    pub fn decode(value: i64) -> Place {
-        match value {
-            0.. => Place::At(hex((value >> 16) as u16, value as u16)),
-            -1 => Place::Reserve,
-            -2 => Place::Unrecruited,
-            -3 => Place::Dead,
-            _ => Place::Unknown,
-        }
-    }
-}
-
-impl From<Place> for i64 {
-    #[inline]
-    fn from(place: Place) -> i64 {
-        match place {
-            Place::At(hex) => i64::from(hex.x) << 16 | i64::from(hex.y),
-            Place::Reserve => -1,
-            Place::Unrecruited => -2,
-            Place::Dead => -3,
-            Place::Unknown => -4,
-        }
-    }
-}
-
-/// How a unit stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Unit {
-    /// Where it is.
-    pub place: Place,
-    /// Its kind, which means nothing while it is unrecruited or unknown.
-    pub kind: KindId,
-    /// Its hit points and ailments.
-    pub health: Health,
-    /// The moves that it has left this turn.
-    pub moves: u8,
-    /// Whether it may still attack this turn.
-    pub can_attack: bool,
-    /// Whether it has been found, and cannot hide until its next turn.
-    pub uncovered: bool,
-    /// Whether it is stone: it neither acts, spots, holds a zone nor can be attacked.
-    pub petrified: bool,
-}
-
-impl Unit {
-    /// A unit of which nothing can be said but its `place`.
-    pub const fn blank(place: Place) -> Unit {
-        Unit {
-            place,
-            kind: KindId(0),
-            health: Health::of(0),
-            moves: 0,
-            can_attack: false,
-            uncovered: false,
-            petrified: false,
-        }
-    }
-
-    /// Its hex, if it is on the board.
-    #[inline]
-    pub fn at(&self) -> Option<Hex> {
-        self.place.hex()
-    }
-
-    /// How it would stand in a fight, if it is on the board.
-    pub fn combatant(&self) -> Option<Combatant> {
-        Some(Combatant { kind: self.kind, at: self.at()?, health: self.health })
-    }
-}
 
 /// The state of a battle on some [`Battlefield`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,7 +22,7 @@ pub struct Board {
     /// For each cell, how many units are next to it. Most have none, and need no closer look.
     crowd: Vec<u8>,
     unrecruited: BTreeSet<UnitId>,
-    pub(super) lookout: Lookout,
+    pub(super) vision: Vision,
 }
 
 /// The state that is not about one unit.
@@ -129,6 +36,17 @@ pub(super) struct Ledger {
     pub clear: Vec<Vec<u64>>,
 }
 
+/// A question that a trigger has put to a side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialogue {
+    /// The side that is asked.
+    pub side: SideId,
+    /// The trigger that asks.
+    pub trigger: TriggerId,
+    /// The number of the answer, once it has been given.
+    pub choice: Option<u8>,
+}
+
 impl Board {
     pub(super) fn new(
         grid: Grid,
@@ -137,9 +55,8 @@ impl Board {
         ledger: Ledger,
     ) -> Board {
         let (occupants, crowd) = (vec![0; grid.cells()], vec![0; grid.cells()]);
-        let (unrecruited, lookout) = (BTreeSet::new(), Lookout::default());
-        let mut board =
-            Board { grid, names, units, ledger, occupants, crowd, unrecruited, lookout };
+        let (unrecruited, vision) = (BTreeSet::new(), Vision::default());
+        let mut board = Board { grid, names, units, ledger, occupants, crowd, unrecruited, vision };
         for unit in 0..board.units.len() {
             let place = std::mem::replace(&mut board.units[unit].place, Place::Unknown);
             board.place(UnitId(unit as u32), place);
@@ -178,6 +95,13 @@ impl Board {
     /// The owner of the village with this [number](super::Map::village).
     pub fn owner(&self, village: u32) -> Option<SideId> {
         self.ledger.owners[village as usize]
+    }
+
+    /// The dialogue that `side` must answer before it does anything else.
+    #[inline]
+    pub fn dialogue(&self, side: SideId) -> Option<Dialogue> {
+        let trigger = (*self.ledger.dialogues.get(side.index())?)?;
+        Some(Dialogue { side, trigger, choice: None })
     }
 
     /// The first of the units of `side` that is still unrecruited, `from` this one on.

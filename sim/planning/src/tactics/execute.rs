@@ -2,8 +2,8 @@
 
 use super::walk::Walker;
 use super::{
-    Battlefield, Board, Combatant, Health, Hex, KindId, Mover, Order, Outcome, Place, Property,
-    Refusal, Stop, UnitId, Walk, fight,
+    Battlefield, Board, Combatant, Dialogue, Health, Hex, KindId, Mover, Order, Outcome, Place,
+    Property, Refusal, Stop, UnitId, Walk, fight,
 };
 use crate::moves::{MoveDraft, SideId};
 
@@ -24,18 +24,35 @@ impl Board {
         if self.dialogue(side).is_some() {
             return Err(Refusal::InDialogue);
         }
-        let mut act = Act { field, board: self, draft, side };
+        let mut execution = Execution { field, board: self, draft, side };
         match *order {
-            Order::Move { unit, ref path, skip_sighted } => act.walk(unit, path, skip_sighted),
-            Order::Attack { unit, ref path, target, weapon } => {
-                act.attack(unit, path, target, weapon)
+            Order::Move { unit, ref path, skip_sighted } => {
+                execution.walk(unit, path, skip_sighted)
             }
-            Order::Recruit { unit, kind, at } => act.recruit(unit, kind, at),
-            Order::Recall { unit, at } if act.board.unit(unit).place == Place::Reserve => {
-                act.bring_in(unit, at, field.recall_cost, None)
+            Order::Attack { unit, ref path, target, weapon } => {
+                execution.attack(unit, path, target, weapon)
+            }
+            Order::Recruit { unit, kind, at } => execution.recruit(unit, kind, at),
+            Order::Recall { unit, at } if execution.board.unit(unit).place == Place::Reserve => {
+                execution.bring_in(unit, at, field.recall_cost, None)
             }
             Order::Recall { .. } => Err(Refusal::NotAvailable),
         }
+    }
+
+    /// Answers the dialogue of `side`, and returns it with its answer.
+    pub fn choose<P: From<Property>>(
+        &mut self,
+        field: &Battlefield,
+        side: SideId,
+        choice: &str,
+        draft: &mut MoveDraft<P>,
+    ) -> Result<Dialogue, Refusal> {
+        let dialogue = self.dialogue(side).ok_or(Refusal::NoSuchChoice)?;
+        let choices = &field.trigger(dialogue.trigger).choices;
+        let choice = choices.get(choice).ok_or(Refusal::NoSuchChoice)?;
+        draft.set(self, Property::Dialogue(side), -1);
+        Ok(Dialogue { choice: Some(choice as u8), ..dialogue })
     }
 
     /// Begins the turn of `side` with this number: villages heal, poison hurts, and its units regain
@@ -86,15 +103,24 @@ impl Board {
     }
 }
 
+impl Outcome {
+    /// The dialogue that an order of `side` opened.
+    pub fn dialogue(&self, field: &Battlefield, side: SideId) -> Option<Dialogue> {
+        let trigger = self.walk.as_ref()?.trigger?;
+        let asks = !field.trigger(trigger).choices.is_empty();
+        asks.then_some(Dialogue { side, trigger, choice: None })
+    }
+}
+
 /// One order being carried out.
-struct Act<'a, P> {
+struct Execution<'a, P> {
     field: &'a Battlefield,
     board: &'a mut Board,
     draft: &'a mut MoveDraft<P>,
     side: SideId,
 }
 
-impl<P: From<Property>> Act<'_, P> {
+impl<P: From<Property>> Execution<'_, P> {
     #[inline]
     fn walk(&mut self, unit: UnitId, path: &[Hex], skip_sighted: bool) -> Result<Outcome, Refusal> {
         let mover = self.mover(unit)?;
@@ -103,7 +129,7 @@ impl<P: From<Property>> Act<'_, P> {
         if leg.steps == 0 {
             return Err(Refusal::NoStep);
         }
-        let Act { field, board, draft, side } = self;
+        let Execution { field, board, draft, side } = self;
         let walker = Walker { field, board, draft, unit, side: *side, mover };
         Ok(Outcome { walk: Some(walker.walk(path, leg, skip_sighted)), ..Outcome::default() })
     }

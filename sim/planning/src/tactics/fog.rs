@@ -1,40 +1,14 @@
 //! Clearing fog, and letting it return.
 
-use super::vision::Vision;
+use super::vision::{Vision, cells_of};
 use super::{Battlefield, Board, Cell, Hex, Property, TeamId, UnitId};
 use crate::moves::MoveDraft;
-
-/// Working space for clearing fog. It is no part of the state.
-#[derive(Debug, Default)]
-pub(super) struct Lookout {
-    vision: Vision,
-    /// The bits that the last look cleared, by word of the fog.
-    cleared: Vec<(u32, u64)>,
-}
-
-impl Clone for Lookout {
-    fn clone(&self) -> Lookout {
-        Lookout::default()
-    }
-}
-
-impl PartialEq for Lookout {
-    fn eq(&self, _: &Lookout) -> bool {
-        true
-    }
-}
 
 /// Bits that count up from `first`, as parts of two words of the fog. The second may be empty.
 #[inline]
 fn in_words(Cell(first): Cell, bits: u64) -> [(u32, u64); 2] {
     let wide = u128::from(bits) << (first % 64);
     [(first / 64, wide as u64), (first / 64 + 1, (wide >> 64) as u64)]
-}
-
-/// The cells of the bits of one word of the fog.
-pub(super) fn cells_of(word: u32, bits: u64) -> impl Iterator<Item = Cell> {
-    let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(move |rest| Cell(word * 64 + rest.trailing_zeros()))
 }
 
 impl Board {
@@ -47,10 +21,10 @@ impl Board {
         draft: &mut MoveDraft<P>,
     ) {
         let (team, kind) = (field.team_of(unit), field.kind(self.unit(unit).kind));
-        let (Lookout { vision, cleared }, clear) =
-            (&mut self.lookout, &self.ledger.clear[team.index()]);
+        let (Vision { sweeper, cleared }, clear) =
+            (&mut self.vision, &self.ledger.clear[team.index()]);
         cleared.clear();
-        vision.sweep(&field.map, kind, at, |first, bits| {
+        sweeper.sweep(&field.map, kind, at, |first, bits| {
             for (word, bits) in in_words(first, bits) {
                 let fogged = bits & !clear[word as usize];
                 match cleared.last_mut() {
@@ -60,8 +34,8 @@ impl Board {
                 }
             }
         });
-        for index in 0..self.lookout.cleared.len() {
-            let (word, bits) = self.lookout.cleared[index];
+        for index in 0..self.vision.cleared.len() {
+            let (word, bits) = self.vision.cleared[index];
             let bits = self.ledger.clear[team.index()][word as usize] | bits;
             draft.set(self, Property::Clear(team, word), bits as i64);
         }
@@ -82,7 +56,7 @@ impl Board {
 
     /// The units on the hexes that the last [look](Board::look) cleared.
     pub(super) fn come_into_view(&self) -> impl Iterator<Item = (UnitId, Cell)> {
-        let cells = self.lookout.cleared.iter().flat_map(|&(word, bits)| cells_of(word, bits));
+        let cells = self.vision.cleared.iter().flat_map(|&(word, bits)| cells_of(word, bits));
         cells.filter_map(|cell| Some((self.occupant(cell)?, cell)))
     }
 
@@ -98,7 +72,7 @@ impl Board {
         let allies = field.sides_of(team).flat_map(|side| &field.side(side).units);
         for unit in allies.map(|unit| &self.units[unit.index()]) {
             let Some(at) = unit.at() else { continue };
-            self.lookout.vision.sweep(&field.map, field.kind(unit.kind), at, |first, bits| {
+            self.vision.sweeper.sweep(&field.map, field.kind(unit.kind), at, |first, bits| {
                 in_words(first, bits)
                     .into_iter()
                     .for_each(|(word, bits)| words[word as usize] |= bits);

@@ -8,7 +8,7 @@ use super::{Fighter, Health};
 const MANY_STATES: usize = 1024;
 const NEGLIGIBLE: f64 = 1e-22;
 
-/// The probability of each way in which a unit may stand.
+/// The probability of each [`Health`] that a unit may have.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Odds(Vec<(u32, f64)>);
 
@@ -70,6 +70,18 @@ impl FromIterator<(Health, f64)> for Odds {
 }
 
 /// How the two sides of a fight may come out of it.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; pub use waylay_planning::*; }
+/// use waylay::tactics::{Fighter, Forecast, Health, Specials};
+///
+/// let (health, specials) = (Health::of(10), Specials::default());
+/// let attacker = Fighter { health, max_hp: 10, damage: 5, strikes: 2, chance: 50, specials };
+/// let unarmed = Fighter { strikes: 0, ..attacker };
+///
+/// // Both strikes must hit.
+/// assert_eq!(Forecast::of(&attacker, &unarmed, None).defender.death(), 0.25);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
     /// The attacker's odds.
@@ -111,7 +123,7 @@ impl Forecast {
     }
 }
 
-/// The states that a fight has been able to reach, and where a hit leads from each.
+/// A fight as a Markov chain: the states that it can reach, and where a hit leads from each.
 ///
 /// Only reachable states are kept. They are few beside all pairs of hit points, and each is looked
 /// up at most once for each striker, however many strikes there are.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 /// A hex, written `(x, y)` and counted from `(1, 1)` at the top left.
 ///
@@ -21,6 +22,9 @@ pub struct Hex {
 pub const fn hex(x: u16, y: u16) -> Hex {
     Hex { x, y }
 }
+
+/// Adjacent hexes, the start first.
+pub type Path = SmallVec<[Hex; 8]>;
 
 impl Hex {
     /// The number of steps to `other`.

@@ -6,12 +6,13 @@ use waylay_core::kernel::{PeerId, PeerSet};
 use waylay_core::value::{Names, Problem, Spanned};
 
 use super::board::Ledger;
-use super::figures::within_or;
+use super::settings::{SideSettings, Stats, TriggerSettings, UnitSettings};
+use super::stats::within_or;
 use super::{
-    Battlefield, Board, BoardSettings, Figures, Health, Hex, Kind, KindId, Map, Place, Property,
-    Side, SideSettings, TeamId, Trigger, TriggerSettings, Unit, UnitId, UnitSettings,
+    Battlefield, Board, BoardSettings, Health, Hex, Kind, KindId, Map, Place, Property, Side,
+    TeamId, Trigger, Unit, UnitId,
 };
-use crate::moves::{Company, MoveDraft, SideId};
+use crate::moves::{MoveDraft, PlayerNames, SideId};
 
 /// The most sides in a battle.
 const MAX_SIDES: usize = 128;
@@ -28,7 +29,7 @@ impl BoardSettings {
             map: Map::parse(&self.map)?,
             fog: self.fog,
             sides: Vec::new(),
-            kinds: (self.kinds.iter().map(|(_, figures)| figures.over(&Kind::default())))
+            kinds: (self.kinds.iter().map(|(_, stats)| stats.over(&Kind::default())))
                 .collect::<Result<_, _>>()?,
             triggers: Vec::new(),
             village_gold: within_or("a village's gold", &self.village_gold, 0..=60_000, 2)?,
@@ -39,7 +40,7 @@ impl BoardSettings {
             kind_names: Names::of("kind", self.kinds.iter().map(|(id, _)| id))?,
             allegiance: Vec::new(),
         };
-        let mut muster = Muster {
+        let mut builder = Builder {
             peers,
             players,
             gold: Vec::new(),
@@ -48,17 +49,17 @@ impl BoardSettings {
             taken: BTreeMap::new(),
             field,
         };
-        muster.add_sides(self)?;
-        self.units.iter().try_for_each(|(unit, figures)| muster.add_unit(unit, figures))?;
+        builder.add_sides(self)?;
+        self.units.iter().try_for_each(|(unit, stats)| builder.add_unit(unit, stats))?;
         let limit = within_or("the recruit limit", &self.recruit_limit, 0..=10_000, 50)?;
-        muster.add_recruits(&self.sides, limit)?;
-        muster.add_triggers(&self.triggers)?;
-        Ok(muster.finish())
+        builder.add_recruits(&self.sides, limit)?;
+        builder.add_triggers(&self.triggers)?;
+        Ok(builder.finish())
     }
 }
 
 /// A battle being put together.
-struct Muster<'a> {
+struct Builder<'a> {
     peers: &'a Names,
     players: PeerSet,
     field: Battlefield,
@@ -68,7 +69,7 @@ struct Muster<'a> {
     taken: BTreeMap<Hex, UnitId>,
 }
 
-impl Muster<'_> {
+impl Builder<'_> {
     /// The listed sides; one for each other player; and, if none is listed, those that units name.
     fn add_sides(&mut self, board: &BoardSettings) -> Result<(), Problem> {
         board.sides.iter().try_for_each(|side| self.add_side(side))?;
@@ -111,9 +112,9 @@ impl Muster<'_> {
         let id = SideId(self.field.side_names.add(&side.id)? as u8);
         let namesake = self.peers.get(&side.id).map(|peer| PeerId(peer as u8));
         let namesake = namesake.filter(|&peer| self.players.contains(peer));
-        let company = Company { peers: self.peers, players: self.players };
+        let player_names = PlayerNames { peers: self.peers, players: self.players };
         let player =
-            side.player.as_ref().map(|name| company.player(name)).transpose()?.or(namesake);
+            side.player.as_ref().map(|name| player_names.player(name)).transpose()?.or(namesake);
         let by_default = if namesake.is_some() { "players".into() } else { side.id.clone() };
         let (team, teams) = (side.team.as_ref().unwrap_or(&by_default), &mut self.field.team_names);
         let team = TeamId(teams.get(team).map_or_else(|| teams.add(team), Ok)? as u8);
@@ -139,10 +140,10 @@ impl Muster<'_> {
         Ok(())
     }
 
-    fn add_unit(&mut self, unit: &UnitSettings, figures: &Figures) -> Result<(), Problem> {
+    fn add_unit(&mut self, unit: &UnitSettings, stats: &Stats) -> Result<(), Problem> {
         let side = self.field.side_called(&unit.side)?;
         let place = self.place_of(unit)?;
-        let kind_id = self.kind_of(unit, figures)?;
+        let kind_id = self.kind_of(unit, stats)?;
         let kind = self.field.kind(kind_id);
         let hp = within_or("hp_left", &unit.hp_left, 1..=kind.hp.into(), kind.hp)?;
         let state = Unit {
@@ -153,7 +154,7 @@ impl Muster<'_> {
             petrified: unit.petrified,
             ..Unit::blank(place)
         };
-        let id = self.enlist(&unit.id, side, state)?;
+        let id = self.register(&unit.id, side, state)?;
         self.taken.extend(place.hex().map(|hex| (hex, id)));
         self.field.sides[side.index()].leaders.extend(unit.leader.then_some(id));
         Ok(())
@@ -175,11 +176,11 @@ impl Muster<'_> {
         self.field.on_map(at).map(Place::At)
     }
 
-    fn kind_of(&mut self, unit: &UnitSettings, figures: &Figures) -> Result<KindId, Problem> {
+    fn kind_of(&mut self, unit: &UnitSettings, stats: &Stats) -> Result<KindId, Problem> {
         let kind = match unit.kind.as_ref().map(|name| self.field.kind_called(name)).transpose()? {
-            Some(named) if *figures == Figures::default() => return Ok(named),
-            Some(named) => figures.over(self.field.kind(named))?,
-            None => figures.over(&Kind::default())?,
+            Some(named) if *stats == Stats::default() => return Ok(named),
+            Some(named) => stats.over(self.field.kind(named))?,
+            None => stats.over(&Kind::default())?,
         };
         let kinds = &mut self.field.kinds;
         if kinds.len() == self.field.kind_names.len() || kinds.last() != Some(&kind) {
@@ -188,7 +189,7 @@ impl Muster<'_> {
         Ok(KindId(kinds.len() as u32 - 1))
     }
 
-    fn enlist(
+    fn register(
         &mut self,
         name: &Spanned<String>,
         side: SideId,
@@ -212,7 +213,7 @@ impl Muster<'_> {
             self.field.sides[usize::from(index)].to_recruit = UnitId(first)..UnitId(first + limit);
             for serial in 1..=limit {
                 let name = Spanned { value: format!("{}#{serial}", side.id), span: side.id.span };
-                self.enlist(&name, SideId(index), Unit::blank(Place::Unrecruited))?;
+                self.register(&name, SideId(index), Unit::blank(Place::Unrecruited))?;
             }
         }
         Ok(())
@@ -245,7 +246,7 @@ impl Muster<'_> {
     }
 
     fn finish(self) -> (Battlefield, Board) {
-        let Muster { field, gold, owners, units, .. } = self;
+        let Builder { field, gold, owners, units, .. } = self;
         let grid = field.map.grid();
         let fogged_teams = if field.fog { field.team_names.len() } else { 0 };
         let ledger = Ledger {

@@ -5,7 +5,6 @@ use std::ops::{Index, IndexMut};
 use serde::{Deserialize, Serialize};
 use waylay_core::value::{Problem, Spanned};
 
-use super::vision::Plane;
 use super::{Cell, Grid, Hex, hex};
 
 /// The most columns, and the most rows, in a map.
@@ -106,7 +105,7 @@ pub struct Map {
     villages: Vec<Hex>,
     /// For each cell, a number that the hexes of one castle share, or 0.
     castles: Vec<u32>,
-    pub(super) planes: Vec<Plane>,
+    pub(super) masks: Vec<TerrainMask>,
 }
 
 impl Map {
@@ -124,14 +123,14 @@ impl Map {
             hexes: vec![hex(0, 0); grid.cells()],
             villages: Vec::new(),
             castles: vec![0; grid.cells()],
-            planes: Vec::new(),
+            masks: Vec::new(),
         };
         for (row, y) in rows.iter().zip(1..) {
             map.read_row(row, y)?;
         }
         map.villages.sort_unstable();
         map.number_castles();
-        map.planes = Plane::all(&map);
+        map.masks = TerrainMask::all(&map);
         Ok(map)
     }
 
@@ -219,5 +218,38 @@ impl Map {
         self.terrain(keep) == Some(Terrain::Keep)
             && self.grid.contains(hex)
             && castle(keep) == castle(hex)
+    }
+}
+
+/// The bits of room at each end of a [`TerrainMask`], for a window that hangs over the map's edge.
+pub(super) const MARGIN: usize = 128;
+
+/// A bit for each cell that has one terrain.
+#[derive(Clone, Debug)]
+pub(super) struct TerrainMask {
+    pub terrain: Terrain,
+    bytes: Vec<u8>,
+}
+
+impl TerrainMask {
+    /// A mask for each terrain that `map` has.
+    fn all(map: &Map) -> Vec<TerrainMask> {
+        let grid = map.grid();
+        let empty =
+            |terrain| TerrainMask { terrain, bytes: vec![0; (grid.cells() + 2 * MARGIN) / 8] };
+        let mut masks = Vec::from(Terrain::ALL.map(empty));
+        for (hex, terrain) in grid.hexes().filter_map(|hex| Some((hex, map.terrain(hex)?))) {
+            let bit = grid.cell(hex).index() + MARGIN;
+            masks[terrain as usize].bytes[bit / 8] |= 1 << (bit % 8);
+        }
+        masks.retain(|mask| mask.bytes.iter().any(|&byte| byte != 0));
+        masks
+    }
+
+    /// The bits from `bit` on, in one unaligned read.
+    #[inline]
+    pub fn window(&self, bit: usize) -> u64 {
+        let bytes = self.bytes[bit / 8..].first_chunk().copied().unwrap_or_default();
+        u64::from_le_bytes(bytes) >> (bit % 8)
     }
 }

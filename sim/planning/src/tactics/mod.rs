@@ -34,16 +34,15 @@
 mod battlefield;
 mod board;
 mod combat;
-mod dialogue;
 mod execute;
-mod figures;
 mod fog;
 mod forecast;
-mod ground;
 mod hex;
+mod ids;
 mod intent;
 mod load;
 mod map;
+mod movement;
 mod names;
 mod order;
 pub mod planning;
@@ -52,27 +51,25 @@ mod reach;
 mod route;
 mod settings;
 mod sight;
+mod stats;
+mod unit;
 mod vision;
 mod walk;
 
-pub use battlefield::{
-    Battlefield, Combatant, Kind, KindId, Side, TeamId, Trigger, TriggerId, UnitId, Weapon,
-};
-pub use board::{Board, Place, Unit};
+pub use battlefield::{Battlefield, Kind, Side, Trigger, Weapon};
+pub use board::{Board, Dialogue};
 pub use combat::{Fighter, Health, Special, Specials, fight};
-pub use dialogue::Dialogue;
 pub use forecast::{Forecast, Odds};
-pub use ground::{Ground, Leg, Mover, Occupant, Path};
-pub use hex::{Cell, Grid, Hex, hex};
+pub use hex::{Cell, Grid, Hex, Path, hex};
+pub use ids::{KindId, TeamId, TriggerId, UnitId};
 pub use intent::Intent;
 pub use map::{IMPASSABLE, Map, PerTerrain, Terrain};
+pub use movement::{Leg, Mover, Occupancy, Occupant};
 pub use names::weapon_names;
-pub use order::{Order, Outcome, Refusal};
+pub use order::{Order, Outcome, Refusal, Stop, Walk};
 pub use property::{Property, Touch};
 pub use reach::Reach;
 pub use route::Router;
-pub use settings::{
-    BoardSettings, Figures, SideSettings, TriggerSettings, UnitSettings, WeaponSettings,
-};
+pub use settings::BoardSettings;
 pub use sight::View;
-pub use walk::{Stop, Walk};
+pub use unit::{Combatant, Place, Unit};

@@ -61,6 +61,7 @@ impl Battlefield {
 }
 
 /// The weapons of any of `kinds`.
+#[doc(hidden)]
 pub fn weapon_names<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Names {
     Names::gathered(
         "weapon",

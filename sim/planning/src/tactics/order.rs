@@ -1,8 +1,9 @@
 //! What a side can order, what comes of it, and why it may be refused.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Health, Hex, KindId, Path, UnitId, Walk};
+use super::{Health, Hex, KindId, Path, TriggerId, UnitId};
 
 /// An order to a unit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +96,47 @@ impl Outcome {
     #[inline]
     pub fn is_interrupted(&self) -> bool {
         self.walk.as_ref().is_some_and(|walk| walk.stop.is_some())
+    }
+}
+
+/// What came of walking a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Walk {
+    /// Where the unit started.
+    pub from: Hex,
+    /// Where it stands now.
+    pub to: Hex,
+    /// The index of that hex in the path.
+    pub steps: usize,
+    /// What interrupted it. Running out of moves, or into a known zone of control, is no stop.
+    pub stop: Option<Stop>,
+    /// The trigger that it fired, which stops it unless an ambush on the same hex did.
+    pub trigger: Option<TriggerId>,
+    /// Whether it took a village.
+    pub captured: bool,
+}
+
+/// What interrupted a walk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// These concealed enemies were next to a hex that it entered.
+    Ambushed(SmallVec<[UnitId; 2]>),
+    /// This enemy came out of the fog.
+    Sighted(UnitId),
+    /// This enemy stood on the next hex, or where the unit was to be brought in.
+    Blocked(UnitId),
+    /// It fired a trigger.
+    Triggered,
+}
+
+impl Stop {
+    /// The enemies that this stop found.
+    pub(super) fn uncovered(&self) -> &[UnitId] {
+        match self {
+            Stop::Ambushed(units) => units,
+            Stop::Blocked(unit) => std::slice::from_ref(unit),
+            Stop::Sighted(_) | Stop::Triggered => &[],
+        }
     }
 }
 

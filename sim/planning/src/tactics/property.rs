@@ -1,6 +1,6 @@
 //! The board as properties that moves can change, and what a move touches.
 
-use super::fog::cells_of;
+use super::vision::cells_of;
 use super::{Battlefield, Board, Health, Hex, KindId, Place, TeamId, TriggerId, UnitId};
 use crate::moves::{Key, Move, SideId, Store};
 

@@ -1,6 +1,6 @@
 //! How far a unit can go in one turn.
 
-use super::{Cell, Ground, Hex, Map, Mover, Occupant};
+use super::{Cell, Hex, Map, Mover, Occupancy, Occupant};
 
 /// Works out reach maps. Keep one, since it holds a table the size of the map.
 ///
@@ -23,7 +23,7 @@ impl Reach {
     /// Each hex that `mover` can enter this turn, with the most moves that any route leaves.
     ///
     /// The start comes first. Allies' hexes are listed, though a move cannot end on one.
-    pub fn of(&mut self, map: &Map, ground: &impl Ground, mover: &Mover) -> &[(Hex, u8)] {
+    pub fn of(&mut self, map: &Map, occupancy: &impl Occupancy, mover: &Mover) -> &[(Hex, u8)] {
         let (grid, start) = (map.grid(), map.grid().cell(mover.at));
         self.make_room(grid.cells(), mover.moves);
         let (is_met, met) = (&mut self.is_met[..], &mut self.met[..]);
@@ -51,9 +51,9 @@ impl Reach {
             }
 
             for &cell in &affordable[..count] {
-                if !matches!(ground.occupant(cell), Occupant::Foe { .. }) {
+                if !matches!(occupancy.occupant(cell), Occupant::Foe { .. }) {
                     let paid = left - map.look_up(&mover.costs, cell);
-                    let after = if mover.is_held(map, ground, cell) { 0 } else { paid };
+                    let after = if mover.is_held(map, occupancy, cell) { 0 } else { paid };
                     self.hexes.push((map.hex(cell), after));
                     self.waiting[usize::from(after)].push(cell);
                 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{Cell, Ground, Hex, Map, Mover, Occupant, Path};
+use super::{Cell, Hex, Map, Mover, Occupancy, Occupant, Path};
 
 /// Finds routes. Keep one, since it holds a table the size of the map.
 #[derive(Clone, Debug, Default)]
@@ -23,24 +23,24 @@ impl Router {
     pub fn route(
         &mut self,
         map: &Map,
-        ground: &impl Ground,
+        occupancy: &impl Occupancy,
         mover: &Mover,
         goal: Hex,
     ) -> Option<Path> {
-        self.quickest(map, ground, mover, goal).map(|(_, path)| path)
+        self.quickest(map, occupancy, mover, goal).map(|(_, path)| path)
     }
 
     /// That route, after the moves that it uses or wastes.
     pub(super) fn quickest(
         &mut self,
         map: &Map,
-        ground: &impl Ground,
+        occupancy: &impl Occupancy,
         mover: &Mover,
         goal: Hex,
     ) -> Option<(u32, Path)> {
         let grid = map.grid();
         let (start, end) = (grid.cell(mover.at), grid.contains(goal).then(|| grid.cell(goal))?);
-        if start != end && mover.step(map, ground, 0, end).is_none() {
+        if start != end && mover.step(map, occupancy, 0, end).is_none() {
             return None;
         }
         if self.best.len() < grid.cells() {
@@ -48,13 +48,13 @@ impl Router {
         }
         self.reach(start, (0, start), mover.at.distance(goal));
         let found =
-            self.search(map, ground, mover, end).then(|| (self.used(end), self.trace(map, end)));
+            self.search(map, occupancy, mover, end).then(|| (self.used(end), self.trace(map, end)));
         self.open.clear();
         self.reached.drain(..).for_each(|cell| self.best[cell.index()] = [0; 2]);
         found
     }
 
-    fn search(&mut self, map: &Map, ground: &impl Ground, mover: &Mover, end: Cell) -> bool {
+    fn search(&mut self, map: &Map, occupancy: &impl Occupancy, mover: &Mover, end: Cell) -> bool {
         let goal = map.hex(end);
         while let Some(Reverse((total, to_go, cell))) = self.open.pop() {
             let used = total - to_go;
@@ -67,7 +67,7 @@ impl Router {
             for next in map.grid().around(cell) {
                 let known = self.used(next);
                 if known > used + 1
-                    && let Some(used) = mover.step(map, ground, used, next)
+                    && let Some(used) = mover.step(map, occupancy, used, next)
                     && used < known
                 {
                     self.reach(next, (used, cell), map.hex(next).distance(goal));
@@ -100,7 +100,7 @@ impl Router {
 impl Mover {
     /// The moves used, those wasted at the ends of turns included, after entering `cell` too.
     #[inline]
-    fn step(&self, map: &Map, ground: &impl Ground, used: u32, cell: Cell) -> Option<u32> {
+    fn step(&self, map: &Map, occupancy: &impl Occupancy, used: u32, cell: Cell) -> Option<u32> {
         let cost = u32::from(map.look_up(&self.costs, cell));
         let (first, each) = (u32::from(self.moves), u32::from(self.max_moves));
         let has_recovered = self.slowed && used + cost > first;
@@ -110,9 +110,9 @@ impl Mover {
         if used > turn_end {
             (used, turn_end) = (turn_end + cost, turn_end + each);
         }
-        if used > turn_end || matches!(ground.occupant(cell), Occupant::Foe { .. }) {
+        if used > turn_end || matches!(occupancy.occupant(cell), Occupant::Foe { .. }) {
             return None;
         }
-        Some(if self.is_held(map, ground, cell) { turn_end } else { used })
+        Some(if self.is_held(map, occupancy, cell) { turn_end } else { used })
     }
 }

@@ -1,4 +1,4 @@
-//! A board as it is written in a scenario, or built in code.
+//! A board as it is written in a scenario.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ type Name = Spanned<String>;
 /// A number that is checked against its limits when the board is loaded.
 type Number = Option<Spanned<u32>>;
 
-/// A board. Only the map is required.
+/// A board as it is written. Only the map is required. The [module's page](super) has an example.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct BoardSettings {
@@ -22,15 +22,15 @@ pub struct BoardSettings {
     /// Whether there is fog. Default: no.
     pub fog: bool,
     /// Sides, in the order of play. Each player who plays none gets one of their own name.
-    pub sides: Vec<SideSettings>,
+    pub(super) sides: Vec<SideSettings>,
     /// Named kinds of unit.
     #[serde(skip)]
-    pub kinds: Vec<(Name, Figures)>,
-    /// The units at the start, each with the figures in which it differs from its kind.
+    pub(super) kinds: Vec<(Name, Stats)>,
+    /// The units at the start, each with the stats in which it differs from its kind.
     #[serde(skip)]
-    pub units: Vec<(UnitSettings, Figures)>,
+    pub(super) units: Vec<(UnitSettings, Stats)>,
     /// Scripted triggers.
-    pub triggers: Vec<TriggerSettings>,
+    pub(super) triggers: Vec<TriggerSettings>,
     /// What a village pays each turn. Default: 2.
     pub village_gold: Number,
     /// What a recall costs. Default: 20.
@@ -41,7 +41,7 @@ pub struct BoardSettings {
 
 /// A side.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct SideSettings {
+pub(super) struct SideSettings {
     /// Its name.
     pub id: Name,
     /// The peer who plays it. Default: the peer of the same name, if there is one.
@@ -62,7 +62,7 @@ pub struct SideSettings {
 
 /// A unit at the start.
 #[derive(Clone, Debug, Default)]
-pub struct UnitSettings {
+pub(super) struct UnitSettings {
     /// Its name.
     pub id: Name,
     /// Its side.
@@ -87,10 +87,10 @@ pub struct UnitSettings {
     pub petrified: bool,
 }
 
-/// The figures of a kind, or those in which a unit differs from its kind.
+/// The stats of a kind, or those in which a unit differs from its kind.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Figures {
+pub(super) struct Stats {
     /// The most hit points. Default: 30.
     pub hp: Number,
     /// Moves in a turn. Default: 5.
@@ -113,7 +113,7 @@ pub struct Figures {
 
 /// A weapon.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub struct WeaponSettings {
+pub(super) struct WeaponSettings {
     /// Its name.
     pub id: Name,
     /// What a hit removes.
@@ -130,7 +130,7 @@ pub struct WeaponSettings {
 
 /// A trigger, which stops a unit that walks onto its hex.
 #[derive(Clone, Debug, Deserialize)]
-pub struct TriggerSettings {
+pub(super) struct TriggerSettings {
     /// Its name.
     pub id: Name,
     /// Its hex.
@@ -164,12 +164,12 @@ impl BoardSettings {
     }
 }
 
-fn read_kind(kind: &Value) -> Result<(Name, Figures), Problem> {
+fn read_kind(kind: &Value) -> Result<(Name, Stats), Problem> {
     let mut fields = Fields::of(kind)?;
     Ok((fields.required("id")?, fields.rest()?))
 }
 
-fn read_unit(unit: &Value) -> Result<(UnitSettings, Figures), Problem> {
+fn read_unit(unit: &Value) -> Result<(UnitSettings, Stats), Problem> {
     let mut fields = Fields::of(unit)?;
     let mut flag = |name| Ok::<_, Problem>(fields.optional(name)?.unwrap_or(false));
     let unit = UnitSettings {

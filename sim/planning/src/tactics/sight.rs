@@ -1,6 +1,8 @@
 //! What a team can see, and the board as it knows it.
 
-use super::{Battlefield, Board, Cell, Grid, Ground, Hex, Occupant, Place, TeamId, Unit, UnitId};
+use super::{
+    Battlefield, Board, Cell, Grid, Hex, Occupancy, Occupant, Place, TeamId, Unit, UnitId,
+};
 
 /// The board through the eyes of one team: enemies that it cannot see are not there.
 #[derive(Clone, Copy, Debug)]
@@ -103,7 +105,7 @@ impl View<'_> {
     }
 }
 
-impl Ground for View<'_> {
+impl Occupancy for View<'_> {
     #[inline]
     fn occupant(&self, cell: Cell) -> Occupant {
         match self.board.occupant(cell) {

@@ -1,48 +1,44 @@
-//! The hexes that a unit clears of fog: its reach over empty ground, and one ring round that.
+//! The hexes that a unit clears of fog: its reach over an empty map, and one ring round that.
 //!
 //! A walk under fog needs this at every step, so it is done a column at a time: one word holds the
 //! part of a column that is near the unit, and a few shifts take a step in all six directions.
 
-use super::ground::Empty;
-use super::{Cell, Hex, Kind, Map, Reach, Terrain};
+use super::map::MARGIN;
+use super::movement::Empty;
+use super::{Cell, Hex, Kind, Map, Reach};
 
-/// The bits that one unaligned read of a [`Plane`] is sure to give.
+/// The bits that one unaligned read of a terrain mask is sure to give.
 const WINDOW: usize = 57;
 
-/// The bits of room at each end of a [`Plane`], for a window that hangs over the map's edge.
-const MARGIN: usize = 128;
-
-/// A bit for each cell that has one terrain.
-#[derive(Clone, Debug)]
-pub(super) struct Plane {
-    terrain: Terrain,
-    bytes: Vec<u8>,
-}
-
-impl Plane {
-    /// A plane for each terrain that `map` has.
-    pub fn all(map: &Map) -> Vec<Plane> {
-        let grid = map.grid();
-        let empty = |terrain| Plane { terrain, bytes: vec![0; (grid.cells() + 2 * MARGIN) / 8] };
-        let mut planes = Vec::from(Terrain::ALL.map(empty));
-        for (hex, terrain) in grid.hexes().filter_map(|hex| Some((hex, map.terrain(hex)?))) {
-            let bit = grid.cell(hex).index() + MARGIN;
-            planes[terrain as usize].bytes[bit / 8] |= 1 << (bit % 8);
-        }
-        planes.retain(|plane| plane.bytes.iter().any(|&byte| byte != 0));
-        planes
-    }
-
-    #[inline]
-    fn window(&self, bit: usize) -> u64 {
-        let bytes = self.bytes[bit / 8..].first_chunk().copied().unwrap_or_default();
-        u64::from_le_bytes(bytes) >> (bit % 8)
-    }
-}
-
-/// Working space for vision.
+/// Working space for clearing fog. It is no part of the state: a copy is empty, and all are equal.
 #[derive(Debug, Default)]
 pub(super) struct Vision {
+    pub sweeper: Sweeper,
+    /// The bits that the last look cleared, by word of the fog.
+    pub cleared: Vec<(u32, u64)>,
+}
+
+impl Clone for Vision {
+    fn clone(&self) -> Vision {
+        Vision::default()
+    }
+}
+
+impl PartialEq for Vision {
+    fn eq(&self, _: &Vision) -> bool {
+        true
+    }
+}
+
+/// The cells of the bits of one word of the fog.
+pub(super) fn cells_of(word: u32, bits: u64) -> impl Iterator<Item = Cell> {
+    let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(move |rest| Cell(word * 64 + rest.trailing_zeros()))
+}
+
+/// Computes what one unit sees.
+#[derive(Debug, Default)]
+pub(super) struct Sweeper {
     /// The terrain costs that occur, and a row of `terrain` for each.
     costs: Vec<usize>,
     terrain: Vec<u64>,
@@ -53,7 +49,7 @@ pub(super) struct Vision {
     far: Reach,
 }
 
-impl Vision {
+impl Sweeper {
     /// Visits what a unit of `kind` sees from `at`, as a cell and bits that count up from it. Some
     /// cells come more than once, and some are on the rim.
     pub fn sweep(&mut self, map: &Map, kind: &Kind, at: Hex, mut visit: impl FnMut(Cell, u64)) {
@@ -100,9 +96,9 @@ impl Vision {
     ) {
         self.costs.clear();
         self.terrain.clear();
-        for plane in map.planes.iter().filter(|plane| kind.costs[plane.terrain] <= kind.moves) {
-            let cost = usize::from(kind.costs[plane.terrain]);
-            let read = windows.clone().map(|bit| plane.window(bit));
+        for mask in map.masks.iter().filter(|mask| kind.costs[mask.terrain] <= kind.moves) {
+            let cost = usize::from(kind.costs[mask.terrain]);
+            let read = windows.clone().map(|bit| mask.window(bit));
             if let Some(row) = self.costs.iter().position(|&known| known == cost) {
                 let words = self.terrain[row * windows.len()..].iter_mut();
                 words.zip(read).for_each(|(word, bits)| *word |= bits);

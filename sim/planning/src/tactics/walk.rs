@@ -1,39 +1,9 @@
 //! A move carried out hex by hex, until something stops it.
 
-use smallvec::SmallVec;
-
-use super::{Battlefield, Board, Cell, Hex, Leg, Mover, Place, Property, TriggerId, UnitId, View};
+use super::{
+    Battlefield, Board, Cell, Hex, Leg, Mover, Place, Property, Stop, TriggerId, UnitId, View, Walk,
+};
 use crate::moves::{MoveDraft, SideId, Store};
-
-/// What came of walking a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Walk {
-    /// Where the unit started.
-    pub from: Hex,
-    /// Where it stands now.
-    pub to: Hex,
-    /// The index of that hex in the path.
-    pub steps: usize,
-    /// What interrupted it. Running out of moves, or into a known zone of control, is no stop.
-    pub stop: Option<Stop>,
-    /// The trigger that it fired, which stops it unless an ambush on the same hex did.
-    pub trigger: Option<TriggerId>,
-    /// Whether it took a village.
-    pub captured: bool,
-}
-
-/// What interrupted a walk.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
-    /// These concealed enemies were next to a hex that it entered.
-    Ambushed(SmallVec<[UnitId; 2]>),
-    /// This enemy came out of the fog.
-    Sighted(UnitId),
-    /// This enemy stood on the next hex, or where the unit was to be brought in.
-    Blocked(UnitId),
-    /// It fired a trigger.
-    Triggered,
-}
 
 /// A unit on its way. The board still shows it at its start, until it [arrives](Walker::arrive).
 pub(super) struct Walker<'a, P> {
@@ -150,17 +120,6 @@ impl<P: From<Property>> Walker<'_, P> {
             if !field.trigger(trigger).choices.is_empty() {
                 draft.set(board, Property::Dialogue(side), trigger.0);
             }
-        }
-    }
-}
-
-impl Stop {
-    /// The enemies that this stop found.
-    fn uncovered(&self) -> &[UnitId] {
-        match self {
-            Stop::Ambushed(units) => units,
-            Stop::Blocked(unit) => std::slice::from_ref(unit),
-            Stop::Sighted(_) | Stop::Triggered => &[],
         }
     }
 }

@@ -1,25 +1,25 @@
-//! A queue that keeps its plans judged, at a cost that follows what changed.
+//! A queue whose plans are validated incrementally: only those that a change can affect.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
-use super::threads::Threads;
+use super::dependencies::Dependencies;
 use super::{Edit, EditError, FactId, PlanId, PlanRules, Position, Queue, Slate, Status, World};
 
 /// One side's plans, and what they would do to the facts.
 ///
 /// Make edits, [`touch`](Whiteboard::touch) the facts that the real game may have changed, and
-/// then [`judge`](Whiteboard::judge).
+/// then [`judge`](Whiteboard::judge). [`PlanRules`] has an example.
 #[derive(Clone, Debug)]
 pub struct Whiteboard<R: PlanRules> {
     queue: Queue<R>,
-    threads: Threads<R>,
+    dependencies: Dependencies<R>,
     /// The number of the turn in which it was last judged, and whether that had begun.
     judged_in: (u32, bool),
-    /// The suspects, earliest first.
-    docket: BinaryHeap<Reverse<(u64, u32)>>,
+    /// The dirty plans by rank and slot, earliest first.
+    to_judge: BinaryHeap<Reverse<(u64, u32)>>,
     changes: Vec<Change<R>>,
     judgements: u64,
 }
@@ -70,9 +70,9 @@ impl<R: PlanRules> From<Queue<R>> for Whiteboard<R> {
     fn from(queue: Queue<R>) -> Whiteboard<R> {
         let mut whiteboard = Whiteboard {
             queue,
-            threads: Threads::default(),
+            dependencies: Dependencies::default(),
             judged_in: (0, false),
-            docket: BinaryHeap::new(),
+            to_judge: BinaryHeap::new(),
             changes: Vec::new(),
             judgements: 0,
         };
@@ -95,13 +95,13 @@ impl<R: PlanRules> Whiteboard<R> {
             Edit::Delete(id) | Edit::Commit(id) => (Some(id), None),
             Edit::Reorder(id, _) => (Some(id), Some(id)),
             Edit::Clear => {
-                self.queue.order.slots().for_each(|slot| self.threads.withdraw(slot));
+                self.queue.order.slots().for_each(|slot| self.dependencies.withdraw(slot));
                 (None, None)
             }
         };
         self.queue.apply(edit)?;
-        withdrawn.into_iter().for_each(|id| self.threads.withdraw(id.slot));
-        forced.into_iter().for_each(|id| self.threads.force(id.slot));
+        withdrawn.into_iter().for_each(|id| self.dependencies.withdraw(id.slot));
+        forced.into_iter().for_each(|id| self.dependencies.force(id.slot));
         Ok(())
     }
 
@@ -114,12 +114,12 @@ impl<R: PlanRules> Whiteboard<R> {
     /// Notes that a real fact may have changed. It costs little to say so of one that has not.
     #[inline]
     pub fn touch(&mut self, id: FactId) {
-        self.threads.touch(id);
+        self.dependencies.touch(id);
     }
 
     /// Notes that anything may have changed, as when a state has been loaded.
     pub fn touch_all(&mut self) {
-        self.queue.order.slots().for_each(|slot| self.threads.force(slot));
+        self.queue.order.slots().for_each(|slot| self.dependencies.force(slot));
     }
 
     /// Judges the plans whose inputs have changed, and returns those whose status has, in order.
@@ -130,8 +130,8 @@ impl<R: PlanRules> Whiteboard<R> {
             self.touch_all();
         }
         self.changes.clear();
-        while let Some(slot) = self.next_suspect() {
-            if self.threads.refresh(world, slot) {
+        while let Some(slot) = self.next_dirty() {
+            if self.dependencies.refresh(world, slot) {
                 self.judge_plan(world, slot);
             }
         }
@@ -160,21 +160,21 @@ impl<R: PlanRules> Whiteboard<R> {
     }
 
     #[inline]
-    fn next_suspect(&mut self) -> Option<u32> {
-        while let Some(slot) = self.threads.suspects.pop() {
-            if !self.threads.acquit_if_gone(slot) {
-                self.docket.push(Reverse((self.queue.order.rank(slot), slot)));
+    fn next_dirty(&mut self) -> Option<u32> {
+        while let Some(slot) = self.dependencies.dirty.pop() {
+            if !self.dependencies.unlist_if_gone(slot) {
+                self.to_judge.push(Reverse((self.queue.order.rank(slot), slot)));
             }
         }
-        self.docket.pop().map(|Reverse((_, slot))| slot)
+        self.to_judge.pop().map(|Reverse((_, slot))| slot)
     }
 
     fn judge_plan(&mut self, world: World<'_, R>, slot: u32) {
         let plan = self.queue.at(slot);
         let (id, was, ahead) = (plan.id, plan.status, world.turn.ahead(plan.turn));
-        let mut slate = self.threads.open(world, &self.queue.order, slot);
+        let mut slate = self.dependencies.open(world, &self.queue.order, slot);
         let verdict = R::judge(world.setup, world.side, &plan.action, ahead, &mut slate);
-        self.threads.close(slot, verdict.is_ok());
+        self.dependencies.close(slot, verdict.is_ok());
         self.judgements += 1;
 
         let status = Status::of(verdict, world.turn);
@@ -199,8 +199,8 @@ impl<R: PlanRules> Projection<'_, R> {
     /// The fact of this number.
     #[inline]
     pub fn fact(&self, id: FactId) -> R::Fact {
-        let Whiteboard { threads, queue, .. } = self.whiteboard;
-        threads.fact_at(self.world, &queue.order, id, self.rank)
+        let Whiteboard { dependencies, queue, .. } = self.whiteboard;
+        dependencies.fact_at(self.world, &queue.order, id, self.rank)
     }
 
     /// The whole queue, of which this is a prefix.
@@ -210,18 +210,19 @@ impl<R: PlanRules> Projection<'_, R> {
 
     /// How `action` would stand if it came next, filed `ahead` turns from now. Nothing is planned.
     pub fn try_out(&self, action: &R::Action, ahead: u16) -> Status<R> {
-        let mut slate = Trial { before: self, written: SmallVec::new() };
+        let mut slate = ScratchSlate { before: self, written: SmallVec::new() };
         let World { setup, side, turn, .. } = self.world;
         Status::of(R::judge(setup, side, action, ahead, &mut slate), turn)
     }
 }
 
-struct Trial<'a, R: PlanRules> {
+/// A slate that keeps its writes to itself.
+struct ScratchSlate<'a, R: PlanRules> {
     before: &'a Projection<'a, R>,
     written: SmallVec<[(FactId, R::Fact); 4]>,
 }
 
-impl<R: PlanRules> Slate<R> for Trial<'_, R> {
+impl<R: PlanRules> Slate<R> for ScratchSlate<'_, R> {
     #[inline]
     fn read(&mut self, id: FactId) -> R::Fact {
         let written = self.written.iter().rfind(|written| written.0 == id);

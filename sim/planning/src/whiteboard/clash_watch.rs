@@ -1,7 +1,8 @@
-//! Finds the clashes that edits bring about, at a cost that follows the edits and not the queues.
+//! Finds new clashes incrementally, at a cost in proportion to the edits and not to the queues.
 //!
-//! [`clashes`](super::clashes) is its plain twin. Of the plans of one actor that start in one turn,
-//! a *stint*, only the last holds anything when a turn ends. It does so until the next stint.
+//! [`clashes`](super::clashes) does the same from scratch. Plans are grouped by actor and by the
+//! turn in which they start. Only the last plan of a group holds anything when a turn ends, and it
+//! holds it until the actor's next group starts.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +15,7 @@ use crate::moves::SideId;
 pub type Clash = (SideId, PlanId, SideId, PlanId);
 
 /// An actor, and the turn in which some of its plans start.
-type Stint = (FactId, u32);
+type Group = (FactId, u32);
 
 /// What a plan holds at the end of each turn `from` one and `until` another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,17 +29,18 @@ struct Hold {
 
 /// Follows several sides' queues, and tells of each clash between two of them when it arises.
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct ClashWatch {
-    sides: BTreeMap<SideId, Stints>,
+    sides: BTreeMap<SideId, Groups>,
     /// Those of every side, by what is held and until when.
     holds: BTreeMap<(FactId, u32), Vec<Hold>>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Stints {
-    of_plan: BTreeMap<PlanId, Stint>,
-    plans: BTreeMap<Stint, Vec<PlanId>>,
-    holds: BTreeMap<Stint, Hold>,
+struct Groups {
+    of_plan: BTreeMap<PlanId, Group>,
+    plans: BTreeMap<Group, Vec<PlanId>>,
+    holds: BTreeMap<Group, Hold>,
     /// The plans that have been edited since the last look, or whether any may have been.
     edited: BTreeSet<PlanId>,
     is_all_edited: bool,
@@ -47,10 +49,10 @@ struct Stints {
 impl ClashWatch {
     /// Notes an edit to the queue of `side`. One that is replaced whole counts as cleared.
     pub fn note<R: PlanRules>(&mut self, side: SideId, edit: &Edit<R>) {
-        let stints = self.sides.entry(side).or_default();
+        let groups = self.sides.entry(side).or_default();
         match edit.plan() {
-            Some(plan) => _ = stints.edited.insert(plan),
-            None => stints.is_all_edited = true,
+            Some(plan) => _ = groups.edited.insert(plan),
+            None => groups.is_all_edited = true,
         }
     }
 
@@ -61,12 +63,12 @@ impl ClashWatch {
         queue_of: impl Fn(SideId) -> Option<&'a Queue<R>>,
     ) -> Vec<Clash> {
         let (mut gone, mut new) = (Vec::new(), Vec::new());
-        for (&side, stints) in &mut self.sides {
+        for (&side, groups) in &mut self.sides {
             let Some(queue) = queue_of(side) else { continue };
-            for stint in stints.refile(setup, queue) {
-                let hold = stints.hold(stint, side, setup, queue);
-                gone.extend(stints.holds.remove(&stint));
-                stints.holds.extend(hold.map(|hold| (stint, hold)));
+            for group in groups.regroup(setup, queue) {
+                let hold = groups.hold(group, side, setup, queue);
+                gone.extend(groups.holds.remove(&group));
+                groups.holds.extend(hold.map(|hold| (group, hold)));
                 new.extend(hold);
             }
         }
@@ -101,23 +103,23 @@ impl ClashWatch {
     }
 }
 
-impl Stints {
-    /// Files the edited plans anew, and returns the stints whose holds that may have changed.
-    fn refile<R: PlanRules>(&mut self, setup: &R::Setup, queue: &Queue<R>) -> BTreeSet<Stint> {
+impl Groups {
+    /// Regroups the edited plans, and returns the groups whose holds may have changed.
+    fn regroup<R: PlanRules>(&mut self, setup: &R::Setup, queue: &Queue<R>) -> BTreeSet<Group> {
         if std::mem::take(&mut self.is_all_edited) {
             self.edited
                 .extend(self.of_plan.keys().copied().chain(queue.iter().map(|plan| plan.id)));
         }
         let mut changed = BTreeSet::new();
         for id in std::mem::take(&mut self.edited) {
-            if let Some(stint) = self.of_plan.remove(&id)
-                && let Some(plans) = self.plans.get_mut(&stint)
+            if let Some(group) = self.of_plan.remove(&id)
+                && let Some(plans) = self.plans.get_mut(&group)
             {
                 plans.retain(|&plan| plan != id);
                 if plans.is_empty() {
-                    self.plans.remove(&stint);
+                    self.plans.remove(&group);
                 }
-                changed.insert(stint);
+                changed.insert(group);
             }
             if let Some((claim, (starts, _))) = queue.get(id).and_then(|plan| plan.claim(setup)) {
                 self.of_plan.insert(id, (claim.by, starts));
@@ -125,22 +127,22 @@ impl Stints {
                 changed.insert((claim.by, starts));
             }
         }
-        let earlier = changed.iter().filter_map(|stint| self.plans.range(..stint).next_back());
-        let earlier: Vec<Stint> = earlier.map(|(&stint, _)| stint).collect();
+        let earlier = changed.iter().filter_map(|group| self.plans.range(..group).next_back());
+        let earlier: Vec<Group> = earlier.map(|(&group, _)| group).collect();
         changed.extend(earlier);
         changed
     }
 
     fn hold<R: PlanRules>(
         &self,
-        stint: Stint,
+        group: Group,
         side: SideId,
         setup: &R::Setup,
         queue: &Queue<R>,
     ) -> Option<Hold> {
-        let plan = *self.plans.get(&stint)?.iter().max_by_key(|id| queue.order.rank(id.slot))?;
+        let plan = *self.plans.get(&group)?.iter().max_by_key(|id| queue.order.rank(id.slot))?;
         let (claim, (_, from)) = queue.get(plan)?.claim(setup)?;
-        let next = self.plans.range((Excluded(stint), Unbounded)).next();
+        let next = self.plans.range((Excluded(group), Unbounded)).next();
         let until =
             next.filter(|((by, _), _)| *by == claim.by).map_or(u32::MAX, |(next, _)| next.1);
         (from < until).then_some(Hold { on: claim.on, until, from, side, plan })

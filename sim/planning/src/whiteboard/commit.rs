@@ -1,110 +1,9 @@
 //! Committing: plans become orders for the move pipeline, and leave the queue with their results.
 
-use std::collections::VecDeque;
-
-use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Desk, Edit, Notice, Plan, PlanId, PlanRules, Rehearsal, Status, World};
-
-/// The most orders in one batch, so that a batch fits one tick's input.
-const MAX_BATCH: usize = 128;
-
-/// What came of a commit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fate {
-    /// It was carried out, and has left the queue.
-    Done,
-    /// This turn's part was carried out, and the rest stays.
-    Partly,
-    /// Something unforeseen stopped it. Whatever was not done stays.
-    Interrupted,
-    /// Its evaluators had another order carried out in its place, and it stays.
-    Amended,
-    /// The pipeline refused it, and it stays.
-    Refused,
-    /// It was in a batch, after one that was interrupted, amended or refused. It stays.
-    Void,
-}
-
-impl Fate {
-    /// Whether the plan was carried out, wholly or in part.
-    pub fn is_carried_out(self) -> bool {
-        matches!(self, Fate::Done | Fate::Partly | Fate::Interrupted)
-    }
-}
-
-/// Why a plan was not sent, or commit-all went no further. `F` is the rules' type of flaw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Halt<F> {
-    /// Commit-all has nothing more to send this turn.
-    Finished,
-    /// The plan cannot be carried out as things stand.
-    Invalid(F),
-    /// No part of the plan can be carried out this turn.
-    NotThisTurn,
-    /// The plan has left the queue.
-    Gone,
-    /// An order was interrupted.
-    Interrupted,
-    /// An order was amended.
-    Amended,
-    /// An order was refused.
-    Refused,
-    /// The side may not move now, or the turn in which commit-all began is over.
-    NotOnTurn,
-    /// The side is in the middle of a scripted event.
-    Busy,
-    /// The player lost its seat, or its state was replaced, before the result was known.
-    Abandoned,
-}
-
-/// The commits that are asked for or under way.
-#[derive(Clone, Debug)]
-pub(super) struct Commits<R: PlanRules> {
-    /// The most orders that may wait for their results at once.
-    batch: usize,
-    /// Each waits for the results of all before it. `None` is a commit-all.
-    requests: VecDeque<Option<PlanId>>,
-    flights: VecDeque<Flight<R>>,
-    run: Option<Run<R>>,
-    rehearsal: Rehearsal<R>,
-}
-
-/// An order that waits for its result.
-#[derive(Clone, Debug)]
-struct Flight<R: PlanRules> {
-    ticket: u32,
-    id: PlanId,
-    action: R::Action,
-    sent: Time,
-    chained: bool,
-}
-
-/// A commit-all under way.
-#[derive(Clone, Copy, Debug)]
-struct Run<R: PlanRules> {
-    began: Time,
-    /// The number of the turn whose plans it commits.
-    turn: u32,
-    committed: u32,
-    /// The last plan that was passed over because it must wait for a later turn.
-    passed: Option<PlanId>,
-    halt: Option<Halt<R::Flaw>>,
-}
-
-impl<R: PlanRules> Commits<R> {
-    pub fn new(may_batch: bool) -> Commits<R> {
-        let (requests, flights) = (VecDeque::new(), VecDeque::new());
-        let batch = if may_batch { MAX_BATCH } else { 1 };
-        Commits { batch, requests, flights, run: None, rehearsal: Rehearsal::default() }
-    }
-
-    /// Takes out the order with this ticket, if it is waiting for its result.
-    fn land(&mut self, ticket: u32) -> Option<Flight<R>> {
-        self.flights.remove(self.flights.iter().position(|flight| flight.ticket == ticket)?)
-    }
-}
+use super::desk::{CommitAll, Commits, SentOrder};
+use super::{Desk, Edit, Fate, Halt, Notice, Plan, PlanId, PlanRules, Status, World};
 
 impl<R: PlanRules> Desk<R> {
     /// Asks for one plan to be committed now, wherever it is in the queue and whatever turn it is
@@ -123,8 +22,8 @@ impl<R: PlanRules> Desk<R> {
 
     /// Whether a commit is asked for or under way.
     pub fn is_committing(&self) -> bool {
-        let Commits { requests, flights, run, .. } = &self.commits;
-        !requests.is_empty() || !flights.is_empty() || run.is_some()
+        let Commits { requests, in_flight, run, .. } = &self.commits;
+        !requests.is_empty() || !in_flight.is_empty() || run.is_some()
     }
 
     /// Judges what has changed, and sends what can be sent. `submit` is given each order, and
@@ -136,10 +35,10 @@ impl<R: PlanRules> Desk<R> {
         mut submit: impl FnMut(R::Order, bool) -> u32,
     ) {
         self.judge(world);
-        while self.commits.flights.is_empty() {
+        while self.commits.in_flight.is_empty() {
             self.commits.rehearsal.restart();
             if let Some(run) = self.commits.run.take() {
-                self.carry_on(run, world, now, &mut submit);
+                self.continue_all(run, world, now, &mut submit);
             } else if let Some(request) = self.commits.requests.pop_front() {
                 match request {
                     Some(id) => {
@@ -148,7 +47,8 @@ impl<R: PlanRules> Desk<R> {
                     }
                     None => {
                         let turn = world.turn.number;
-                        let run = Run { began: now, turn, committed: 0, passed: None, halt: None };
+                        let run =
+                            CommitAll { began: now, turn, committed: 0, passed: None, halt: None };
                         self.commits.run = Some(run);
                     }
                 }
@@ -162,8 +62,8 @@ impl<R: PlanRules> Desk<R> {
     /// Takes the result of an order: its outcome, or `None` if it was refused. Returns whether the
     /// ticket was this desk's.
     pub fn settle(&mut self, ticket: u32, outcome: Option<&R::Outcome>, now: Time) -> bool {
-        let Some(flight) = self.commits.land(ticket) else { return false };
-        let rest = outcome.and_then(|outcome| R::rest(&flight.action, outcome));
+        let Some(sent_order) = self.take_sent(ticket) else { return false };
+        let rest = outcome.and_then(|outcome| R::rest(&sent_order.action, outcome));
         let fate = match outcome {
             None if self.commits.run.is_some_and(|run| run.halt.is_some()) => Fate::Void,
             None => Fate::Refused,
@@ -172,21 +72,34 @@ impl<R: PlanRules> Desk<R> {
             Some(_) => Fate::Done,
         };
         // The player may have deleted or replaced the plan meanwhile, and that stands.
-        let is_as_sent = |plan: &Plan<R>| plan.action == flight.action;
-        if outcome.is_some() && self.queue().get(flight.id).is_some_and(is_as_sent) {
-            self.finish(flight.id, rest);
+        let is_as_sent = |plan: &Plan<R>| plan.action == sent_order.action;
+        if outcome.is_some() && self.queue().get(sent_order.id).is_some_and(is_as_sent) {
+            self.finish(sent_order.id, rest);
         }
-        self.conclude(flight, fate, now);
+        self.conclude(sent_order, fate, now);
         true
     }
 
     /// Like [`settle`](Desk::settle), where evaluators have had another order carried out in place
     /// of the one that was sent.
     pub fn overrule(&mut self, ticket: u32, now: Time) -> bool {
-        self.commits.land(ticket).map(|flight| self.conclude(flight, Fate::Amended, now)).is_some()
+        self.take_sent(ticket)
+            .map(|sent_order| self.conclude(sent_order, Fate::Amended, now))
+            .is_some()
     }
 
-    fn conclude(&mut self, Flight { action, sent, chained, .. }: Flight<R>, fate: Fate, now: Time) {
+    /// Takes out the order with this ticket, if it is waiting for its result.
+    fn take_sent(&mut self, ticket: u32) -> Option<SentOrder<R>> {
+        let in_flight = &mut self.commits.in_flight;
+        in_flight.remove(in_flight.iter().position(|sent_order| sent_order.ticket == ticket)?)
+    }
+
+    fn conclude(
+        &mut self,
+        SentOrder { action, sent, chained, .. }: SentOrder<R>,
+        fate: Fate,
+        now: Time,
+    ) {
         if let Some(run) = &mut self.commits.run {
             run.committed += u32::from(fate.is_carried_out());
             run.halt = run.halt.or(match fate {
@@ -200,9 +113,9 @@ impl<R: PlanRules> Desk<R> {
     }
 
     /// Gives up on every commit, and has every plan judged again: the state has been replaced, or
-    /// the player has lost its seat, so results that are still awaited will not come.
+    /// the player has been dropped from the game, so results that are still awaited will not come.
     pub fn abandon(&mut self) {
-        self.commits.flights.clear();
+        self.commits.in_flight.clear();
         self.commits.requests.clear();
         if let Some(run) = &mut self.commits.run {
             run.halt = Some(Halt::Abandoned);
@@ -211,9 +124,9 @@ impl<R: PlanRules> Desk<R> {
     }
 
     /// Sends the next plan of a commit-all, or the next batch, or else ends it.
-    fn carry_on(
+    fn continue_all(
         &mut self,
-        mut run: Run<R>,
+        mut run: CommitAll<R>,
         world: World<'_, R>,
         now: Time,
         submit: &mut impl FnMut(R::Order, bool) -> u32,
@@ -225,7 +138,7 @@ impl<R: PlanRules> Desk<R> {
             && let Some(plan) = self.queue().after(cursor)
             && world.turn.ahead(plan.turn) == 0
         {
-            let (id, is_batching) = (plan.id, !self.commits.flights.is_empty());
+            let (id, is_batching) = (plan.id, !self.commits.in_flight.is_empty());
             let sent = match plan.status {
                 // What is not certain now is judged again once the batch has had its results.
                 Status::Contingent { .. } if is_batching => break,
@@ -237,14 +150,14 @@ impl<R: PlanRules> Desk<R> {
             };
             match sent {
                 Ok(()) if self.queue().get(id).is_none() => self.judge(world),
-                Ok(()) if self.commits.flights.len() < self.commits.batch => cursor = Some(id),
+                Ok(()) if self.commits.in_flight.len() < self.commits.batch => cursor = Some(id),
                 Ok(()) => break,
                 Err(Halt::NotThisTurn) => (cursor, run.passed) = (Some(id), Some(id)),
                 Err(_) if is_batching => break,
                 Err(halt) => run.halt = Some(halt),
             }
         }
-        if self.commits.flights.is_empty() {
+        if self.commits.in_flight.is_empty() {
             let (halt, took) = (run.halt.unwrap_or(Halt::Finished), now - run.began);
             self.notices.push_back(Notice::Ended { committed: run.committed, halt, took });
         } else {
@@ -260,7 +173,7 @@ impl<R: PlanRules> Desk<R> {
         now: Time,
         submit: &mut impl FnMut(R::Order, bool) -> u32,
     ) -> Result<(), Halt<R::Flaw>> {
-        let Commits { flights, rehearsal, .. } = &mut self.commits;
+        let Commits { in_flight, rehearsal, .. } = &mut self.commits;
         let action = &self.whiteboard.queue().get(id).ok_or(Halt::Gone)?.action;
         obstacle(world).map_or(Ok(()), Err)?;
         let order = rehearsal.order(world, action);
@@ -271,11 +184,11 @@ impl<R: PlanRules> Desk<R> {
             Status::Invalid(flaw) => Err(Halt::Invalid(flaw)),
             _ => Err(Halt::NotThisTurn),
         };
-        let (action, chained) = (action.clone(), !flights.is_empty());
+        let (action, chained) = (action.clone(), !in_flight.is_empty());
         match order.inspect_err(|_| rehearsal.take_back())? {
             Some(order) => {
                 let ticket = submit(order, chained);
-                flights.push_back(Flight { ticket, id, action, sent: now, chained });
+                in_flight.push_back(SentOrder { ticket, id, action, sent: now, chained });
             }
             None => self.finish(id, None),
         }

@@ -1,23 +1,27 @@
-//! One side's place at the whiteboard: its plans, its commits, and what allies have suggested.
+//! One side's planner: its plans, its commits, and what allies have suggested.
 
 use std::collections::VecDeque;
 
 use waylay_core::kernel::{PeerId, Time};
 
-use super::commit::Commits;
 use super::{
-    Change, Edit, EditError, FactId, Fate, Halt, PlanId, PlanRules, Position, Queue, Whiteboard,
-    World,
+    Edit, EditError, FactId, Halt, Notice, PlanId, PlanRules, Position, Queue, Rehearsal,
+    Whiteboard, World,
 };
 use crate::moves::SideId;
 
 /// The most suggestions from one ally that wait for an answer. The oldest makes way for a new one.
+#[doc(hidden)]
 pub const MAX_SUGGESTIONS: usize = 100;
 
-/// A [`Whiteboard`] whose plans can be committed, and whose changes are kept for allies.
+/// The most orders in one batch, so that a batch fits one tick's input.
+const MAX_BATCH: usize = 128;
+
+/// One side's planner: a [`Whiteboard`] whose plans can be committed, and whose edits are kept
+/// for allies.
 ///
 /// After any change, to it or to the game, call [`advance`](Desk::advance) and take each
-/// [notice](Desk::next_notice).
+/// [notice](Desk::next_notice). [`PlanRules`] has an example.
 #[derive(Clone, Debug)]
 pub struct Desk<R: PlanRules> {
     side: SideId,
@@ -26,7 +30,7 @@ pub struct Desk<R: PlanRules> {
     pub(super) notices: VecDeque<Notice<R>>,
     pub(super) suggestions: Vec<Suggestion<R>>,
     /// The edits that allies have yet to be sent, and whether the player made any of them.
-    pub(super) news: Vec<Edit<R>>,
+    pub(super) unsent: Vec<Edit<R>>,
     pub(super) has_planned: bool,
 }
 
@@ -39,33 +43,38 @@ pub struct Suggestion<R: PlanRules> {
     pub actions: Vec<R::Action>,
 }
 
-/// Something that the player should be shown.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Notice<R: PlanRules> {
-    /// A plan is new, or its status has changed.
-    Judged(Change<R>),
-    /// A commit has had its result.
-    Committed {
-        /// The plan's action, as it was committed.
-        action: R::Action,
-        /// What came of it.
-        fate: Fate,
-        /// How long that took to learn.
-        latency: Time,
-        /// Whether it was sent in a batch, and so did not wait for the one before.
-        chained: bool,
-    },
-    /// A single plan was not sent.
-    Withheld(PlanId, Halt<R::Flaw>),
-    /// A commit-all is over.
-    Ended {
-        /// How many plans it carried out, wholly or in part.
-        committed: u32,
-        /// Why it went no further.
-        halt: Halt<R::Flaw>,
-        /// How long it took.
-        took: Time,
-    },
+/// The commits that are asked for or under way.
+#[derive(Clone, Debug)]
+pub(super) struct Commits<R: PlanRules> {
+    /// The most orders that may wait for their results at once.
+    pub batch: usize,
+    /// Each waits for the results of all before it. `None` is a commit-all.
+    pub requests: VecDeque<Option<PlanId>>,
+    pub in_flight: VecDeque<SentOrder<R>>,
+    pub run: Option<CommitAll<R>>,
+    pub rehearsal: Rehearsal<R>,
+}
+
+/// An order that waits for its result.
+#[derive(Clone, Debug)]
+pub(super) struct SentOrder<R: PlanRules> {
+    pub ticket: u32,
+    pub id: PlanId,
+    pub action: R::Action,
+    pub sent: Time,
+    pub chained: bool,
+}
+
+/// A commit-all under way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CommitAll<R: PlanRules> {
+    pub began: Time,
+    /// The number of the turn whose plans it commits.
+    pub turn: u32,
+    pub committed: u32,
+    /// The last plan that was passed over because it must wait for a later turn.
+    pub passed: Option<PlanId>,
+    pub halt: Option<Halt<R::Flaw>>,
 }
 
 impl<R: PlanRules> Desk<R> {
@@ -76,10 +85,16 @@ impl<R: PlanRules> Desk<R> {
         Desk {
             side,
             whiteboard: Whiteboard::default(),
-            commits: Commits::new(may_batch),
+            commits: Commits {
+                batch: if may_batch { MAX_BATCH } else { 1 },
+                requests: VecDeque::new(),
+                in_flight: VecDeque::new(),
+                run: None,
+                rehearsal: Rehearsal::default(),
+            },
             notices: VecDeque::new(),
             suggestions: Vec::new(),
-            news: Vec::new(),
+            unsent: Vec::new(),
             has_planned: false,
         }
     }
@@ -124,7 +139,7 @@ impl<R: PlanRules> Desk<R> {
     #[inline]
     pub fn judge(&mut self, world: World<'_, R>) {
         for &change in self.whiteboard.judge(world) {
-            self.news.push(Edit::Judge(change.id, change.status));
+            self.unsent.push(Edit::Judge(change.id, change.status));
             self.notices.push_back(Notice::Judged(change));
         }
     }
@@ -138,7 +153,7 @@ impl<R: PlanRules> Desk<R> {
     /// Takes the edits made since the last call, for a game that sends them to allies in its own
     /// way. [`Whiteboards::publish`](super::Whiteboards::publish) does this itself.
     pub fn take_news(&mut self) -> impl Iterator<Item = Edit<R>> {
-        self.news.drain(..)
+        self.unsent.drain(..)
     }
 
     /// The suggestions that wait for an answer, oldest first.
@@ -183,6 +198,6 @@ impl<R: PlanRules> Desk<R> {
     }
 
     pub(super) fn record(&mut self, edit: Edit<R>) -> Result<(), EditError> {
-        self.whiteboard.edit(edit.clone()).map(|()| self.news.push(edit))
+        self.whiteboard.edit(edit.clone()).map(|()| self.unsent.push(edit))
     }
 }

@@ -1,4 +1,4 @@
-//! An order of slots in which any two can be compared at once, and one can be put anywhere.
+//! Order maintenance: a list that compares any two slots in constant time, and inserts anywhere.
 //!
 //! The slots form a linked list, and each has a rank that rises along it. Where two ranks leave no
 //! room between them, a few that follow are spread out, as Dietz and Sleator describe.

@@ -1,14 +1,14 @@
-//! Judging plans one after another from nothing: slow on a long queue, and plainly right.
+//! Judges plans in order from scratch. It is slow on a long queue, and simple enough to trust.
 
 use super::table::Table;
 use super::{FactId, PlanRules, Queue, Slate, Status, World};
 
-/// The real facts, with the effects of the actions that have been rehearsed on them so far.
+/// A dry run of actions: the real facts, with the effects of the actions judged so far.
 ///
-/// Keep one, since it holds a table of the facts.
+/// Reuse one, since it holds a table of the facts.
 #[derive(Clone, Debug)]
 pub struct Rehearsal<R: PlanRules> {
-    /// Each fact that has been read, with the run in which it was. Those of earlier runs are void.
+    /// Each fact that has been read, with the run in which it was. Those of earlier runs are stale.
     facts: Table<Option<(u32, R::Fact)>>,
     run: u32,
     /// What the present action has overwritten.
@@ -44,7 +44,8 @@ impl<R: PlanRules> Rehearsal<R> {
     #[inline]
     pub fn judge(&mut self, world: World<'_, R>, action: &R::Action, ahead: u16) -> Status<R> {
         self.undo.clear();
-        let verdict = R::judge(world.setup, world.side, action, ahead, &mut Stage(self, world));
+        let verdict =
+            R::judge(world.setup, world.side, action, ahead, &mut DryRunSlate(self, world));
         if verdict.is_err() {
             self.take_back();
         }
@@ -66,21 +67,21 @@ impl<R: PlanRules> Rehearsal<R> {
         action: &R::Action,
     ) -> Result<Option<R::Order>, R::Flaw> {
         self.undo.clear();
-        let order = R::order(world.setup, action, &mut Stage(self, world));
+        let order = R::order(world.setup, action, &mut DryRunSlate(self, world));
         self.take_back();
         order
     }
 }
 
-struct Stage<'a, R: PlanRules>(&'a mut Rehearsal<R>, World<'a, R>);
+struct DryRunSlate<'a, R: PlanRules>(&'a mut Rehearsal<R>, World<'a, R>);
 
-impl<R: PlanRules> Slate<R> for Stage<'_, R> {
+impl<R: PlanRules> Slate<R> for DryRunSlate<'_, R> {
     #[inline]
     fn read(&mut self, id: FactId) -> R::Fact {
-        let Stage(Rehearsal { facts, run, .. }, world) = self;
+        let DryRunSlate(Rehearsal { facts, run, .. }, world) = self;
         match facts.get_mut(id) {
             Some((read_in, fact)) if read_in == run => *fact,
-            void => void.insert((*run, R::fact(*world, id))).1,
+            stale => stale.insert((*run, R::fact(*world, id))).1,
         }
     }
 

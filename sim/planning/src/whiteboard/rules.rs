@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::moves::SideId;
 
 /// What can be copied, compared and sent to an ally.
+#[doc(hidden)]
 pub trait Data: Clone + PartialEq + Debug + Serialize + DeserializeOwned {}
 
 impl<T: Clone + PartialEq + Debug + Serialize + DeserializeOwned> Data for T {}
@@ -18,6 +19,61 @@ impl<T: Clone + PartialEq + Debug + Serialize + DeserializeOwned> Data for T {}
 /// hex. A plan is judged by reading and writing facts on a [`Slate`], and cannot look at the state
 /// itself. So the whiteboard knows exactly which plans a change can affect, and a plan can give
 /// away nothing that [`fact`](PlanRules::fact) keeps back.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; pub use waylay_planning::*; }
+/// use waylay::kernel::Time;
+/// use waylay::moves::SideId;
+/// use waylay::whiteboard::{
+///     Desk, FactId, PlanRules, Position, Prospect, Slate, Status, Turn, World,
+/// };
+///
+/// /// The one fact is the side's gold, and an action spends some.
+/// #[derive(Clone, Copy, Debug, PartialEq)]
+/// struct Shop;
+/// const GOLD: FactId = FactId(0);
+///
+/// impl PlanRules for Shop {
+///     type Setup = ();
+///     type State = u32;
+///     type Action = u32;
+///     type Fact = u32;
+///     type Flaw = ();
+///     type Doubt = ();
+///     type Order = u32;
+///     type Outcome = ();
+///
+///     fn fact(world: World<'_, Shop>, _: FactId) -> u32 {
+///         *world.state
+///     }
+///
+///     fn judge(
+///         _: &(), _: SideId, price: &u32, ahead: u16, slate: &mut impl Slate<Shop>,
+///     ) -> Result<Prospect<Shop>, ()> {
+///         let left = slate.read(GOLD).checked_sub(*price).ok_or(())?;
+///         slate.write(GOLD, left);
+///         Ok(Prospect { starts: ahead, ends: ahead, doubt: None })
+///     }
+///
+///     fn order(_: &(), price: &u32, _: &mut impl Slate<Shop>) -> Result<Option<u32>, ()> {
+///         Ok(Some(*price))
+///     }
+/// }
+///
+/// let world = World::<Shop> { setup: &(), state: &10, side: SideId(0), turn: Turn::FIRST };
+/// let mut desk = Desk::new(SideId(0), false);
+/// let [_, second] = [7, 5].map(|price| desk.plan(Position::EndOf(1), price).unwrap());
+/// desk.commit_all();
+///
+/// // The first plan is sent. It leaves too little gold for the second.
+/// let mut sent = Vec::new();
+/// desk.advance(world, Time::ZERO, |order, _chained| {
+///     sent.push(order);
+///     sent.len() as u32
+/// });
+/// assert_eq!(sent, [7]);
+/// assert_eq!(desk.queue().get(second).unwrap().status, Status::Invalid(()));
+/// ```
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait PlanRules: Copy + PartialEq + Debug + 'static {
     /// What does not change during play.
@@ -96,7 +152,7 @@ impl FactId {
     }
 }
 
-/// The facts as the plans before one would leave them.
+/// The facts that a plan reads and writes, as the plans before it would leave them.
 pub trait Slate<R: PlanRules> {
     /// The fact of this number.
     fn read(&mut self, id: FactId) -> R::Fact;
@@ -155,7 +211,7 @@ impl Turn {
     }
 }
 
-/// How an action that has no flaw would go.
+/// When a valid action would be carried out, and what it depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Prospect<R: PlanRules> {
     /// In how many turns it can start.

@@ -31,7 +31,7 @@ pub enum Sharing {
     Off,
 }
 
-/// Reliable, ordered messages to each peer.
+/// The transport for plans: reliable, ordered messages to each peer.
 pub trait Post {
     /// Queues a message.
     fn send(&mut self, to: PeerId, message: &[u8]);
@@ -154,7 +154,7 @@ impl<R: PlanRules> Whiteboards<R> {
         self.desks.iter().find(|desk| desk.side() == side)
     }
 
-    /// The same, to work at.
+    /// The same, to change.
     pub fn desk_mut(&mut self, side: SideId) -> Option<&mut Desk<R>> {
         self.desks.iter_mut().find(|desk| desk.side() == side)
     }
@@ -186,10 +186,10 @@ impl<R: PlanRules> Whiteboards<R> {
         for desk in &mut self.desks {
             let (side, allies) = (desk.side(), self.alliances.allies(desk.side()));
             let Shared { version, behind, .. } = &mut self.shared[side.index()];
-            if !desk.news.is_empty() {
+            if !desk.unsent.is_empty() {
                 version.changes += 1;
                 if let Some(watch) = &mut self.watch {
-                    desk.news.iter().for_each(|edit| watch.note(side, edit));
+                    desk.unsent.iter().for_each(|edit| watch.note(side, edit));
                 }
                 let follows = |ally| {
                     self.sharing == Sharing::Operations && post.backlog(ally) <= OPERATIONS_BACKLOG

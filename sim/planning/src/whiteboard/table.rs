@@ -1,4 +1,4 @@
-//! A value for each fact, in memory that follows the facts used and not all that there are.
+//! A value for each fact, in pages that are allocated when they are first written.
 
 use super::FactId;
 

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::tactics::{Hex, Order, UnitId};
 
+/// The rules by which plans on a [`Board`](crate::tactics::Board) are judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HexRules;
+
 /// A planned action.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {

@@ -129,7 +129,7 @@ impl Bot {
             let holds_keep = self.style == Style::Fight
                 && side.leaders.binary_search(&unit).is_ok()
                 && self.recruit(world, desk, unit, turn);
-            let board = outlook(world, desk, turn);
+            let board = projection(world, desk, turn);
             let order = match self.style {
                 Style::Fight => self.fight(
                     &board,
@@ -154,13 +154,13 @@ impl Bot {
         leader: UnitId,
         turn: u32,
     ) -> bool {
-        let (field, at) = (world.setup, outlook(world, desk, turn).unit(leader).place.hex());
+        let (field, at) = (world.setup, projection(world, desk, turn).unit(leader).place.hex());
         let keep = at.filter(|&at| field.map.terrain(at) == Some(Terrain::Keep));
         let Some(keep) = keep else { return false };
         for at in field.map.neighbours(keep) {
             let kind = self.luck.pick(&field.side(world.side).recruits);
             let intent = kind.map(|&kind| Intent::Recruit { side: world.side, kind, at });
-            let board = outlook(world, desk, turn);
+            let board = projection(world, desk, turn);
             match intent.and_then(|intent| board.action(&mut self.router, &intent, 0)) {
                 Some(action) => try_plan(world, desk, turn, action),
                 None => return false,
@@ -178,10 +178,10 @@ impl Bot {
         ahead: u16,
         stays: bool,
     ) -> Option<Order> {
-        let (field, standing) = (board.world.setup, board.unit(unit));
-        let start = standing.place.hex().filter(|_| !standing.petrified)?;
+        let (field, planned) = (board.world.setup, board.unit(unit));
+        let start = planned.place.hex().filter(|_| !planned.petrified)?;
         let me =
-            Some(standing.in_turn(field, ahead)).filter(|me| me.turn == ahead && me.can_attack)?;
+            Some(planned.in_turn(field, ahead)).filter(|me| me.turn == ahead && me.can_attack)?;
         let kind = field.kind(me.kind);
         let grid = field.map.grid();
         let somewhere = Hex {
@@ -193,9 +193,9 @@ impl Bot {
         let (mut best, moves) = ((i64::MIN, start, None), if stays { 0 } else { me.moves });
         let reached = self.reach.of(&field.map, board, &kind.mover(start, moves, me.health.slowed));
         for &(at, _) in reached.iter().filter(|&&(at, _)| at == start || board.is_free(at, ahead)) {
-            let whim = i64::from(self.luck.below(300));
-            let prize = if board.is_prize(at) { 500 } else { 0 };
-            best = best.max((whim + prize - 100 * i64::from(at.distance(goal)), at, None));
+            let noise = i64::from(self.luck.below(300));
+            let village = if board.is_village_to_take(at) { 500 } else { 0 };
+            best = best.max((noise + village - 100 * i64::from(at.distance(goal)), at, None));
             let own = Combatant { kind: me.kind, at, health: me.health };
             let beside =
                 field.map.neighbours(at).filter(|&hex| board.world.view().unit_at(hex).is_some());
@@ -207,7 +207,7 @@ impl Bot {
                         - expected_harm(&theirs)
                         - 20 * i64::from(foe.health.hp);
                     best =
-                        best.max((i64::from(i32::MAX) + worth + whim, at, Some((target, weapon))));
+                        best.max((i64::from(i32::MAX) + worth + noise, at, Some((target, weapon))));
                 }
             }
         }
@@ -226,10 +226,10 @@ impl Bot {
         unit: UnitId,
         ahead: u16,
     ) -> Option<Order> {
-        let (field, standing) = (board.world.setup, board.unit(unit));
-        let (map, start) = (&field.map, standing.place.hex().filter(|_| !standing.petrified)?);
+        let (field, planned) = (board.world.setup, board.unit(unit));
+        let (map, start) = (&field.map, planned.place.hex().filter(|_| !planned.petrified)?);
         let me =
-            Some(standing.in_turn(field, ahead)).filter(|me| me.turn == ahead && me.moves > 0)?;
+            Some(planned.in_turn(field, ahead)).filter(|me| me.turn == ahead && me.moves > 0)?;
         let costs = field.kind(me.kind).mover(start, me.moves, me.health.slowed).costs;
         let mut best = Path::new();
         for _ in 0..PATROL_TRIES {
@@ -254,7 +254,7 @@ impl Bot {
 }
 
 /// The board after the plans that are filed under `turn` or earlier.
-fn outlook<'a>(
+fn projection<'a>(
     world: World<'a, HexRules>,
     desk: &'a Desk<HexRules>,
     turn: u32,
@@ -264,7 +264,7 @@ fn outlook<'a>(
 
 /// Files `action` under `turn`, if it can be carried out within it.
 fn try_plan(world: World<'_, HexRules>, desk: &mut Desk<HexRules>, turn: u32, action: Action) {
-    let status = outlook(world, desk, turn).try_out(&action, world.turn.ahead(turn));
+    let status = projection(world, desk, turn).try_out(&action, world.turn.ahead(turn));
     if status.turns().is_some_and(|(_, ends)| ends == turn)
         && desk.plan(Position::EndOf(turn), action).is_ok()
     {

@@ -26,8 +26,8 @@ type Found = (u32, UnitId, Hex);
 impl Foes {
     pub fn on(board: &Projection<'_, HexRules>) -> Foes {
         let living = board.enemies().map(|(foe, _)| (foe, board.unit(foe)));
-        let living = living.filter(|(_, standing)| !standing.petrified);
-        Foes::new(living.filter_map(|(foe, standing)| Some((foe, standing.combatant()?))).collect())
+        let living = living.filter(|(_, planned)| !planned.petrified);
+        Foes::new(living.filter_map(|(foe, planned)| Some((foe, planned.combatant()?))).collect())
     }
 
     fn new(mut by_hex: Vec<(UnitId, Combatant)>) -> Foes {

@@ -1,10 +1,10 @@
-//! Judges one action on the facts: fights, suppositions, recruits and recalls.
+//! Judges one action on the facts: routes, fights, suppositions, recruits and recalls.
 
-use super::facts::{self, Holder, PURSE, Purse, Spot};
-use super::{Action, Doubt, Flaw, HexRules, Standing};
+use super::facts::{self, GOLD, Holder, PlannedGold, PlannedHex};
+use super::{Action, Doubt, Flaw, HexRules, PlannedUnit};
 use crate::moves::SideId;
 use crate::tactics::combat::rounds;
-use crate::tactics::{Battlefield, Combatant, Fighter, Health, Hex, KindId, Order, Place, UnitId};
+use crate::tactics::{Battlefield, Fighter, Health, Hex, KindId, Order, Place, UnitId};
 use crate::whiteboard::{Prospect, Slate};
 
 /// One action being judged.
@@ -15,6 +15,24 @@ pub(super) struct Judge<'a, S> {
     pub ahead: u16,
     /// The first thing that it has been found to count on.
     pub doubt: Option<Doubt>,
+}
+
+/// A route that can be walked.
+struct Walked {
+    /// The unit at its end.
+    planned: PlannedUnit,
+    /// The turn of the first step, if it has any.
+    starts: Option<u16>,
+    /// How many of its steps fall in the present turn.
+    steps_now: usize,
+}
+
+/// A hex of a route on which a unit can stop.
+#[derive(Clone, Copy)]
+struct Stop {
+    steps: usize,
+    moves_left: u8,
+    spot: PlannedHex,
 }
 
 impl<S: Slate<HexRules>> Judge<'_, S> {
@@ -29,24 +47,24 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
             }
             Action::Order(_) if owner != side => return Err(Flaw::NotYours),
             Action::Order(Order::Move { ref path, .. }) => {
-                let trek = self.walk(unit, path)?;
-                self.slate.write(facts::of_unit(unit), trek.standing.into());
-                (trek.starts.unwrap_or(trek.standing.turn), trek.standing.turn)
+                let walked = self.walk(unit, path)?;
+                self.slate.write(facts::of_unit(unit), walked.planned.into());
+                (walked.starts.unwrap_or(walked.planned.turn), walked.planned.turn)
             }
             Action::Order(Order::Attack { ref path, target, weapon, .. }) => {
-                let trek = self.walk(unit, path)?;
-                let ends = self.attack((unit, trek.standing), target, weapon)?;
-                (trek.starts.unwrap_or(ends), ends)
+                let walked = self.walk(unit, path)?;
+                let ends = self.attack((unit, walked.planned), target, weapon)?;
+                (walked.starts.unwrap_or(ends), ends)
             }
             Action::Order(Order::Recruit { kind, at, .. }) => {
                 self.recruit(side, unit, kind, at).map(|()| now)?
             }
             Action::Order(Order::Recall { at, .. }) => {
-                let standing = self.unit(unit);
-                if standing.place != Place::Reserve {
+                let planned = self.unit(unit);
+                if planned.place != Place::Reserve {
                     return Err(Flaw::NotAvailable);
                 }
-                self.bring_in(side, (unit, standing), at, self.field.recall_cost).map(|()| now)?
+                self.bring_in(side, (unit, planned), at, self.field.recall_cost).map(|()| now)?
             }
         };
         Ok(Prospect { starts, ends, doubt: self.doubt })
@@ -64,45 +82,133 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
             Order::Move { skip_sighted, .. } => skip_sighted,
             Order::Attack { .. } => false,
         };
-        let trek = self.walk(unit, order.path())?;
-        let path = order.path()[..=trek.steps_now].into();
+        let walked = self.walk(unit, order.path())?;
+        let path = order.path()[..=walked.steps_now].into();
         Ok(match *order {
             Order::Attack { target, weapon, .. }
-                if trek.standing.turn == 0 && trek.standing.can_attack =>
+                if walked.planned.turn == 0 && walked.planned.can_attack =>
             {
                 Some(Order::Attack { unit, path, target, weapon })
             }
-            _ => (trek.steps_now > 0).then_some(Order::Move { unit, path, skip_sighted }),
+            _ => (walked.steps_now > 0).then_some(Order::Move { unit, path, skip_sighted }),
         })
     }
 
     #[inline]
-    pub fn unit(&mut self, unit: UnitId) -> Standing {
-        Standing::of(self.slate.read(facts::of_unit(unit)))
+    fn unit(&mut self, unit: UnitId) -> PlannedUnit {
+        PlannedUnit::of(self.slate.read(facts::of_unit(unit)))
     }
 
-    /// The spot at `hex`, which must be on the map.
+    /// The fact about `hex`, which must be on the map.
     #[inline]
-    pub fn spot(&mut self, hex: Hex) -> Spot {
-        Spot::of(self.slate.read(facts::of_cell(self.field, self.field.map.grid().cell(hex))))
+    fn spot(&mut self, hex: Hex) -> PlannedHex {
+        PlannedHex::of(self.slate.read(facts::of_cell(self.field, self.field.map.grid().cell(hex))))
     }
 
     #[inline]
-    pub fn change_spot(&mut self, hex: Hex, change: impl FnOnce(&mut Spot)) {
+    fn change_spot(&mut self, hex: Hex, change: impl FnOnce(&mut PlannedHex)) {
         let mut spot = self.spot(hex);
         change(&mut spot);
         self.slate.write(facts::of_cell(self.field, self.field.map.grid().cell(hex)), spot.into());
     }
 
     #[inline]
-    pub fn count_on(&mut self, doubt: Option<Doubt>) {
+    fn count_on(&mut self, doubt: Option<Doubt>) {
         self.doubt = self.doubt.or(doubt);
     }
 
-    /// Has a unit that has walked its route attack, and returns the turn in which it does.
+    /// Walks `unit` along `path`, and writes the hexes. The caller writes the unit.
+    #[inline]
+    fn walk(&mut self, unit: UnitId, mut path: &[Hex]) -> Result<Walked, Flaw> {
+        let (field, planned) = (self.field, self.unit(unit));
+        let at = planned.place.hex().ok_or(Flaw::NotOnBoard)?;
+        if planned.petrified {
+            return Err(Flaw::Petrified);
+        } else if path.first() != Some(&at) {
+            return Err(Flaw::Elsewhere);
+        }
+        self.count_on(planned.doubt);
+
+        let mut walked =
+            Walked { planned: planned.in_turn(field, self.ahead), starts: None, steps_now: 0 };
+        while path.len() > 1 {
+            let me = &mut walked.planned;
+            let is_rested = me.moves == field.kind(me.kind).moves && !me.health.slowed;
+            match self.leg(me, path)? {
+                Some(stop) => {
+                    self.relocate(me, path[0], path[stop.steps], stop);
+                    walked.starts.get_or_insert(me.turn);
+                    walked.steps_now += if me.turn == 0 { stop.steps } else { 0 };
+                    path = &path[stop.steps..];
+                }
+                None if is_rested => return Err(Flaw::Occupied),
+                None => {}
+            }
+            if path.len() > 1 {
+                *me = me.in_turn(field, me.turn.checked_add(1).ok_or(Flaw::NoRoute)?);
+            }
+        }
+        walked.planned.doubt = self.doubt;
+        Ok(walked)
+    }
+
+    /// The furthest hex of `path` on which the unit can stop in its present turn.
+    #[inline]
+    fn leg(&mut self, me: &PlannedUnit, path: &[Hex]) -> Result<Option<Stop>, Flaw> {
+        let (map, kind) = (&self.field.map, self.field.kind(me.kind));
+        let (mut left, mut furthest) = (me.moves, None);
+        let mut passed = if me.pinned { self.spot(path[0]).open_if } else { None };
+        let mut doubt = None;
+        for (steps, step) in (1..).zip(path.windows(2)) {
+            let hex = step[1];
+            let is_a_step = map.grid().contains(hex) && step[0].touches(hex);
+            let cost = is_a_step.then(|| map.look_up(&kind.costs, map.grid().cell(hex)));
+            let cost = cost.filter(|&cost| cost <= kind.moves).ok_or(Flaw::NoRoute)?;
+            let cost = if me.health.slowed { cost.saturating_mul(2) } else { cost };
+            let Some(after) = left.checked_sub(cost) else { break };
+
+            let spot = self.spot(hex);
+            if spot.has_dying_foe {
+                passed = passed.or(spot.open_if);
+            } else if spot.holder == Holder::Foe {
+                return Err(Flaw::Blocked);
+            }
+            left = if spot.zones > 0 && !kind.skirmisher { 0 } else { after };
+            let (is_last, is_start) = (steps + 1 == path.len(), hex == path[0]);
+            if is_start || !spot.is_held(me.turn) || is_last && spot.free_if.is_some() {
+                furthest = Some(Stop { steps, moves_left: left, spot });
+                doubt = passed.or(spot.free_if.filter(|_| !is_start));
+            } else if is_last {
+                return Err(Flaw::Occupied);
+            }
+            passed = passed.or(spot.open_if.filter(|_| !kind.skirmisher));
+        }
+        self.count_on(doubt);
+        Ok(furthest)
+    }
+
+    #[inline]
+    fn relocate(&mut self, me: &mut PlannedUnit, from: Hex, to: Hex, stop: Stop) {
+        // A unit that sets out after the turn under which it is filed holds its hex until then.
+        let lingers_until = me.turn.checked_sub(1).filter(|_| me.turn > self.ahead);
+        let doubt = self.doubt;
+        self.change_spot(from, |spot| match lingers_until {
+            Some(turn) => (spot.until, spot.free_if) = (turn, spot.free_if.or(doubt)),
+            None => (spot.holder, spot.free_if) = (Holder::Nobody, doubt),
+        });
+        self.change_spot(to, |spot| {
+            spot.occupy();
+            spot.is_village_to_take = false;
+        });
+        me.place = Place::At(to);
+        me.moves = if stop.spot.is_village_to_take { 0 } else { stop.moves_left };
+        me.pinned = stop.spot.open_if.is_some() && !self.field.kind(me.kind).skirmisher;
+    }
+
+    /// Attacks with a unit that has walked its route, and returns the turn in which it does.
     fn attack(
         &mut self,
-        (unit, mut own): (UnitId, Standing),
+        (unit, mut own): (UnitId, PlannedUnit),
         target: UnitId,
         weapon: u8,
     ) -> Result<u16, Flaw> {
@@ -128,13 +234,13 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
             own.doubt = Some(Doubt::Survives(unit));
             self.change_spot(attacker.at, |spot| spot.free_if = Some(Doubt::Falls(unit)));
         }
-        let was_frail = foe.least_hp == 0;
+        let could_die = foe.least_hp == 0;
         foe.least_hp = foe.least_hp.saturating_sub(most_harm(&ours, rounds));
-        if foe.least_hp == 0 && !was_frail {
+        if foe.least_hp == 0 && !could_die {
             foe.doubt = Some(Doubt::Survives(target));
-            self.shake((target, foe), defender.at, |spot| {
-                (spot.zones, spot.frail_zones) =
-                    (spot.zones.saturating_sub(1), spot.frail_zones + 1);
+            self.count_on_death((target, foe), defender.at, |spot| {
+                (spot.zones, spot.uncertain_zones) =
+                    (spot.zones.saturating_sub(1), spot.uncertain_zones + 1);
             });
         }
         self.slate.write(facts::of_unit(unit), own.into());
@@ -144,26 +250,31 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
 
     /// A supposition that has come true, or is about a unit that is out of sight, changes nothing.
     fn suppose_dead(&mut self, unit: UnitId) {
-        let standing = self.unit(unit);
-        let Some(at) = standing.place.hex() else { return };
+        let planned = self.unit(unit);
+        let Some(at) = planned.place.hex() else { return };
         let falls = Some(Doubt::Falls(unit));
         if self.spot(at).holder == Holder::Foe {
-            self.shake((unit, standing), at, |spot| {
+            self.count_on_death((unit, planned), at, |spot| {
                 let zones =
-                    if standing.least_hp == 0 { &mut spot.frail_zones } else { &mut spot.zones };
+                    if planned.least_hp == 0 { &mut spot.uncertain_zones } else { &mut spot.zones };
                 *zones = zones.saturating_sub(1);
             });
         }
         self.change_spot(at, |spot| (spot.holder, spot.free_if) = (Holder::Nobody, falls));
-        let dead = Standing { place: Place::Dead, doubt: falls, ..standing };
+        let dead = PlannedUnit { place: Place::Dead, doubt: falls, ..planned };
         self.slate.write(facts::of_unit(unit), dead.into());
     }
 
-    /// Opens an enemy's hex and its zone of control to plans that count on its fall.
-    fn shake(&mut self, (unit, foe): (UnitId, Standing), at: Hex, in_zone: impl Fn(&mut Spot)) {
+    /// Lets later plans use an enemy's hex and its zone of control, contingent on its death.
+    fn count_on_death(
+        &mut self,
+        (unit, foe): (UnitId, PlannedUnit),
+        at: Hex,
+        in_zone: impl Fn(&mut PlannedHex),
+    ) {
         let (field, falls) = (self.field, Some(Doubt::Falls(unit)));
         self.change_spot(at, |spot| {
-            (spot.free_if, spot.open_if, spot.haunted) = (falls, falls, true)
+            (spot.free_if, spot.open_if, spot.has_dying_foe) = (falls, falls, true)
         });
         for next in field.map.neighbours(at).filter(|_| foe.has_zone(field)) {
             self.change_spot(next, |spot| {
@@ -174,24 +285,24 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
     }
 
     fn recruit(&mut self, side: SideId, unit: UnitId, kind: KindId, at: Hex) -> Result<(), Flaw> {
-        let standing = self.unit(unit);
-        if standing.place != Place::Unrecruited || !self.field.side(side).recruits.contains(&kind) {
+        let planned = self.unit(unit);
+        if planned.place != Place::Unrecruited || !self.field.side(side).recruits.contains(&kind) {
             return Err(Flaw::NotAvailable);
         }
         let (hp, cost) = (self.field.kind(kind).hp, self.field.kind(kind).cost);
-        let recruit = Standing { kind, health: Health::of(hp), least_hp: hp, ..standing };
+        let recruit = PlannedUnit { kind, health: Health::of(hp), least_hp: hp, ..planned };
         self.bring_in(side, (unit, recruit), at, cost)
     }
 
     fn bring_in(
         &mut self,
         side: SideId,
-        (unit, standing): (UnitId, Standing),
+        (unit, planned): (UnitId, PlannedUnit),
         at: Hex,
         cost: u16,
     ) -> Result<(), Flaw> {
         let (field, turn) = (self.field, self.ahead);
-        let is_in_keep = |leader: &Standing| {
+        let is_in_keep = |leader: &PlannedUnit| {
             let keep = leader.place.hex().filter(|_| !leader.petrified && leader.turn <= turn);
             keep.is_some_and(|keep| field.map.recruits_onto(keep, at))
         };
@@ -199,22 +310,22 @@ impl<S: Slate<HexRules>> Judge<'_, S> {
         let leader = leaders.find(is_in_keep).ok_or(Flaw::NoLeader)?;
         self.count_on(leader.doubt);
 
-        let purse = Purse::of(self.slate.read(PURSE));
-        let earned = purse.income.saturating_mul(turn.saturating_sub(purse.turn).into());
-        let gold = purse.gold.saturating_add(earned) - i32::from(cost);
+        let funds = PlannedGold::of(self.slate.read(GOLD));
+        let earned = funds.income.saturating_mul(turn.saturating_sub(funds.turn).into());
+        let gold = funds.gold.saturating_add(earned) - i32::from(cost);
         if gold < 0 {
             return Err(Flaw::NoGold);
         }
-        self.slate.write(PURSE, Purse { gold, turn, ..purse }.into());
+        self.slate.write(GOLD, PlannedGold { gold, turn, ..funds }.into());
 
         let spot = self.spot(at);
         if spot.is_held(turn) && spot.free_if.is_none() {
             return Err(Flaw::Occupied);
         }
         self.count_on(spot.free_if);
-        self.change_spot(at, Spot::occupy);
+        self.change_spot(at, PlannedHex::occupy);
         let (place, doubt) = (Place::At(at), self.doubt);
-        let arrived = Standing { place, turn, moves: 0, can_attack: false, doubt, ..standing };
+        let arrived = PlannedUnit { place, turn, moves: 0, can_attack: false, doubt, ..planned };
         self.slate.write(facts::of_unit(unit), arrived.into());
         Ok(())
     }
@@ -225,26 +336,4 @@ fn most_harm(fighter: &Fighter, rounds: u32) -> u16 {
     let (_, struck) = fighter.hit(fighter.health, Health::of(u16::MAX));
     let strikes = if fighter.chance == 0 { 0 } else { u32::from(fighter.strikes_now()) * rounds };
     (u32::from(u16::MAX - struck.hp) * strikes).try_into().unwrap_or(u16::MAX)
-}
-
-impl Standing {
-    /// How it would stand in `turn`, counted from now, if it does nothing more until then.
-    #[inline]
-    pub fn in_turn(self, field: &Battlefield, turn: u16) -> Standing {
-        if turn <= self.turn {
-            return self;
-        }
-        let (moves, health) =
-            (field.kind(self.kind).moves, Health { slowed: false, ..self.health });
-        Standing { turn, moves, health, can_attack: true, pinned: false, ..self }
-    }
-
-    /// How it would stand in a fight, if it is on the board.
-    pub fn combatant(&self) -> Option<Combatant> {
-        Some(Combatant { kind: self.kind, at: self.place.hex()?, health: self.health })
-    }
-
-    pub(super) fn has_zone(&self, field: &Battlefield) -> bool {
-        field.kind(self.kind).has_zone(self.petrified)
-    }
 }

@@ -1,9 +1,9 @@
 //! Which plans use which facts, so that a change reaches only the plans that it can affect.
 //!
-//! Each fact has a *thread* that runs through the plans that use it, in the order of the queue.
-//! Each *use* keeps the value that its plan read and the value that it left. A change is passed one
-//! step along the thread as a suspicion; the plan there is judged again only if what comes in is
-//! not what it read, and the change goes further only if what it leaves has changed too.
+//! Each fact has a linked list of its *uses*, one for each plan that reads or writes it, in queue
+//! order. A use keeps the value that its plan read and the value that it left. A change marks the
+//! next use in the list as dirty. That plan is judged again only if the value is not the one that it
+//! read, and the use after it becomes dirty only if the value that it leaves has changed too.
 
 use super::order::Order;
 use super::table::Table;
@@ -16,10 +16,10 @@ struct Link {
     index: u32,
 }
 
-/// Either end of a thread.
+/// Either end of a list.
 const END: Link = Link { slot: u32::MAX, index: 0 };
 
-/// A plan with more uses than this finds one by its thread, and not by looking through them.
+/// A plan with more uses than this finds one through the fact's list, not by scanning them.
 const FEW_USES: usize = 32;
 
 /// The fact of a use that is vacant. Uses keep their places, since links name them.
@@ -32,45 +32,45 @@ struct Use<F> {
     next: Link,
     read: F,
     left: F,
-    is_suspect: bool,
+    is_dirty: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Record<F> {
     uses: Vec<Use<F>>,
-    /// Whether it is among the suspects, and whether it must be judged whatever its inputs are.
+    /// Whether it is in `dirty`, and whether it must be judged whatever its inputs are.
     is_listed: bool,
     is_forced: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Threads<R: PlanRules> {
+pub(super) struct Dependencies<R: PlanRules> {
     /// By fact, the first use and the last.
     ends: Table<[Link; 2]>,
     /// By slot.
     records: Vec<Record<R::Fact>>,
     /// The slots that may need judging, in no order.
-    pub suspects: Vec<u32>,
+    pub dirty: Vec<u32>,
     /// For each use of the plan being judged, its value so far, or `None` if it is not read yet.
     working: Vec<Option<R::Fact>>,
 }
 
-impl<R: PlanRules> Default for Threads<R> {
-    fn default() -> Threads<R> {
-        Threads {
+impl<R: PlanRules> Default for Dependencies<R> {
+    fn default() -> Dependencies<R> {
+        Dependencies {
             ends: Table::new([END; 2]),
             records: Vec::new(),
-            suspects: Vec::new(),
+            dirty: Vec::new(),
             working: Vec::new(),
         }
     }
 }
 
-impl<R: PlanRules> Threads<R> {
+impl<R: PlanRules> Dependencies<R> {
     /// The real fact may have changed.
     #[inline]
     pub fn touch(&mut self, id: FactId) {
-        self.suspect(self.ends.get(id)[0]);
+        self.mark_dirty(self.ends.get(id)[0]);
     }
 
     /// The plan in `slot` must be judged, and any of its inputs may have changed.
@@ -81,11 +81,11 @@ impl<R: PlanRules> Threads<R> {
         }
         let record = &mut self.records[slot as usize];
         record.is_forced = true;
-        record.uses.iter_mut().for_each(|used| used.is_suspect = used.id != VACANT);
+        record.uses.iter_mut().for_each(|used| used.is_dirty = used.id != VACANT);
         self.list(slot);
     }
 
-    /// Takes the plan in `slot` off every thread.
+    /// Takes the plan in `slot` out of every list.
     pub fn withdraw(&mut self, slot: u32) {
         for index in 0..self.records[slot as usize].uses.len() as u32 {
             self.cut(Link { slot, index });
@@ -95,15 +95,15 @@ impl<R: PlanRules> Threads<R> {
         record.is_forced = false;
     }
 
-    /// Whether a suspect has been withdrawn since.
+    /// Whether a dirty plan has been withdrawn since it was marked.
     #[inline]
-    pub fn acquit_if_gone(&mut self, slot: u32) -> bool {
+    pub fn unlist_if_gone(&mut self, slot: u32) -> bool {
         let record = &mut self.records[slot as usize];
         record.is_listed = record.is_forced || !record.uses.is_empty();
         !record.is_listed
     }
 
-    /// Brings a suspect's inputs up to date, and returns whether it needs judging. Every plan
+    /// Brings a dirty plan's inputs up to date, and returns whether it needs judging. Every plan
     /// before it must be up to date.
     #[inline]
     pub fn refresh(&mut self, world: World<'_, R>, slot: u32) -> bool {
@@ -112,23 +112,28 @@ impl<R: PlanRules> Threads<R> {
         let mut has_changed = std::mem::take(&mut record.is_forced);
         for index in 0..record.uses.len() as u32 {
             let link = Link { slot, index };
-            let &Use { id, previous, is_suspect, .. } = self.at(link);
-            if is_suspect {
+            let &Use { id, previous, is_dirty, .. } = self.at(link);
+            if is_dirty {
                 let fact = self.left_by(world, id, previous);
                 let used = self.at_mut(link);
                 has_changed |= used.read != fact;
-                (used.read, used.is_suspect) = (fact, false);
+                (used.read, used.is_dirty) = (fact, false);
             }
         }
         has_changed
     }
 
-    /// The slate on which to judge the plan in `slot`, once it is [refreshed](Threads::refresh).
+    /// The slate on which to judge the plan in `slot`, once it is [refreshed](Dependencies::refresh).
     #[inline]
-    pub fn open<'a>(&'a mut self, world: World<'a, R>, order: &'a Order, slot: u32) -> Loom<'a, R> {
+    pub fn open<'a>(
+        &'a mut self,
+        world: World<'a, R>,
+        order: &'a Order,
+        slot: u32,
+    ) -> TrackingSlate<'a, R> {
         self.working.clear();
         self.working.resize(self.records[slot as usize].uses.len(), None);
-        Loom { threads: self, world, order, slot, cursor: 0, vacancy: 0 }
+        TrackingSlate { dependencies: self, world, order, slot, cursor: 0, vacancy: 0 }
     }
 
     /// Records what the plan in `slot` used and, if it `has_effect`, what it wrote.
@@ -145,7 +150,7 @@ impl<R: PlanRules> Threads<R> {
             if used.left != left {
                 used.left = left;
                 let next = used.next;
-                self.suspect(next);
+                self.mark_dirty(next);
             }
         }
     }
@@ -176,17 +181,17 @@ impl<R: PlanRules> Threads<R> {
         if link == END { R::fact(world, id) } else { self.at(link).left }
     }
 
-    /// Takes one use off its thread.
+    /// Takes one use out of its list.
     #[inline]
     fn cut(&mut self, link: Link) {
         let used = self.at_mut(link);
         let Use { id, previous, next, .. } = *used;
-        let changes_next = used.is_suspect || used.left != used.read;
-        (used.id, used.is_suspect) = (VACANT, false);
+        let changes_next = used.is_dirty || used.left != used.read;
+        (used.id, used.is_dirty) = (VACANT, false);
         if id != VACANT {
             self.join(id, previous, next);
             if changes_next {
-                self.suspect(next);
+                self.mark_dirty(next);
             }
         }
     }
@@ -204,9 +209,9 @@ impl<R: PlanRules> Threads<R> {
     }
 
     #[inline]
-    fn suspect(&mut self, link: Link) {
+    fn mark_dirty(&mut self, link: Link) {
         if link != END {
-            self.at_mut(link).is_suspect = true;
+            self.at_mut(link).is_dirty = true;
             self.list(link.slot);
         }
     }
@@ -214,7 +219,7 @@ impl<R: PlanRules> Threads<R> {
     #[inline]
     fn list(&mut self, slot: u32) {
         if !std::mem::replace(&mut self.records[slot as usize].is_listed, true) {
-            self.suspects.push(slot);
+            self.dirty.push(slot);
         }
     }
 
@@ -229,9 +234,9 @@ impl<R: PlanRules> Threads<R> {
     }
 }
 
-/// The slate of one plan, which threads each fact through it as it is first used.
-pub(super) struct Loom<'a, R: PlanRules> {
-    threads: &'a mut Threads<R>,
+/// The slate of one plan, which records a use of each fact that it reads or writes.
+pub(super) struct TrackingSlate<'a, R: PlanRules> {
+    dependencies: &'a mut Dependencies<R>,
     world: World<'a, R>,
     order: &'a Order,
     slot: u32,
@@ -241,47 +246,47 @@ pub(super) struct Loom<'a, R: PlanRules> {
     vacancy: usize,
 }
 
-impl<R: PlanRules> Loom<'_, R> {
+impl<R: PlanRules> TrackingSlate<'_, R> {
     #[inline]
     fn value(&mut self, id: FactId) -> &mut R::Fact {
-        let uses = &self.threads.records[self.slot as usize].uses;
+        let uses = &self.dependencies.records[self.slot as usize].uses;
         let index = match uses.get(self.cursor) {
             Some(used) if used.id == id => self.cursor,
-            _ if uses.len() > FEW_USES => self.thread(id),
-            _ => uses.iter().position(|used| used.id == id).unwrap_or_else(|| self.thread(id)),
+            _ if uses.len() > FEW_USES => self.find_or_add(id),
+            _ => uses.iter().position(|used| used.id == id).unwrap_or_else(|| self.find_or_add(id)),
         };
         self.cursor = index + 1;
-        let Threads { working, records, .. } = &mut *self.threads;
+        let Dependencies { working, records, .. } = &mut *self.dependencies;
         working[index].get_or_insert(records[self.slot as usize].uses[index].read)
     }
 
     /// The place of the plan's use of a fact, which is added if there is none.
-    fn thread(&mut self, id: FactId) -> usize {
-        let Loom { ref mut threads, world, order, slot, vacancy, .. } = *self;
-        let (previous, next) = threads.find_gap(order, id, order.rank(slot));
+    fn find_or_add(&mut self, id: FactId) -> usize {
+        let TrackingSlate { ref mut dependencies, world, order, slot, vacancy, .. } = *self;
+        let (previous, next) = dependencies.find_gap(order, id, order.rank(slot));
         if previous.slot == slot {
             return previous.index as usize;
         }
-        let read = threads.left_by(world, id, previous);
-        let used = Use { id, previous, next, read, left: read, is_suspect: false };
+        let read = dependencies.left_by(world, id, previous);
+        let used = Use { id, previous, next, read, left: read, is_dirty: false };
 
-        let uses = &mut threads.records[slot as usize].uses;
+        let uses = &mut dependencies.records[slot as usize].uses;
         let index = vacancy + uses[vacancy..].iter().take_while(|used| used.id != VACANT).count();
         self.vacancy = index + 1;
         if let Some(vacant) = uses.get_mut(index) {
             *vacant = used;
         } else {
             uses.push(used);
-            threads.working.push(None);
+            dependencies.working.push(None);
         }
         let link = Link { slot, index: index as u32 };
-        threads.join(id, previous, link);
-        threads.join(id, link, next);
+        dependencies.join(id, previous, link);
+        dependencies.join(id, link, next);
         index
     }
 }
 
-impl<R: PlanRules> Slate<R> for Loom<'_, R> {
+impl<R: PlanRules> Slate<R> for TrackingSlate<'_, R> {
     #[inline]
     fn read(&mut self, id: FactId) -> R::Fact {
         *self.value(id)

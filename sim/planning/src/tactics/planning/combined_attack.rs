@@ -11,14 +11,14 @@ use crate::whiteboard::{PlanId, Queue, World};
 /// An attack is made only if the target still lives, and no earlier attacker still stands on its
 /// hex. Each attacker is taken at its present health, and nobody heals in between.
 #[derive(Clone, Debug)]
-pub struct Assault {
+pub struct CombinedAttack {
     /// The attacks, in order.
     pub attacks: Vec<PlannedAttack>,
     /// How the target may stand after all of them. Its [`death`](Odds::death) is the chance to kill.
     pub target: Odds,
 }
 
-/// One attack of an [`Assault`].
+/// One attack of a [`CombinedAttack`].
 #[derive(Clone, Debug)]
 pub struct PlannedAttack {
     /// Its plan, in the queue of the attacker's side.
@@ -35,59 +35,60 @@ pub struct PlannedAttack {
     pub chance_made: f64,
 }
 
-/// The probability of each health of the target, with a bit for each hex that an attacker holds.
-type Spread = BTreeMap<(Health, u8), f64>;
+/// The probability of each state: the target's health, and a bit for each hex next to it on which
+/// an attacker still stands.
+type Distribution = BTreeMap<(Health, u8), f64>;
 
-/// An attack on the target, from the hex of one bit of a [`Spread`].
-struct Bout {
+/// An attack on the target, from the hex of one bit of a [`Distribution`].
+struct Fight {
     attack: PlannedAttack,
     fighters: [Fighter; 2],
-    post: u8,
+    origin: u8,
     /// Whether the attacker is the last to have fought there, and has stayed.
-    is_its_post: bool,
-    /// The posts that have been left since the attack before.
+    has_stayed: bool,
+    /// The hexes that have been left since the attack before.
     vacated: u8,
 }
 
-impl Assault {
+impl CombinedAttack {
     /// The attacks on `target` in these queues of allies, one queue after another. It is `None` if
     /// the side cannot see the target.
     pub fn on<'a>(
         world: World<'_, HexRules>,
         target: UnitId,
         queues: impl IntoIterator<Item = &'a Queue<HexRules>>,
-    ) -> Option<Assault> {
+    ) -> Option<CombinedAttack> {
         let defender = world.view().unit(target).combatant()?;
-        let mut bouts = bouts(world, (target, defender), queues);
-        let last_at = |post: u8| bouts.iter().rposition(|bout| bout.post == post);
+        let mut planned_fights = planned_fights(world, (target, defender), queues);
+        let last_at = |origin: u8| planned_fights.iter().rposition(|fight| fight.origin == origin);
         let lasts: Vec<usize> = (0..6).filter_map(|bit| last_at(1 << bit)).collect();
 
-        let mut spread = Spread::from([((defender.health, 0), 1.0)]);
-        for (index, bout) in bouts.iter_mut().enumerate() {
-            spread = forget(spread, bout.vacated);
-            bout.attack.chance_made = strike(&mut spread, bout);
-            // Each post that is followed can double the fights that have to be worked out.
+        let mut odds = Distribution::from([((defender.health, 0), 1.0)]);
+        for (index, fight) in planned_fights.iter_mut().enumerate() {
+            odds = forget(odds, fight.vacated);
+            fight.attack.chance_made = strike(&mut odds, fight);
+            // Each hex that is tracked can double the fights that have to be worked out.
             if lasts.contains(&index) {
-                spread = forget(spread, bout.post);
+                odds = forget(odds, fight.origin);
             }
         }
-        Some(Assault {
-            attacks: bouts.into_iter().map(|bout| bout.attack).collect(),
-            target: spread.into_iter().map(|((health, _), p)| (health, p)).collect(),
+        Some(CombinedAttack {
+            attacks: planned_fights.into_iter().map(|fight| fight.attack).collect(),
+            target: odds.into_iter().map(|((health, _), p)| (health, p)).collect(),
         })
     }
 }
 
-fn bouts<'a>(
+fn planned_fights<'a>(
     world: World<'_, HexRules>,
     (target, defender): (UnitId, Combatant),
     queues: impl IntoIterator<Item = &'a Queue<HexRules>>,
-) -> Vec<Bout> {
+) -> Vec<Fight> {
     let (field, view) = (world.setup, world.view());
     // The hexes that are attacked from, each with whoever did so last and has not left.
-    let mut posts: Vec<(Hex, Option<UnitId>)> =
+    let mut origins: Vec<(Hex, Option<UnitId>)> =
         field.map.neighbours(defender.at).map(|hex| (hex, None)).collect();
-    let (mut bouts, mut recruits, mut vacated) = (Vec::new(), BTreeMap::new(), 0);
+    let (mut planned_fights, mut recruits, mut vacated) = (Vec::new(), BTreeMap::new(), 0);
 
     let plans = queues.into_iter().flat_map(Queue::iter);
     for plan in plans.filter(|plan| plan.status.turns().is_some()) {
@@ -95,23 +96,26 @@ fn bouts<'a>(
         if let Action::Order(Order::Recruit { kind, .. }) = plan.action {
             recruits.insert(unit, (kind, Health::of(field.kind(kind).hp)));
         }
-        if let Some(left) = posts.iter().position(|&(hex, by)| by == Some(unit) && Some(hex) != at)
+        if let Some(left) =
+            origins.iter().position(|&(hex, by)| by == Some(unit) && Some(hex) != at)
         {
-            posts[left].1 = None;
+            origins[left].1 = None;
             vacated |= 1 << left;
         }
         let Action::Order(Order::Attack { weapon, .. }) = plan.action else { continue };
-        let post = posts.iter().position(|&(hex, _)| Some(hex) == at);
-        let Some(post) = post.filter(|_| plan.action.target() == Some(target)) else { continue };
+        let origin = origins.iter().position(|&(hex, _)| Some(hex) == at);
+        let Some(origin) = origin.filter(|_| plan.action.target() == Some(target)) else {
+            continue;
+        };
         let known = view.unit(unit);
         let (kind, health) = recruits.get(&unit).copied().unwrap_or((known.kind, known.health));
-        let attacker = Combatant { kind, at: posts[post].0, health };
+        let attacker = Combatant { kind, at: origins[origin].0, health };
         // An ally's copy may be a moment behind the board, and name a unit that has just died.
         let fighters = (health.hp > 0).then(|| field.fighters(attacker, weapon, defender));
         let Some(fighters) = fighters.flatten() else { continue };
 
         let forecast = Forecast::of(&fighters[0], &fighters[1], None);
-        bouts.push(Bout {
+        planned_fights.push(Fight {
             attack: PlannedAttack {
                 plan: plan.id,
                 unit,
@@ -121,45 +125,45 @@ fn bouts<'a>(
                 chance_made: 0.0,
             },
             fighters,
-            post: 1 << post,
-            is_its_post: posts[post].1.replace(unit) == Some(unit),
+            origin: 1 << origin,
+            has_stayed: origins[origin].1.replace(unit) == Some(unit),
             vacated: std::mem::take(&mut vacated),
         });
     }
-    bouts
+    planned_fights
 }
 
-/// Adds one attack, and returns the probability that it is made. An attacker who has fought at its
-/// post before must have survived, and any other must find it empty.
-fn strike(spread: &mut Spread, bout: &Bout) -> f64 {
-    let Bout { fighters: [ours, theirs], post, is_its_post, .. } = *bout;
+/// Adds one attack, and returns the probability that it is made. An attacker who has fought from its
+/// hex before must have survived, and any other must find it empty.
+fn strike(odds: &mut Distribution, fight: &Fight) -> f64 {
+    let Fight { fighters: [ours, theirs], origin, has_stayed, .. } = *fight;
     // One fight serves all the healths that leave the target as many strikes.
     let mut fights: BTreeMap<(u8, u8), Vec<(Health, f64)>> = BTreeMap::new();
     let is_made = |&(health, held): &(Health, u8), _: &mut f64| {
-        health.hp > 0 && (held & post != 0) == is_its_post
+        health.hp > 0 && (held & origin != 0) == has_stayed
     };
     let mut chance_made = 0.0;
-    for ((health, held), p) in spread.extract_if(.., is_made) {
+    for ((health, held), p) in odds.extract_if(.., is_made) {
         let strikes = Fighter { health, ..theirs }.strikes_now();
-        fights.entry((held & !post, strikes)).or_default().push((health, p));
+        fights.entry((held & !origin, strikes)).or_default().push((health, p));
         chance_made += p;
     }
 
     for ((held, _), starts) in fights {
         let theirs = Fighter { health: starts[0].0, ..theirs };
-        // Of the attacker, only whether it still holds its post matters to later attacks.
+        // Of the attacker, only whether it still holds its hex matters to later attacks.
         for ([own, foe], p) in Forecast::outcomes_from(&ours, &theirs, starts) {
-            *spread.entry((foe, if own.hp > 0 { held | post } else { held })).or_default() += p;
+            *odds.entry((foe, if own.hp > 0 { held | origin } else { held })).or_default() += p;
         }
     }
     chance_made
 }
 
-/// Merges the states that differ only in whether these `posts` are held.
-fn forget(spread: Spread, posts: u8) -> Spread {
-    let mut merged = Spread::new();
-    for ((health, held), p) in spread {
-        *merged.entry((health, held & !posts)).or_default() += p;
+/// Merges the states that differ only in whether these `hexes` are held.
+fn forget(odds: Distribution, hexes: u8) -> Distribution {
+    let mut merged = Distribution::new();
+    for ((health, held), p) in odds {
+        *merged.entry((health, held & !hexes)).or_default() += p;
     }
     merged
 }

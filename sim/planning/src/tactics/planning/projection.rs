@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::facts::{self, Holder, Spot};
-use super::{HexRules, Standing};
-use crate::tactics::ground::Empty;
+use super::facts::{self, Holder, PlannedHex};
+use super::{HexRules, PlannedUnit};
+use crate::tactics::movement::Empty;
 use crate::tactics::{
-    Cell, Grid, Ground, Hex, Mover, Occupant, Path, Reach, Router, TeamId, UnitId,
+    Cell, Grid, Hex, Mover, Occupancy, Occupant, Path, Reach, Router, TeamId, UnitId,
 };
 use crate::whiteboard::Projection;
 
 impl Projection<'_, HexRules> {
     /// How `unit` would stand, as far as the side knows.
     #[inline]
-    pub fn unit(&self, unit: UnitId) -> Standing {
-        Standing::of(self.fact(facts::of_unit(unit)))
+    pub fn unit(&self, unit: UnitId) -> PlannedUnit {
+        PlannedUnit::of(self.fact(facts::of_unit(unit)))
     }
 
     /// The units that would be on the board, of those that the side knows, with their hexes.
@@ -47,10 +47,13 @@ impl Projection<'_, HexRules> {
                 Some((field.team_of(unit), self.unit(unit).has_zone(field)));
         }
         let threat = |(unit, at): (UnitId, Hex)| {
-            let (standing, ground) = (self.unit(unit), Opposed(&units, field.team_of(unit)));
-            let kind = field.kind(standing.kind);
-            let reached =
-                reach.of(&field.map, &ground, &kind.mover(at, kind.moves, standing.health.slowed));
+            let (planned, occupancy) = (self.unit(unit), EnemyView(&units, field.team_of(unit)));
+            let kind = field.kind(planned.kind);
+            let reached = reach.of(
+                &field.map,
+                &occupancy,
+                &kind.mover(at, kind.moves, planned.health.slowed),
+            );
             let is_free = |&hex: &Hex| hex == at || units[grid.cell(hex).index()].is_none();
             let mut hexes: Vec<Hex> = reached.iter().map(|&(hex, _)| hex).filter(is_free).collect();
             hexes.sort_unstable();
@@ -86,24 +89,24 @@ impl Projection<'_, HexRules> {
         let Some(mover) = self.mover(unit, ahead) else { return Path::new() };
         let there = self.unit(target).place.hex().filter(|there| !there.touches(mover.at));
         let route = there.and_then(|there| {
-            (self.best_post(router, self, &mover, ahead, there))
-                .or_else(|| self.best_post(router, &Empty, &mover, ahead, there))
+            (self.best_approach(router, self, &mover, ahead, there))
+                .or_else(|| self.best_approach(router, &Empty, &mover, ahead, there))
         });
         route.unwrap_or_else(|| Path::from_slice(&[mover.at]))
     }
 
-    /// The route over `ground` to the best hex from which to attack a unit that stands `there`.
-    fn best_post(
+    /// The route through `occupancy` to the best hex from which to attack a unit that stands `there`.
+    fn best_approach(
         &self,
         router: &mut Router,
-        ground: &impl Ground,
+        occupancy: &impl Occupancy,
         mover: &Mover,
         ahead: u16,
         there: Hex,
     ) -> Option<Path> {
         let map = &self.world.setup.map;
         let routes = map.neighbours(there).filter_map(|hex| {
-            let (used, path) = router.quickest(map, ground, mover, hex)?;
+            let (used, path) = router.quickest(map, occupancy, mover, hex)?;
             let spot = self.spot(map.grid().cell(hex));
             let is_held = spot.is_held(ahead);
             Some(((is_held, is_held && spot.free_if.is_none(), used, path.len()), path))
@@ -113,24 +116,24 @@ impl Projection<'_, HexRules> {
 
     /// How `unit` would walk `ahead` turns from now, if it would be on the board.
     fn mover(&self, unit: UnitId, ahead: u16) -> Option<Mover> {
-        let (field, standing) = (self.world.setup, self.unit(unit));
-        let (at, standing) = (standing.place.hex()?, standing.in_turn(field, ahead));
-        Some(field.kind(standing.kind).mover(at, standing.moves, standing.health.slowed))
+        let (field, planned) = (self.world.setup, self.unit(unit));
+        let (at, planned) = (planned.place.hex()?, planned.in_turn(field, ahead));
+        Some(field.kind(planned.kind).mover(at, planned.moves, planned.health.slowed))
     }
 
     /// Whether `hex`, which must be on the map, would be a village that the side has yet to take.
-    pub fn is_prize(&self, hex: Hex) -> bool {
-        self.spot(self.world.setup.map.grid().cell(hex)).is_prize
+    pub(super) fn is_village_to_take(&self, hex: Hex) -> bool {
+        self.spot(self.world.setup.map.grid().cell(hex)).is_village_to_take
     }
 
     #[inline]
-    fn spot(&self, cell: Cell) -> Spot {
-        Spot::of(self.fact(facts::of_cell(self.world.setup, cell)))
+    fn spot(&self, cell: Cell) -> PlannedHex {
+        PlannedHex::of(self.fact(facts::of_cell(self.world.setup, cell)))
     }
 }
 
 /// An enemy who may fall is still in the way. One that is supposed dead is not.
-impl Ground for Projection<'_, HexRules> {
+impl Occupancy for Projection<'_, HexRules> {
     #[inline]
     fn occupant(&self, cell: Cell) -> Occupant {
         match self.spot(cell).holder {
@@ -143,14 +146,15 @@ impl Ground for Projection<'_, HexRules> {
     #[inline]
     fn in_zone(&self, _: Grid, cell: Cell) -> bool {
         let spot = self.spot(cell);
-        spot.zones + spot.frail_zones > 0
+        spot.zones + spot.uncertain_zones > 0
     }
 }
 
-/// The ground to a walker of this team, from the team and the zone of the unit on each cell.
-struct Opposed<'a>(&'a [Option<(TeamId, bool)>], TeamId);
+/// The board as an enemy of this team would find it. For each cell it has the team of the unit
+/// there, and whether that has a zone of control.
+struct EnemyView<'a>(&'a [Option<(TeamId, bool)>], TeamId);
 
-impl Ground for Opposed<'_> {
+impl Occupancy for EnemyView<'_> {
     fn occupant(&self, cell: Cell) -> Occupant {
         match self.0[cell.index()] {
             None => Occupant::Nobody,

@@ -1,11 +1,6 @@
-//! What a walker believes to be in its way, and how far along a path that lets it go.
-
-use smallvec::SmallVec;
+//! Movement rules: which hexes are occupied, and how far along a path a unit gets in a turn.
 
 use super::{Cell, Grid, Hex, Map, PerTerrain, Refusal};
-
-/// Adjacent hexes, the start first.
-pub type Path = SmallVec<[Hex; 8]>;
 
 /// Who stands on a hex, to a walker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +16,9 @@ pub enum Occupant {
     },
 }
 
-/// The units round a walker: the real board [as it sees it](super::View), or one that is only
-/// planned.
-pub trait Ground {
+/// Where the units are, as a moving unit knows it: on the real board [as its team sees
+/// it](super::View), or on one that is only planned.
+pub trait Occupancy {
     /// Who stands on `cell`, which may be on the rim.
     fn occupant(&self, cell: Cell) -> Occupant;
 
@@ -39,13 +34,13 @@ pub trait Ground {
 /// A map with nobody on it.
 pub(super) struct Empty;
 
-impl Ground for Empty {
+impl Occupancy for Empty {
     fn occupant(&self, _: Cell) -> Occupant {
         Occupant::Nobody
     }
 }
 
-/// A unit as a walker.
+/// What decides how a unit moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mover {
     /// Where it starts, which must be on the map.
@@ -78,7 +73,7 @@ impl Mover {
     ///
     /// An enemy on the way does not shorten it: the walk itself runs into that.
     #[inline]
-    pub fn leg(&self, map: &Map, ground: &impl Ground, path: &[Hex]) -> Result<Leg, Refusal> {
+    pub fn leg(&self, map: &Map, occupancy: &impl Occupancy, path: &[Hex]) -> Result<Leg, Refusal> {
         let grid = map.grid();
         if path.first() != Some(&self.at) {
             return Err(Refusal::NotAtStart);
@@ -92,9 +87,9 @@ impl Mover {
         for (steps, &hex) in path.iter().enumerate().skip(1) {
             let cell = grid.cell(hex);
             let Some(after) = left.checked_sub(map.look_up(&self.costs, cell)) else { break };
-            let held = self.is_held(map, ground, cell);
+            let held = self.is_held(map, occupancy, cell);
             left = if held { 0 } else { after };
-            if hex == self.at || ground.occupant(cell) == Occupant::Nobody {
+            if hex == self.at || occupancy.occupant(cell) == Occupant::Nobody {
                 leg = Leg { steps, moves_left: left, held };
             }
         }
@@ -102,7 +97,7 @@ impl Mover {
     }
 
     #[inline]
-    pub(super) fn is_held(&self, map: &Map, ground: &impl Ground, cell: Cell) -> bool {
-        !self.skirmisher && ground.in_zone(map.grid(), cell)
+    pub(super) fn is_held(&self, map: &Map, occupancy: &impl Occupancy, cell: Cell) -> bool {
+        !self.skirmisher && occupancy.in_zone(map.grid(), cell)
     }
 }

@@ -1,15 +1,15 @@
-//! The second stage, where it is farmed out: one player or a vote decides.
+//! Evaluation by players: who must approve a proposal, and the count of their votes.
 
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{PeerId, PeerSet, Time};
 
-/// Who evaluates a proposal, and what happens if they do not.
+/// Which players must approve a proposal, and what happens if they do not answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Panel {
+pub struct Approval {
     /// The one player, or the voters.
     pub evaluators: PeerSet,
     /// Whether a mover who is among them is left out. One who is the only evaluator then needs
-    /// nobody's leave, unless [`Needs::AtLeast`] asks for some.
+    /// no approval, unless [`Needs::AtLeast`] asks for some.
     pub without_mover: bool,
     /// How many must give the same answer.
     pub needs: Needs,
@@ -55,7 +55,7 @@ pub enum Verdict<O> {
 /// Why an answer was not counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AnswerError {
-    /// No such proposal is before its evaluators.
+    /// No such proposal is being voted on.
     #[error("no such move is waiting for an answer")]
     NotOpen,
     /// The answer came from someone else.
@@ -66,10 +66,10 @@ pub enum AnswerError {
     AlreadyAnswered,
     /// The amendment is an order that other players would have to evaluate.
     #[error("the amendment is not for these evaluators to approve")]
-    BeyondRemit,
+    WrongEvaluators,
 }
 
-/// One proposal before its evaluators.
+/// The vote on one proposal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Poll<O> {
     pub deadline: Time,
@@ -82,20 +82,21 @@ pub(super) struct Poll<O> {
 }
 
 impl<O: Clone + PartialEq> Poll<O> {
-    /// Puts a proposal of `mover` to `panel`, unless it needs nobody's leave.
-    pub fn open(mover: Option<PeerId>, panel: &Panel, now: Time) -> Option<Poll<O>> {
-        let asked = panel.evaluators.filter(|peer| !panel.without_mover || Some(peer) != mover);
-        let needed = match panel.needs {
+    /// Opens a vote on a proposal of `mover`, unless it needs no approval.
+    pub fn open(mover: Option<PeerId>, approval: &Approval, now: Time) -> Option<Poll<O>> {
+        let asked =
+            approval.evaluators.filter(|peer| !approval.without_mover || Some(peer) != mover);
+        let needed = match approval.needs {
             Needs::Majority => asked.len().min(asked.len() / 2 + 1),
             Needs::All => asked.len(),
             Needs::AtLeast(count) => count.max(1).into(),
         };
         (needed > 0).then(|| Poll {
-            deadline: now + panel.timeout,
+            deadline: now + approval.timeout,
             asked,
             silent: asked,
             needed: needed as u8,
-            otherwise: panel.otherwise,
+            otherwise: approval.otherwise,
             ballots: Vec::new(),
         })
     }

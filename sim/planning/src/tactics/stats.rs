@@ -1,10 +1,11 @@
-//! The default figures of a unit, and the limits on written ones.
+//! The default stats of a unit, and the limits on written ones.
 
 use std::ops::RangeInclusive;
 
 use waylay_core::value::{Names, Problem, Spanned};
 
-use super::{Figures, IMPASSABLE, Kind, PerTerrain, Specials, Terrain, Weapon, WeaponSettings};
+use super::settings::{Stats, WeaponSettings};
+use super::{IMPASSABLE, Kind, PerTerrain, Specials, Terrain, Weapon};
 
 /// The written cost of a terrain that cannot be entered. Nobody has that many moves.
 const NEVER: u8 = 99;
@@ -61,8 +62,8 @@ impl Default for Kind {
     }
 }
 
-impl Figures {
-    /// `base`, with these figures in place of its own.
+impl Stats {
+    /// `base`, with these stats in place of its own.
     pub(super) fn over(&self, base: &Kind) -> Result<Kind, Problem> {
         let mut kind = Kind {
             hp: within_or("hit points", &self.hp, 1..=999, base.hp)?,
