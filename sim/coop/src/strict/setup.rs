@@ -53,9 +53,9 @@ impl Setup {
         let properties: Vec<PropertySettings> = game.optional("properties")?.unwrap_or_default();
 
         let has_board = board.is_some();
-        let bare = || BoardSettings { map: vec![".".into()].into(), ..BoardSettings::default() };
-        let (field, board) =
-            board.unwrap_or_else(bare).load(player_names.peers, player_names.players)?;
+        let (field, board) = board
+            .unwrap_or_else(BoardSettings::blank)
+            .load(player_names.peers, player_names.players)?;
         let turns = turns.load(field.sides.iter().map(|side| side.player).collect())?;
         let properties = moves.sheet(&properties, player_names)?;
         let bots = Arc::new(bots::Setup::load(game, lobby, avatars)?);

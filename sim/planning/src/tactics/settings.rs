@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use waylay_core::value::{Fields, Problem, Span, Spanned, Value};
+use waylay_core::value::{Fields, Problem, Spanned, Value};
 
 use super::{Hex, Special, Terrain};
 
@@ -149,9 +149,15 @@ pub(super) struct TriggerSettings {
 }
 
 impl BoardSettings {
+    /// A board of one hex with no units, for a game that needs only its sides.
+    pub fn blank() -> BoardSettings {
+        BoardSettings { map: vec![".".into()].into(), ..BoardSettings::default() }
+    }
+
     /// Reads the RON text of a board, such as `(map: ["..f."], units: [...])`.
+    #[cfg(feature = "parse")]
     pub fn parse(text: &str) -> Result<BoardSettings, Problem> {
-        BoardSettings::read(&Value::parse(text, Span::NOWHERE)?)
+        BoardSettings::read(&Value::parse(text, waylay_core::value::Span::NOWHERE)?)
     }
 
     /// Reads the `board` section of a scenario.
