@@ -1,29 +1,32 @@
 //! Percentiles in memory that does not grow with the number of samples.
 
-use std::collections::BTreeMap;
-
 /// A bucket is the values that share their sign, their exponent and this many leading bits.
 const BITS: u32 = 7;
 
+/// The buckets of one exponent.
+type Octave = Box<[Bucket; 1 << BITS]>;
+
 /// Samples of any size and sign. The mean and the extremes are exact, and a percentile is within
 /// 0.8% of one of the samples at that rank.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Histogram {
-    buckets: BTreeMap<i32, Bucket>,
+    /// Each sign and exponent that has occurred, in order.
+    octaves: Vec<(i32, Octave)>,
     all: Bucket,
-    greatest: f64,
+    greatest: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Bucket {
     count: u64,
     sum: f64,
 }
 
 impl Bucket {
-    fn add(&mut self, value: f64) {
-        self.count += 1;
-        self.sum += value;
+    #[inline]
+    fn add(&mut self, other: Bucket) {
+        self.count += other.count;
+        self.sum += other.sum;
     }
 
     fn mean(self) -> Option<f64> {
@@ -33,11 +36,23 @@ impl Bucket {
 
 impl Histogram {
     /// Adds a sample.
+    #[inline]
     pub fn add(&mut self, value: f64) {
         let size = (value.abs().to_bits() >> (52 - BITS)) as i32;
-        self.buckets.entry(if value < 0.0 { -size } else { size }).or_default().add(value);
-        self.greatest = if self.all.count == 0 { value } else { self.greatest.max(value) };
-        self.all.add(value);
+        let (index, sample) =
+            (if value < 0.0 { -size } else { size }, Bucket { count: 1, sum: value });
+        self.octave(index >> BITS)[index.rem_euclid(1 << BITS) as usize].add(sample);
+        self.all.add(sample);
+        self.greatest = Some(self.greatest.map_or(value, |greatest| greatest.max(value)));
+    }
+
+    /// Adds all the samples of `other`.
+    pub fn merge(&mut self, other: &Histogram) {
+        for (key, buckets) in &other.octaves {
+            self.octave(*key).iter_mut().zip(**buckets).for_each(|(all, more)| all.add(more));
+        }
+        self.all.add(other.all);
+        self.greatest = self.greatest.into_iter().chain(other.greatest).reduce(f64::max);
     }
 
     /// How many samples there are.
@@ -52,18 +67,28 @@ impl Histogram {
 
     /// The greatest, if there are any.
     pub fn max(&self) -> Option<f64> {
-        (self.all.count > 0).then_some(self.greatest)
+        self.greatest
     }
 
     /// The least sample that `share` of them do not exceed, if there are any.
     pub fn percentile(&self, share: f64) -> Option<f64> {
-        let rank = (share * self.all.count as f64).ceil() as u64;
+        let rank = (share * self.all.count as f64).ceil().max(1.0) as u64;
         let mut seen = 0;
-        let bucket = self.buckets.values().find(|bucket| {
+        let bucket = self.octaves.iter().flat_map(|(_, buckets)| buckets.iter()).find(|bucket| {
             seen += bucket.count;
             seen >= rank
         });
-        bucket?.mean().map(|mean| mean.min(self.greatest))
+        Some(bucket?.mean()?.min(self.greatest?))
+    }
+
+    #[inline]
+    fn octave(&mut self, key: i32) -> &mut Octave {
+        let place = self.octaves.binary_search_by_key(&key, |(known, _)| *known);
+        let place = place.unwrap_or_else(|place| {
+            self.octaves.insert(place, (key, Box::new([Bucket::default(); 1 << BITS])));
+            place
+        });
+        &mut self.octaves[place].1
     }
 }
 
@@ -73,8 +98,10 @@ mod tests {
 
     #[test]
     fn percentiles_of_the_first_thousand_numbers_are_where_they_belong() {
-        let mut histogram = Histogram::default();
-        (-99..=900).for_each(|number| histogram.add(number.into()));
+        let [mut histogram, mut rest] = [(); 2].map(|()| Histogram::default());
+        (-99..500).for_each(|number| histogram.add(number.into()));
+        (500..=900).for_each(|number| rest.add(number.into()));
+        histogram.merge(&rest);
 
         for (share, expected) in [(0.05, -50.0), (0.1, 0.0), (0.5, 400.0), (0.99, 890.0)] {
             let found = histogram.percentile(share).unwrap();

@@ -1,7 +1,9 @@
 //! The measures of a view, or of many together.
 
+use waylay_core::checks::Histogram;
+
 use super::lag::Fit;
-use super::sizes::{Rms, Sizes};
+use super::rms::Rms;
 
 /// What a [`Meter`](super::Meter) found. A measure with no frames behind it is `None`.
 ///
@@ -10,8 +12,9 @@ use super::sizes::{Rms, Sizes};
 pub struct Measures {
     pub(super) present: Rms,
     pub(super) within: Rms,
-    pub(super) path: Sizes,
-    pub(super) pops: Sizes,
+    /// This and `pops` hold squared errors.
+    pub(super) path: Histogram,
+    pub(super) pops: Histogram,
     pub(super) facing: Rms,
     pub(super) head: Rms,
     pub(super) after_teleports: Rms,
@@ -25,7 +28,7 @@ pub struct Measures {
 impl Measures {
     /// How many frames were counted.
     pub fn frames(&self) -> u64 {
-        self.within.count.max(self.path.rms.count)
+        self.within.count.max(self.path.count())
     }
 
     /// How many frames were left out because nothing was known yet.
@@ -46,17 +49,17 @@ impl Measures {
 
     /// The RMS error at the visual delay.
     pub fn path_error(&self) -> Option<f64> {
-        self.path.rms.value()
+        self.path.mean().map(f64::sqrt)
     }
 
     /// The 99th percentile of the error at the visual delay, to within 0.4%.
     pub fn path_error_p99(&self) -> Option<f64> {
-        self.path.p99()
+        self.path.percentile(0.99).map(f64::sqrt)
     }
 
     /// The largest error at the visual delay.
     pub fn path_error_max(&self) -> Option<f64> {
-        self.path.max()
+        self.path.max().map(f64::sqrt)
     }
 
     /// The least RMS error at any lag up to the delay allowed.
@@ -66,12 +69,12 @@ impl Measures {
 
     /// The RMS change of the error from one frame to the next. A freeze counts.
     pub fn pop_rms(&self) -> Option<f64> {
-        self.pops.rms.value()
+        self.pops.mean().map(f64::sqrt)
     }
 
     /// The 99th percentile of that change, to within 0.4%.
     pub fn pop_p99(&self) -> Option<f64> {
-        self.pops.p99()
+        self.pops.percentile(0.99).map(f64::sqrt)
     }
 
     /// The RMS error of the facing at the visual delay, the short way round.

@@ -2,7 +2,7 @@
 
 mod lag;
 mod measures;
-mod sizes;
+mod rms;
 mod traffic;
 
 use std::ops::Range;
