@@ -4,10 +4,35 @@ use std::any::Any;
 
 use super::{Metrics, Violation, WorldView};
 use crate::kernel::{
-    ConfirmedTick, Disclosure, Event, Moment, Packet, PeerId, Roster, Tick, Time, Transit,
+    ConfirmedTick, Event, Moment, Packet, PeerId, Roster, StateDump, Tick, Time, Transit,
 };
 
 /// An invariant or a measure, over a run whose peers are `N`s. Every hook is optional.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; }
+/// use waylay::checks::{Check, Report, WorldView};
+/// use waylay::kernel::Time;
+///
+/// struct Voter {
+///     is_leader: bool,
+/// }
+///
+/// struct OneLeader;
+///
+/// impl Check<Voter> for OneLeader {
+///     fn interval(&self) -> Option<Time> {
+///         Some(Time::from_millis(100))
+///     }
+///
+///     fn inspect(&mut self, world: &WorldView<'_, Voter>, report: &mut Report) {
+///         let leaders = world.live().filter(|peer| world.node(peer).is_some_and(|it| it.is_leader));
+///         if leaders.len() > 1 {
+///             report.violate("election.one_leader", world.now(), "two peers lead");
+///         }
+///     }
+/// }
+/// ```
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Check<N> {
     /// What tells it from other checks. The default is the name of its type.
@@ -25,8 +50,8 @@ pub trait Check<N> {
     /// A peer has [stated a fact](crate::kernel::Context::witness), which `downcast_ref` opens.
     fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {}
 
-    /// A peer has shown its state, as [asked](Report::ask_for_state) by this check or another.
-    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {}
+    /// A peer has dumped its state, as [asked](Report::ask_for_state) by this check or another.
+    fn state_dumped(&mut self, at: Moment, dump: &StateDump, report: &mut Report) {}
 
     /// Whether to call [`sent`](Check::sent) and [`delivered`](Check::delivered).
     fn watches_packets(&self) -> bool {
@@ -90,7 +115,7 @@ impl Report {
         }
     }
 
-    /// Adds to what is said of a broken invariant.
+    /// Adds details to the violation of `invariant`, if there is one.
     pub fn elaborate(&mut self, invariant: &str, add: impl FnOnce(&mut Violation)) {
         if let Some(violation) =
             self.violations.iter_mut().find(|known| known.invariant == invariant)
@@ -99,13 +124,13 @@ impl Report {
         }
     }
 
-    /// Asks `peer` to show the state that it has after `tick`, which it must not have passed. The
+    /// Asks `peer` to dump the state that it has after `tick`, which it must not have passed. The
     /// state is also kept in the log.
     pub fn ask_for_state(&mut self, peer: PeerId, tick: Tick) {
         self.states_wanted.push((peer, tick));
     }
 
-    /// Tells the reader something that fails nothing.
+    /// Adds a note to the outcome. It does not fail the run.
     pub fn remark(&mut self, remark: impl Into<String>) {
         self.remarks.push(remark.into());
     }

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::{Check, Report, WorldView};
-use crate::kernel::{ConfirmedTick, Disclosure, Event, Moment, Packet, Time, Transit};
+use crate::kernel::{ConfirmedTick, Event, Moment, Packet, StateDump, Time, Transit};
 
 /// Checks that look at no node, and so suit any model.
 pub type AnyChecks = Vec<Box<dyn Check<()>>>;
@@ -45,8 +45,8 @@ impl<N> Check<N> for WithoutNodes {
         self.0.witness(at, fact, report);
     }
 
-    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {
-        self.0.disclosed(at, disclosure, report);
+    fn state_dumped(&mut self, at: Moment, dump: &StateDump, report: &mut Report) {
+        self.0.state_dumped(at, dump, report);
     }
 
     fn watches_packets(&self) -> bool {

@@ -22,49 +22,49 @@ pub fn checksum<T: Serialize + ?Sized>(state: &T) -> u64 {
 
 /// A hash of `state` that, unlike its checksum, shows the order of its maps and hash sets.
 pub fn checksum_in_order(state: &impl Serialize) -> Result<u64, Failure> {
-    let refusals = Refusals::from_now();
+    let errors = ChecksumErrors::from_now();
     let order = hash(state, 0x9e37_79b9_7f4a_7c15);
-    refusals.require_none().map(|()| order)
+    errors.require_none().map(|()| order)
 }
 
 #[inline]
 fn hash<T: Serialize + ?Sized>(state: &T, weight: u64) -> u64 {
     let mut bytes = Bytes { buffer: [0; CHUNK + WIDEST], filled: 0, weight };
     if state.serialize(&mut bytes).is_err() {
-        REFUSALS.set(REFUSALS.get().wrapping_add(1));
+        ERRORS.set(ERRORS.get().wrapping_add(1));
     }
     bytes.take_hash()
 }
 
 thread_local! {
-    /// How many values have refused to be hashed on this thread, and the reason of the last.
-    static REFUSALS: Cell<u32> = const { Cell::new(0) };
+    /// How many values have failed to serialise on this thread, and the reason of the last.
+    static ERRORS: Cell<u32> = const { Cell::new(0) };
     static REASON: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// Tells whether a value has refused to be hashed since some moment.
+/// Tells whether any checksum on this thread has failed to serialise its value since some moment.
 ///
 /// A checksum is a plain number, which a game may mix with others or keep in its state, so it
 /// cannot carry the error. Whoever calls into the game asks here afterwards.
 #[derive(Clone, Copy)]
-pub struct Refusals(u32);
+pub struct ChecksumErrors(u32);
 
-impl Refusals {
-    /// Starts to listen.
+impl ChecksumErrors {
+    /// Starts to count from now.
     #[inline]
-    pub fn from_now() -> Refusals {
-        Refusals(REFUSALS.get())
+    pub fn from_now() -> ChecksumErrors {
+        ChecksumErrors(ERRORS.get())
     }
 
-    /// Fails if a value has refused since.
+    /// Fails if there has been an error since.
     #[inline]
     pub fn require_none(self) -> Result<(), Failure> {
-        if REFUSALS.get() == self.0 { Ok(()) } else { Err(last_refusal()) }
+        if ERRORS.get() == self.0 { Ok(()) } else { Err(last_error()) }
     }
 }
 
 #[cold]
-fn last_refusal() -> Failure {
+fn last_error() -> Failure {
     REASON.with_borrow(|reason| {
         Failure::new(format_args!(
             "a checksum cannot be taken, since a value refuses to be serialised: {reason}. Change \
@@ -73,7 +73,7 @@ fn last_refusal() -> Failure {
     })
 }
 
-/// A refusal. Its reason is in `REASON`, so that every call need not return room for one.
+/// A failure to serialise. Its reason is in `REASON`, so that every call need not return room for one.
 #[derive(Debug, thiserror::Error)]
 #[error("a value refuses to be serialised")]
 struct Error;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    ConfirmedTick, Disclosure, Event, Failure, Host, Identity, Lane, Moment, NodeState, Observer,
-    Packet, PeerId, PeerSet, Tick, Time,
+    ConfirmedTick, Event, Failure, Host, Identity, Lane, Moment, NodeState, Observer, Packet,
+    PeerId, PeerSet, StateDump, Tick, Time,
 };
 use crate::value::{Problem, Value};
 
@@ -16,6 +16,22 @@ use crate::value::{Problem, Value};
 const DATES_IN_MILLIS: Range<Time> = Time::from_secs(1_600_000)..Time::from_secs(3_000_000);
 
 /// A node's view of its machine: its clocks, its socket, and a way to report.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; }
+/// use waylay::kernel::{Context, Failure, Packet, Time, wire};
+///
+/// /// Takes the answer to a ping that carried its uptime, and sends the next ping.
+/// fn on_pong(mut pong: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+///     let sent: Time = wire::take(&mut pong.bytes)?;
+///     cx.sample("ping.rtt_ms", (cx.uptime() - sent).as_millis_f64());
+///
+///     let mut ping = Vec::new();
+///     wire::append(&mut ping, &cx.uptime())?;
+///     cx.send(pong.from, &ping);
+///     Ok(())
+/// }
+/// ```
 pub struct Context<'a> {
     true_time: Time,
     state: &'a mut NodeState,
@@ -164,12 +180,26 @@ impl<'a> Context<'a> {
         self.emit_value_at(None, event);
     }
 
-    /// Reports that this peer has confirmed a tick. Strict things count once, so `tell` is asked
-    /// what happened in it only on the first peer to do so. Being `Fn`, it cannot pass that on.
+    /// Reports that a command has been queued for a later tick, so that the run can tell if it ends
+    /// before a scripted one is applied.
     #[inline]
-    pub fn confirm(&mut self, tick: &ConfirmedTick, tell: impl Fn(&mut FirstToConfirm<'_, '_>)) {
+    pub fn command_queued(&self) {
+        self.state.last_command_queued.set(Some(self.uptime()));
+    }
+
+    /// Reports that the commands queued up to that `uptime` have been applied, or given up.
+    #[inline]
+    pub fn commands_settled(&mut self, uptime: Time) {
+        self.state.last_command_settled = Some(uptime);
+    }
+
+    /// Reports that this peer has confirmed a tick. Its events and metrics must count once, so
+    /// `report` is called only on the first peer to confirm it. It is `Fn` so that the peer cannot
+    /// learn whether it was first.
+    #[inline]
+    pub fn confirm(&mut self, tick: &ConfirmedTick, report: impl Fn(&mut FirstToConfirm<'_, '_>)) {
         if self.observer.confirm(self.moment(), tick) {
-            tell(&mut FirstToConfirm { cx: self, tick: tick.tick });
+            report(&mut FirstToConfirm { cx: self, tick: tick.tick });
         }
     }
 
@@ -180,12 +210,12 @@ impl<'a> Context<'a> {
         self.observer.wants_checksum(tick)
     }
 
-    /// Offers the state after `tick`. `show` is called only if a check or the log has asked for it.
+    /// Offers the state after `tick`. `dump` is called only if a check or the log has asked for it.
     #[inline]
-    pub fn offer_state(&mut self, tick: Tick, show: impl Fn() -> Result<Disclosure, Problem>) {
+    pub fn offer_state(&mut self, tick: Tick, dump: impl Fn() -> Result<StateDump, Problem>) {
         if self.observer.wants_state(self.me(), tick) {
-            match show() {
-                Ok(disclosure) => self.observer.disclose(self.moment(), disclosure),
+            match dump() {
+                Ok(dump) => self.observer.state_dumped(self.moment(), dump),
                 Err(problem) => self.fail(problem.message()),
             }
         }
@@ -197,7 +227,7 @@ impl<'a> Context<'a> {
         self.observer.violate(self.moment(), invariant, &format_args!("on {name}, {message}"));
     }
 
-    /// States a fact for the checks, which pick it out by its type. It reaches no log and no peer.
+    /// Passes a value of any type to each check's `witness`. It reaches no log and no peer.
     #[inline]
     pub fn witness(&mut self, fact: &dyn Any) {
         self.observer.witness(self.moment(), fact);

@@ -8,6 +8,34 @@ use super::{Clock, Failure, Observer, Packet, PeerId, Roster, Stream, Time};
 ///
 /// A host keeps a [`NodeState`] beside each node, and makes a [`Context`](super::Context) of the two
 /// for each call. Netcode sees only the context, so it cannot tell one host from another.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; }
+/// use waylay::kernel::{Context, Host, Identity, NodeState, Observer, Packet, PeerId, Roster, Time};
+///
+/// /// Keeps what a node sends, for a loop that writes it to a socket.
+/// struct Outbox(Vec<(PeerId, Vec<u8>)>);
+///
+/// impl Host for Outbox {
+///     fn send(&mut self, to: PeerId, packet: Packet<'_>, _: &mut dyn Observer) {
+///         self.0.push((to, packet.bytes.to_vec()));
+///     }
+///
+///     fn max_payload(&self, _: PeerId, _: PeerId) -> usize {
+///         1200
+///     }
+///
+///     fn wake_at(&mut self, _: Time, _: PeerId, _: u16) {}
+/// }
+///
+/// let roster = Roster::new(["ana", "ben"])?;
+/// let mut state = NodeState::new(Identity { me: PeerId(0), life: 0, seed: 7, roster });
+/// let mut outbox = Outbox(Vec::new());
+///
+/// Context::new(Time::ZERO, &mut state, &mut outbox, &mut ()).send(PeerId(1), b"hi");
+/// assert_eq!(outbox.0, [(PeerId(1), b"hi".to_vec())]);
+/// # Ok::<(), waylay::value::Problem>(())
+/// ```
 pub trait Host {
     /// Sends a packet. Its receiver exists.
     fn send(&mut self, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer);
@@ -53,12 +81,19 @@ pub struct NodeState {
     /// Set once the node is done, to the reason if it failed. The host then stops it.
     pub ending: Option<Result<(), Failure>>,
     /// The wake-ups that it may have counted from the wrong clock.
+    #[doc(hidden)]
     pub suspect_wakes: SuspectWakes,
+    /// The uptime at which it last queued a command.
+    #[doc(hidden)]
+    pub last_command_queued: Cell<Option<Time>>,
+    /// The uptime up to which its commands have been applied, or given up.
+    #[doc(hidden)]
+    pub last_command_settled: Option<Time>,
     /// How many peers there are.
     pub(super) peers: usize,
     /// The uptimes at which it will be woken, the earliest last.
     pub(super) wakes: Vec<Time>,
-    /// How often its wake-ups have been cancelled. They stay with the host, and are told by this.
+    /// How often its wake-ups have been cancelled. The host's timers of an older one are stale.
     pub(super) generation: u16,
 }
 
@@ -71,6 +106,8 @@ impl NodeState {
             clock: Clock::default(),
             ending: None,
             suspect_wakes: SuspectWakes::default(),
+            last_command_queued: Cell::new(None),
+            last_command_settled: None,
             wakes: Vec::new(),
             generation: 0,
         }

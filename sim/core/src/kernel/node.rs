@@ -1,14 +1,37 @@
-//! The door for those who test their own netcode: packets and wake-ups, in and out.
+//! The trait for netcode of your own: packets and wake-ups, in and out.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
-use super::{Context, PeerId};
+use super::{Context, Failure, Packet};
 
 /// One peer's program. It learns of the others only from the packets that reach it.
 ///
 /// A node need not be `Send`, `Clone` or serde. An error ends the run, and fails it.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; }
+/// use waylay::kernel::{Context, Failure, Node, Packet, Time};
+///
+/// /// Sends a heartbeat to everyone each second, and counts those that it receives.
+/// struct Heartbeat {
+///     received: u32,
+/// }
+///
+/// impl Node for Heartbeat {
+///     fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+///         self.wake(cx)
+///     }
+///
+///     fn receive(&mut self, _: Packet<'_>, _: &mut Context<'_>) -> Result<(), Failure> {
+///         self.received += 1;
+///         Ok(())
+///     }
+///
+///     fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+///         cx.others().into_iter().for_each(|peer| cx.send(peer, b"alive"));
+///         cx.wake_after(Time::from_secs(1));
+///         Ok(())
+///     }
+/// }
+/// ```
 pub trait Node {
     /// The peer has started, for the first time or after a crash.
     fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure>;
@@ -24,60 +47,5 @@ pub trait Node {
     fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         cx.exit();
         Ok(())
-    }
-}
-
-/// A packet as its receiver sees it.
-#[derive(Clone, Copy, Debug)]
-pub struct Packet<'a> {
-    /// Who sent it.
-    pub from: PeerId,
-    /// What kind of traffic it is.
-    pub lane: Lane,
-    /// The payload.
-    pub bytes: &'a [u8],
-}
-
-/// A kind of traffic, like a port. A peer routes by lane, and bytes are counted by lane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lane(u8);
-
-impl Lane {
-    /// How many lanes there are.
-    pub const COUNT: usize = 8;
-
-    /// The lane with this number, which must be below [`Lane::COUNT`].
-    pub const fn new(number: u8) -> Lane {
-        assert!((number as usize) < Lane::COUNT, "there are only 8 lanes");
-        Lane(number)
-    }
-
-    /// This lane's number.
-    #[inline]
-    pub const fn index(self) -> usize {
-        self.0 as usize % Lane::COUNT
-    }
-}
-
-/// Why a node cannot go on. `?` makes one from any error.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure(Box<str>);
-
-impl Failure {
-    /// A failure with this message.
-    pub fn new(message: impl fmt::Display) -> Failure {
-        Failure(message.to_string().into())
-    }
-}
-
-impl<E: std::error::Error> From<E> for Failure {
-    fn from(error: E) -> Failure {
-        Failure::new(error)
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }

@@ -1,4 +1,4 @@
-//! What a run tells whoever records and checks it. Nothing flows back to a peer.
+//! What peers report to the log and the checks. Nothing flows back to a peer.
 
 use std::any::Any;
 
@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Lane, Packet, PeerId, PeerSet, Tick, Time, wire};
+use super::{Packet, PeerId, PeerSet, Tick, Time, Transit, wire};
 use crate::value::Value;
 
 /// When something happened, in true time, and on which peer.
@@ -102,9 +102,9 @@ impl Inputs {
     }
 }
 
-/// A peer's strict state, shown because a check or the log asked for it.
+/// A dump of a peer's strict state, made because a check or the log asked for it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Disclosure {
+pub struct StateDump {
     /// The last tick that it played.
     pub tick: Tick,
     /// That tick's commands.
@@ -113,42 +113,6 @@ pub struct Disclosure {
     pub events: Vec<Value>,
     /// The state after it.
     pub state: Value,
-}
-
-/// One packet's passage over one link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Transit {
-    /// When it was sent, in true time.
-    pub sent: Time,
-    /// This hop's sender.
-    pub from: PeerId,
-    /// This hop's receiver.
-    pub to: PeerId,
-    /// Its kind of traffic.
-    pub lane: Lane,
-    /// Its size, header included.
-    pub bytes: u32,
-    /// What the link did with it.
-    pub fate: Fate,
-}
-
-/// What a link does with a packet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fate {
-    /// It arrives at this time.
-    Arrives(Time),
-    /// It arrives twice.
-    Duplicated(Time, Time),
-    /// It is kept until the link is released.
-    Held,
-    /// It is lost, by chance or in a recorded outage.
-    Lost,
-    /// It is dropped by a scripted fault.
-    Cut,
-    /// It is dropped because the queue is full.
-    Overflowed,
-    /// It is dropped because it is larger than the MTU.
-    TooBig,
 }
 
 /// Sees everything that happens in a run. `()` is the observer that looks at nothing.
@@ -170,13 +134,13 @@ pub trait Observer {
     /// A peer has stated a fact for the checks.
     fn witness(&mut self, at: Moment, fact: &dyn Any) {}
 
-    /// Whether `peer` should show the state that it has after `tick`.
+    /// Whether `peer` should dump the state that it has after `tick`.
     fn wants_state(&mut self, peer: PeerId, tick: Tick) -> bool {
         false
     }
 
-    /// It has done so.
-    fn disclose(&mut self, at: Moment, disclosure: Disclosure) {}
+    /// A peer has dumped its state.
+    fn state_dumped(&mut self, at: Moment, dump: StateDump) {}
 
     /// A peer has found one of its own invariants broken.
     fn violate(&mut self, at: Moment, invariant: &str, message: &dyn std::fmt::Display) {}

@@ -25,6 +25,7 @@ mod spanned;
 mod spelling;
 #[cfg(feature = "parse")]
 mod syntax;
+mod text;
 mod tree;
 
 pub use data_file::{DataFile, MAX_FILE_BYTES};
@@ -33,17 +34,14 @@ pub use diff::Change;
 pub use edit::Override;
 pub use fields::Fields;
 pub use files::{Cache, CachedFiles, Files, Loader, MemoryFiles};
+pub use hash_order::is_in_hash_order;
 pub use names::Names;
-pub use print::{plain, rounded};
 pub use problem::{Problem, Sources};
-pub use read::letters;
+pub use read::{letters, same_word, variants_of};
 pub use spanned::{Span, Spanned};
 pub use spelling::composed;
+pub use text::{plain, rounded};
 pub use tree::{Field, Kind, Name, Value};
-
-pub use hash_order::is_in_hash_order;
-pub use read::same_word;
-pub use read::variants_of;
 
 /// A hash map that iterates in the order of insertion, so that no hash ever shows.
 pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::FixedState>;

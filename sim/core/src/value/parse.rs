@@ -9,7 +9,7 @@ use std::fmt;
 use serde::de::{self, Deserializer, IgnoredAny};
 
 use super::syntax::{MAX_DEPTH, explain};
-use super::{Field, Kind, Problem, Span, Spanned, Value, range};
+use super::{Field, Kind, Problem, Span, Spanned, Value};
 
 impl Value {
     /// Parses `text`, which stands at `span` of its [`Sources`](super::Sources).
@@ -151,7 +151,7 @@ impl<'a> Walker<'a> {
         let is_inclusive = self.rest.starts_with("..=");
         self.rest = &self.rest[2 + usize::from(is_inclusive)..];
         let end = self.bound(number_length(self.rest))?;
-        Ok(range::between(start, end, is_inclusive))
+        Ok(range_between(start, end, is_inclusive))
     }
 
     /// The number in the next `length` bytes, if there are any.
@@ -208,6 +208,21 @@ fn number_length(text: &str) -> usize {
 /// Where the dots are, if `text` starts with a range.
 fn dots_in(text: &str) -> Option<usize> {
     Some(number_length(text)).filter(|&length| text[length..].starts_with(".."))
+}
+
+/// The range with these bounds.
+fn range_between(start: Option<Value>, end: Option<Value>, is_inclusive: bool) -> Kind {
+    let name = match (&start, &end, is_inclusive) {
+        (Some(_), Some(_), false) => "Range",
+        (Some(_), Some(_), true) => "RangeInclusive",
+        (Some(_), None, _) => "RangeFrom",
+        (None, Some(_), false) => "RangeTo",
+        (None, Some(_), true) => "RangeToInclusive",
+        (None, None, _) => return Kind::Tuple("RangeFull".into(), Vec::new()),
+    };
+    let bounds = [("start", start), ("end", end)].into_iter();
+    let fields = bounds.filter_map(|(name, bound)| Some(Field::new(name, bound?)));
+    Kind::Record(name.into(), fields.collect())
 }
 
 fn given_twice(span: Span, name: &str) -> Problem {

@@ -1,6 +1,5 @@
 //! From the tree to text: RON on one line or laid out, and JSON through serde.
 
-use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -9,28 +8,6 @@ use super::{Field, Kind, Value};
 
 /// The width that laid-out RON keeps to, where it can.
 const WIDTH: usize = 100;
-
-/// `text` with its control codes spelt out, so that it cannot drive a terminal.
-pub fn plain(text: &str) -> Cow<'_, str> {
-    // Looking at every byte, with no early exit, is what lets this be done many bytes at a time.
-    let is_printable = text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
-    if is_printable || !text.contains(char::is_control) {
-        return text.into();
-    }
-    let spell = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-    text.chars().map(spell).collect()
-}
-
-/// A measurement for people to read: whole if it is whole or large, else to four digits.
-pub fn rounded(number: f64) -> String {
-    if number.fract() == 0.0 || number.abs() >= 1000.0 || !number.is_finite() {
-        return format!("{number:.0}");
-    }
-    match format!("{number:.3e}").parse::<f64>() {
-        Ok(short) if short.abs() >= 1e-5 => short.to_string(),
-        _ => format!("{number:.1e}"),
-    }
-}
 
 /// RON on one line. With `{:#}`, RON laid out over as many lines as it needs.
 impl fmt::Display for Value {

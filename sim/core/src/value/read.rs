@@ -219,9 +219,7 @@ impl<'a> Reader<'a> {
         match &self.value.kind {
             Kind::Tuple(name, items) if name.is_empty() => items.len() == 1,
             Kind::Tuple(name, items) => !items.is_empty() && name != "Some",
-            Kind::Record(name, fields) => {
-                !name.is_empty() && name != POISON && !range::is_range(name, fields)
-            }
+            Kind::Record(name, _) => !name.is_empty() && name != POISON && !self.value.is_range(),
             _ => false,
         }
     }

@@ -128,6 +128,13 @@ impl Value {
         }
     }
 
+    /// Whether this is a range, and not some variant that has the same name.
+    pub(super) fn is_range(&self) -> bool {
+        let Kind::Record(name, fields) = &self.kind else { return false };
+        let is_bound = |field: &Field| matches!(&**field.name, "start" | "end");
+        range::form(name).is_some() && fields.iter().all(is_bound)
+    }
+
     /// Text, whether quoted or a bare word.
     pub fn as_str(&self) -> Option<&str> {
         match &self.kind {
@@ -153,9 +160,7 @@ impl Value {
             Kind::Record(_, fields) => Some(fields),
             Kind::Tuple(_, items) => match items.as_slice() {
                 [] => Some(&[]),
-                [Value { kind: Kind::Record(name, fields), .. }]
-                    if !range::is_range(name, fields) =>
-                {
+                [inner @ Value { kind: Kind::Record(_, fields), .. }] if !inner.is_range() => {
                     Some(fields)
                 }
                 _ => None,

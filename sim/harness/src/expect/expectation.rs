@@ -6,7 +6,7 @@ use std::ops::{Bound, RangeBounds, RangeInclusive};
 use waylay_core::kernel::Time;
 use waylay_core::value::{Loader, Problem, Spanned, Value, rounded};
 
-use super::{Pattern, Sighting};
+use super::{Pattern, SeenEvent};
 use crate::log::Verdict;
 
 const KINDS: [&str; 11] = [
@@ -127,32 +127,32 @@ impl Expectation {
     }
 
     /// Takes in the run's next event.
-    pub(crate) fn see(&self, sighting: Sighting<'_>, progress: &mut Progress) {
-        let event = sighting.event;
+    pub(crate) fn see(&self, seen: SeenEvent<'_>, progress: &mut Progress) {
+        let event = seen.event;
         match &self.rule {
-            Rule::Count(pattern, _) if pattern.is_met_by(sighting) => {
+            Rule::Count(pattern, _) if pattern.is_met_by(seen) => {
                 progress.count += 1;
                 progress.since.get_or_insert(event.time);
             }
             Rule::InOrder(patterns)
                 if patterns
                     .get(progress.count as usize)
-                    .is_some_and(|next| next.is_met_by(sighting)) =>
+                    .is_some_and(|next| next.is_met_by(seen)) =>
             {
                 progress.count += 1;
                 progress.since = Some(event.time);
             }
-            Rule::Within(_, None, effect) if effect.is_met_by(sighting) => {
+            Rule::Within(_, None, effect) if effect.is_met_by(seen) => {
                 progress.since = progress.since.or(Some(event.time))
             }
             Rule::Within(limit, Some(cause), effect) => {
-                if let Some(since) = progress.since.take_if(|_| effect.is_met_by(sighting)) {
+                if let Some(since) = progress.since.take_if(|_| effect.is_met_by(seen)) {
                     progress.count += 1;
                     progress.late = progress
                         .late
                         .or(Some((since, event.time)).filter(|_| event.time - since > *limit));
                 }
-                if cause.is_met_by(sighting) {
+                if cause.is_met_by(seen) {
                     progress.since.get_or_insert(event.time);
                 }
             }

@@ -5,4 +5,4 @@ mod pattern;
 
 pub use expectation::{Expectation, Progress};
 pub use pattern::Pattern;
-pub(crate) use pattern::{PatternIndex, PatternsFit, Sighting};
+pub(crate) use pattern::{PatternIndex, PatternsFit, SeenEvent};

@@ -1,4 +1,4 @@
-//! Links, their settings, and the faults that a script can inflict on them and on peers.
+//! Links, their settings, and the faults that a script can apply to them and to peers.
 
 mod fault;
 mod link;

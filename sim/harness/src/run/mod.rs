@@ -1,13 +1,13 @@
 //! The run loop that every command shares, and replay.
 
-mod agenda;
 mod lost_checks;
 mod oversleeping;
 mod recorder;
 mod replay;
 mod runner;
-mod sightings;
+mod schedule;
 mod steps;
+mod unseen;
 
 pub use replay::{Replay, ReplayError, replay, replay_inputs, state_at};
 pub use runner::Run;

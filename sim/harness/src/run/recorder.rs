@@ -4,33 +4,33 @@ use std::any::Any;
 
 use waylay_core::checks::{Check, Report};
 use waylay_core::kernel::{
-    ConfirmedTick, Disclosure, Event, Moment, Observer, Packet, PeerId, Tick, Time, Transit,
+    ConfirmedTick, Event, Moment, Observer, Packet, PeerId, StateDump, Tick, Time, Transit,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::agenda::Agenda;
 use super::lost_checks;
-use super::sightings::Sightings;
-use crate::expect::{Expectation, PatternIndex, Progress, Sighting};
+use super::schedule::Schedule;
+use super::unseen::UnseenEvents;
+use crate::expect::{Expectation, PatternIndex, Progress, SeenEvent};
 use crate::log::{LoggedEvent, Record, Sink};
 use crate::scenario::{Model, Scenario};
 use crate::world::Digest;
 
 pub(super) struct Recorder<'a, M: Model> {
-    pub agenda: Agenda<'a, M::Action>,
+    pub schedule: Schedule<'a, M::Action>,
     pub checks: Vec<Box<dyn Check<M::Node>>>,
     pub report: Report,
     pub expectations: Vec<(&'a Expectation, Progress)>,
     expected: &'a PatternIndex,
     candidates: Vec<usize>,
-    sightings: Sightings,
+    unseen: UnseenEvents,
     pub sink: &'a mut dyn Sink,
     /// Of every event and every confirmed tick.
     pub digest: Digest,
     /// The first tick that no peer has confirmed.
     frontier: u32,
-    /// When the run's closing stretch begins, and its first tick. Every tick of it is hashed, so
-    /// that peers cannot part unseen after the last regular checksum.
+    /// When the run's last second or so begins, and its first tick. Every tick of it is hashed, so
+    /// that a desync after the last regular checksum is caught.
     closing: (Time, Option<Tick>),
     log_states_every: Option<u32>,
     next_logged_state: Tick,
@@ -48,10 +48,10 @@ impl<'a, M: Model> Recorder<'a, M> {
             scenario.settings.log_states_every.filter(|_| sink.wants_everything());
         let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
         let mut recorder = Recorder {
-            sightings: Sightings::new(scenario.watched, scenario.settings.roster().count()),
+            unseen: UnseenEvents::new(scenario.watched, scenario.settings.roster().count()),
             log_states_every,
             next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
-            agenda: Agenda::new(&scenario.script, scenario.settings.roster().count()),
+            schedule: Schedule::new(&scenario.script, scenario.settings.roster().count()),
             report: Report::new(
                 scenario.vocabulary.metrics.clone(),
                 scenario.settings.roster().clone(),
@@ -83,18 +83,18 @@ impl<'a, M: Model> Recorder<'a, M> {
     pub fn add_check(&mut self, check: Box<dyn Check<M::Node>>, now: Time) {
         let index = self.checks.len();
         self.watchers.extend(check.watches_packets().then_some(index));
-        self.agenda.add_inspection(index, now, check.interval());
+        self.schedule.add_inspection(index, now, check.interval());
         self.checks.push(check);
     }
 
     /// Shows an event to the expectations and the script. Returns whether it might concern any.
-    fn show(&mut self, sighting: Sighting<'_>) -> bool {
-        self.expected.candidates(sighting.event, &mut self.candidates);
+    fn show(&mut self, seen: SeenEvent<'_>) -> bool {
+        self.expected.candidates(seen.event, &mut self.candidates);
         for &index in &self.candidates {
             let (expectation, progress) = &mut self.expectations[index];
-            expectation.see(sighting, progress);
+            expectation.see(seen, progress);
         }
-        self.agenda.see(sighting) || !self.candidates.is_empty()
+        self.schedule.see(seen) || !self.candidates.is_empty()
     }
 }
 
@@ -119,8 +119,8 @@ impl<M: Model> Observer for Recorder<'_, M> {
             }
         }
         self.checks.iter_mut().for_each(|check| check.event(&event, &mut self.report));
-        if self.show(Sighting { event: &event, is_first: true }) {
-            self.sightings.keep(&event);
+        if self.show(SeenEvent { event: &event, is_first: true }) {
+            self.unseen.keep(&event);
         }
     }
 
@@ -143,9 +143,9 @@ impl<M: Model> Observer for Recorder<'_, M> {
         self.checks
             .iter_mut()
             .for_each(|check| check.confirmed(at, tick, is_first, &mut self.report));
-        self.agenda.see_tick(at, tick.tick);
-        while let Some(event) = self.sightings.next(at, tick.tick) {
-            self.show(Sighting { event: &event, is_first: false });
+        self.schedule.see_tick(at, tick.tick);
+        while let Some(event) = self.unseen.next(at, tick.tick) {
+            self.show(SeenEvent { event: &event, is_first: false });
         }
         is_first
     }
@@ -165,19 +165,19 @@ impl<M: Model> Observer for Recorder<'_, M> {
         tick >= self.next_logged_state || self.report.states_wanted.contains(&(peer, tick))
     }
 
-    fn disclose(&mut self, at: Moment, disclosure: Disclosure) {
-        let tick = disclosure.tick;
+    fn state_dumped(&mut self, at: Moment, dump: StateDump) {
+        let tick = dump.tick;
         if let Some(interval) = self.log_states_every.filter(|_| tick >= self.next_logged_state) {
             self.next_logged_state = tick + interval;
         }
         if self.logs_everything {
-            self.sink.record(&Record::State(at, tick, disclosure.state.to_string()));
+            self.sink.record(&Record::State(at, tick, dump.state.to_string()));
         }
         if self.report.states_wanted.extract_if(.., |wanted| *wanted == (at.peer, tick)).count() > 0
         {
             self.checks
                 .iter_mut()
-                .for_each(|check| check.disclosed(at, &disclosure, &mut self.report));
+                .for_each(|check| check.state_dumped(at, &dump, &mut self.report));
         }
     }
 
@@ -215,6 +215,6 @@ impl<M: Model> Observer for Recorder<'_, M> {
 
     #[inline]
     fn interrupts(&self) -> bool {
-        self.agenda.has_news
+        self.schedule.has_new_job
     }
 }

@@ -3,13 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use waylay_core::checks::{Check, WorldView, resume_with};
-use waylay_core::kernel::{Event, Failure, Observer, PeerId, PeerSet, Refusals, Time};
+use waylay_core::kernel::{ChecksumErrors, Event, Failure, Observer, PeerId, PeerSet, Time};
 use waylay_core::value::{Field, Kind, Value};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::agenda::Job;
 use super::oversleeping;
 use super::recorder::Recorder;
+use super::schedule::Job;
 use super::steps::{Obstacle, Steps, obstacle};
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{LinkFault, LinkSet};
@@ -27,7 +27,7 @@ pub struct Run<'a, M: Model> {
     jobs_left: u64,
     is_halted: bool,
     /// Why a checksum that some node or check took means nothing.
-    unhashed: Option<Failure>,
+    checksum_error: Option<Failure>,
 }
 
 impl<'a, M: Model> Run<'a, M> {
@@ -46,7 +46,7 @@ impl<'a, M: Model> Run<'a, M> {
             postponed: Vec::new(),
             jobs_left: settings.max_events,
             is_halted: false,
-            unhashed: None,
+            checksum_error: None,
         }
     }
 
@@ -79,13 +79,13 @@ impl<'a, M: Model> Run<'a, M> {
         if self.is_halted {
             return;
         }
-        let refusals = Refusals::from_now();
+        let errors = ChecksumErrors::from_now();
         let result = catch_unwind(AssertUnwindSafe(|| job(self))).unwrap_or_else(|panic| {
             let (now, roster) = (self.world.now(), self.world.roster());
             let on = self.world.peer_in_call().map(|peer| format!(" on {},", roster.name(peer)));
             resume_with(format_args!("at {now}:{}", on.unwrap_or_default()), panic)
         });
-        self.unhashed = self.unhashed.take().or(refusals.require_none().err());
+        self.checksum_error = self.checksum_error.take().or(errors.require_none().err());
         let Err(halt) = result else { return };
         self.is_halted = true;
         let (now, report) = (self.world.now(), &mut self.recorder.report);
@@ -100,7 +100,7 @@ impl<'a, M: Model> Run<'a, M> {
     }
 
     fn do_due_jobs(&mut self) -> Result<(), Halt> {
-        while let Some(job) = self.recorder.agenda.pop_due(self.world.now()) {
+        while let Some(job) = self.recorder.schedule.pop_due(self.world.now()) {
             self.jobs_left = self.jobs_left.checked_sub(1).ok_or(Halt::OutOfEvents)?;
             self.perform(job)?;
         }
@@ -110,8 +110,9 @@ impl<'a, M: Model> Run<'a, M> {
     fn advance(&mut self, end: Time) -> Result<(), Halt> {
         while self.world.now() < end && !self.recorder.sink.has_had_enough() {
             self.do_due_jobs()?;
-            self.recorder.agenda.has_news = false;
-            self.world.run_until(self.recorder.agenda.next_time().min(end), &mut self.recorder)?;
+            self.recorder.schedule.has_new_job = false;
+            self.world
+                .run_until(self.recorder.schedule.next_time().min(end), &mut self.recorder)?;
         }
         Ok(())
     }
@@ -124,9 +125,9 @@ impl<'a, M: Model> Run<'a, M> {
                     .into_iter()
                     .try_for_each(|peer| self.start_peer(peer))
             }
-            Job::SetScene(index) | Job::Step(index) => {
+            Job::BeforeStart(index) | Job::Step(index) => {
                 if let Cue::Every(interval) = self.scenario.script.steps[index].cue {
-                    self.recorder.agenda.add(self.world.now() + interval, job);
+                    self.recorder.schedule.add(self.world.now() + interval, job);
                 }
                 self.do_step(index)
             }
@@ -134,7 +135,7 @@ impl<'a, M: Model> Run<'a, M> {
                 self.recorder.checks[check]
                     .inspect(&WorldView::of(&self.world), &mut self.recorder.report);
                 let interval = self.recorder.checks[check].interval();
-                self.recorder.agenda.add_inspection(check, self.world.now(), interval);
+                self.recorder.schedule.add_inspection(check, self.world.now(), interval);
                 Ok(())
             }
         }
@@ -201,11 +202,11 @@ impl<'a, M: Model> Run<'a, M> {
         self.advance_to(Time::NEVER);
         let ended = self.world.now();
         let cut_short = self.is_halted || ended < self.scenario.settings.duration;
-        let Recorder { mut checks, mut report, expectations, sink, digest, agenda, .. } =
+        let Recorder { mut checks, mut report, expectations, sink, digest, schedule, .. } =
             self.recorder;
         self.scenario.traffic.report(&self.world, &mut report);
         checks.iter_mut().for_each(|check| check.finish(&WorldView::of(&self.world), &mut report));
-        if let Some(failure) = self.unhashed {
+        if let Some(failure) = self.checksum_error {
             report.violate("node.failed", ended, failure);
         }
         if let Some(message) = report.metrics.misused().map(str::to_owned) {
@@ -214,7 +215,7 @@ impl<'a, M: Model> Run<'a, M> {
         if !cut_short {
             oversleeping::judge(&self.world, &mut report);
         }
-        self.steps.judge(&self.scenario.script, &agenda, (ended, cut_short), &mut report);
+        self.steps.judge(&self.scenario.script, &schedule, (ended, cut_short), &mut report);
         let metrics = report.metrics.figures();
         let outcome = Outcome {
             ended,

@@ -3,7 +3,7 @@
 use waylay_core::checks::Report;
 use waylay_core::kernel::{PeerSet, Time};
 
-use super::agenda::Agenda;
+use super::schedule::Schedule;
 use crate::net::{LinkFault, LinkSet, PeerFault};
 use crate::scenario::{Action, Cue, Damage, Script};
 use crate::world::World;
@@ -35,15 +35,18 @@ pub(super) fn obstacle<A, N>(action: &Action<A>, world: &World<N>) -> Option<Obs
             (!world.is_paused(peer), NothingToUndo("its peer was not paused"))
         }
         Action::Start(peer) => (
-            world.node(peer).is_some() && !world.is_leaving(peer) && !world.has_cut(links_of(peer)),
+            world.node(peer).is_some()
+                && !world.is_leaving(peer)
+                && !world.link_faults(links_of(peer)).any(|it| it.cut),
             NothingToUndo("its peer was running, with no link cut"),
         ),
         Action::Links(links, LinkFault::Heal) => {
-            (!world.has_cut(links), NothingToUndo("none of its links was cut"))
+            (!world.link_faults(links).any(|it| it.cut), NothingToUndo("none of its links was cut"))
         }
-        Action::Links(links, LinkFault::Release) => {
-            (!world.has_hold(links), NothingToUndo("none of its links was held"))
-        }
+        Action::Links(links, LinkFault::Release) => (
+            !world.link_faults(links).any(|it| it.held),
+            NothingToUndo("none of its links was held"),
+        ),
         _ => return None,
     };
     is_blocked.then_some(obstacle)
@@ -90,7 +93,7 @@ impl Steps {
     pub fn judge<A>(
         &self,
         script: &Script<A>,
-        agenda: &Agenda<'_, A>,
+        schedule: &Schedule<'_, A>,
         (ended, cut_short): (Time, bool),
         report: &mut Report,
     ) {
@@ -100,7 +103,9 @@ impl Steps {
             let mut is_excused = cut_short || matches!(step.cue, Cue::On(_));
             let reason = match *status {
                 Status::Done => continue,
-                Status::NotDue => agenda.reason_for_waiting(index).unwrap_or("the run ended first"),
+                Status::NotDue => {
+                    schedule.reason_for_waiting(index).unwrap_or("the run ended first")
+                }
                 Status::Postponed => "its peer was still paused at the end",
                 Status::Blocked(Obstacle::NotRunning) => "its peer was not running in time",
                 Status::Blocked(Obstacle::NothingToUndo(reason)) => {

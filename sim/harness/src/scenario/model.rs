@@ -9,8 +9,8 @@ use crate::scenario::Settings;
 
 /// What is simulated: how to read a scenario's `game`, make a peer, and check it.
 ///
-/// [`GameModel`](crate::game::GameModel) makes one of any [`Game`](waylay_netcode::lockstep::Game). A model is loaded once, and shared
-/// by every run of its scenario.
+/// `GameModel` makes one of any `Game`. A model is loaded once, and shared by every run of its
+/// scenario.
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Model: Sized + Send + Sync + 'static {
     /// The name that logs carry.

@@ -1,15 +1,13 @@
-//! The script: what is done, and when.
+//! Loading a script.
 
 use waylay_core::checks::Vocabulary;
-use waylay_core::kernel::{PeerId, PeerSet, Roster, Time};
-use waylay_core::value::{Kind, Loader, Problem, Spanned, Value};
+use waylay_core::kernel::{PeerId, Time};
+use waylay_core::value::{Loader, Problem, Value};
 
-use super::{Sections, Settings, inputs};
+use super::lines::{Line, lines, named_peer, starting_peer};
+use super::{Action, Cue, Sections, Settings, Step, inputs};
 use crate::expect::{Pattern, PatternIndex};
-use crate::net::{LinkFault, LinkSet, PeerFault};
-
-/// The most actions in one script.
-const MAX_STEPS: usize = 1_000_000;
+use crate::net::{LinkFault, PeerFault};
 
 /// A scenario's script, flattened to one action a step. `A` is what the model's players can do.
 #[derive(Clone, Debug)]
@@ -20,131 +18,7 @@ pub struct Script<A> {
     pub(crate) triggers: PatternIndex,
 }
 
-/// One action, and its cue.
-#[derive(Clone, Debug)]
-pub struct Step<A> {
-    /// What sets it off.
-    pub cue: Cue,
-    /// How long after that it is done.
-    pub delay: Time,
-    /// What is done.
-    pub action: Action<A>,
-    /// The action as written.
-    pub written: Value,
-}
-
-/// What sets a step off.
-#[derive(Clone, Debug)]
-pub enum Cue {
-    /// This time.
-    At(Time),
-    /// Each multiple of this time, after the start.
-    Every(Time),
-    /// The first event that matches.
-    On(Pattern),
-}
-
-/// Something that a script does.
-#[derive(Clone, Debug)]
-pub enum Action<A> {
-    /// A player acts.
-    Act(PeerId, A),
-    /// A peer starts afresh. One that is still running is only reconnected.
-    Start(PeerId),
-    /// Something happens to a peer's machine.
-    Peer(PeerId, PeerFault),
-    /// Something happens to some links.
-    Links(LinkSet, LinkFault),
-}
-
-impl<A> Step<A> {
-    /// Whether it sets the scene at time zero, and so comes before the peers start.
-    pub(crate) fn sets_scene(&self) -> bool {
-        use PeerFault::{Drift, Jump, Offset, Slow};
-        matches!(self.cue, Cue::At(Time::ZERO))
-            && self.delay == Time::ZERO
-            && matches!(
-                self.action,
-                Action::Links(..) | Action::Peer(_, Offset(_) | Jump(_) | Drift(_) | Slow(_))
-            )
-    }
-}
-
-impl<A> Action<A> {
-    /// The peer whose player does this, and who must therefore have seen its cue.
-    pub fn actor(&self) -> Option<PeerId> {
-        match *self {
-            Action::Act(peer, _) | Action::Peer(peer, PeerFault::Leave) => Some(peer),
-            _ => None,
-        }
-    }
-}
-
-/// One action as written: the step that it is in, that step's cue, its delay, and itself.
-struct Line<'a> {
-    step: &'a Value,
-    cue: &'a Value,
-    delay: Time,
-    action: &'a Value,
-}
-
-fn lines(steps: &[Value]) -> Result<Vec<Line<'_>>, Problem> {
-    fn add<'a>(line: Line<'a>, lines: &mut Vec<Line<'a>>) -> Result<(), Problem> {
-        match &line.action.kind {
-            Kind::List(actions) => {
-                actions.iter().try_for_each(|action| add(Line { action, ..line }, lines))
-            }
-            _ if line.action.name() == "After" => {
-                let [delay, action] = line.action.arguments(r#"After("1s", Heal)"#)?;
-                add(Line { delay: line.delay + delay.read()?, action, ..line }, lines)
-            }
-            _ if lines.len() == MAX_STEPS => Err(Problem::at(
-                line.step.span,
-                format!("a script has at most {MAX_STEPS} actions"),
-            )),
-            _ => {
-                lines.push(line);
-                Ok(())
-            }
-        }
-    }
-
-    let mut lines = Vec::new();
-    for step in steps {
-        let [cue, action] = match step.name() {
-            "At" | "Every" => {
-                step.arguments(&format!("{}(\"1s\", Crash(\"ana\"))", step.name()))?
-            }
-            "On" => step.arguments("On(PeerLeft, Heal)")?,
-            _ => {
-                return Err(Problem::unknown(
-                    "kind of step",
-                    &step.spanned_name(),
-                    ["At", "Every", "On"],
-                ));
-            }
-        };
-        add(Line { step, cue, delay: Time::ZERO, action }, &mut lines)?;
-    }
-    Ok(lines)
-}
-
-fn named_peer(name: &Value, roster: &Roster) -> Result<PeerId, Problem> {
-    roster.find(&name.read::<Spanned<String>>()?)
-}
-
-fn starting_peer(action: &Value, roster: &Roster) -> Result<PeerId, Problem> {
-    let [peer] = action.arguments(&format!("{}(\"ana\")", action.name()))?;
-    named_peer(peer, roster)
-}
-
 impl<A> Script<A> {
-    /// The peers that a `Join` starts, and that are therefore not there at first.
-    pub(super) fn late_joiners(steps: &[Value], roster: &Roster) -> Result<PeerSet, Problem> {
-        let joins = lines(steps)?.into_iter().filter(|line| line.action.name() == "Join");
-        joins.map(|line| starting_peer(line.action, roster)).collect()
-    }
-
     /// The patterns that set steps off.
     pub(crate) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         self.steps.iter().filter_map(|step| match &step.cue {

@@ -4,7 +4,7 @@ use waylay_core::checks::Vocabulary;
 use waylay_core::kernel::{Lobby, LobbySpec, PeerSet, Roster, Tick, Time};
 use waylay_core::value::{Field, Fields, Kind, Loader, Problem, Spanned, Value};
 
-use super::Script;
+use super::lines::late_joiners;
 use crate::net::{LinkChanges, Network};
 
 /// The newest version of the scenario format.
@@ -120,7 +120,7 @@ impl Settings {
         )?;
         let (network, written) = Network::load_with_changes(&network, &roster, loader)?;
         sections.network = written;
-        let late = Script::<()>::late_joiners(sections.script, &roster)?;
+        let late = late_joiners(sections.script, &roster)?;
         let mut session = Fields::of_section(&lockstep)?;
         let observers: Spanned<Vec<_>> = session.optional("observers")?.unwrap_or_default();
         let players = players_of(PeerSet::all(players.count()), &observers, &roster, loader)?;

@@ -6,7 +6,7 @@ use waylay_core::kernel::{
     Context, Failure, Identity, Moment, Node, NodeState, Observer, Packet, PeerId, Time,
 };
 
-use super::parcel::Parcel;
+use super::queued::Queued;
 use super::transport::Transport;
 use crate::net::PeerFault;
 
@@ -38,7 +38,7 @@ pub(super) struct Machine<N> {
     pub is_in_call: bool,
     /// The length of a slow machine's frames, or zero.
     pub frame: Time,
-    pub backlog: VecDeque<Parcel>,
+    pub backlog: VecDeque<Queued>,
     has_booted: bool,
 }
 
@@ -71,11 +71,12 @@ impl<N: Node> Machine<N> {
         self.node = None;
         self.state.cancel_wakes();
         self.state.suspect_wakes = Default::default();
+        (self.state.last_command_queued, self.state.last_command_settled) = Default::default();
         self.backlog.clear();
         (self.is_running, self.is_paused, self.is_leaving) = (false, false, false);
     }
 
-    pub fn suffer(&mut self, now: Time, fault: PeerFault) {
+    pub fn apply_fault(&mut self, now: Time, fault: PeerFault) {
         let (clock, is_live) = (&mut self.state.clock, self.node.is_some());
         match fault {
             PeerFault::Crash => self.stop(),

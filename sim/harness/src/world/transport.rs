@@ -10,9 +10,9 @@ use waylay_core::kernel::{
 use waylay_core::value::Value;
 
 use super::Traffic;
-use super::parcel::{Cargo, Parcel};
+use super::queued::{Kind, Queued};
+use super::wheel::Wheel;
 use crate::net::{Bandwidth, Faults, Link, LinkFault, LinkSet, Network, Pipe};
-use crate::world::Wheel;
 
 /// The most packets that one link holds back. Later ones overflow.
 const MAX_HELD: usize = 16_384;
@@ -46,7 +46,7 @@ fn hops(links: LinkSet) -> impl Iterator<Item = Hop> {
 pub(super) struct Transport {
     /// True time.
     pub now: Time,
-    pub wheel: Wheel<Parcel>,
+    pub wheel: Wheel<Queued>,
     pub traffic: Traffic,
     /// Whether the observer is to be told of each packet.
     pub is_watched: bool,
@@ -59,7 +59,7 @@ pub(super) struct Transport {
     /// Whether there is neither a relay nor a limited uplink.
     is_direct: bool,
     header: u16,
-    held: BTreeMap<Hop, Vec<Parcel>>,
+    held: BTreeMap<Hop, Vec<Queued>>,
     too_small: BTreeSet<Hop>,
 }
 
@@ -99,8 +99,8 @@ impl Transport {
     }
 
     /// Passes on a packet that has reached the relay.
-    pub fn forward(&mut self, parcel: &Parcel, observer: &mut dyn Observer) {
-        self.carry(Hop { from: parcel.stop, to: parcel.to }, parcel.to, parcel.packet(), observer);
+    pub fn forward(&mut self, item: &Queued, observer: &mut dyn Observer) {
+        self.route(Hop { from: item.next_hop, to: item.to }, item.to, item.packet(), observer);
     }
 
     fn relay_between(&self, from: PeerId, to: PeerId) -> Option<PeerId> {
@@ -109,9 +109,9 @@ impl Transport {
 
     /// Sends any packet, by way of whatever lies before its link: the relay, or a limited uplink.
     #[inline(never)]
-    fn carry(&mut self, hop: Hop, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer) {
+    fn route(&mut self, hop: Hop, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer) {
         if hop.from == hop.to {
-            return self.wheel.push(self.now).pack(to, to, packet);
+            return self.wheel.push(self.now).set_packet(to, to, packet);
         }
         let hop = Hop { to: self.relay_between(hop.from, hop.to).unwrap_or(hop.to), ..hop };
         let bytes = self.size_of(packet);
@@ -122,17 +122,17 @@ impl Transport {
         };
         let fate =
             departure.map_or(Fate::Overflowed, |departure| self.link(hop).send(departure, bytes));
-        self.settle(hop, to, packet, fate, observer);
+        self.apply_fate(hop, to, packet, fate, observer);
     }
 
     #[inline(always)]
-    fn schedule(&mut self, arrival: Time, stop: PeerId, to: PeerId, packet: Packet<'_>) {
+    fn schedule(&mut self, arrival: Time, next_hop: PeerId, to: PeerId, packet: Packet<'_>) {
         self.traffic.total_delay =
             self.traffic.total_delay.wrapping_add((arrival - self.now).as_micros() as u64);
-        self.wheel.push(arrival).pack(stop, to, packet);
+        self.wheel.push(arrival).set_packet(next_hop, to, packet);
     }
 
-    fn settle(
+    fn apply_fate(
         &mut self,
         hop: Hop,
         to: PeerId,
@@ -164,9 +164,9 @@ impl Transport {
             }
             Fate::Held => {
                 self.traffic.held += 1;
-                let mut parcel = Parcel::default();
-                parcel.pack(hop.to, to, packet);
-                return self.held.entry(hop).or_default().push(parcel);
+                let mut item = Queued::default();
+                item.set_packet(hop.to, to, packet);
+                return self.held.entry(hop).or_default().push(item);
             }
             Fate::Overflowed => self.traffic.overflowed += 1,
             Fate::TooBig => self.report_too_big(hop, packet, observer),
@@ -186,7 +186,7 @@ impl Transport {
         }
     }
 
-    pub fn inflict(&mut self, links: LinkSet, fault: &LinkFault, observer: &mut dyn Observer) {
+    pub fn apply_fault(&mut self, links: LinkSet, fault: &LinkFault, observer: &mut dyn Observer) {
         if let LinkFault::Change(_, Some(rate)) = *fault {
             links.from.into_iter().for_each(|peer| self.limit_uplink(peer, rate));
         }
@@ -195,26 +195,26 @@ impl Transport {
             let link = self.link(hop);
             match *fault {
                 LinkFault::Change(ref changes, _) => link.change(changes),
-                LinkFault::Cut => link.faults().cut = true,
-                LinkFault::Heal => link.faults().cut = false,
-                LinkFault::Hold => link.faults().held = true,
+                LinkFault::Cut => link.faults_mut().cut = true,
+                LinkFault::Heal => link.faults_mut().cut = false,
+                LinkFault::Hold => link.faults_mut().held = true,
                 LinkFault::Drop(packets) => {
-                    let pending = &mut link.faults().packets_to_drop;
+                    let pending = &mut link.faults_mut().packets_to_drop;
                     *pending = packets.max(*pending);
                 }
-                LinkFault::Spike { extra, lasts } => link.faults().spike(now, extra, lasts),
+                LinkFault::Spike { extra, lasts } => link.faults_mut().spike(now, extra, lasts),
                 LinkFault::Release => self.release(hop, observer),
             }
         }
     }
 
     fn release(&mut self, hop: Hop, observer: &mut dyn Observer) {
-        self.link(hop).faults().held = false;
-        for parcel in self.held.remove(&hop).unwrap_or_default() {
-            let (now, bytes) = (self.now, self.size_of(parcel.packet()));
+        self.link(hop).faults_mut().held = false;
+        for item in self.held.remove(&hop).unwrap_or_default() {
+            let (now, bytes) = (self.now, self.size_of(item.packet()));
             let fate = self.link(hop).send(now, bytes);
             self.traffic.held -= 1;
-            self.settle(hop, parcel.to, parcel.packet(), fate, observer);
+            self.apply_fate(hop, item.to, item.packet(), fate, observer);
         }
     }
 
@@ -230,9 +230,8 @@ impl Transport {
         self.links[self.index(Hop { from, to })].is_cut()
     }
 
-    /// Whether the script has done something that `is_so` holds of to any of `links`.
-    pub fn has_fault(&self, links: LinkSet, is_so: fn(&Faults) -> bool) -> bool {
-        hops(links).any(|hop| self.links[self.index(hop)].has_fault(is_so))
+    pub fn faults(&self, links: LinkSet) -> impl Iterator<Item = &Faults> {
+        hops(links).map(|hop| self.links[self.index(hop)].faults())
     }
 
     fn limit_uplink(&mut self, peer: PeerId, rate: Bandwidth) {
@@ -258,7 +257,7 @@ impl Transport {
 }
 
 impl Host for Transport {
-    /// The commonest case is taken here, and the rest by `carry`.
+    /// The commonest case is taken here, and the rest by `route`.
     fn send(&mut self, to: PeerId, packet: Packet<'_>, observer: &mut dyn Observer) {
         let hop = Hop { from: packet.from, to };
         let (index, bytes) = (self.index(hop), packet.bytes.len() + usize::from(self.header));
@@ -266,7 +265,7 @@ impl Host for Transport {
         let Some(link) =
             self.links.get_mut(index).filter(|link| is_simple && link.is_plain_for(bytes))
         else {
-            return self.carry(hop, to, packet, observer);
+            return self.route(hop, to, packet, observer);
         };
         let delay = link.plain_delay();
         self.traffic.count(packet.from, packet.lane, bytes as u32);
@@ -288,6 +287,6 @@ impl Host for Transport {
     }
 
     fn wake_at(&mut self, time: Time, peer: PeerId, generation: u16) {
-        self.wheel.push(time).signal(Cargo::Wake, peer, generation);
+        self.wheel.push(time).set_timer(Kind::Wake, peer, generation);
     }
 }

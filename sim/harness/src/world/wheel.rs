@@ -18,7 +18,7 @@ const BUCKETS: usize = 256;
 const NONE: u32 = 0;
 
 /// Items in order of time, and then of scheduling. It grows to the most that ever wait at once.
-pub(crate) struct Wheel<T> {
+pub(super) struct Wheel<T> {
     slots: Vec<Slot<T>>,
     free: u32,
     /// The start of the bucket that time has reached.

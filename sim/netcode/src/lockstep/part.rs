@@ -53,6 +53,7 @@ impl<G: Game> Lockstep<G> {
 
     /// Gives a command. It goes into this player's next input, or waits until it is a member.
     pub fn submit(&mut self, command: &G::Command, cx: &Context<'_>) -> Result<(), Failure> {
+        cx.command_queued();
         self.session.submit(command, cx.uptime())
     }
 
@@ -72,7 +73,7 @@ impl<G: Game> Lockstep<G> {
         self.preview.outdate();
         let tick = self.confirmed.tick;
         if tick + 1 == self.next_tick() {
-            cx.offer_state(tick, || self.replica.disclose(tick));
+            cx.offer_state(tick, || self.replica.dump_state(tick));
         }
         match self.session.next(&mut self.confirmed, cx) {
             Some(Next::Tick) => {

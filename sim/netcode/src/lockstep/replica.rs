@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use waylay_core::checks::resume_with;
 use waylay_core::kernel::{
-    ConfirmedTick, Context, Disclosure, Failure, FirstToConfirm, Lobby, PeerId, Refusals, Tick,
-    checksum,
+    ChecksumErrors, ConfirmedTick, Context, Failure, FirstToConfirm, Lobby, PeerId, StateDump,
+    Tick, checksum,
 };
 use waylay_core::value::{Problem, Value};
 
@@ -51,11 +51,11 @@ impl<G: Game> Replica<G> {
 
     /// Plays the next tick, and returns the checksum after it if it is one that is hashed.
     pub fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
-        let refusals = Refusals::from_now();
+        let errors = ChecksumErrors::from_now();
         self.step_unhashed(tick)?;
         let is_hashed = tick.tick.0.is_multiple_of(self.config.hash_every.unwrap_or(G::HASH_EVERY));
         let checksum = is_hashed.then(|| self.state.checksum());
-        match refusals.require_none() {
+        match errors.require_none() {
             Ok(()) => Ok(checksum),
             Err(failure) => Err(Failure::new(format_args!("at tick {}, {failure}", tick.tick))),
         }
@@ -63,9 +63,9 @@ impl<G: Game> Replica<G> {
 
     /// The state's checksum.
     pub fn checksum(&self) -> Result<u64, Failure> {
-        let refusals = Refusals::from_now();
+        let errors = ChecksumErrors::from_now();
         let checksum = self.state.checksum();
-        refusals.require_none().map(|()| checksum)
+        errors.require_none().map(|()| checksum)
     }
 
     pub(super) fn step_unhashed(&mut self, tick: &ConfirmedTick) -> Result<(), Failure> {
@@ -155,7 +155,7 @@ impl<G: Game> Replica<G> {
         }
     }
 
-    pub(super) fn disclose(&self, tick: Tick) -> Result<Disclosure, Problem> {
+    pub(super) fn dump_state(&self, tick: Tick) -> Result<StateDump, Problem> {
         let commands =
             self.commands.iter().map(|(player, command)| Ok((*player, Value::of(command)?)));
         let mut events = Vec::new();
@@ -163,7 +163,7 @@ impl<G: Game> Replica<G> {
             Emitted::Own(event) => events.push(Value::of(event)),
             Emitted::Other(event) => events.push(Ok(event.clone())),
         });
-        Ok(Disclosure {
+        Ok(StateDump {
             tick,
             events: events.into_iter().collect::<Result<_, _>>()?,
             commands: commands.collect::<Result<_, Problem>>()?,

@@ -127,16 +127,16 @@ impl Pattern {
             }
     }
 
-    /// Whether this is a sighting of what is meant. A strict event counts once, so only a pattern
+    /// Whether this event is one of those meant. A strict event counts once, so only a pattern
     /// that names a peer matches when that peer confirms it after another has.
-    pub(crate) fn is_met_by(&self, Sighting { event, is_first }: Sighting<'_>) -> bool {
+    pub(crate) fn is_met_by(&self, SeenEvent { event, is_first }: SeenEvent<'_>) -> bool {
         (is_first || self.on.is_some()) && self.matches(event)
     }
 }
 
-/// An event as one peer comes to it.
+/// An event, when one peer sees it.
 #[derive(Clone, Copy)]
-pub(crate) struct Sighting<'a> {
+pub(crate) struct SeenEvent<'a> {
     pub event: &'a Event,
     /// False for a strict event that another peer has confirmed before this one.
     pub is_first: bool,

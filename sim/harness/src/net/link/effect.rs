@@ -2,7 +2,7 @@
 
 use waylay_import::recording::Replay;
 
-use super::settings::{LinkChanges, LinkSettings, LinkSpec};
+use super::{LinkChanges, LinkSettings, LinkSpec};
 
 /// Why a setting does nothing on some link.
 #[derive(Clone, Copy)]

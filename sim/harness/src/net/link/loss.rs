@@ -2,7 +2,7 @@
 
 use waylay_core::kernel::Stream;
 
-use super::settings::Extras;
+use super::spec::Extras;
 
 /// A link that is either in a burst or between bursts, and may change with each packet.
 pub(super) struct Bursts {

@@ -5,24 +5,29 @@
 use waylay_core::kernel::{Fate, Stream, Time};
 use waylay_import::recording::{Cursor, JitterShape, Replay};
 
+use super::Pipe;
 use super::loss::Bursts;
-use super::settings::{Basics, Extras};
-use super::{Luck, Origin, Pipe, jitter};
+use super::random::{Draw, Origin};
+use super::spec::{Basics, Extras};
 
 /// A cellular link queues through its outages.
 const CELLULAR_QUEUE: Time = Time::from_secs(10);
 
 /// What the script is doing to a link.
-#[derive(Default)]
 pub(crate) struct Faults {
     pub cut: bool,
     pub held: bool,
     pub packets_to_drop: u32,
+    /// How many packets `Drop` has dropped so far.
+    pub dropped: u64,
     /// Each latency spike's end and extra delay.
     spikes: Vec<(Time, Time)>,
 }
 
 impl Faults {
+    pub const NONE: Faults =
+        Faults { cut: false, held: false, packets_to_drop: 0, dropped: 0, spikes: Vec::new() };
+
     pub fn spike(&mut self, now: Time, extra: Time, lasts: Time) {
         self.spikes.retain(|&(end, _)| end > now);
         self.spikes.push((now + lasts, extra));
@@ -47,7 +52,7 @@ impl Rich {
     pub fn new(extras: Extras, origin: Origin) -> Rich {
         Rich {
             extras,
-            faults: Faults::default(),
+            faults: Faults::NONE,
             direction: origin.ends[0] < origin.ends[1],
             pipe: Pipe::default(),
             cursor: Cursor::default(),
@@ -66,13 +71,13 @@ impl Rich {
         self.extras = extras;
     }
 
-    pub fn send(&mut self, basics: &Basics, now: Time, bytes: u32, luck: Luck) -> Fate {
-        // Every packet takes its draws first, so that a fault does not shift the luck of others.
+    pub fn send(&mut self, basics: &Basics, now: Time, bytes: u32, draw: Draw) -> Fate {
+        // Every packet takes its draws first, so that a fault does not shift those of others.
         let loss = self
             .extras
             .burst
             .map_or(basics.loss, |length| self.bursts.next(basics.loss, length, &self.extras));
-        let delay = self.next_delay(basics, luck);
+        let delay = self.next_delay(basics, draw);
         let copy_delay = self.next_copy_delay(basics);
 
         if self.faults.cut {
@@ -81,10 +86,11 @@ impl Rich {
             return Fate::Held;
         } else if self.faults.packets_to_drop > 0 {
             self.faults.packets_to_drop -= 1;
+            self.faults.dropped += 1;
             return Fate::Cut;
         }
         let Some(departure) = self.queue(now, bytes) else { return Fate::Overflowed };
-        match self.arrival(departure, delay).filter(|_| !luck.is_below(Luck::threshold(loss))) {
+        match self.arrival(departure, delay).filter(|_| !draw.is_below(Draw::threshold(loss))) {
             Some(arrival) => {
                 let arrival = self.in_order(arrival);
                 let copy = copy_delay.and_then(|delay| self.arrival(departure, delay));
@@ -96,10 +102,10 @@ impl Rich {
         }
     }
 
-    fn next_delay(&mut self, basics: &Basics, luck: Luck) -> Time {
+    fn next_delay(&mut self, basics: &Basics, draw: Draw) -> Time {
         let Extras { jitter_shape, correlation, .. } = self.extras;
         if jitter_shape == JitterShape::Uniform && correlation == 0.0 {
-            return jitter::uniform(basics, luck.spread());
+            return draw.uniform_delay(basics);
         }
         let fresh = self.deviates.normal();
         let follow = |last| correlation * last + (1.0 - correlation * correlation).sqrt() * fresh;
@@ -150,7 +156,7 @@ impl Rich {
     }
 
     pub fn is_troubled(&self, now: Time, slow: Time) -> bool {
-        let Faults { cut, held, packets_to_drop, ref spikes } = self.faults;
+        let Faults { cut, held, packets_to_drop, ref spikes, .. } = self.faults;
         let is_faulted =
             cut || held || packets_to_drop > 0 || spikes.iter().any(|&(end, _)| end > now);
         let is_full = self.pipe.backlog(now) * 2 > self.extras.queue.unwrap_or(Pipe::QUEUE);

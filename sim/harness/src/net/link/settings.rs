@@ -1,20 +1,11 @@
-//! A link's settings: as written, as a layer of changes, and resolved.
+//! A link's settings as a scenario writes them, and the presets that stand for some.
 
-use std::sync::Arc;
-
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
-use waylay_core::value::{Fields, Loader, Problem, Spanned};
-use waylay_import::recording::{Fit, JitterShape, Recording, Replay, USUAL_LATENCY};
+use waylay_core::value::Spanned;
+use waylay_import::recording::{Fit, JitterShape};
 
-use super::Preset;
 use crate::net::{Bandwidth, Share};
-
-/// The least MTU, which leaves room for the headers of the reliable channel and the lockstep.
-const MIN_MTU: u16 = 128;
-
-/// The longest latency or jitter.
-const MAX_DELAY: Time = Time::from_secs(1800);
 
 /// Changes to a link, as a scenario writes them. What is left out stays as it was.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -50,195 +41,6 @@ pub struct LinkSettings {
     pub mtu: Option<Spanned<u16>>,
 }
 
-/// [`LinkSettings`] that have been checked, with the recording that goes with them.
-#[derive(Clone, Debug, Default)]
-pub struct LinkChanges {
-    settings: LinkSettings,
-    pub(super) replay: Option<Replay>,
-    /// The name of each setting that a scenario gave, with the place of its value.
-    pub(in crate::net) written: Vec<Spanned<&'static str>>,
-}
-
-impl LinkChanges {
-    /// The settings that a preset puts back to its own, or to their defaults.
-    pub(crate) const RESET_BY_PRESET: [&'static str; 13] = [
-        "latency",
-        "jitter",
-        "jitter_shape",
-        "correlation",
-        "loss",
-        "burst",
-        "burst_loss",
-        "background_loss",
-        "duplicate",
-        "reorder",
-        "bandwidth",
-        "queue",
-        "trace",
-    ];
-
-    /// Checks `settings`. With a `recording`, the link follows it.
-    pub fn new(
-        settings: LinkSettings,
-        recording: Option<&Recording>,
-    ) -> Result<LinkChanges, Problem> {
-        if let Some(delay) =
-            [settings.latency, settings.jitter].iter().flatten().find(|delay| ***delay > MAX_DELAY)
-        {
-            return Err(Problem::at(delay.span, "a link's delay is at most 30 minutes"));
-        }
-        if let Some(burst) = settings.burst.filter(|burst| **burst < 1.0) {
-            return Err(Problem::at(burst.span, "a burst is at least 1 packet long")
-                .hint("give its mean length, in packets"));
-        }
-        if let Some(mtu) = settings.mtu.filter(|mtu| **mtu < MIN_MTU) {
-            return Err(Problem::at(mtu.span, format!("an MTU is at least {MIN_MTU} bytes")));
-        }
-        Ok(LinkChanges { settings, replay: recording.map(Recording::replay), written: Vec::new() })
-    }
-
-    /// Reads the rest of `fields`.
-    pub(crate) fn load(
-        mut fields: Fields<'_>,
-        loader: &mut Loader<'_>,
-    ) -> Result<LinkChanges, Problem> {
-        let names = LinkChanges::RESET_BY_PRESET.into_iter().chain(["preset", "mtu", "uplink"]);
-        let written =
-            names.filter_map(|name| Some(Spanned { value: name, span: fields.peek(name)?.span }));
-        let written = written.collect();
-        let trace = fields.value("trace");
-        let settings = fields.rest()?;
-        let recording = trace.map(|trace| Recording::load(trace, loader)).transpose()?;
-        Ok(LinkChanges { written, ..LinkChanges::new(settings, recording.flatten().as_ref())? })
-    }
-
-    pub(super) fn apply(&self, basics: &mut Basics, extras: &mut Extras) {
-        if let Some(preset) = self.settings.preset {
-            (*basics, *extras) =
-                (Basics { mtu: basics.mtu, ..Basics::default() }, Extras::default());
-            preset.settings().apply(basics, extras);
-        }
-        self.settings.apply(basics, extras);
-        match &self.replay {
-            Some(Replay::Fitted(fitted, _)) => LinkSettings::from(&**fitted).apply(basics, extras),
-            // Recorded delays stand in for the latency, so that a new latency replaces them.
-            None if self.settings.latency.is_some() => {
-                drop(extras.replay.take_if(|replay| replay.has_delays()))
-            }
-            _ => {}
-        }
-        extras.replay = self.replay.clone().or(extras.replay.take());
-    }
-}
-
-impl LinkSettings {
-    fn apply(&self, basics: &mut Basics, extras: &mut Extras) {
-        fn set<T>(setting: &mut T, change: Option<T>) {
-            if let Some(change) = change {
-                *setting = change;
-            }
-        }
-        set(&mut basics.latency, self.latency.map(|time| *time));
-        set(&mut basics.jitter, self.jitter.map(|time| *time));
-        set(&mut basics.loss, self.loss.map(Share::get));
-        set(&mut basics.mtu, self.mtu.map(|mtu| *mtu));
-        set(&mut extras.jitter_shape, self.jitter_shape);
-        set(&mut extras.correlation, self.correlation.map(Share::get));
-        set(&mut extras.burst, self.burst.map(|burst| Some(*burst)));
-        set(&mut extras.burst_loss, self.burst_loss.map(Share::get));
-        set(&mut extras.background_loss, self.background_loss.map(Share::get));
-        set(&mut extras.duplicate, self.duplicate.map(Share::get));
-        set(&mut extras.reorder, self.reorder);
-        set(&mut extras.bandwidth, self.bandwidth.map(Some));
-        set(&mut extras.queue, self.queue.map(Some));
-    }
-}
-
-/// Every setting of a link. The default is 20 ms one way, and otherwise perfect.
-#[derive(Clone, Debug, Default)]
-pub struct LinkSpec {
-    pub(super) basics: Basics,
-    pub(super) extras: Option<Arc<Extras>>,
-}
-
-impl LinkSpec {
-    /// This link, with `changes` made.
-    #[must_use]
-    pub fn with(&self, changes: &LinkChanges) -> LinkSpec {
-        let (mut basics, mut extras) =
-            (self.basics, self.extras.as_deref().cloned().unwrap_or_default());
-        changes.apply(&mut basics, &mut extras);
-        LinkSpec { basics, extras: (!extras.is_default()).then(|| Arc::new(extras)) }
-    }
-}
-
-impl From<Preset> for LinkSpec {
-    fn from(preset: Preset) -> LinkSpec {
-        LinkSpec::default()
-            .with(&LinkChanges { settings: preset.settings(), ..LinkChanges::default() })
-    }
-}
-
-impl From<&Recording> for LinkSpec {
-    fn from(recording: &Recording) -> LinkSpec {
-        LinkSpec::default()
-            .with(&LinkChanges { replay: Some(recording.replay()), ..LinkChanges::default() })
-    }
-}
-
-/// The settings that every link pays for.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Basics {
-    pub latency: Time,
-    pub jitter: Time,
-    pub loss: f64,
-    pub mtu: u16,
-}
-
-impl Default for Basics {
-    fn default() -> Basics {
-        Basics { latency: USUAL_LATENCY, jitter: Time::ZERO, loss: 0.0, mtu: 1500 }
-    }
-}
-
-/// The settings that cost nothing while they are at their defaults.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Extras {
-    pub jitter_shape: JitterShape,
-    pub correlation: f64,
-    pub burst: Option<f64>,
-    pub burst_loss: f64,
-    pub background_loss: f64,
-    pub duplicate: f64,
-    pub reorder: bool,
-    pub bandwidth: Option<Bandwidth>,
-    pub queue: Option<Time>,
-    pub replay: Option<Replay>,
-}
-
-impl Default for Extras {
-    fn default() -> Extras {
-        Extras {
-            jitter_shape: JitterShape::Uniform,
-            correlation: 0.0,
-            burst: None,
-            burst_loss: 1.0,
-            background_loss: 0.0,
-            duplicate: 0.0,
-            reorder: true,
-            bandwidth: None,
-            queue: None,
-            replay: None,
-        }
-    }
-}
-
-impl Extras {
-    pub fn is_default(&self) -> bool {
-        *self == Extras::default()
-    }
-}
-
 impl From<&Fit> for LinkSettings {
     fn from(fit: &Fit) -> LinkSettings {
         LinkSettings {
@@ -249,6 +51,53 @@ impl From<&Fit> for LinkSettings {
             loss: fit.loss.and_then(Share::new),
             burst: fit.burst.map(Into::into),
             duplicate: Share::new(fit.duplicate).filter(|share| share.get() > 0.0),
+            ..LinkSettings::default()
+        }
+    }
+}
+
+/// A ready-made link. Its figures are one way, and are typical, not measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// 2 to 4 ms, no loss.
+    Lan,
+    /// 15 ms with a long tail, 1% loss in bursts of 2.
+    Wifi,
+    /// 25 ms and steady, 0.2% loss, 1 Mbit/s.
+    Dsl,
+    /// 45 ms and wandering, 0.5% loss in bursts of 3, 5 Mbit/s.
+    Lte,
+    /// Geostationary: 300 ms, 1% loss in bursts of 3, 2 Mbit/s.
+    Satellite,
+    /// 150 ms and wild, 10% loss in bursts of 4, 2% duplicates, 256 kbit/s.
+    Terrible,
+}
+
+impl Preset {
+    /// The settings that it stands for.
+    pub fn settings(self) -> LinkSettings {
+        use JitterShape::{LogNormal, Normal, Pareto, Uniform};
+        // Latency and jitter (ms), shape, correlation, loss, burst, duplicates, reordering, kbit/s.
+        let (latency, jitter, shape, correlation, loss, burst, duplicate, reorder, kbit) =
+            match self {
+                Preset::Lan => (3, 1, Uniform, 0.0, 0.0, None, 0.0, true, 0.0),
+                Preset::Wifi => (15, 8, Pareto, 0.3, 0.01, Some(2.0), 0.0, false, 0.0),
+                Preset::Dsl => (25, 3, Normal, 0.5, 0.002, None, 0.0, false, 1000.0),
+                Preset::Lte => (45, 15, LogNormal, 0.8, 0.005, Some(3.0), 0.0, false, 5000.0),
+                Preset::Satellite => (300, 20, Normal, 0.8, 0.01, Some(3.0), 0.0, false, 2000.0),
+                Preset::Terrible => (150, 60, LogNormal, 0.5, 0.1, Some(4.0), 0.02, true, 256.0),
+            };
+        LinkSettings {
+            latency: Some(Time::from_millis(latency).into()),
+            jitter: Some(Time::from_millis(jitter).into()),
+            jitter_shape: Some(shape),
+            correlation: Share::new(correlation),
+            loss: Share::new(loss),
+            burst: burst.map(Into::into),
+            duplicate: Share::new(duplicate),
+            reorder: Some(reorder),
+            bandwidth: Bandwidth::bytes_per_s(kbit * 125.0),
             ..LinkSettings::default()
         }
     }

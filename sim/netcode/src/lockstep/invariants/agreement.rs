@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use waylay_core::checks::{Check, Report};
-use waylay_core::kernel::{ConfirmedTick, Disclosure, MAX_PEERS, Moment, PeerId, Roster, Tick};
+use waylay_core::kernel::{ConfirmedTick, MAX_PEERS, Moment, PeerId, Roster, StateDump, Tick};
 use waylay_core::value::{Change, Value};
 
 use crate::lockstep::events::Fact;
@@ -52,7 +52,7 @@ struct Inquiry {
     tick: Tick,
     /// The tick at which the states are compared: later, if the first peer had already moved on.
     compared: Tick,
-    shown: [Option<Disclosure>; 2],
+    shown: [Option<StateDump>; 2],
     /// Whether the two had other events in that tick.
     is_about_events: bool,
 }
@@ -152,20 +152,20 @@ impl<N> Check<N> for Agreement {
             (tick.tick, if tick.checksum.is_some() { tick.tick + 1 } else { *unchecked });
     }
 
-    fn disclosed(&mut self, at: Moment, disclosure: &Disclosure, report: &mut Report) {
+    fn state_dumped(&mut self, at: Moment, dump: &StateDump, report: &mut Report) {
         let Some(inquiry) = &mut self.inquiry else { return };
         let Some(side) = inquiry.peers.iter().position(|&peer| peer == at.peer) else { return };
         let mut lines = Vec::new();
-        if (side, disclosure.tick) == (1, inquiry.tick) {
-            lines.extend(inquiry.describe_tick(disclosure, &report.roster));
+        if (side, dump.tick) == (1, inquiry.tick) {
+            lines.extend(inquiry.describe_tick(dump, &report.roster));
             for peer in inquiry.peers {
                 let (name, tick) = (report.roster.name(peer), self.progress[peer.index()].resumed);
                 let line = || format!("{name} went on from a saved state at tick {tick}");
                 lines.extend((tick > Tick(0)).then(line));
             }
         }
-        if disclosure.tick == inquiry.compared {
-            inquiry.shown[side] = Some(disclosure.clone());
+        if dump.tick == inquiry.compared {
+            inquiry.shown[side] = Some(dump.clone());
             lines.extend(inquiry.describe_differences(&report.roster));
         }
         report.elaborate(AGREEMENT, |violation| violation.details.extend(lines));
@@ -174,7 +174,7 @@ impl<N> Check<N> for Agreement {
 
 impl Inquiry {
     /// What the second peer has of the tick itself.
-    fn describe_tick(&self, second: &Disclosure, roster: &Roster) -> Vec<String> {
+    fn describe_tick(&self, second: &StateDump, roster: &Roster) -> Vec<String> {
         let Inquiry { peers, tick, compared, .. } = *self;
         let commands = second.commands.iter();
         let commands = commands.map(|(by, command)| format!("{command} from {}", roster.name(*by)));

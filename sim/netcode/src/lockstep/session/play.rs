@@ -288,12 +288,14 @@ impl Session {
                             cx.sample("lockstep.input_latency_ms", (now - given).as_millis_f64());
                         }
                         cx.sample("lockstep.confirm_latency_ms", (now - given).as_millis_f64());
+                        cx.commands_settled(given);
                     }
                     return Some(Next::Tick);
                 }
                 Entry::View(view) => {
                     let view = View::clone(view);
                     if self.play_view(view) {
+                        cx.commands_settled(now);
                         return Some(Next::Unseated);
                     }
                 }

@@ -1,4 +1,4 @@
-//! Strict events as each peer comes to them, for the patterns that ask with `on`.
+//! Strict events that some peers have yet to confirm, for the patterns that ask with `on`.
 //!
 //! A strict event is reported once, by the first peer to confirm its tick. It happens on another
 //! peer only if that peer confirms the tick too, and not if it has crashed or skips the tick.
@@ -7,17 +7,17 @@ use std::collections::VecDeque;
 
 use waylay_core::kernel::{Event, Moment, PeerSet, Tick};
 
-pub(super) struct Sightings {
+pub(super) struct UnseenEvents {
     /// The peers that some pattern names.
     watched: PeerSet,
     /// By peer: the events in ticks that it has yet to confirm.
     unseen: Vec<VecDeque<Event>>,
 }
 
-impl Sightings {
-    pub fn new(watched: PeerSet, peers: usize) -> Sightings {
+impl UnseenEvents {
+    pub fn new(watched: PeerSet, peers: usize) -> UnseenEvents {
         let peers = if watched.is_empty() { 0 } else { peers };
-        Sightings { watched, unseen: vec![VecDeque::new(); peers] }
+        UnseenEvents { watched, unseen: vec![VecDeque::new(); peers] }
     }
 
     /// Keeps `event`, if it is strict, for the peers that have yet to see it.

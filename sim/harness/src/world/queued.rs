@@ -1,14 +1,14 @@
-//! What waits in the event queue: a packet, or a signal to a machine.
+//! What waits in the event queue: a packet, or a timer of a machine.
 
 use waylay_core::kernel::{Lane, Packet, PeerId, Time};
 
 use crate::world::Digest;
 
-/// Most packets of a game are this small, and are kept in the parcel itself.
+/// Most packets of a game are this small, and are kept in the item itself.
 const INLINE: usize = 48;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Cargo {
+pub(super) enum Kind {
     /// A packet on its last hop.
     #[default]
     Packet,
@@ -20,12 +20,12 @@ pub(super) enum Cargo {
     Frame,
 }
 
-/// It is filled again and again, and keeps its buffer.
+/// One item of the queue. It is reused, and keeps its buffer.
 #[derive(Clone)]
-pub(super) struct Parcel {
-    pub cargo: Cargo,
+pub(super) struct Queued {
+    pub kind: Kind,
     /// The machine that it is going to, and the one that it is meant for in the end.
-    pub stop: PeerId,
+    pub next_hop: PeerId,
     pub to: PeerId,
     /// For a wake-up, its machine's generation when it was asked for.
     pub generation: u16,
@@ -33,53 +33,54 @@ pub(super) struct Parcel {
     lane: Lane,
     length: usize,
     inline: [u8; INLINE],
-    spilt: Vec<u8>,
+    heap: Vec<u8>,
 }
 
-impl Default for Parcel {
-    fn default() -> Parcel {
-        let (stop, to, from) = (PeerId(0), PeerId(0), PeerId(0));
-        Parcel {
-            cargo: Cargo::default(),
-            stop,
+impl Default for Queued {
+    fn default() -> Queued {
+        let (next_hop, to, from) = (PeerId(0), PeerId(0), PeerId(0));
+        Queued {
+            kind: Kind::default(),
+            next_hop,
             to,
             generation: 0,
             from,
             lane: Lane::default(),
             length: 0,
             inline: [0; INLINE],
-            spilt: Vec::new(),
+            heap: Vec::new(),
         }
     }
 }
 
-impl Parcel {
+impl Queued {
     #[inline(always)]
-    pub fn pack(&mut self, stop: PeerId, to: PeerId, Packet { from, lane, bytes }: Packet<'_>) {
-        self.cargo = if stop == to { Cargo::Packet } else { Cargo::Relayed };
-        (self.stop, self.to, self.from, self.lane, self.length) =
-            (stop, to, from, lane, bytes.len());
+    pub fn set_packet(&mut self, next_hop: PeerId, to: PeerId, packet: Packet<'_>) {
+        let Packet { from, lane, bytes } = packet;
+        self.kind = if next_hop == to { Kind::Packet } else { Kind::Relayed };
+        (self.next_hop, self.to, self.from, self.lane, self.length) =
+            (next_hop, to, from, lane, bytes.len());
         match self.inline.get_mut(..bytes.len()) {
             Some(inline) => inline.copy_from_slice(bytes),
-            None => bytes.clone_into(&mut self.spilt),
+            None => bytes.clone_into(&mut self.heap),
         }
     }
 
     #[inline]
-    pub fn signal(&mut self, cargo: Cargo, peer: PeerId, generation: u16) {
-        (self.cargo, self.stop, self.generation) = (cargo, peer, generation);
+    pub fn set_timer(&mut self, kind: Kind, peer: PeerId, generation: u16) {
+        (self.kind, self.next_hop, self.generation) = (kind, peer, generation);
     }
 
     pub fn packet(&self) -> Packet<'_> {
         Packet {
             from: self.from,
             lane: self.lane,
-            bytes: self.inline.get(..self.length).unwrap_or(&self.spilt),
+            bytes: self.inline.get(..self.length).unwrap_or(&self.heap),
         }
     }
 
     /// Adds this packet's delivery to `digest`, and returns the digest's copy of it. The node
-    /// reads that, which leaves the parcel free to carry its reply.
+    /// reads that, which leaves the item free to carry its reply.
     #[inline(always)]
     pub fn record<'a>(&self, now: Time, digest: &'a mut Digest) -> Packet<'a> {
         let route =
@@ -88,7 +89,7 @@ impl Parcel {
         let bytes = if self.length <= INLINE {
             digest.add_prefix(head, &self.inline, self.length)
         } else {
-            digest.add(head, &self.spilt)
+            digest.add(head, &self.heap)
         };
         Packet { from: self.from, lane: self.lane, bytes }
     }

@@ -28,7 +28,7 @@ impl<A> Script<A> {
             let Action::Links(links, LinkFault::Change(changes, _)) = &step.action else {
                 return None;
             };
-            let kind = if step.sets_scene() { LayerKind::AtStart } else { LayerKind::Later };
+            let kind = if step.is_before_start() { LayerKind::AtStart } else { LayerKind::Later };
             Some(Layer { links: *links, changes, kind })
         });
         let layers = Vec::from_iter([own].into_iter().chain(exceptions).chain(steps));

@@ -5,14 +5,14 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use waylay_core::kernel::{Moment, Tick, Time};
 
-use crate::expect::Sighting;
+use crate::expect::SeenEvent;
 use crate::scenario::{Cue, Script};
 
 /// Something for the runner to do. At one time, they are done in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Job {
-    /// A step at time zero that sets the scene, and so comes before the peers start.
-    SetScene(usize),
+    /// A step at time zero on links or clocks, which comes before the peers start.
+    BeforeStart(usize),
     StartPeers,
     Step(usize),
     Inspect(usize),
@@ -26,7 +26,7 @@ enum Wait {
     Actor,
 }
 
-pub(super) struct Agenda<'a, A> {
+pub(super) struct Schedule<'a, A> {
     script: &'a Script<A>,
     jobs: BinaryHeap<Reverse<(Time, Job)>>,
     /// By step.
@@ -37,34 +37,36 @@ pub(super) struct Agenda<'a, A> {
     next_ticks: Vec<Tick>,
     candidates: Vec<usize>,
     /// Whether a job has been added since the runner last looked.
-    pub has_news: bool,
+    pub has_new_job: bool,
 }
 
-impl<'a, A> Agenda<'a, A> {
-    pub fn new(script: &'a Script<A>, peers: usize) -> Agenda<'a, A> {
-        let mut agenda = Agenda {
+impl<'a, A> Schedule<'a, A> {
+    pub fn new(script: &'a Script<A>, peers: usize) -> Schedule<'a, A> {
+        let mut schedule = Schedule {
             script,
             jobs: BinaryHeap::new(),
             waits: vec![None; script.steps.len()],
             awaited_ticks: vec![VecDeque::new(); peers],
             next_ticks: vec![Tick(0); peers],
             candidates: Vec::new(),
-            has_news: false,
+            has_new_job: false,
         };
-        agenda.add(Time::ZERO, Job::StartPeers);
+        schedule.add(Time::ZERO, Job::StartPeers);
         for (index, step) in script.steps.iter().enumerate() {
             match step.cue {
-                _ if step.sets_scene() => agenda.add(Time::ZERO, Job::SetScene(index)),
-                Cue::At(time) | Cue::Every(time) => agenda.add(time + step.delay, Job::Step(index)),
-                Cue::On(_) => agenda.waits[index] = Some(Wait::Event),
+                _ if step.is_before_start() => schedule.add(Time::ZERO, Job::BeforeStart(index)),
+                Cue::At(time) | Cue::Every(time) => {
+                    schedule.add(time + step.delay, Job::Step(index))
+                }
+                Cue::On(_) => schedule.waits[index] = Some(Wait::Event),
             }
         }
-        agenda
+        schedule
     }
 
     pub fn add(&mut self, time: Time, job: Job) {
         self.jobs.push(Reverse((time, job)));
-        self.has_news = true;
+        self.has_new_job = true;
     }
 
     /// Has a check inspect the peers once `interval` has passed, if it has one.
@@ -85,14 +87,14 @@ impl<'a, A> Agenda<'a, A> {
     }
 
     /// Sets off the steps that wait for this. Returns whether any step might have been one.
-    pub fn see(&mut self, sighting: Sighting<'_>) -> bool {
-        let event = sighting.event;
+    pub fn see(&mut self, seen: SeenEvent<'_>) -> bool {
+        let event = seen.event;
         let mut candidates = std::mem::take(&mut self.candidates);
         self.script.triggers.candidates(event, &mut candidates);
         for &index in &candidates {
             let step = &self.script.steps[index];
             let (Some(wait), Cue::On(pattern)) = (self.waits[index], &step.cue) else { continue };
-            if !pattern.is_met_by(sighting) {
+            if !pattern.is_met_by(seen) {
                 continue;
             }
             // The script's own steps have no peer, and are no news to anyone.
