@@ -147,6 +147,31 @@ fn a_pattern_that_none_of_a_programs_events_could_match_fails_the_run() {
 }
 
 #[test]
+fn a_pattern_matches_words_null_and_variants_as_json_has_them() {
+    for (json, meant, other) in [
+        (r#""desynced""#, "Desynced", r#""Desynced""#),
+        (r#""out_of_sync""#, "OutOfSync", "InSync"),
+        ("null", "null", r#""null""#),
+        (r#"{"Hit":{"dmg":3,"by":"ana"}}"#, "Hit(dmg: 3)", "Hit(dmg: 4)"),
+        (r#"{"Hit":{"dmg":3}}"#, "Hit", "Heal(dmg: 3)"),
+        (r#"{"hit":3}"#, "Hit(3)", "Hit(4)"),
+        (r#"[{"Hit":[1,2]}]"#, "[Hit(1, 2)]", "[Hit(2, 1)]"),
+        (r#""Miss""#, "Miss", "Hit(dmg: 3)"),
+    ] {
+        let rang = format!(r#"{{"event":"Rang","fields":{{"tone":{json}}}}}"#);
+        let expect = format!("Happens(Rang(tone: {meant})), Never(Rang(tone: {other}))");
+        let project = project(&format!(r#"reply '"emit":[{rang}]'"#));
+        project.play(&format!("{RUN} --set 'expect=[{expect}]'")).expect(0, "passed");
+    }
+    let project =
+        project(r#"reply '"emit":[{"event":"Rang","fields":{"tone":{"Hit":{"dmg":3}}}}]'"#);
+    for misfit in ["Hit(dgm: 3)", "Hit(dmg: true)", "Hit(3)"] {
+        let never = format!("{RUN} --set 'expect=[Never(Rang(tone: {misfit}))]'");
+        project.play(&never).expect(1, "BROKEN  pattern.fits");
+    }
+}
+
+#[test]
 fn a_program_that_cannot_say_hello_is_a_usage_error() {
     let project = project("reply");
     for (program, complaint) in [

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use waylay_core::checks::{Check, Report, WorldView};
 use waylay_core::kernel::{Event, Time};
-use waylay_core::value::{Kind, Name, Value};
+use waylay_core::value::{Kind, Name, Value, same_word};
 
 use super::Pattern;
-use super::matching::{Path, Step, follow};
+use super::matching::{Path, Step, as_tagged, follow};
 
 /// The invariant that a pattern breaks if it could not have matched.
 const FITS: &str = "pattern.fits";
@@ -29,14 +29,14 @@ struct Part {
 }
 
 /// What a part of a pattern needs an event to have.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Sort {
     Bool,
     Number,
     /// Text, or a variant by its bare name.
-    Word,
+    Word(String),
     /// A variant with its contents.
-    Variant,
+    Variant(String),
     List,
     /// `(1, 2)`, which unlike a list says how many items there always are.
     Items(usize),
@@ -51,22 +51,32 @@ impl Sort {
             Kind::None => return None,
             Kind::Bool(_) => Sort::Bool,
             Kind::Int(_) | Kind::Float(_) => Sort::Number,
-            _ if value.as_str().is_some() => Sort::Word,
-            _ if !value.name().is_empty() => Sort::Variant,
+            _ if value.as_str().is_some() => Sort::Word(value.name().to_owned()),
+            _ if !value.name().is_empty() => Sort::Variant(value.name().to_owned()),
             Kind::List(_) => Sort::List,
             Kind::Tuple(_, items) if value.as_fields().is_none() => Sort::Items(items.len()),
             _ => Sort::Fields,
         })
     }
 
-    fn fits(self, found: &Value) -> bool {
+    fn fits(&self, found: &Value) -> bool {
         match (self, &found.kind) {
             (Sort::Present, _) => true,
-            (Sort::Word | Sort::Variant, _) if !found.name().is_empty() => true,
+            (Sort::Word(_), Kind::Text(_)) => true,
+            (Sort::Word(name) | Sort::Variant(name), _) => {
+                // JSON has a variant as text, or as an object of one key. A capital tells it from
+                // other text and from a field.
+                let tag = found.as_str().or(as_tagged(found).map(|(tag, _)| tag));
+                let is_variant =
+                    |tag: &str| tag.starts_with(char::is_uppercase) || same_word(tag, name);
+                !found.name().is_empty() || !name.is_empty() && tag.is_some_and(is_variant)
+            }
             (Sort::List, Kind::Tuple(..)) => true,
-            (Sort::Items(count), Kind::List(items) | Kind::Tuple(_, items)) => items.len() == count,
+            (Sort::Items(count), Kind::List(items) | Kind::Tuple(_, items)) => {
+                items.len() == *count
+            }
             (Sort::Fields, Kind::Record(..)) => true,
-            _ => Sort::of(found) == Some(self),
+            _ => Sort::of(found).as_ref() == Some(self),
         }
     }
 }
@@ -86,6 +96,11 @@ impl PatternsFit {
     fn add_within(&mut self, pattern: &Pattern, value: &Value, path: &mut Path) {
         // The event's own fields are declared, and an event may leave any of them out.
         let needs_fields = !path.is_empty() && matches!(value.kind, Kind::Record(..));
+        let (depth, variant) = (path.len(), Name::from(value.name().to_owned()));
+        let is_variant = depth > 0 && !variant.is_empty();
+        let is_newtype =
+            is_variant && matches!(&value.kind, Kind::Tuple(_, items) if items.len() == 1);
+        path.extend((is_variant && !is_newtype).then(|| Step::Variant(variant.clone())));
         let mut add = |step, inner: &Value| {
             path.push(step);
             let present = Some(Sort::Present).filter(|_| needs_fields && !inner.is_none());
@@ -108,11 +123,13 @@ impl PatternsFit {
                     inner,
                 )
             }),
+            Kind::Tuple(_, items) if is_newtype => add(Step::Newtype(variant), &items[0]),
             Kind::List(items) | Kind::Tuple(_, items) => {
                 items.iter().enumerate().for_each(|(at, item)| add(Step::Item(at), item))
             }
             _ => {}
         }
+        path.truncate(depth);
     }
 }
 

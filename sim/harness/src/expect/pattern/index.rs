@@ -10,7 +10,7 @@ use waylay_core::value::{Kind, Name, OrderedMap, Value, letters};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Pattern;
-use super::matching::{Path, Step, follow};
+use super::matching::{Path, Step, as_tagged, follow};
 
 /// Patterns, each with the number of whatever it belongs to.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ impl PatternIndex {
     pub fn add(&mut self, pattern: &Pattern, owner: usize) {
         let (name, wanted) = (pattern.name.clone(), &pattern.wanted);
         let mut places = Vec::new();
-        find_anchors(wanted, &mut Vec::new(), &mut places);
+        find_anchors(wanted, pattern.can_match, &mut Vec::new(), &mut places);
         let hash = hash_at(wanted, &places);
         let owners = self.events.entry(name).or_default().entry(places).or_default();
         owners.entry(hash).or_default().push(owner);
@@ -43,16 +43,19 @@ impl PatternIndex {
     }
 }
 
-fn find_anchors(wanted: &Value, here: &mut Path, places: &mut Vec<Path>) {
+/// Unless the pattern `is_typed`, an event may have its variants in another shape, as JSON does.
+fn find_anchors(wanted: &Value, is_typed: bool, here: &mut Path, places: &mut Vec<Path>) {
+    let is_opaque = !is_typed && !here.is_empty() && !wanted.name().is_empty();
     let mut descend = |step, inner| {
         here.push(step);
-        find_anchors(inner, here, places);
+        find_anchors(inner, is_typed, here, places);
         here.pop();
     };
     // Text that starts with a digit may be a time, which has many spellings.
     let is_word = wanted.as_str().is_some_and(|text| text.starts_with(char::is_alphabetic));
     match &wanted.kind {
         _ if is_word || wanted.as_f64().is_some() => places.push(here.clone()),
+        _ if is_opaque => {}
         Kind::Record(_, fields) => fields
             .iter()
             .for_each(|field| descend(Step::Field(field.name.value.clone()), &field.value)),
@@ -69,7 +72,8 @@ fn hash_at(value: &Value, places: &[Path]) -> u64 {
         // Adding zero makes one number of 0 and -0.
         Some(number) => xxh3_64_with_seed(&(number + 0.0).to_le_bytes(), hash),
         None => {
-            let word = smallvec::SmallVec::<[u8; 32]>::from_iter(letters(&anchor.spanned_name()));
+            let word = as_tagged(anchor).map_or(anchor.spanned_name().value, |(tag, _)| tag);
+            let word = smallvec::SmallVec::<[u8; 32]>::from_iter(letters(word));
             xxh3_64_with_seed(&word, hash)
         }
     })
@@ -84,7 +88,7 @@ mod tests {
     use super::*;
 
     /// Spellings that match each other, and some that nearly do.
-    const VALUES: [&str; 21] = [
+    const VALUES: [&str; 22] = [
         "5",
         "5.0",
         "0",
@@ -96,6 +100,7 @@ mod tests {
         "DeadReckoning",
         "DeadReckoning(delay: 5)",
         "DeadReckoning((delay: 5))",
+        "{\"DeadReckoning\": {\"delay\": 5}}",
         "(delay: 5.0)",
         "(delay: 0, more: true)",
         "[(delay: 5)]",

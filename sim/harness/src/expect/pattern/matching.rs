@@ -13,6 +13,19 @@ pub(super) fn member<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
     entries.iter().find(|(key, _)| key.as_str() == Some(name)).map(|(_, value)| value)
 }
 
+/// The name and the contents of `value`, if it is a variant as JSON has one: `{"Hit": contents}`.
+pub(super) fn as_tagged(value: &Value) -> Option<(&str, &Value)> {
+    let Kind::Map(entries) = &value.kind else { return None };
+    let [(name, contents)] = entries.as_slice() else { return None };
+    Some((name.as_str()?, contents))
+}
+
+/// The contents of `value`, if it is the variant called `name` as JSON has it.
+fn contents_of<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    let is_it = |(tag, _): &(&str, _)| !name.is_empty() && same_word(tag, name);
+    as_tagged(value).filter(is_it).map(|(_, contents)| contents)
+}
+
 pub(super) fn has_fields(value: &Value, wanted: &[Field]) -> bool {
     wanted.iter().all(|wanted| match member(value, &wanted.name) {
         Some(found) => is_like(&wanted.value, found),
@@ -31,10 +44,22 @@ pub(super) fn is_like(wanted: &Value, found: &Value) -> bool {
             || found.name().is_empty()
             || same_word(wanted.name(), found.name())
     };
+    if let Some(contents) = contents_of(found, wanted.name()) {
+        return match &wanted.kind {
+            Kind::Tuple(_, items) if items.len() <= 1 => {
+                items.iter().all(|only| is_like(only, contents))
+            }
+            _ => is_like(wanted, contents),
+        };
+    }
     match (&wanted.kind, &found.kind) {
         (Kind::None, _) => found.is_none(),
         (Kind::Int(wanted), Kind::Int(found)) => wanted == found,
         (Kind::Int(_) | Kind::Float(_), _) => wanted.as_f64() == found.as_f64(),
+        // A bare word has many spellings, and text in quotes has one.
+        (Kind::Tuple(word, items), Kind::Text(found)) if !word.is_empty() => {
+            items.is_empty() && same_word(word, found)
+        }
         (_, Kind::Text(found)) => {
             wanted.as_str().is_some_and(|wanted| wanted == found || is_same_time(wanted, found))
         }
@@ -77,6 +102,10 @@ pub(super) type Path = Vec<Step>;
 pub(super) enum Step {
     Field(Name),
     Item(usize),
+    /// Into the variant of this name, which has fields or several items.
+    Variant(Name),
+    /// To the one value that the variant of this name holds.
+    Newtype(Name),
 }
 
 /// What is at `path` in `value`.
@@ -84,6 +113,9 @@ pub(super) fn follow<'a>(value: &'a Value, path: &[Step]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, step| match (step, &value.kind) {
         (Step::Field(name), _) => member(value, name),
         (Step::Item(at), Kind::List(items) | Kind::Tuple(_, items)) => items.get(*at),
+        (Step::Variant(name), _) if same_word(name, value.name()) => Some(value),
+        (Step::Newtype(name), Kind::Tuple(own, items)) if same_word(name, own) => items.first(),
+        (Step::Variant(name) | Step::Newtype(name), _) => contents_of(value, name),
         (Step::Item(_), _) => None,
     })
 }

@@ -15,8 +15,7 @@ use std::fmt;
 pub(crate) use fit::PatternsFit;
 pub(crate) use index::PatternIndex;
 
-use waylay_core::checks::Shape;
-use waylay_core::checks::Vocabulary;
+use waylay_core::checks::{Shape, Vocabulary};
 use waylay_core::kernel::{Event, PeerId, Roster};
 use waylay_core::value::{Field, Kind, Loader, Name, Problem, Spanned, Value};
 
@@ -108,6 +107,13 @@ impl Pattern {
                 pattern.wanted = example;
             }
             None => pattern.can_match = false,
+        }
+        if let Shape::Fields(_) = shape {
+            pattern.wanted.walk_mut(&mut |part| {
+                if part.as_str().is_some() && part.name().eq_ignore_ascii_case("null") {
+                    part.kind = Kind::None;
+                }
+            });
         }
         Ok(pattern)
     }
