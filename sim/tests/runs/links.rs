@@ -61,6 +61,27 @@ fn a_later_preset_wins_in_links_and_in_the_script_too() {
 }
 
 #[test]
+fn a_later_setting_replaces_what_an_earlier_file_gives_every_link() {
+    let (preset, latency) = (&["network.preset=lan"][..], &["network.latency=80ms"][..]);
+    for (network, heir, set, millis) in [
+        (r#"links: [(latency: "40ms")]"#, "", preset, 3.0),
+        (r#"links: [(latency: "40ms")]"#, "network: (preset: lan)", &[], 3.0),
+        ("links: [(preset: satellite)]", "", preset, 3.0),
+        (r#"links: [(trace: "dense.csv")]"#, "", preset, 3.0),
+        (r#"trace: "dense.csv""#, "", latency, 80.0),
+        (r#"trace: (file: "sparse.csv")"#, "", latency, 80.0),
+        (r#"trace: "dense.csv""#, r#"network: (latency: "80ms")"#, &[], 80.0),
+    ] {
+        let scenario = loaded(&format!("network: ({network})"), heir, set).unwrap();
+        let header = scenario.header(0);
+
+        assert!((delay(&scenario) - millis).abs() < 0.1, "{network} {heir} {set:?}");
+        assert!(header.files.is_empty() && header.notes.is_empty(), "{network}");
+        assert_eq!(delay(&Scenario::of_log(&header).unwrap()), delay(&scenario));
+    }
+}
+
+#[test]
 fn a_setting_that_acts_on_no_link_is_refused_at_its_line() {
     for (network, setting) in [
         ("burst: 4, burst_loss: 0.9, background_loss: 0.1", "background_loss"),
@@ -90,7 +111,10 @@ fn a_setting_that_acts_on_no_link_is_refused_at_its_line() {
 #[test]
 fn a_later_setting_that_an_earlier_one_would_overrule_is_refused() {
     for (base, set) in [
-        (r#"network: (trace: "dense.csv")"#, "network.latency=80ms"),
+        (r#"network: (trace: "dense.csv")"#, "network.jitter=8ms"),
+        (r#"script: [At("0s", SetLink(latency: "5ms"))]"#, "network.preset=lte"),
+        (r#"script: [At("0s", SetLink(trace: "dense.csv"))]"#, "network=lte"),
+        (r#"network: (links: [(peer: ["a", "b"], latency: "5ms")])"#, "network.preset=lte"),
         (r#"network: (links: [(latency: "5ms")])"#, "network.latency=80ms"),
         (r#"script: [At("0s", SetLink(preset: lan))]"#, "network.latency=80ms"),
         ("network: (loss: 0)", "network.burst=4"),
@@ -105,6 +129,8 @@ fn a_setting_that_acts_somewhere_or_is_switched_off_on_purpose_is_taken() {
     for (base, set) in [
         ("network: (loss: 0.2, burst: 4, burst_loss: 0.9, background_loss: 0.1)", &[][..]),
         ("network: (loss: 0, burst: 4)", &[]),
+        (r#"network: (links: [(peer: "a", latency: "5ms")])"#, &["network.preset=lte"]),
+        (r#"network: (preset: lte, links: [(latency: "5ms")])"#, &[]),
         ("network: (loss: 0.2, burst: 4, background_loss: 0.1)", &["network.loss=0"]),
         ("", &["network.burst=4", "network.loss=0"]),
         (r#"network: (latency: "1s", jitter: "5ms")"#, &["network.trace=dense.csv"]),

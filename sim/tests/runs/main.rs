@@ -5,6 +5,7 @@ mod common;
 #[path = "../../examples/rts/game.rs"]
 mod rts;
 
+mod beacon;
 mod by_hand;
 mod expectations;
 mod ignored_fields;

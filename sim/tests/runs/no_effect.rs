@@ -223,3 +223,10 @@ fn one_in_the_log_of_an_earlier_release_is_let_be() {
     assert!(Scenario::<Coop>::parse(&header.scenario).is_err());
     assert!(Scenario::<Coop>::of_log(&header).unwrap().run(0, &mut ()).passed());
 }
+
+#[test]
+fn none_is_the_same_as_leaving_a_setting_out() {
+    let digest = |game| Scenario::<Coop>::parse(&scenario(game)).unwrap().run(0, &mut ()).digest;
+
+    assert_eq!(digest("moves: (reconcile: None, queue: None), turns: None"), digest(""));
+}

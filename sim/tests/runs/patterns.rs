@@ -215,6 +215,8 @@ fn an_event_with_a_raw_name_keeps_its_name_and_fields_in_json() {
 fn values_that_no_such_event_could_hold_are_refused() {
     for (pattern, complaint) in [
         ("Died(\"knight\")", "expected a whole number"),
+        ("Turned(unit: None)", "expected a whole number"),
+        ("Ordered(secret: None)", "expected a whole number"),
         ("Scored(3)", "expected 2 values"),
         ("Turned(3)", "write (unit: ..."),
     ] {

@@ -1,6 +1,7 @@
 use waylay::kernel::Time;
 use waylay::log::Outcome;
 use waylay::run::Scenario;
+use waylay::scenario::Draft;
 
 use crate::common::{TallyModel, load, play};
 
@@ -65,6 +66,32 @@ fn a_step_with_a_time_that_is_never_done_fails_the_run() {
         (r#"At("1s", Hold),"#, r#"At("2s", Heal)"#, "none of its links was cut"),
         (r#"At("1s", Cut(from: "a")),"#, r#"At("2s", Heal(from: "b"))"#, "links was cut"),
         (r#"At("1s", Cut),"#, r#"At("2s", Release)"#, "none of its links was held"),
+        (r#"At("2s", Cut),"#, r#"At("1s", Heal)"#, "none of its links was cut"),
+        (r#"At("2s", Pause("c")),"#, r#"At("1s", Resume("c"))"#, "its peer was not paused"),
+        (r#"At("2s", Crash("c")),"#, r#"At("1s", Rejoin("c"))"#, "running, with no link cut"),
+        (r#"At("1s", Cut), At("2s", Heal),"#, r#"At("3s", Heal)"#, "none of its links was cut"),
+        (r#"At("1s", Cut),"#, r#"At("2s", Disconnect("c"))"#, "its links were cut already"),
+        (r#"At("1s", Hold),"#, r#"At("2s", Hold(to: "c"))"#, "its links were held already"),
+        (r#"At("1s", Pause("c")),"#, r#"At("2s", Pause("c"))"#, "its peer was paused already"),
+        // With 4 ticks of input delay, a command takes at least 66 ms.
+        ("", r#"At("9.95s", Act("a", Add(1)))"#, "before its command was applied"),
+        // The others' answer takes a round trip of 40 ms.
+        ("", r#"At("9.99s", Leave("c"))"#, "its peer never exited"),
+        (crash, r#"At("2s", Slow("c", "50ms"))"#, "its peer was not running in time"),
+        (crash, r#"At("2s", ClockJump("c", "5s"))"#, "its peer was not running in time"),
+        (crash, r#"At("2s", Drop(from: "c", packets: 3))"#, "no link between running peers"),
+        (crash, r#"At("2s", Drop(to: "c", packets: 3))"#, "no link between running peers"),
+        (crash, r#"At("2s", SetLink(peer: "c", loss: 0.5))"#, "no link between running peers"),
+        (
+            r#"At("1s", Crash("c")), At("5s", Rejoin("c")),"#,
+            r#"At("2s", Spike(peer: "c", extra: "1s", lasts: "1s"))"#,
+            "no link between running peers",
+        ),
+        (r#"At("1s", Cut),"#, r#"At("2s", Drop(packets: 3))"#, "it met no packet"),
+        ("", r#"At("1s", [SetLink(to: "c", loss: 0.5), SetLink(loss: 0.1)])"#, "the same instant"),
+        ("", r#"At("1s", SetLink(loss: 0.5)), At("1s", SetLink(preset: lan))"#, "the same instant"),
+        ("", r#"At("1s", [Cut, Heal])"#, "the same instant"),
+        ("", r#"At("1s", [Pause("c"), Resume("c")])"#, "the same instant"),
     ] {
         let violations = outcome_of(&format!("{before} {step}")).violations;
 
@@ -72,6 +99,69 @@ fn a_step_with_a_time_that_is_never_done_fails_the_run() {
         assert_eq!(violation.invariant, "script.done");
         assert!(violation.message.ends_with(why), "{step}: {}", violation.message);
     }
+}
+
+#[test]
+fn a_step_whose_effect_is_late_or_partial_is_done() {
+    for script in [
+        r#"At("9.5s", Act("a", Add(1))), At("9s", Leave("c"))"#,
+        r#"At("1s", Crash("c")), At("2s", [Slow("c", "20ms"), Drop(from: "c", packets: 1)]), At("5s", Rejoin("c"))"#,
+        r#"At("0s", [ClockOffset("c", "1s"), SetLink(peer: "c", loss: 0.1)]), At("2s", Join("c"))"#,
+        r#"At("0s", Drop(from: "a", to: "b", packets: 1))"#,
+        r#"At("1s", [SetLink(loss: 0.1), SetLink(to: "c", loss: 0.2), SetLink(jitter: "5ms")])"#,
+        r#"At("1s", [Cut, Act("a", Add(1)), Heal])"#,
+        r#"At("1s", Cut), At("2s", [Reconnect("a"), Heal])"#,
+        r#"At("1s", Hold), At("1.1s", [Release, Hold]), At("1.2s", Release)"#,
+        r#"At("1s", Slow("c", "30ms")), At("2s", Slow("c", "0s"))"#,
+    ] {
+        let outcome = outcome_of(script);
+        assert_eq!(outcome.verdict_lines(false), [""; 0], "{script}");
+    }
+}
+
+#[test]
+fn a_command_in_a_game_that_the_script_has_stalled_is_remarked_on() {
+    let outcome = outcome_of(r#"At("1s", Cut), At("2s", Act("a", Add(1)))"#);
+
+    assert!(outcome.passed());
+    let is_it = |remark: &String| remark.ends_with("before its command was applied");
+    assert!(outcome.remarks.iter().any(is_it), "{:?}", outcome.remarks);
+}
+
+#[test]
+fn a_step_with_nothing_in_it_is_refused_unless_an_override_empties_it() {
+    for (action, path, empty) in [
+        ("Drop(packets: {})", ".packets", ["3", "0"]),
+        (r#"Spike(extra: {}, lasts: "1s")"#, ".extra", [r#""1s""#, r#""0s""#]),
+        (r#"Spike(extra: "1s", lasts: {})"#, ".lasts", [r#""1s""#, r#""0s""#]),
+        (r#"SetLink(peer: "a", loss: {})"#, ".loss", ["0.1", "None"]),
+        ("Disconnect({})", ".0", [r#"["a"]"#, "[]"]),
+        (r#"Slow("a", {})"#, ".1", [r#""1s""#, r#""0s""#]),
+        (r#"ClockJump("a", {})"#, ".1", [r#""1s""#, r#""0s""#]),
+        (r#"ClockDrift("a", {})"#, ".1", ["5", "0"]),
+        ("{}", "", ["Cut", "[]"]),
+    ] {
+        let [mut full, written] = empty.map(|value| {
+            let action = action.replace("{}", value);
+            Draft::parse(&format!(r#"(peers: ["a", "b"], script: [At("1s", {action})])"#)).unwrap()
+        });
+        full.set(&format!("script.0.1{path}={}", empty[1])).unwrap();
+
+        let refusal = Scenario::<TallyModel>::build(&written).err().expect(action).to_string();
+        assert!(refusal.contains(" has no ") && refusal.contains('^'), "{refusal}");
+        let header = Scenario::<TallyModel>::build(&full).expect(action).header(0);
+        assert!(Scenario::<TallyModel>::of_log(&header).is_ok(), "{action}");
+    }
+}
+
+#[test]
+fn a_drop_of_zero_calls_off_an_earlier_one() {
+    let lost = |fault: &str, repair: &str| {
+        outcome_of(&format!(r#"At("1s", {fault}), At("1.5s", {repair})"#))
+            .metric("net.packets_lost")
+    };
+
+    assert_eq!(lost("Drop(packets: 100000)", "Drop(packets: 0)"), lost("Cut", "Heal"));
 }
 
 #[test]

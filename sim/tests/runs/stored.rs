@@ -2,11 +2,13 @@
 //! never rewritten: a new format version adds its own.
 
 use waylay::coop::Coop;
-use waylay::log::{LogError, Reader, Record};
-use waylay::run::Scenario;
+use waylay::log::{LogError, Reader, Record, Sink, Writer};
+use waylay::run::{Replay, Scenario, replay};
 use waylay::scenario::Draft;
 use waylay::value::MemoryFiles;
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::beacon::Beacon;
 
 const LOG: &[u8] = include_bytes!("stored/version1.waylog");
 
@@ -31,6 +33,34 @@ fn a_log_of_version_1_opens_whole() {
     for kind in ["header", "event", "tick", "packet", "state", "end"] {
         assert!(found.iter().any(|record| record["record"] == kind), "the fixture has no {kind}");
     }
+}
+
+/// Its script has a step after the end, a crash of a crashed peer, a repair of nothing, an empty
+/// spike, and a drop that is called off.
+const UNDONE: &[u8] = include_bytes!("stored/version1-undone.waylog");
+
+#[test]
+fn a_log_of_version_1_verifies_though_its_script_would_now_fail() {
+    let log = Reader::new(UNDONE).unwrap();
+    let scenario = Scenario::<Beacon>::of_log(log.header()).unwrap();
+    assert_eq!(scenario.run(0, &mut ()).violations[0].invariant, "script.done");
+
+    assert!(matches!(replay::<Beacon>(log).unwrap(), Replay::Verified { .. }));
+}
+
+#[test]
+fn a_log_of_version_1_is_still_held_to_its_metrics() {
+    let (log, mut copy) = (Reader::new(UNDONE).unwrap(), Writer::new(Vec::new()));
+    copy.record(&Record::Header(Box::new(log.header().clone())));
+    for mut record in log.map(Result::unwrap) {
+        if let Record::End(outcome) = &mut record {
+            outcome.metrics.insert("beacon.delay_ms.p95".into(), Some(1.0)).unwrap();
+        }
+        copy.record(&record);
+    }
+
+    let replayed = replay::<Beacon>(Reader::new(&*copy.finish().unwrap()).unwrap());
+    assert!(matches!(replayed.unwrap(), Replay::OtherRules { .. }));
 }
 
 #[test]

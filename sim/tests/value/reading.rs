@@ -90,3 +90,47 @@ fn a_problem_puts_no_control_code_on_a_terminal() {
 
     assert!(error.contains("2J") && !error.contains(['\u{9b}', '\u{1b}']), "{error:?}");
 }
+
+#[test]
+fn none_leaves_a_field_out_unless_its_type_has_a_none_of_its_own() {
+    #[derive(Debug, Deserialize, PartialEq)]
+    struct Outer {
+        needed: u8,
+        #[serde(default = "some_five")]
+        limit: Option<u8>,
+        #[serde(default)]
+        inner: Settings,
+        #[serde(flatten)]
+        flat: Flat,
+    }
+
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    #[serde(default)]
+    struct Flat {
+        speed: u8,
+    }
+
+    fn some_five() -> Option<u8> {
+        Some(5)
+    }
+
+    let read = |fields: &str| with(&format!("({fields})"), |value, _| value.read::<Outer>());
+    for fields in [
+        "inner: None",
+        "inner: (rate: None, count: None, unit: None, styles: None)",
+        "speed: None",
+        "speed: None, inner: (count: None)",
+    ] {
+        assert_eq!(read(&format!("needed: 1, {fields}")).unwrap(), read("needed: 1").unwrap());
+    }
+    assert_eq!(read("needed: 1").unwrap().limit, Some(5));
+    assert_eq!(read("needed: 1, limit: None, inner: None").unwrap().limit, None);
+    for (fields, complaint) in [
+        ("needed: None", "expected a whole number, found None"),
+        ("needed: 1, inner: (rate: None, cuont: None)", "no field called `cuont`"),
+        ("needed: 1, sped: None", "nothing reads `sped`"),
+        ("needed: 1, inner: (rate: None, count: -1)", "from 0 to 255"),
+    ] {
+        assert!(read(fields).unwrap_err().contains(complaint), "{fields}");
+    }
+}

@@ -37,12 +37,12 @@ pub(super) fn count_error() {
     READING.with_borrow_mut(|reading| reading.errors += 1);
 }
 
-/// Whether `T` is serde's buffer or its bin.
+/// Whether `T` is serde's buffer or `IgnoredAny`.
 pub(super) fn is_buffer<T>() -> bool {
     ["serde::", "serde_core::"].iter().any(|home| type_name::<T>().starts_with(home))
 }
 
-/// Notes the field called `name` if `T`, which it is read as, is serde's buffer or its bin.
+/// Notes the field called `name` if `T`, which it is read as, is serde's buffer or `IgnoredAny`.
 pub(super) fn note_field<T>(name: &str) {
     if is_buffer::<T>() {
         READING.with_borrow_mut(|reading| reading.buffered.insert(name.to_owned()));
@@ -86,7 +86,7 @@ enum Edit {
 impl Search<'_> {
     /// Tests the fields in `value`, which is at `path`: the place of each child on the way to it.
     fn within(&self, value: &Value, path: &mut Vec<usize>) -> Result<(), Problem> {
-        for place in 0..count_children(value) {
+        for place in 0..value.children().count() {
             let (name, child) = child(value, place);
             path.push(place);
             if let Some(name) = name.filter(|name| self.buffered.contains(**name))
@@ -112,15 +112,6 @@ impl Search<'_> {
     }
 }
 
-fn count_children(value: &Value) -> usize {
-    match &value.kind {
-        Kind::List(items) | Kind::Tuple(_, items) => items.len(),
-        Kind::Record(_, fields) => fields.len(),
-        Kind::Map(entries) => entries.len(),
-        _ => 0,
-    }
-}
-
 /// The child at `place`, with its name if it has one.
 fn child(value: &Value, place: usize) -> (Option<Spanned<&str>>, &Value) {
     match &value.kind {
@@ -139,7 +130,7 @@ fn child(value: &Value, place: usize) -> (Option<Spanned<&str>>, &Value) {
 
 /// A copy of `value` with `edit` made at `path`. An empty path is outside the part to edit.
 fn edited(value: &Value, path: &[usize], edit: Edit, trims: bool) -> Value {
-    let (on_path, count) = (path.first().copied(), count_children(value));
+    let (on_path, count) = (path.first().copied(), value.children().count());
     let kept = on_path.unwrap_or(0);
     let places = if trims && count > LONG { kept..kept + 1 } else { 0..count };
     let children = places.filter_map(|place| {
@@ -167,14 +158,16 @@ fn edited(value: &Value, path: &[usize], edit: Edit, trims: bool) -> Value {
 }
 
 impl Value {
-    /// Takes out the field that `problem` says nothing reads. Returns whether there was one.
+    /// Takes out the field that `problem` says is unused. Returns whether there was one.
     #[doc(hidden)]
-    pub fn drop_ignored(&mut self, problem: &Problem) -> bool {
-        let Some(span) = problem.ignored_span() else { return false };
+    pub fn drop_unused(&mut self, problem: &Problem) -> bool {
+        let Some(span) = problem.unused_span() else { return false };
         let mut dropped = 0;
         self.walk_mut(&mut |value| {
             dropped += match &mut value.kind {
-                Kind::Record(_, fields) => fields.extract_if(.., |it| it.name.span == span).count(),
+                Kind::Record(_, fields) => fields
+                    .extract_if(.., |it| it.name.span == span || it.value.span == span)
+                    .count(),
                 Kind::Map(entries) => {
                     entries.extract_if(.., |(key, _)| key.spanned_name().span == span).count()
                 }

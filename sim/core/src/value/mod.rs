@@ -15,6 +15,7 @@ mod files;
 mod hash_order;
 mod ignored;
 mod names;
+mod nones;
 #[cfg(feature = "parse")]
 mod parse;
 mod print;

@@ -38,6 +38,8 @@ enum Cause {
     Omission(Option<&'static str>),
     /// Nothing reads the field that it points at.
     Ignored,
+    /// A setting that was given later takes the place of the value that it points at.
+    Overruled,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -187,8 +189,21 @@ impl Problem {
         Problem::at(field, message).because(Cause::Ignored)
     }
 
-    pub(super) fn ignored_span(&self) -> Option<Span> {
-        (self.0.cause == Cause::Ignored).then_some(self.0.span)
+    /// The problem that the value at `span` must make way for a later setting. Whoever holds the
+    /// tree can take it out, and read the tree again.
+    #[doc(hidden)]
+    pub fn overruled(span: Span) -> Problem {
+        Problem::at(span, "a later setting takes the place of this").because(Cause::Overruled)
+    }
+
+    #[doc(hidden)]
+    pub fn is_overruled(&self) -> bool {
+        self.0.cause == Cause::Overruled
+    }
+
+    /// The name of the field that nothing reads, or the value that is overruled.
+    pub(super) fn unused_span(&self) -> Option<Span> {
+        matches!(self.0.cause, Cause::Ignored | Cause::Overruled).then_some(self.0.span)
     }
 
     pub(super) fn is_placed(&self) -> bool {
@@ -260,14 +275,15 @@ impl Sources {
         Span { source: self.0.len() as u32, start: 0, end: text.len() as u32 }
     }
 
-    /// Keeps the `text` of an override, such as a `--set`.
-    pub(super) fn add_override(&mut self, name: &str, text: &str) -> Span {
+    /// Keeps the `text` of an override, such as a `--set`, or of something added in code.
+    #[doc(hidden)]
+    pub fn add_override(&mut self, name: &str, text: &str) -> Span {
         let span = self.add(name, text, Path::new(""));
         self.0.last_mut().into_iter().for_each(|source| source.is_override = true);
         span
     }
 
-    /// How late the word at `span` was given. A file is later than the one that it extends, which
+    /// How late the setting at `span` was given. A file is later than the one that it extends, which
     /// is read after it. Overrides and settings made in code come last, and all at once.
     #[doc(hidden)]
     pub fn lateness(&self, span: Span) -> u32 {

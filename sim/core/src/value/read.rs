@@ -1,7 +1,8 @@
 //! From the tree to typed settings, through serde.
 //!
-//! Unknown fields are always refused, `Some` is implicit, floats must be finite, and a variant
-//! that wraps a struct may be written with that struct's fields: `Hermite(delay: "1s")`.
+//! Unknown fields are always refused, `Some` is implicit, `None` leaves a field out, floats must be
+//! finite, and a variant that wraps a struct may be written with that struct's fields:
+//! `Hermite(delay: "1s")`.
 
 use std::fmt::Display;
 
@@ -10,6 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeser
 
 use super::blank::{Blank, Variant};
 use super::ignored::{self, POISON};
+use super::nones::{self, Nones};
 use super::spanned::SPANNED;
 use super::{Field, Kind, Name, Problem, Spanned, Value, range};
 
@@ -24,9 +26,11 @@ impl Value {
         &self,
         taken: &[&'static str],
     ) -> Result<T, Problem> {
-        either_way(|keeps_names| {
-            ignored::read_all(self, |value| {
-                Reader { value, taken, blank: None, keeps_names }.read()
+        nones::leaving_out(|nones| {
+            either_way(|keeps_names| {
+                ignored::read_all(self, |value| {
+                    Reader { value, taken, blank: None, keeps_names, nones }.read()
+                })
             })
         })
     }
@@ -39,7 +43,8 @@ impl Value {
             loop {
                 let blank = Some(Blank::new(&needed));
                 let result = ignored::read_all(self, |value| {
-                    Reader { value, taken: &[], blank, keeps_names }.read()
+                    Reader { value, taken: &[], blank, keeps_names, nones: &Nones::default() }
+                        .read()
                 });
                 match result.as_ref().err().and_then(Problem::missing_field_name) {
                     Some(field) if !needed.contains(&field) => needed.push(field),
@@ -127,6 +132,7 @@ struct Reader<'a> {
     blank: Option<Blank<'a>>,
     /// Whether serde's buffer gets a name as a variant, and `(5)` as a newtype.
     keeps_names: bool,
+    nones: &'a Nones,
 }
 
 impl<'a> Reader<'a> {
@@ -139,7 +145,13 @@ impl<'a> Reader<'a> {
     where
         'a: 'b,
     {
-        Reader { value, taken: &[], blank: self.blank, keeps_names: self.keeps_names }
+        Reader {
+            value,
+            taken: &[],
+            blank: self.blank,
+            keeps_names: self.keeps_names,
+            nones: self.nones,
+        }
     }
 
     /// The blank for the contents of this variant, if it is written without them.
@@ -240,9 +252,9 @@ impl<'a> Reader<'a> {
         known: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Problem> {
-        let written = fields.iter().map(|Field { name, value }| {
-            (name.as_ref(), Entry::Written(known.is_empty().then_some(&***name), self.of(value)))
-        });
+        let written = fields.iter().filter(|field| !self.nones.leaves_out(field, known));
+        let written = written
+            .map(|field| (field.name.as_ref(), Entry::Field(field, known, self.of(&field.value))));
         let blanks = self.blank.into_iter().flat_map(|blank| {
             let is_left_out = |name: &&str| fields.iter().all(|field| *field.name != *name);
             blank.fills(known).filter(is_left_out).map(move |name| (name, Entry::Blank(blank)))
@@ -287,7 +299,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Kind::Record(_, fields) => self.fields(fields, &[], visitor),
             Kind::Map(entries) => {
                 visitor.visit_map(Placed::new(entries.iter().map(|(key, value)| {
-                    (self.of(key), Entry::Written(key.as_str(), self.of(value)))
+                    (self.of(key), Entry::OfMap(key.as_str(), self.of(value)))
                 })))
             }
         })
@@ -510,8 +522,10 @@ pub(super) fn unknown_field<'a>(
 
 /// The value of one field.
 enum Entry<'a> {
-    /// With its name, unless the type has said that it knows the field.
-    Written(Option<&'a str>, Reader<'a>),
+    /// With the fields that its struct has said it knows, if it has said.
+    Field(&'a Field, &'static [&'static str], Reader<'a>),
+    /// With its key, if that is text.
+    OfMap(Option<&'a str>, Reader<'a>),
     Blank(Blank<'a>),
 }
 
@@ -545,7 +559,15 @@ where
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Problem> {
         match self.value.take().ok_or_else(|| Problem::new("a value was read before its key"))? {
-            Entry::Written(name, value) => {
+            Entry::Field(field, known, value) => {
+                if known.is_empty() {
+                    ignored::note_field::<S::Value>(&field.name);
+                }
+                let result = value.place(seed.deserialize(value));
+                value.nones.note(field, known, result.is_err(), ignored::is_buffer::<S::Value>());
+                result
+            }
+            Entry::OfMap(name, value) => {
                 name.into_iter().for_each(ignored::note_field::<S::Value>);
                 value.place(seed.deserialize(value))
             }

@@ -2,12 +2,29 @@
 
 use std::borrow::Cow;
 
-use super::{Problem, Span, Spanned, range};
+use super::{Problem, Sources, Span, Spanned, range};
 
 /// The name of a field, struct or variant. It is empty for `(1, 2)` and `(a: 1)`.
 pub type Name = Cow<'static, str>;
 
 /// A RON value, and where it was written. Positions play no part in equality.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; }
+/// use serde::{Deserialize, Serialize};
+/// use waylay::value::Value;
+///
+/// #[derive(Debug, PartialEq, Serialize, Deserialize)]
+/// enum Event {
+///     Hit { damage: u32 },
+/// }
+///
+/// let tree = Value::of(&Event::Hit { damage: 3 })?;
+/// assert_eq!(tree.to_string(), "Hit(damage: 3)");
+/// assert_eq!(tree.field("damage").and_then(Value::as_f64), Some(3.0));
+/// assert_eq!(tree.read::<Event>()?, Event::Hit { damage: 3 });
+/// # Ok::<(), waylay::value::Problem>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Value {
     /// What it is.
@@ -219,6 +236,32 @@ impl Value {
             _ => self.to_string(),
         };
         Problem::at(self.span, format!("expected {expected}, found {found}"))
+    }
+
+    /// The values directly inside this one, but for the keys of a map.
+    pub(super) fn children(&self) -> impl Iterator<Item = &Value> {
+        let (items, fields, entries): (&[_], &[_], &[_]) = match &self.kind {
+            Kind::List(items) | Kind::Tuple(_, items) => (items, &[], &[]),
+            Kind::Record(_, fields) => (&[], fields, &[]),
+            Kind::Map(entries) => (&[], &[], entries),
+            _ => (&[], &[], &[]),
+        };
+        let named = fields.iter().map(|field| &field.value);
+        items.iter().chain(named).chain(entries.iter().map(|(_, value)| value))
+    }
+
+    /// How [late](Sources::lateness) the latest part of this was given.
+    #[doc(hidden)]
+    pub fn lateness(&self, sources: &Sources) -> u32 {
+        self.children()
+            .map(|child| child.lateness(sources))
+            .fold(sources.lateness(self.span), u32::max)
+    }
+
+    /// Whether part of this has been changed by an override, or by a file that extends its own.
+    #[doc(hidden)]
+    pub fn is_amended(&self, sources: &Sources) -> bool {
+        self.lateness(sources) > sources.lateness(self.span)
     }
 
     /// Calls `visit` on this value and on everything inside it.

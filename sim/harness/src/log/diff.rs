@@ -71,6 +71,19 @@ impl Common {
 }
 
 impl Outcome {
+    /// Whether this has all that `earlier` does, which another release made of the same run. What
+    /// has been added since does not count: new invariants, metrics and notes, or new wording.
+    fn bears_out(&self, earlier: &Outcome) -> bool {
+        let held = |outcome: &Outcome| Vec::from_iter(outcome.verdicts.iter().map(|it| it.held));
+        let is_broken = |name: &str| self.violations.iter().any(|it| it.invariant == name);
+        (self.ended, self.digest, held(self)) == (earlier.ended, earlier.digest, held(earlier))
+            && earlier
+                .metrics
+                .iter()
+                .all(|(name, then)| self.metrics.get(name).is_none_or(|now| now == then))
+            && earlier.violations.iter().all(|violation| is_broken(&violation.invariant))
+    }
+
     fn lines_unlike(&self, other: &Outcome) -> Vec<String> {
         let lines = |outcome: &Outcome| {
             let value =
@@ -250,8 +263,17 @@ impl<R: Read> Sink for Follower<R> {
             && !matches!(record, Record::Header(_))
             && let Some(logged) = self.log.next()
         {
-            self.result =
-                logged.map(|logged| self.common.compare(&logged, record, [self.log.header(); 2]));
+            let header = self.log.header();
+            let is_of_another_release = header.engine != env!("CARGO_PKG_VERSION");
+            self.result = logged.map(|logged| {
+                let is_borne_out = matches!((&logged, record), (Record::End(then), Record::End(now))
+                    if is_of_another_release && now.bears_out(then));
+                self.common.compare(
+                    &logged,
+                    if is_borne_out { &logged } else { record },
+                    [header; 2],
+                )
+            });
         }
     }
 }

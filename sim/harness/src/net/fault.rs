@@ -23,7 +23,7 @@ pub enum LinkFault {
     Hold,
     /// The end of a hold: the packets that were kept back are sent.
     Release,
-    /// That many of each link's next packets are dropped.
+    /// That many of each link's next packets are dropped. Zero calls off an earlier drop.
     Drop(u32),
     /// Extra delay, for a while.
     Spike {

@@ -47,16 +47,10 @@ impl Network {
         // The section may go by a preset's name: `wifi`, or `wifi(loss: 0.1)`.
         let name = section.spanned_name();
         let preset = Value { kind: Kind::Text(name.to_string()), span: name.span };
-        let link = if matches!(*name, "" | "Network") {
-            LinkSpec::default()
-        } else {
-            preset.read::<Preset>()?.into()
-        };
-        let mut network = Network::mesh(link);
-        if matches!(section.kind, Kind::Text(_)) {
-            return Ok((network, LinkChanges::default()));
-        }
-        let mut fields = Fields::of(section)?;
+        let is_named = !matches!(*name, "" | "Network");
+        let link = if is_named { preset.read::<Preset>()?.into() } else { LinkSpec::default() };
+        let (mut network, nothing) = (Network::mesh(link), Value::default());
+        let mut fields = Fields::of(if section.as_str().is_some() { &nothing } else { section })?;
         network.relay = fields
             .optional::<Spanned<String>>("relay")?
             .map(|name| roster.find(&name))
@@ -72,7 +66,10 @@ impl Network {
         }
         network.uplinks.extend(fields.optional("uplink")?.map(|rate| (roster.all(), rate)));
         let exceptions = fields.list("links")?;
-        let written = LinkChanges::load(fields, loader)?;
+        let mut written = LinkChanges::load(fields, loader)?;
+        if is_named && written.written.iter().all(|setting| setting.value != "preset") {
+            written.written.push(Spanned { value: "preset", span: name.span });
+        }
         network.link = network.link.with(&written);
         for exception in exceptions {
             let (links, changes, uplink) = network.load_change(exception, roster, loader)?;
@@ -168,6 +165,20 @@ impl LinkSet {
     /// The links between `these` and `those`, in both directions.
     pub fn both_ways(these: PeerSet, those: PeerSet) -> LinkSet {
         LinkSet { from: these, to: those, and_back: true }
+    }
+
+    /// The links to and from `peer`.
+    pub(crate) fn of_peer(peer: PeerId, roster: &Roster) -> LinkSet {
+        LinkSet::both_ways(PeerSet::only(peer), roster.all())
+    }
+
+    /// Those of them that have both ends among `peers`.
+    pub(crate) fn among(self, peers: PeerSet) -> LinkSet {
+        LinkSet { from: self.from & peers, to: self.to & peers, ..self }
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.from.is_empty() || self.to.is_empty() || (self.from | self.to).len() == 1
     }
 
     /// Whether the link from `from` to `to` is one of them.

@@ -1,12 +1,12 @@
 //! Refusing a link setting that acts on no link, because another overrules it or leaves it
 //! nothing to act on.
 //!
-//! A later word may do that freely: `--set network.loss=0` is no fault in a file's `burst`.
+//! A later setting may do that freely: `--set network.loss=0` is no fault in a file's `burst`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use waylay_core::kernel::{PeerSet, Roster};
-use waylay_core::value::{Loader, Problem, Span, Spanned};
+use waylay_core::value::{Loader, Problem, Sources, Span, Spanned};
 
 use super::link::Inert;
 use super::{LinkChanges, LinkSet, LinkSpec, Network};
@@ -34,7 +34,7 @@ pub(crate) enum LayerKind {
 type Key = (usize, &'static str);
 
 #[derive(Clone, Copy)]
-enum Fate {
+enum Effect {
     Acts,
     Replaced(Key),
     /// With the setting that is to blame, if that was written.
@@ -49,35 +49,40 @@ pub(crate) fn check_layers(
     roster: &Roster,
     loader: &mut Loader<'_>,
 ) -> Result<(), Problem> {
-    let mut fates = Fates { layers, fates: BTreeMap::new() };
+    let mut effects = Effects { layers, sources: loader.sources(), effects: BTreeMap::new() };
     // Links that the same layers pick fare alike.
     let links = LinkSet::one_way(roster.all(), roster.all()).iter();
     let links = links.filter(|&(from, to)| network.has_link(from, to));
     let picks = links.take(if layers.len() == 1 { 1 } else { usize::MAX }).map(|(from, to)| {
         Vec::from_iter((0..layers.len()).filter(|&layer| layers[layer].links.contains(from, to)))
     });
-    BTreeSet::from_iter(picks).iter().for_each(|picked| fates.follow_link(picked, &network.link));
-    fates.follow_uplinks();
-    fates.fates.iter().try_for_each(|(&key, &fate)| fates.judge(key, fate, loader))
+    BTreeSet::from_iter(picks).iter().for_each(|picked| effects.follow_link(picked, &network.link));
+    effects.follow_uplinks();
+    effects.effects.iter().try_for_each(|(&key, &effect)| effects.judge(key, effect, loader))
 }
 
-struct Fates<'a> {
+struct Effects<'a> {
     layers: &'a [Layer<'a>],
-    /// That it acts, if it does on any link, and otherwise its fate on the first.
-    fates: BTreeMap<Key, Fate>,
+    sources: &'a Sources,
+    /// That it acts, if it does on any link, and otherwise its effect on the first.
+    effects: BTreeMap<Key, Effect>,
 }
 
-impl Fates<'_> {
-    fn record(&mut self, key: Key, fate: Fate) {
-        let known = self.fates.entry(key).or_insert(fate);
-        if let Fate::Acts = fate {
-            *known = fate;
+impl Effects<'_> {
+    fn record(&mut self, key: Key, effect: Effect) {
+        let known = self.effects.entry(key).or_insert(effect);
+        if let Effect::Acts = effect {
+            *known = effect;
         }
     }
 
     fn span(&self, (layer, name): Key) -> Option<Span> {
         let mut written = self.layers[layer].changes.written.iter();
         written.find(|setting| setting.value == name).map(|setting| setting.span)
+    }
+
+    fn lateness(&self, key: Key) -> Option<u32> {
+        self.span(key).map(|span| self.sources.lateness(span))
     }
 
     /// Follows the settings of one link, which has the layers `picked`.
@@ -88,8 +93,12 @@ impl Fates<'_> {
         for layer in first {
             let changes = self.layers[layer].changes;
             in_force.retain(|&key| {
-                let by = changes.replaces(key.1, &link);
-                by.inspect(|&by| self.record(key, Fate::Replaced((layer, by)))).is_none()
+                // To change a preset's latency is fine, but not from before the preset was given.
+                let is_earlier = |by: &_| self.lateness((layer, *by)) < self.lateness(key);
+                let by_delay =
+                    changes.sets_delay().filter(|_| key.1 == "preset").filter(is_earlier);
+                let by = changes.replaces(key.1, &link).or(by_delay);
+                by.inspect(|&by| self.record(key, Effect::Replaced((layer, by)))).is_none()
             });
             in_force.extend(self.settings_of(layer));
             if layer > 0 {
@@ -98,28 +107,28 @@ impl Fates<'_> {
         }
 
         let mut changed_later = BTreeMap::<&str, usize>::new();
-        let written_later = later.iter().flat_map(|&layer| &self.layers[layer].changes.written);
-        written_later.for_each(|name| *changed_later.entry(name.value).or_default() += 1);
-        let fate = |fates: &Self, (layer, name): Key, link: &LinkSpec| {
-            let own = |cause| fates.span((layer, cause)).map(|_| (layer, cause));
+        let written_later = later.iter().flat_map(|&layer| self.layers[layer].changes.names());
+        written_later.for_each(|name| *changed_later.entry(name).or_default() += 1);
+        let effect = |effects: &Self, (layer, name): Key, link: &LinkSpec| {
+            let own = |cause| effects.span((layer, cause)).map(|_| (layer, cause));
             let may_change = |&cause: &&'static str| {
                 let by_itself =
-                    fates.layers[layer].kind == LayerKind::Later && own(cause).is_some();
+                    effects.layers[layer].kind == LayerKind::Later && own(cause).is_some();
                 changed_later.get(cause).is_some_and(|&count| count > by_itself.into())
             };
             match link.inert(name) {
                 Some(inert) if !inert.causes.iter().chain(&["preset"]).any(may_change) => {
                     let earlier = in_force.iter().copied().find(|key| key.1 == inert.causes[0]);
-                    Fate::Inert(inert, own(inert.causes[0]).or(earlier))
+                    Effect::Inert(inert, own(inert.causes[0]).or(earlier))
                 }
-                _ => Fate::Acts,
+                _ => Effect::Acts,
             }
         };
-        in_force.iter().for_each(|&key| self.record(key, fate(self, key, &link)));
+        in_force.iter().for_each(|&key| self.record(key, effect(self, key, &link)));
         for &layer in &later {
             let link = link.with(self.layers[layer].changes);
             for key in self.settings_of(layer) {
-                self.record(key, fate(self, key, &link));
+                self.record(key, effect(self, key, &link));
             }
         }
     }
@@ -127,10 +136,10 @@ impl Fates<'_> {
     /// The settings of a link in `layer`, but for those that the recording beside them overrules.
     fn settings_of(&mut self, layer: usize) -> Vec<Key> {
         let changes = self.layers[layer].changes;
-        let names = changes.written.iter().map(|name| name.value).filter(|&name| name != "uplink");
+        let names = changes.names().filter(|&name| name != "uplink");
         let stands = |&key: &Key| {
             let inert = changes.overruled_by_trace(key.1);
-            let blame = |&inert: &Inert| Fate::Inert(inert, Some((layer, "trace")));
+            let blame = |&inert: &Inert| Effect::Inert(inert, Some((layer, "trace")));
             inert.inspect(|inert| self.record(key, blame(inert))).is_none()
         };
         names.map(|name| (layer, name)).filter(stands).collect()
@@ -142,29 +151,29 @@ impl Fates<'_> {
         for (index, layer) in self.layers.iter().enumerate().rev() {
             if layer.kind != LayerKind::Later && self.span((index, "uplink")).is_some() {
                 if (layer.links.from - limited).is_empty() {
-                    self.record((index, "uplink"), Fate::Replaced((last, "uplink")));
+                    self.record((index, "uplink"), Effect::Replaced((last, "uplink")));
                 }
                 (limited, last) = (limited | layer.links.from, index);
             }
         }
     }
 
-    fn judge(&self, key: Key, fate: Fate, loader: &mut Loader<'_>) -> Result<(), Problem> {
+    fn judge(&self, key: Key, effect: Effect, loader: &mut Loader<'_>) -> Result<(), Problem> {
         let (name, span) = (key.1, self.span(key).unwrap_or_default());
-        let lateness = |key| self.span(key).map(|span| loader.sources().lateness(span));
-        let (reason, remedy) = match fate {
-            Fate::Acts => return Ok(()),
-            Fate::Replaced(by) | Fate::Inert(_, Some(by)) if lateness(by) > lateness(key) => {
+        let lateness = |key| self.lateness(key);
+        let (reason, remedy) = match effect {
+            Effect::Acts => return Ok(()),
+            Effect::Replaced(by) | Effect::Inert(_, Some(by)) if lateness(by) > lateness(key) => {
                 return Ok(());
             }
             // Whoever writes `loss: 0` beside `burst` knows what it does.
-            Fate::Inert(inert, Some(by))
+            Effect::Inert(inert, Some(by))
                 if !inert.is_contradiction && lateness(by) == lateness(key) =>
             {
                 return Ok(());
             }
-            Fate::Inert(inert, _) => (inert.reason.to_owned(), inert.remedy),
-            Fate::Replaced(by) => {
+            Effect::Inert(inert, _) => (inert.reason.to_owned(), inert.remedy),
+            Effect::Replaced(by) => {
                 let [own, other] = [key, by].map(|(layer, _)| self.layers[layer].kind);
                 let place =
                     if other == LayerKind::Links { "`links`" } else { "a `SetLink` at 0 s" };

@@ -31,7 +31,7 @@ pub(super) struct Recorder<'a, M: Model> {
     frontier: u32,
     /// When the run's last second or so begins, and its first tick. Every tick of it is hashed, so
     /// that a desync after the last regular checksum is caught.
-    closing: (Time, Option<Tick>),
+    pub closing: (Time, Option<Tick>),
     log_states_every: Option<u32>,
     next_logged_state: Tick,
     logs_events: bool,

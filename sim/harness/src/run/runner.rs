@@ -3,14 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use waylay_core::checks::{Check, WorldView, resume_with};
-use waylay_core::kernel::{ChecksumErrors, Event, Failure, Observer, PeerId, PeerSet, Time};
+use waylay_core::kernel::{ChecksumErrors, Event, Failure, Observer, PeerSet, Time};
 use waylay_core::value::{Field, Kind, Value};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::oversleeping;
 use super::recorder::Recorder;
 use super::schedule::Job;
-use super::steps::{Obstacle, Steps, obstacle};
+use super::steps::Steps;
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{LinkFault, LinkSet};
 use crate::scenario::{Action, Cue, Model, Scenario};
@@ -21,7 +21,7 @@ pub struct Run<'a, M: Model> {
     scenario: &'a Scenario<M>,
     world: World<M::Node>,
     recorder: Recorder<'a, M>,
-    steps: Steps,
+    steps: Steps<'a, M::Action>,
     /// The steps whose players are paused.
     postponed: Vec<usize>,
     jobs_left: u64,
@@ -121,9 +121,7 @@ impl<'a, M: Model> Run<'a, M> {
         match job {
             Job::StartPeers => {
                 let lobby = self.scenario.settings.lobby();
-                (lobby.roster.all() - lobby.late)
-                    .into_iter()
-                    .try_for_each(|peer| self.start_peer(peer))
+                self.start_peers(lobby.roster.all() - lobby.late)
             }
             Job::BeforeStart(index) | Job::Step(index) => {
                 if let Cue::Every(interval) = self.scenario.script.steps[index].cue {
@@ -141,8 +139,15 @@ impl<'a, M: Model> Run<'a, M> {
         }
     }
 
-    fn start_peer(&mut self, peer: PeerId) -> Result<(), Halt> {
-        self.world.start(peer, |identity| self.scenario.model.node(identity), &mut self.recorder)
+    fn start_peers(&mut self, peers: PeerSet) -> Result<(), Halt> {
+        self.steps.will_start(peers, &self.world);
+        peers.into_iter().try_for_each(|peer| {
+            self.world.start(
+                peer,
+                |identity| self.scenario.model.node(identity),
+                &mut self.recorder,
+            )
+        })
     }
 
     fn do_step(&mut self, index: usize) -> Result<(), Halt> {
@@ -152,9 +157,10 @@ impl<'a, M: Model> Run<'a, M> {
             self.steps.postpone(index);
             return Ok(());
         }
-        let obstacle = obstacle(&step.action, &self.world);
-        self.steps.came_due(index, obstacle);
-        if obstacle == Some(Obstacle::NotRunning) {
+        // A log of 0.1.0 has an event for each fault, even one on a peer that was not running.
+        let is_logged =
+            self.scenario.is_of_first_release && !matches!(step.action, Action::Act(..));
+        if !self.steps.came_due(index, &self.world) && !is_logged {
             return Ok(());
         }
         let what = Value::from(Kind::Record(
@@ -162,7 +168,7 @@ impl<'a, M: Model> Run<'a, M> {
             vec![Field::new("action", step.written.clone())],
         ));
         self.recorder.event(Event { time: self.world.now(), peer: None, tick: None, what });
-        self.do_action(&step.action)
+        self.do_action(&step.action).map(|()| self.steps.carried_out(index, &self.world))
     }
 
     fn do_action(&mut self, action: &Action<M::Action>) -> Result<(), Halt> {
@@ -178,9 +184,9 @@ impl<'a, M: Model> Run<'a, M> {
             }
             Action::Peer(peer, fault) => self.world.fault_peer(peer, fault, &mut self.recorder)?,
             Action::Start(peer) => {
-                let links = LinkSet::both_ways(PeerSet::only(peer), self.world.roster().all());
+                let links = LinkSet::of_peer(peer, self.world.roster());
                 if self.world.node(peer).is_none() || self.world.is_leaving(peer) {
-                    self.start_peer(peer)?;
+                    self.start_peers(PeerSet::only(peer))?;
                 } else {
                     self.world.fault_links(links, &LinkFault::Heal, &mut self.recorder);
                 }
@@ -202,8 +208,9 @@ impl<'a, M: Model> Run<'a, M> {
         self.advance_to(Time::NEVER);
         let ended = self.world.now();
         let cut_short = self.is_halted || ended < self.scenario.settings.duration;
-        let Recorder { mut checks, mut report, expectations, sink, digest, schedule, .. } =
-            self.recorder;
+        let Recorder {
+            mut checks, mut report, expectations, sink, digest, schedule, closing, ..
+        } = self.recorder;
         self.scenario.traffic.report(&self.world, &mut report);
         checks.iter_mut().for_each(|check| check.finish(&WorldView::of(&self.world), &mut report));
         if let Some(failure) = self.checksum_error {
@@ -215,7 +222,7 @@ impl<'a, M: Model> Run<'a, M> {
         if !cut_short {
             oversleeping::judge(&self.world, &mut report);
         }
-        self.steps.judge(&self.scenario.script, &schedule, (ended, cut_short), &mut report);
+        self.steps.judge((&self.world, &schedule), (closing.0, cut_short), &mut report);
         let metrics = report.metrics.figures();
         let outcome = Outcome {
             ended,

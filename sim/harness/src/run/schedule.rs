@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use waylay_core::kernel::{Moment, Tick, Time};
+use waylay_core::kernel::{Moment, PeerId, Tick, Time};
 
 use crate::expect::SeenEvent;
 use crate::scenario::{Cue, Script};
@@ -33,8 +33,8 @@ pub(super) struct Schedule<'a, A> {
     waits: Vec<Option<Wait>>,
     /// By peer: the steps that wait for it to confirm a tick, in the order of those ticks.
     awaited_ticks: Vec<VecDeque<(Tick, usize)>>,
-    /// By peer: the tick after the last that it confirmed.
-    next_ticks: Vec<Tick>,
+    /// By peer: the tick after the last that it confirmed, and when it confirmed that.
+    next_ticks: Vec<(Tick, Time)>,
     candidates: Vec<usize>,
     /// Whether a job has been added since the runner last looked.
     pub has_new_job: bool,
@@ -47,7 +47,7 @@ impl<'a, A> Schedule<'a, A> {
             jobs: BinaryHeap::new(),
             waits: vec![None; script.steps.len()],
             awaited_ticks: vec![VecDeque::new(); peers],
-            next_ticks: vec![Tick(0); peers],
+            next_ticks: vec![(Tick(0), Time::ZERO); peers],
             candidates: Vec::new(),
             has_new_job: false,
         };
@@ -101,7 +101,7 @@ impl<'a, A> Schedule<'a, A> {
             match step.action.actor().filter(|&actor| event.peer.is_some_and(|on| on != actor)) {
                 None => self.release(index, event.time),
                 Some(actor)
-                    if event.tick.is_some_and(|tick| tick < self.next_ticks[actor.index()]) =>
+                    if event.tick.is_some_and(|tick| tick < self.next_ticks[actor.index()].0) =>
                 {
                     self.release(index, event.time)
                 }
@@ -120,12 +120,17 @@ impl<'a, A> Schedule<'a, A> {
 
     #[inline]
     pub fn see_tick(&mut self, at: Moment, tick: Tick) {
-        self.next_ticks[at.peer.index()] = tick + 1;
+        self.next_ticks[at.peer.index()] = (tick + 1, at.time);
         while let Some((_, step)) =
             self.awaited_ticks[at.peer.index()].pop_front_if(|(awaited, _)| *awaited <= tick)
         {
             self.release(step, at.time);
         }
+    }
+
+    /// When `peer` last confirmed a tick, or zero.
+    pub fn last_tick_time(&self, peer: PeerId) -> Time {
+        self.next_ticks[peer.index()].1
     }
 
     fn release(&mut self, step: usize, now: Time) {

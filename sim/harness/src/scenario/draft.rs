@@ -97,7 +97,7 @@ impl Draft {
     }
 
     fn append_text(mut self, list: &'static str, text: &str) -> Result<Draft, Problem> {
-        let span = self.sources.add(list, text, Path::new(""));
+        let span = self.sources.add_override(list, text);
         let item = Value::parse(text, span).map_err(|problem| problem.locate(&self.sources))?;
         self.append(list, item)
     }

@@ -32,7 +32,7 @@ pub(super) fn load<A>(
         written.walk_mut(&mut |value| value.span = Span::NOWHERE);
         let action =
             Action::Act(peer, act(peer, action).map_err(|problem| problem.or_at(input.span))?);
-        Ok(Step { cue: Cue::At(time), delay: Default::default(), action, written })
+        Ok(Step::new(Cue::At(time), Default::default(), action, written))
     };
     let steps = Value::parse(&file.text, span)
         .and_then(|inputs| inputs.items()?.iter().map(step).collect());

@@ -1,7 +1,7 @@
 //! A script as it is written, flattened to one action a line.
 
 use waylay_core::kernel::{PeerId, PeerSet, Roster, Time};
-use waylay_core::value::{Kind, Problem, Spanned, Value};
+use waylay_core::value::{Kind, Loader, Problem, Spanned, Value};
 
 /// The most actions in one script.
 const MAX_STEPS: usize = 1_000_000;
@@ -14,15 +14,25 @@ pub(super) struct Line<'a> {
     pub action: &'a Value,
 }
 
-pub(super) fn lines(steps: &[Value]) -> Result<Vec<Line<'_>>, Problem> {
-    fn add<'a>(line: Line<'a>, lines: &mut Vec<Line<'a>>) -> Result<(), Problem> {
+pub(super) fn lines<'a>(steps: &'a [Value], loader: &Loader<'_>) -> Result<Vec<Line<'a>>, Problem> {
+    fn add<'a>(
+        line: Line<'a>,
+        lines: &mut Vec<Line<'a>>,
+        loader: &Loader<'_>,
+    ) -> Result<(), Problem> {
         match &line.action.kind {
+            Kind::List(actions)
+                if actions.is_empty() && !line.step.is_amended(loader.sources()) =>
+            {
+                let problem = Problem::at(line.action.span, "this step has no action");
+                loader.refuse(problem.hint("give it one, or take the step out"))
+            }
             Kind::List(actions) => {
-                actions.iter().try_for_each(|action| add(Line { action, ..line }, lines))
+                actions.iter().try_for_each(|action| add(Line { action, ..line }, lines, loader))
             }
             _ if line.action.name() == "After" => {
                 let [delay, action] = line.action.arguments(r#"After("1s", Heal)"#)?;
-                add(Line { delay: line.delay + delay.read()?, action, ..line }, lines)
+                add(Line { delay: line.delay + delay.read()?, action, ..line }, lines, loader)
             }
             _ if lines.len() == MAX_STEPS => Err(Problem::at(
                 line.step.span,
@@ -50,7 +60,7 @@ pub(super) fn lines(steps: &[Value]) -> Result<Vec<Line<'_>>, Problem> {
                 ));
             }
         };
-        add(Line { step, cue, delay: Time::ZERO, action }, &mut lines)?;
+        add(Line { step, cue, delay: Time::ZERO, action }, &mut lines, loader)?;
     }
     Ok(lines)
 }
@@ -65,7 +75,11 @@ pub(super) fn starting_peer(action: &Value, roster: &Roster) -> Result<PeerId, P
 }
 
 /// The peers that a `Join` starts, and that are therefore not there at first.
-pub(super) fn late_joiners(steps: &[Value], roster: &Roster) -> Result<PeerSet, Problem> {
-    let joins = lines(steps)?.into_iter().filter(|line| line.action.name() == "Join");
+pub(super) fn late_joiners(
+    steps: &[Value],
+    roster: &Roster,
+    loader: &Loader<'_>,
+) -> Result<PeerSet, Problem> {
+    let joins = lines(steps, loader)?.into_iter().filter(|line| line.action.name() == "Join");
     joins.map(|line| starting_peer(line.action, roster)).collect()
 }

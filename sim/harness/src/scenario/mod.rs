@@ -6,17 +6,19 @@ mod lines;
 mod model;
 mod no_effect;
 mod presets;
+mod same_instant;
 mod script;
 mod settings;
 mod step;
 
 pub use draft::{Draft, MAX_SCENARIO_BYTES};
 pub use model::{Model, Rebuilder};
-pub(crate) use no_effect::Damage;
+pub(crate) use no_effect::Triggered;
 pub use script::Script;
 pub use settings::{Sections, Settings};
 pub use step::{Action, Cue, Step};
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use waylay_core::checks::{Direction, Vocabulary};
@@ -28,6 +30,20 @@ use crate::log::Header;
 use crate::world::TrafficMetrics;
 
 /// A loaded scenario. It does not change, so many threads can run it at once.
+///
+/// ```
+/// # mod waylay { pub mod prelude { pub use waylay_harness::scenario::*; pub use waylay_core::value::*; } }
+/// use waylay::prelude::*;
+///
+/// /// The seeds below 100 on which a model fails when one player crashes over a lossy link.
+/// fn failing_seeds<M: Model>() -> Result<Vec<u64>, Problem> {
+///     let draft = Draft::new(&["ana", "ben", "cy"])
+///         .with("network.loss", 0.1)?
+///         .step(r#"At("1s", Crash("cy"))"#)?;
+///     let scenario = Scenario::<M>::build(&draft)?;
+///     Ok((0..100).filter(|&seed| !scenario.run(seed, &mut ()).passed()).collect())
+/// }
+/// ```
 pub struct Scenario<M: Model> {
     /// The settings that every scenario has.
     pub settings: Settings,
@@ -43,6 +59,8 @@ pub struct Scenario<M: Model> {
     pub(crate) watched: PeerSet,
     pub(crate) vocabulary: Vocabulary,
     pub(crate) traffic: TrafficMetrics,
+    /// Whether it is from a log that 0.1.0 wrote.
+    pub(crate) is_of_first_release: bool,
     /// The tree, with each data file under the short name that it has in `files`.
     resolved: Value,
     files: Vec<(String, DataFile)>,
@@ -52,8 +70,7 @@ pub struct Scenario<M: Model> {
 impl<M: Model> Scenario<M> {
     /// Reads and checks all of `draft`, and its data from `files`.
     pub fn load(draft: &Draft, files: &dyn Files) -> Result<Scenario<M>, Problem> {
-        Scenario::read(draft, Loader::new(files, &draft.sources))
-            .map_err(|problem| problem.locate(&draft.sources))
+        Scenario::settle(Cow::Borrowed(draft), files, false)
     }
 
     /// Loads a scenario that names no file.
@@ -70,11 +87,23 @@ impl<M: Model> Scenario<M> {
     pub fn of_log(header: &Header) -> Result<Scenario<M>, Problem> {
         let files: MemoryFiles =
             header.files.iter().map(|(name, text)| (name, text.as_bytes())).collect();
-        let mut draft = Draft::parse(&header.scenario)?;
+        let scenario = Scenario::settle(Cow::Owned(Draft::parse(&header.scenario)?), &files, true)?;
+        Ok(Scenario { is_of_first_release: header.engine == "0.1.0", ..scenario })
+    }
+
+    /// Reads `draft`, less each field that turns out to be overruled by a later one. From a log it
+    /// also takes out those that nothing reads, since the release that wrote it ignored them too.
+    fn settle(
+        mut draft: Cow<'_, Draft>,
+        files: &dyn Files,
+        is_from_log: bool,
+    ) -> Result<Scenario<M>, Problem> {
         loop {
-            match Scenario::read(&draft, Loader::new(&files, &draft.sources).of_log()) {
-                // The release that wrote the log took no notice of this field either.
-                Err(problem) if draft.tree.drop_ignored(&problem) => {}
+            let loader = Loader::new(files, &draft.sources);
+            match Scenario::read(&draft, if is_from_log { loader.of_log() } else { loader }) {
+                Err(problem)
+                    if (is_from_log || problem.is_overruled())
+                        && draft.to_mut().tree.drop_unused(&problem) => {}
                 result => return result.map_err(|problem| problem.locate(&draft.sources)),
             }
         }
@@ -134,6 +163,7 @@ impl<M: Model> Scenario<M> {
             watched,
             vocabulary,
             traffic,
+            is_of_first_release: false,
             resolved,
             files,
             notes,

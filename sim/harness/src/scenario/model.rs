@@ -11,6 +11,47 @@ use crate::scenario::Settings;
 ///
 /// `GameModel` makes one of any `Game`. A model is loaded once, and shared by every run of its
 /// scenario.
+///
+/// ```
+/// # mod waylay { pub mod prelude {
+/// #     pub use {waylay_core::{kernel::*, value::*}, waylay_harness::scenario::*};
+/// # } }
+/// use waylay::prelude::*;
+///
+/// /// Says hello to everyone, once.
+/// struct Greeter;
+///
+/// impl Node for Greeter {
+///     fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+///         cx.others().into_iter().for_each(|peer| cx.send(peer, b"hello"));
+///         Ok(())
+///     }
+/// #   fn receive(&mut self, _: Packet<'_>, _: &mut Context<'_>) -> Result<(), Failure> { Ok(()) }
+/// #   fn wake(&mut self, _: &mut Context<'_>) -> Result<(), Failure> { Ok(()) }
+///     // ...
+/// }
+///
+/// struct Greetings;
+///
+/// impl Model for Greetings {
+///     const NAME: &'static str = "greetings";
+///
+///     type Node = Greeter;
+///     type Action = ();
+///
+///     fn load(game: &Value, _: &Settings, _: &mut Loader<'_>) -> Result<Greetings, Problem> {
+///         game.read().map(|()| Greetings)
+///     }
+///
+///     fn node(&self, _: &Identity) -> Greeter {
+///         Greeter
+///     }
+/// }
+///
+/// let scenario = Scenario::<Greetings>::parse(r#"(peers: ["ana", "ben", "cy"])"#)?;
+/// assert_eq!(scenario.run(0, &mut ()).metric("net.packets_delivered"), Some(6.0));
+/// # Ok::<(), Problem>(())
+/// ```
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Model: Sized + Send + Sync + 'static {
     /// The name that logs carry.

@@ -1,6 +1,6 @@
 //! What can be told before a run: steps and link settings that could never have an effect.
 
-use waylay_core::kernel::{PeerId, PeerSet, Roster, Time};
+use waylay_core::kernel::{PeerSet, Roster, Time};
 use waylay_core::value::{Loader, Problem};
 
 use super::{Action, Cue, Script, Sections, Settings, Step};
@@ -16,6 +16,14 @@ impl<A> Script<A> {
     ) -> Result<(), Problem> {
         let (network, roster) = (&settings.network, settings.roster());
         check_joins(&self.steps, roster).or_else(|problem| loader.refuse(problem))?;
+        for step in &self.steps {
+            // A sweep, or a file that extends this one, may switch a step off on purpose.
+            let reason = why_empty(step, &self.steps);
+            if let Some(reason) = reason.filter(|_| !step.written.is_amended(loader.sources())) {
+                let message = format!("`{}` has no effect: {reason}", step.written.name());
+                loader.refuse(Problem::at(step.written.span, message).hint("take the step out"))?;
+            }
+        }
 
         let links = LinkSet::one_way(roster.all(), roster.all());
         let own = Layer { links, changes: &sections.network, kind: LayerKind::Network };
@@ -33,6 +41,44 @@ impl<A> Script<A> {
         });
         let layers = Vec::from_iter([own].into_iter().chain(exceptions).chain(steps));
         check_layers(&layers, network, roster, loader)
+    }
+}
+
+/// Why `step` does nothing in any run, if it picks nothing or has an amount of zero.
+fn why_empty<A>(step: &Step<A>, steps: &[Step<A>]) -> Option<&'static str> {
+    use PeerFault::{Drift, Jump, Offset, Slow};
+    // A zero may end what another step began.
+    let may_end = |other: &Step<A>| match (&step.action, &other.action) {
+        _ if matches!(step.cue, Cue::At(_)) && other.first_time() > step.first_time() => false,
+        (&Action::Links(links, _), &Action::Links(others, LinkFault::Drop(1..))) => {
+            links.iter().any(|(from, to)| others.contains(from, to))
+        }
+        (&Action::Peer(peer, zero), &Action::Peer(on, fault)) if peer == on && fault != zero => {
+            matches!(
+                (zero, fault),
+                (Slow(_), Slow(_))
+                    | (Drift(_), Drift(_))
+                    | (Offset(_), Offset(_) | Jump(_) | Drift(_))
+            )
+        }
+        _ => false,
+    };
+    match step.action {
+        Action::Links(links, _) if links.from.is_empty() => Some("it picks no link"),
+        Action::Links(_, LinkFault::Change(ref changes, _)) if changes.names().next().is_none() => {
+            Some("it changes no setting")
+        }
+        Action::Links(_, LinkFault::Spike { extra, lasts }) if extra.min(lasts) == Time::ZERO => {
+            Some("it adds no delay")
+        }
+        Action::Peer(_, Jump(Time::ZERO)) => Some("it moves the clock by nothing"),
+        Action::Links(_, LinkFault::Drop(0))
+        | Action::Peer(_, Slow(Time::ZERO) | Offset(Time::ZERO) | Drift(0.0))
+            if !steps.iter().any(may_end) =>
+        {
+            Some("a zero only ends an earlier step of its kind, and there is none")
+        }
+        _ => None,
     }
 }
 
@@ -72,51 +118,55 @@ fn times<A>(first: &Step<A>, second: &Step<A>) -> Option<[Time; 2]> {
     }
 }
 
-/// The faults that a script has anywhere in it, and so the repairs that it has a use for.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Damage {
+/// What the steps that wait for an event do, and so what may differ from one seed to the next.
+#[derive(Default)]
+pub(crate) struct Triggered {
+    /// The links that they cut or heal, and those that they hold or release.
     cut: Vec<LinkSet>,
     held: Vec<LinkSet>,
+    /// The peers that they pause or resume, and those that they stop or start.
     paused: PeerSet,
     stopped: PeerSet,
 }
 
-impl Damage {
-    pub fn of<A>(steps: &[Step<A>]) -> Damage {
-        let mut damage = Damage::default();
-        let add = |sets: &mut Vec<LinkSet>, links| {
-            if !sets.contains(&links) {
-                sets.push(links);
-            }
-        };
-        for step in steps {
+impl Triggered {
+    pub fn of<A>(steps: &[Step<A>], roster: &Roster) -> Triggered {
+        let mut all = Triggered::default();
+        for step in steps.iter().filter(|step| matches!(step.cue, Cue::On(_))) {
             match step.action {
-                Action::Links(links, LinkFault::Cut) => add(&mut damage.cut, links),
-                Action::Links(links, LinkFault::Hold) => add(&mut damage.held, links),
-                Action::Peer(peer, PeerFault::Pause) => damage.paused.insert(peer),
-                Action::Peer(peer, PeerFault::Crash | PeerFault::Leave) => {
-                    damage.stopped.insert(peer)
+                Action::Links(links, LinkFault::Cut | LinkFault::Heal) => all.cut.push(links),
+                Action::Links(links, LinkFault::Hold | LinkFault::Release) => all.held.push(links),
+                Action::Peer(peer, PeerFault::Pause | PeerFault::Resume) => all.paused.insert(peer),
+                Action::Peer(peer, PeerFault::Crash | PeerFault::Leave) => all.stopped.insert(peer),
+                Action::Start(peer) => {
+                    all.stopped.insert(peer);
+                    all.cut.push(LinkSet::of_peer(peer, roster));
                 }
                 _ => {}
             }
         }
-        damage
+        all
     }
 
-    /// Whether some step does what `repair` undoes. `everyone` is all of the peers.
-    pub fn calls_for<A>(&self, repair: &Action<A>, everyone: PeerSet) -> bool {
+    /// Whether they bear on what `action` finds when it is due.
+    pub fn bears_on<A>(&self, action: &Action<A>, roster: &Roster) -> bool {
         let touches = |sets: &[LinkSet], links: LinkSet| {
             links.iter().any(|(from, to)| sets.iter().any(|set| set.contains(from, to)))
         };
-        let links_of = |peer: PeerId| LinkSet::both_ways(PeerSet::only(peer), everyone);
-        match *repair {
+        let may_stop = |links: LinkSet| {
+            links.iter().any(|(from, to)| self.stopped.contains(from) || self.stopped.contains(to))
+        };
+        match *action {
             Action::Links(links, LinkFault::Heal) => touches(&self.cut, links),
             Action::Links(links, LinkFault::Release) => touches(&self.held, links),
-            Action::Peer(peer, PeerFault::Resume) => self.paused.contains(peer),
-            Action::Start(peer) => {
-                self.stopped.contains(peer) || touches(&self.cut, links_of(peer))
+            Action::Links(links, _) => {
+                may_stop(links) || touches(&self.cut, links) || touches(&self.held, links)
             }
-            _ => false,
+            Action::Peer(peer, _) => (self.paused | self.stopped).contains(peer),
+            Action::Start(peer) => {
+                self.stopped.contains(peer) || touches(&self.cut, LinkSet::of_peer(peer, roster))
+            }
+            Action::Act(..) => false,
         }
     }
 }

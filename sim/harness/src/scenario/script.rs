@@ -5,6 +5,7 @@ use waylay_core::kernel::{PeerId, Time};
 use waylay_core::value::{Loader, Problem, Value};
 
 use super::lines::{Line, lines, named_peer, starting_peer};
+use super::same_instant::mark_undone_at_once;
 use super::{Action, Cue, Sections, Settings, Step, inputs};
 use crate::expect::{Pattern, PatternIndex};
 use crate::net::{LinkFault, PeerFault};
@@ -36,7 +37,7 @@ impl<A> Script<A> {
         act: &dyn Fn(PeerId, &Value) -> Result<A, Problem>,
     ) -> Result<Script<A>, Problem> {
         let roster = settings.roster();
-        let lines = lines(sections.script)?;
+        let lines = lines(sections.script, loader)?;
         let actions: Vec<&Value> = lines.iter().map(|line| line.action).collect();
         let step = |&Line { step, cue, delay, action }: &Line<'_>| {
             let cue = match step.name() {
@@ -75,12 +76,13 @@ impl<A> Script<A> {
                     return Err(Problem::unknown("action", &action.spanned_name(), known));
                 }
             };
-            Ok(Step { cue, delay, action, written })
+            Ok(Step::new(cue, delay, action, written))
         };
         let mut steps: Vec<Step<A>> = lines.iter().map(step).collect::<Result<_, _>>()?;
         if let Some(name) = &sections.inputs {
             steps.extend(inputs::load(name, settings, loader, act)?);
         }
+        mark_undone_at_once(&mut steps);
         let mut triggers = PatternIndex::default();
         for (index, step) in steps.iter().enumerate() {
             if let Cue::On(pattern) = &step.cue {

@@ -120,7 +120,7 @@ impl Settings {
         )?;
         let (network, written) = Network::load_with_changes(&network, &roster, loader)?;
         sections.network = written;
-        let late = late_joiners(sections.script, &roster)?;
+        let late = late_joiners(sections.script, &roster, loader)?;
         let mut session = Fields::of_section(&lockstep)?;
         let observers: Spanned<Vec<_>> = session.optional("observers")?.unwrap_or_default();
         let players = players_of(PeerSet::all(players.count()), &observers, &roster, loader)?;

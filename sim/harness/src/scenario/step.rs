@@ -17,6 +17,8 @@ pub struct Step<A> {
     pub action: Action<A>,
     /// The action as written.
     pub written: Value,
+    /// Whether a later step at the same instant undoes some of it, before it can meet a packet.
+    pub(crate) is_undone_at_once: bool,
 }
 
 /// What sets a step off.
@@ -44,6 +46,18 @@ pub enum Action<A> {
 }
 
 impl<A> Step<A> {
+    pub(super) fn new(cue: Cue, delay: Time, action: Action<A>, written: Value) -> Step<A> {
+        Step { cue, delay, action, written, is_undone_at_once: false }
+    }
+
+    /// When it is first due, unless it waits for an event.
+    pub(super) fn first_time(&self) -> Option<Time> {
+        match self.cue {
+            Cue::At(time) | Cue::Every(time) => Some(time + self.delay),
+            Cue::On(_) => None,
+        }
+    }
+
     /// Whether it acts on links or clocks at time zero, and so comes before the peers start.
     pub(crate) fn is_before_start(&self) -> bool {
         use PeerFault::{Drift, Jump, Offset, Slow};

@@ -198,6 +198,7 @@ impl Transport {
                 LinkFault::Cut => link.faults_mut().cut = true,
                 LinkFault::Heal => link.faults_mut().cut = false,
                 LinkFault::Hold => link.faults_mut().held = true,
+                LinkFault::Drop(0) => link.faults_mut().packets_to_drop = 0,
                 LinkFault::Drop(packets) => {
                     let pending = &mut link.faults_mut().packets_to_drop;
                     *pending = packets.max(*pending);

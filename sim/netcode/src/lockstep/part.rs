@@ -89,7 +89,10 @@ impl<G: Game> Lockstep<G> {
                 self.preview = Preview::new();
                 self.replica.restore(&saved).map(|()| Some(Update::Restored))
             }
-            Some(Next::Unseated) => Ok(Some(Update::Unseated)),
+            Some(Next::Unseated) => {
+                cx.commands_settled(cx.uptime());
+                Ok(Some(Update::Unseated))
+            }
             None => {
                 if let Some(rollback) = self.rollback.as_mut().filter(|_| self.session.is_seated())
                 {

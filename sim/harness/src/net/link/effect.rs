@@ -85,8 +85,13 @@ impl LinkChanges {
             ("trace", self.is_fitted(setting)),
             ("latency", setting == "trace" && had_delays.is_some_and(Replay::has_delays)),
         ];
-        let mut written = self.written.iter().map(|name| name.value);
-        written.find(|&name| name == setting || causes.contains(&(name, true)))
+        self.names().find(|&name| name == setting || causes.contains(&(name, true)))
+    }
+
+    /// The written setting by which these changes give a link its delay, if they do.
+    pub(in crate::net) fn sets_delay(&self) -> Option<&'static str> {
+        let has_delays = self.replay.as_ref().is_some_and(Replay::has_delays);
+        self.names().find(|&name| name == "latency" || name == "trace" && has_delays)
     }
 
     /// Whether the link that is fitted to the recording in these changes has its own `setting`.

@@ -295,7 +295,6 @@ impl Session {
                 Entry::View(view) => {
                     let view = View::clone(view);
                     if self.play_view(view) {
-                        cx.commands_settled(now);
                         return Some(Next::Unseated);
                     }
                 }
