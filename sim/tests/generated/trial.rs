@@ -177,9 +177,9 @@ fn same_plans(world: &World<Peer>, peers: &[&Peer]) -> Result<(), Complaint> {
 /// Each peer must show all of the bots that its strict state has alive, with the same health.
 fn same_bots(peers: &[&Peer]) -> Result<(), Complaint> {
     let health = |peer: &&Peer| {
-        let seats = peer.lockstep.state()?.state().bots.seats();
+        let assignments = peer.lockstep.state()?.state().bots.assignments();
         let shown = BTreeSet::from_iter(peer.bots.iter().map(|bot| (bot.id(), bot.health())));
-        (shown.len() == seats.iter().filter(|seat| seat.life == Life::Alive).count())
+        (shown.len() == assignments.iter().filter(|bot| bot.life == Life::Alive).count())
             .then_some(shown)
     };
     let views = Vec::from_iter(peers.iter().map(health));

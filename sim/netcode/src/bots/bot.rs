@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use waylay_core::kernel::{PeerId, Time};
 
-use super::course::{Course, Errand};
-use super::tally::Tally;
-use super::{Arena, AvatarId, BotId, CoverId, Entry, Goal, Handle, Kind, Seat, Setup, Share};
+use super::damage::DamageTotals;
+use super::trajectory::{Task, Trajectory};
+use super::{Arena, Assignment, AvatarId, BotId, CoverId, Entry, Goal, Handle, Kind, Setup, Share};
 use crate::motion::{Pose, Up, Vec3, turn};
 
 /// What one peer knows and shows of a living bot. It can decide nothing.
@@ -16,19 +16,19 @@ pub struct Bot {
     pub(super) row: usize,
     pub(super) handle: Handle,
     pub(super) kind: Arc<Kind>,
-    pub(super) seat: Seat,
+    pub(super) assignment: Assignment,
     /// False on a peer that has joined late, until it is told where the bot is.
     pub(super) is_known: bool,
-    pub(super) course: Course,
+    pub(super) trajectory: Trajectory,
     /// Whether the blow of a melee is still to come.
     pub(super) owes_blow: bool,
-    /// How far it is shown from its course. A correction shows as this dying away.
-    slack: Vec3,
+    /// How far it is shown from its trajectory. A correction shows as this dying away.
+    offset: Vec3,
     pub(super) position: Vec3,
     pub(super) velocity: Vec3,
     pub(super) facing: f64,
     pub(super) target: Option<AvatarId>,
-    pub(super) tally: Tally,
+    pub(super) totals: DamageTotals,
     /// The damage that this peer's player has done to it.
     pub(super) dealt: u32,
     /// A bit for each derived behaviour that shows.
@@ -68,16 +68,16 @@ impl Bot {
             row,
             handle,
             kind: kind.clone(),
-            seat: Seat::default(),
+            assignment: Assignment::default(),
             is_known: false,
-            course: Course::new(Errand::new(Goal::Idle, home), now, kind, &setup.arena),
+            trajectory: Trajectory::new(Task::new(Goal::Idle, home), now, kind, &setup.arena),
             owes_blow: false,
-            slack: Vec3::ZERO,
+            offset: Vec3::ZERO,
             position: home,
             velocity: Vec3::ZERO,
             facing: facing.rem_euclid(360.0),
             target: None,
-            tally: Tally::default(),
+            totals: DamageTotals::default(),
             dealt: 0,
             behaviours: 0,
             animation: 0,
@@ -101,12 +101,12 @@ impl Bot {
 
     /// The player who decides for it, as of this peer's last confirmed tick.
     pub fn authority(&self) -> Option<PeerId> {
-        self.seat.authority
+        self.assignment.authority
     }
 
     /// How often that has changed.
     pub fn epoch(&self) -> u32 {
-        self.seat.epoch
+        self.assignment.epoch
     }
 
     /// Where it is shown.
@@ -126,7 +126,7 @@ impl Bot {
 
     /// Its last goal, which it may have reached.
     pub fn goal(&self) -> Goal {
-        self.course.errand.goal
+        self.trajectory.task.goal
     }
 
     /// The cover point that it holds, or is on its way to.
@@ -141,12 +141,12 @@ impl Bot {
 
     /// Its health, as its authority last told it. At 0 it waits for its death to be confirmed.
     pub fn health(&self) -> u32 {
-        u64::from(self.kind.health).saturating_sub(self.tally.damage()) as u32
+        u64::from(self.kind.health).saturating_sub(self.totals.damage()) as u32
     }
 
     /// The totals that make up its damage.
     pub fn shares(&self) -> &[Share] {
-        &self.tally.0
+        &self.totals.0
     }
 
     /// Whether it shows the derived behaviour called `name`, such as a leaper's `roll`.
@@ -160,38 +160,39 @@ impl Bot {
         self.animation
     }
 
-    /// Like [`set_out`](Bot::set_out), for an errand that it may have already: a blow falls once.
-    pub(super) fn correct(&mut self, errand: Errand, start: Time, shown_at: Time, arena: &Arena) {
-        let has_struck = errand == self.course.errand && !self.owes_blow;
-        self.set_out(errand, start, shown_at, arena);
+    /// Like [`start_task`](Bot::start_task), for a task that it may have already: a blow falls once.
+    pub(super) fn correct(&mut self, task: Task, start: Time, shown_at: Time, arena: &Arena) {
+        let has_struck = task == self.trajectory.task && !self.owes_blow;
+        self.start_task(task, start, shown_at, arena);
         self.owes_blow &= !has_struck;
     }
 
-    /// Takes up an errand that began at `start`, with no jump from what was shown at `shown_at`.
-    pub(super) fn set_out(&mut self, errand: Errand, start: Time, shown_at: Time, arena: &Arena) {
-        self.owes_blow = matches!(errand.goal, Goal::Melee(_));
+    /// Takes up a task that began at `start`, with no jump from what was shown at `shown_at`.
+    pub(super) fn start_task(&mut self, task: Task, start: Time, shown_at: Time, arena: &Arena) {
+        self.owes_blow = matches!(task.goal, Goal::Melee(_));
         let switch = start.max(shown_at);
-        let shown = self.course.advance(switch).0 + self.slack;
-        self.course = Course::new(errand, start, &self.kind, arena);
-        let (on_course, _) = self.course.advance(switch);
-        self.position = if self.is_known { shown } else { on_course };
-        self.slack = self.position - on_course;
+        let shown = self.trajectory.advance(switch).0 + self.offset;
+        self.trajectory = Trajectory::new(task, start, &self.kind, arena);
+        let (on_trajectory, _) = self.trajectory.advance(switch);
+        self.position = if self.is_known { shown } else { on_trajectory };
+        self.offset = self.position - on_trajectory;
     }
 
     /// Drops its goal, and stands where it is shown.
     pub(super) fn halt(&mut self, now: Time, arena: &Arena) {
-        self.course = Course::new(Errand::new(Goal::Idle, self.position), now, &self.kind, arena);
-        (self.slack, self.owes_blow) = (Vec3::ZERO, false);
+        self.trajectory =
+            Trajectory::new(Task::new(Goal::Idle, self.position), now, &self.kind, arena);
+        (self.offset, self.owes_blow) = (Vec3::ZERO, false);
     }
 
     /// Moves and turns it for one frame.
     #[inline]
     pub(super) fn act_out(&mut self, frame: &Frame<'_>) {
-        let (on_course, movement) = self.course.advance(frame.now);
-        // Left to dwindle, the slack would reach numbers that processors are slow with.
-        let is_slack = self.slack.squared() > 1e-18;
-        self.slack = if is_slack { self.slack * frame.easing } else { Vec3::ZERO };
-        self.position = on_course + self.slack;
+        let (on_trajectory, movement) = self.trajectory.advance(frame.now);
+        // Left to dwindle, the offset would reach numbers that processors are slow with.
+        let is_offset = self.offset.squared() > 1e-18;
+        self.offset = if is_offset { self.offset * frame.easing } else { Vec3::ZERO };
+        self.position = on_trajectory + self.offset;
         self.velocity = movement.map_or(Vec3::ZERO, |(velocity, _)| velocity);
 
         let towards = |avatar| Some((frame.avatar(avatar?)? - self.position).heading());

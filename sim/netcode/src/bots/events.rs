@@ -72,10 +72,10 @@ pub(super) struct Fact {
     pub epoch: u32,
     /// The life of the peer's machine.
     pub life: u16,
-    pub what: Deed,
+    pub what: Activity,
 }
 
-pub(super) enum Deed {
+pub(super) enum Activity {
     /// It has become the authority.
     TookOver,
     /// It has decided something. It is not official if it only thinks for itself, as a baseline.

@@ -2,7 +2,7 @@
 //!
 //! Messages are joined into a stream of bytes, as in TCP, so a large one is split to fit the MTU
 //! and small ones share a packet. A packet is a `Header`, the ranges that arrived out of order,
-//! a piece of the stream, and then any bytes that the caller adds: its *rider*.
+//! a piece of the stream, and then any bytes that the caller piggybacks on it.
 
 mod incoming;
 mod lane;
@@ -12,18 +12,16 @@ mod round_trip;
 use serde::{Deserialize, Serialize};
 
 pub use lane::Channels;
+pub use outgoing::Room;
 
 use waylay_core::kernel::{Time, wire};
 
 use self::incoming::Incoming;
 use self::outgoing::Outgoing;
-use self::round_trip::RoundTrip;
+use self::round_trip::{ACK_DELAY, RoundTrip};
 
 /// The largest message: 64 MiB.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
-
-/// How long an acknowledgement waits for a packet to ride on.
-const ACK_DELAY: Time = Time::from_millis(20);
 
 /// The most bytes that say where a piece of the stream belongs and how long it is.
 const PIECE_HEADER: usize = 9;
@@ -32,6 +30,24 @@ const PIECE_HEADER: usize = 9;
 ///
 /// Each message arrives exactly once and in order, for as long as neither end restarts. When the
 /// other end does, the channel starts afresh and [says so](Arrival::restarted).
+///
+/// ```
+/// # mod waylay { pub use waylay_core::kernel; pub use waylay_netcode::channel as net; }
+/// use waylay::kernel::Time;
+/// use waylay::net::{Channel, Room};
+///
+/// let (mut ana, mut ben) = (Channel::new(0), Channel::new(0));
+/// let room = Room { bytes: 1200, redundancy: 0 };
+/// ana.send(b"hello");
+///
+/// // The first packet is lost, so the message is sent again when that is due.
+/// ana.transmit(Time::ZERO, room, &mut Vec::new());
+/// let (now, mut packet) = (ana.due(), Vec::new());
+/// ana.transmit(now, room, &mut packet);
+///
+/// ben.receive(now, &packet).unwrap();
+/// assert_eq!(ben.next_message(), Some(&b"hello"[..]));
+/// ```
 pub struct Channel {
     life: u16,
     remote_life: u16,
@@ -55,23 +71,14 @@ struct Header {
     ranges: u8,
 }
 
-/// How much a packet may carry.
-#[derive(Clone, Copy, Debug)]
-pub struct Room {
-    /// The most bytes to write.
-    pub bytes: usize,
-    /// While no more than this is unacknowledged, every packet repeats all of it, so that a loss
-    /// costs no round trip.
-    pub redundancy: usize,
-}
-
 /// What a packet brought, besides messages.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Arrival<'a> {
     /// The other end has restarted. Whatever it had not acknowledged has been discarded.
     pub restarted: bool,
-    /// The caller's own bytes, unless the packet was overtaken or was meant for an earlier life.
-    pub rider: Option<&'a [u8]>,
+    /// What the sender appended to the packet, unless that was overtaken or was meant for an
+    /// earlier life. It is not sent again if it is lost.
+    pub piggyback: Option<&'a [u8]>,
 }
 
 impl Channel {
@@ -162,7 +169,7 @@ impl Channel {
         if header.for_life != self.life {
             // Answer, so that the other end learns of this life.
             self.ack_due = self.ack_due.min(now + ACK_DELAY);
-            return Ok(Arrival { restarted, rider: None });
+            return Ok(Arrival { restarted, piggyback: None });
         }
         self.is_open = true;
         let is_latest = self.round_trip.hear(now, header.stamps);
@@ -180,7 +187,7 @@ impl Channel {
             self.incoming.accept(wire::take(&mut packet)?, piece);
             self.ack_due = self.ack_due.min(now + ACK_DELAY);
         }
-        Ok(Arrival { restarted, rider: is_latest.then_some(packet) })
+        Ok(Arrival { restarted, piggyback: is_latest.then_some(packet) })
     }
 
     /// The other end's life, as last heard.

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use waylay_core::kernel::{Time, wire};
 
-use super::Room;
-
 /// The window: how many bytes may be in flight at once.
 const MIN_WINDOW: u64 = 6_000;
 const MAX_WINDOW: u64 = 256 * 1024;
@@ -13,11 +11,21 @@ const MAX_WINDOW: u64 = 256 * 1024;
 /// How far past the first gap the stream may be sent.
 pub(super) const MAX_SPAN: u64 = 4 * MAX_WINDOW;
 
-/// The most that silence adds to the wait before resending.
+/// The most that backing off adds to the wait before resending.
 const MAX_BACKOFF: Time = Time::from_secs(1);
 
+/// How much a packet may carry.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// The most bytes to write.
+    pub bytes: usize,
+    /// While no more than this is unacknowledged, every packet repeats all of it, so that a loss
+    /// costs no round trip.
+    pub redundancy: usize,
+}
+
 /// A piece of the stream that has been sent and not acknowledged.
-struct Flight {
+struct InFlight {
     range: Range<u64>,
     sent: Time,
 }
@@ -31,7 +39,7 @@ pub(super) struct Outgoing {
     /// The end of what has been sent at least once.
     sent: u64,
     /// In the order of the stream.
-    flights: Vec<Flight>,
+    flights: Vec<InFlight>,
     /// The window's size above its minimum. It follows the delay more than the loss, since a
     /// game's links lose packets that they have room for.
     growth: u64,
@@ -91,7 +99,7 @@ impl Outgoing {
     pub fn next_piece(&mut self, now: Time, room: Room, timeout: Time) -> (u64, &[u8]) {
         let range = if self.fits(room) {
             self.flights.clear();
-            self.launch(0, self.acknowledged..self.end(), now)
+            self.mark_sent(0, self.acknowledged..self.end(), now)
         } else if let Some(late) =
             self.flights.iter().position(|flight| flight.sent + timeout + self.backoff <= now)
         {
@@ -102,7 +110,7 @@ impl Outgoing {
             } else {
                 self.sent
             };
-            self.launch(self.flights.len(), self.sent..end, now)
+            self.mark_sent(self.flights.len(), self.sent..end, now)
         };
         (
             range.start,
@@ -111,9 +119,9 @@ impl Outgoing {
     }
 
     #[inline]
-    fn launch(&mut self, place: usize, range: Range<u64>, now: Time) -> Range<u64> {
+    fn mark_sent(&mut self, place: usize, range: Range<u64>, now: Time) -> Range<u64> {
         if !range.is_empty() {
-            self.flights.insert(place, Flight { range: range.clone(), sent: now });
+            self.flights.insert(place, InFlight { range: range.clone(), sent: now });
             self.sent = self.sent.max(range.end);
         }
         range
@@ -138,7 +146,7 @@ impl Outgoing {
         if late == 0 {
             self.backoff = (self.backoff * 2 + Time::from_millis(10)).min(MAX_BACKOFF);
         }
-        self.launch(late, start..end, now)
+        self.mark_sent(late, start..end, now)
     }
 
     #[inline]
@@ -152,19 +160,19 @@ impl Outgoing {
 
     #[inline]
     pub fn acknowledge(&mut self, range: Range<u64>, is_queueing: bool) {
-        let mut landed = 0;
+        let mut acknowledged = 0;
         self.flights.retain_mut(|flight| {
             if range.contains(&flight.range.start) {
                 let end = flight.range.end.min(range.end);
-                landed += end - std::mem::replace(&mut flight.range.start, end);
+                acknowledged += end - std::mem::replace(&mut flight.range.start, end);
             }
             !flight.range.is_empty()
         });
-        // A window that holds nothing back has not been tested, and must not grow.
+        // The window grows only while it is what limits sending.
         if is_queueing {
-            self.growth = self.growth.saturating_sub(landed / 2);
+            self.growth = self.growth.saturating_sub(acknowledged / 2);
         } else if self.sent < self.end() {
-            self.growth = (self.growth + landed / 2).min(MAX_WINDOW - MIN_WINDOW);
+            self.growth = (self.growth + acknowledged / 2).min(MAX_WINDOW - MIN_WINDOW);
         }
     }
 }

@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::ACK_DELAY;
+/// How long an acknowledgement waits for a packet to ride on.
+pub(super) const ACK_DELAY: Time = Time::from_millis(20);
 
 /// The wait before resending, until a round trip has been measured.
 const FIRST_TIMEOUT: Time = Time::from_millis(300);
 
-/// A timeout this far beyond a fresh round trip comes of an outage that is over, and is forgotten.
+/// If the timeout exceeds a fresh sample by this much, an outage has inflated the estimate, which
+/// then starts again.
 const OUTAGE: Time = Time::from_secs(1);
 
 /// The part of a packet's header that is about time, in milliseconds.

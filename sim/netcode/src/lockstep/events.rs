@@ -65,12 +65,12 @@ pub(super) type Input = SmallVec<[u8; 16]>;
 
 /// What a peer tells the checks.
 pub(super) enum Fact {
-    /// It has given this input, in the seat that it has held `since` that epoch.
+    /// It has given this input, as the member that it has been `since` that epoch.
     Sealed { since: u32, tick: u32, input: Input },
     /// The tick that it is about to confirm had events, with this checksum.
     Emitted(u64),
-    /// Its copy that predicts has gone its own way, as these lines tell.
-    Strayed(Vec<String>),
+    /// Its copy that predicts differs from the confirmed one, as these lines tell.
+    PredictionDiverged(Vec<String>),
     /// This is the latest membership that it knows of.
     Learnt(View),
     /// It has started, or taken over a state, and will confirm this tick next.

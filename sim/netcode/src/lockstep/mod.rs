@@ -14,7 +14,7 @@ mod events;
 mod game;
 mod invariants;
 mod measures;
-mod part;
+mod peer;
 mod preview;
 mod replica;
 mod rollback;
@@ -26,12 +26,18 @@ pub use config::{Config, ConfigSpec, InputDelay};
 pub use events::{LockstepEvent, Sign};
 pub use game::{Game, Step};
 pub use measures::{checks, declare};
-pub use part::{LANE, Lockstep, Update};
+pub use peer::{Lockstep, Update};
 pub use replica::Replica;
 pub use waylay_core::kernel::{Lobby, checksum};
+
+use waylay_core::kernel::Lane;
+
+/// The lane that the lockstep uses.
+pub const LANE: Lane = Lane::new(0);
 
 /// The name of the invariant that a desync breaks.
 pub const AGREEMENT: &str = "lockstep.agreement";
 
-/// The name of the invariant that is broken when the copy that predicts goes its own way.
+/// The name of the invariant that is broken when the predicted copy differs from the confirmed
+/// one on the same inputs.
 const ROLLBACK: &str = "lockstep.rollback";

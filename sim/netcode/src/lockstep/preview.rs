@@ -11,7 +11,8 @@ use waylay_core::kernel::{ConfirmedTick, Failure};
 use super::session::{Played, Session};
 use super::{Game, Replica};
 
-/// A look has only a shared reference, so the copy waits in one place and is lent from another.
+/// `Lockstep::shown` takes `&self` and returns a reference, so the copy is updated inside a `Mutex`
+/// and then moved into a `OnceLock`, from which it can be borrowed.
 pub(super) struct Preview<G: Game> {
     /// The copy, if it has been brought up to date since the lockstep last moved.
     current: OnceLock<Option<Box<Ahead<G>>>>,
@@ -65,7 +66,8 @@ impl<G: Game> Ahead<G> {
     }
 
     /// Plays up to the last tick that is stepped. That cannot be done if the ticks in between are
-    /// forgotten, if some that it has played were discarded, or if it has parted from the truth.
+    /// forgotten, if some that it has played were discarded, or if it differs from the confirmed
+    /// state.
     fn move_on(
         mut self: Box<Self>,
         session: &Session,

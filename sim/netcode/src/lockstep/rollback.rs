@@ -21,8 +21,8 @@ pub(super) struct Rollback<G: Game> {
     is_wrong: bool,
     /// Whether it has to be loaded afresh for a reason other than a wrong guess.
     is_stale: bool,
-    /// Whether it has been found to go its own way.
-    has_strayed: bool,
+    /// Whether it has been found to differ from the confirmed copy on the same inputs.
+    has_diverged: bool,
     /// The tick after its last.
     next: Tick,
     /// By player: its last confirmed input.
@@ -41,7 +41,7 @@ impl<G: Game> Rollback<G> {
             guesses,
             is_wrong: false,
             is_stale: false,
-            has_strayed: false,
+            has_diverged: false,
             next: Tick(0),
             last_inputs,
             ahead,
@@ -59,7 +59,7 @@ impl<G: Game> Rollback<G> {
         (self.is_stale, self.is_wrong) = (true, false);
     }
 
-    /// Holds the guess at a tick to what has been confirmed, and `truth` has just played.
+    /// Compares the guess at a tick with the `confirmed` one, which `truth` has just played.
     pub fn confirm(&mut self, confirmed: &ConfirmedTick, truth: &Replica<G>, cx: &mut Context<'_>) {
         self.last_inputs.iter_mut().for_each(Vec::clear);
         confirmed
@@ -80,7 +80,7 @@ impl<G: Game> Rollback<G> {
                     && !self.is_wrong
                     && !self.is_stale =>
             {
-                self.report_straying(guess.tick, truth, cx);
+                self.report_divergence(guess.tick, truth, cx);
             }
             Some(_) => {}
         }
@@ -88,8 +88,8 @@ impl<G: Game> Rollback<G> {
 
     /// Breaks the invariant, since `tick` was guessed right and came out otherwise than on `truth`.
     #[cold]
-    fn report_straying(&mut self, tick: Tick, truth: &Replica<G>, cx: &mut Context<'_>) {
-        if std::mem::replace(&mut self.has_strayed, true) {
+    fn report_divergence(&mut self, tick: Tick, truth: &Replica<G>, cx: &mut Context<'_>) {
+        if std::mem::replace(&mut self.has_diverged, true) {
             return;
         }
         let message = "with the same inputs, the copy that predicts has another state than the \
@@ -103,7 +103,7 @@ impl<G: Game> Rollback<G> {
             .then(|| format!("the fields that differ once both have stepped tick {last}:"));
         let fields = Change::describe_all(&changes, ["the confirmed copy", "the predicted one"]);
         let fields = fields.iter().map(|field| format!("  {field}"));
-        cx.witness(&Fact::Strayed(heading.into_iter().chain(fields).collect()));
+        cx.witness(&Fact::PredictionDiverged(heading.into_iter().chain(fields).collect()));
     }
 
     /// How the copy differs from `truth`. It has run ahead, so `truth` is put through its guesses.

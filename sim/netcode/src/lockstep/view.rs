@@ -16,12 +16,12 @@ pub(super) struct View {
     /// The peers that make a quorum: the members, or else the relay alone.
     pub voters: PeerSet,
     /// By peer. Only those of members and voters mean anything.
-    pub seats: Vec<Seat>,
+    pub admissions: Vec<Admission>,
 }
 
-/// One unbroken stay of one peer.
+/// When a peer became a member. One that is dropped and let in again has a new admission.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Seat {
+pub(super) struct Admission {
     /// The life that was admitted. A peer that has restarted has forgotten its promises, and must
     /// not pass for the member that it was.
     pub life: u16,
@@ -37,9 +37,15 @@ impl View {
     /// starting player before it hears of anyone leaving or joining.
     pub fn first(config: &Config) -> View {
         let members = config.lobby.players - config.lobby.late;
-        let seat = Seat { life: 0, since: 0, first_input: config.first_delay().max(1) };
+        let admission = Admission { life: 0, since: 0, first_input: config.first_delay().max(1) };
         let voters = config.lobby.relay.map_or(members, PeerSet::only);
-        View { epoch: 0, start: 0, members, voters, seats: vec![seat; config.lobby.roster.count()] }
+        View {
+            epoch: 0,
+            start: 0,
+            members,
+            voters,
+            admissions: vec![admission; config.lobby.roster.count()],
+        }
     }
 
     /// The next epoch, from tick `start`, with those `staying` and these newcomers in these lives.
@@ -53,16 +59,16 @@ impl View {
         let mut next = View { epoch: self.epoch + 1, start, members: staying, ..self.clone() };
         for (peer, life) in newcomers {
             next.members.insert(peer);
-            next.seats[peer.index()] =
-                Seat { life, since: next.epoch, first_input: start + config.first_delay() };
+            next.admissions[peer.index()] =
+                Admission { life, since: next.epoch, first_input: start + config.first_delay() };
         }
         next.voters = config.lobby.relay.map_or(next.members, PeerSet::only);
         next
     }
 
     #[inline]
-    pub fn seat(&self, peer: PeerId) -> Seat {
-        self.seats[peer.index()]
+    pub fn admission(&self, peer: PeerId) -> Admission {
+        self.admissions[peer.index()]
     }
 
     /// Whether `peers` are a majority of the voters, or the half with the earliest-listed one.
@@ -79,9 +85,10 @@ impl View {
         (last.members_not_in(self), self.members_not_in(last))
     }
 
-    /// The members of this view that do not hold the same seat in `other`.
+    /// The members of this view that are not in `other`, or have been admitted again since.
     pub fn members_not_in(&self, other: &View) -> PeerSet {
-        self.members
-            .filter(|peer| !other.members.contains(peer) || other.seat(peer) != self.seat(peer))
+        self.members.filter(|peer| {
+            !other.members.contains(peer) || other.admission(peer) != self.admission(peer)
+        })
     }
 }

@@ -3,20 +3,20 @@
 use waylay_core::kernel::{ConfirmedTick, Moment, PeerId, PeerSet, Tick, Time};
 use waylay_core::value::{Problem, Spanned, Value};
 
-use crate::bots::{Life, Seat, Setup, Table, TableEvent};
+use crate::bots::{Assignment, Life, Setup, Table, TableEvent};
 
 /// One epoch of one bot.
 #[derive(Clone, Copy)]
-pub(super) struct Term {
+pub(super) struct Epoch {
     pub authority: Option<PeerId>,
     /// The tick that ended it, by a migration or a death.
     pub ended: Option<Tick>,
 }
 
 pub(super) struct History {
-    /// By row: its seat now, and each of its epochs.
-    pub seats: Vec<Seat>,
-    pub terms: Vec<Vec<Term>>,
+    /// By row: its assignment now, and each of its epochs.
+    pub assignments: Vec<Assignment>,
+    pub terms: Vec<Vec<Epoch>>,
     pub present: PeerSet,
     /// The latest tick that anyone has confirmed, and when.
     pub latest: (Tick, Time),
@@ -27,13 +27,13 @@ pub(super) struct History {
 impl History {
     pub fn new(setup: &Setup) -> History {
         let table = Table::new(setup);
-        let first = |seat: &Seat| match seat.life {
-            Life::Alive => vec![Term { authority: seat.authority, ended: None }],
+        let first = |assignment: &Assignment| match assignment.life {
+            Life::Alive => vec![Epoch { authority: assignment.authority, ended: None }],
             _ => Vec::new(),
         };
         History {
-            seats: table.seats().to_vec(),
-            terms: table.seats().iter().map(first).collect(),
+            assignments: table.assignments().to_vec(),
+            terms: table.assignments().iter().map(first).collect(),
             present: table.present(),
             latest: (Tick(0), Time::ZERO),
             confirmed: vec![None; setup.lobby.roster.count()],
@@ -60,27 +60,32 @@ impl History {
 
     /// Takes in an event about the bot in `row`.
     pub fn record(&mut self, setup: &Setup, row: usize, event: &TableEvent) {
-        let (seat, terms) = (&mut self.seats[row], &mut self.terms[row]);
+        let (assignment, terms) = (&mut self.assignments[row], &mut self.terms[row]);
         if let Some(last) = terms.last_mut() {
             last.ended.get_or_insert(self.latest.0);
         }
         match event {
-            TableEvent::BotDied { .. } => seat.life = Life::Dead,
+            TableEvent::BotDied { .. } => assignment.life = Life::Dead,
             TableEvent::BotSpawned { authority: to, .. } | TableEvent::BotMigrated { to, .. } => {
                 let authority = to.as_ref().and_then(|name| setup.lobby.roster.get(name));
-                *seat = Seat { life: Life::Alive, authority, epoch: terms.len() as u32 };
-                terms.push(Term { authority, ended: None });
+                *assignment =
+                    Assignment { life: Life::Alive, authority, epoch: terms.len() as u32 };
+                terms.push(Epoch { authority, ended: None });
             }
         }
     }
 
     /// Whether `peer` has confirmed the end of `term`.
-    pub fn knows_end(&self, peer: PeerId, term: &Term) -> bool {
+    pub fn knows_end(&self, peer: PeerId, term: &Epoch) -> bool {
         term.ended.is_some() && self.confirmed[peer.index()] >= term.ended
     }
 
-    /// The rows of the living bots, with their seats.
-    pub fn living(&self) -> impl Iterator<Item = (usize, Seat)> {
-        self.seats.iter().copied().enumerate().filter(|(_, seat)| seat.life == Life::Alive)
+    /// The rows of the living bots, with their assignments.
+    pub fn living(&self) -> impl Iterator<Item = (usize, Assignment)> {
+        self.assignments
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, assignment)| assignment.life == Life::Alive)
     }
 }

@@ -2,14 +2,14 @@
 
 mod deaths;
 mod deciders;
+mod errors;
 mod history;
 mod lag;
-mod likeness;
 mod mean;
 mod names;
 mod orphans;
-mod scene;
 mod shots;
+mod snapshot;
 mod totals;
 
 use std::any::Any;
@@ -25,13 +25,13 @@ use waylay_core::value::variants_of;
 
 use self::deaths::Deaths;
 use self::deciders::Deciders;
+use self::errors::Errors;
 use self::history::History;
-use self::likeness::Likeness;
 use self::orphans::Orphans;
-use self::scene::Scene;
 use self::shots::Shots;
+use self::snapshot::Snapshot;
 use self::totals::Totals;
-use super::events::{Deed, Fact};
+use super::events::{Activity, Fact};
 use super::{Bots, LANES, Life, Setup, TableEvent};
 use crate::lockstep::Config;
 
@@ -46,7 +46,7 @@ pub fn check<N: 'static>(
 ) -> Option<Box<dyn Check<N>>> {
     let bots = setup.entries().len();
     (bots > 0).then(|| -> Box<dyn Check<N>> {
-        Box::new(Referee {
+        Box::new(BotChecks {
             setup: setup.clone(),
             part,
             slow: config.timeout / 4,
@@ -55,7 +55,7 @@ pub fn check<N: 'static>(
             totals: Totals::new(setup, config.timeout),
             deaths: Deaths::new(setup),
             orphans: Orphans::new(bots, config),
-            likeness: Likeness::new(setup),
+            errors: Errors::new(setup),
             shots: Shots::default(),
             decisions: vec![0; bots],
             lives: Vec::new(),
@@ -66,7 +66,7 @@ pub fn check<N: 'static>(
     })
 }
 
-struct Referee<N> {
+struct BotChecks<N> {
     setup: Arc<Setup>,
     part: fn(&N) -> &Bots,
     /// A link or a frame that takes longer than this counts as a fault.
@@ -76,7 +76,7 @@ struct Referee<N> {
     totals: Totals,
     deaths: Deaths,
     orphans: Orphans,
-    likeness: Likeness,
+    errors: Errors,
     shots: Shots,
     /// By row.
     decisions: Vec<u64>,
@@ -88,7 +88,7 @@ struct Referee<N> {
     next_look: Time,
 }
 
-impl<N> Referee<N> {
+impl<N> BotChecks<N> {
     fn peers<'a>(&self, world: &WorldView<'a, N>) -> SmallVec<[(PeerId, u16, &'a Bots); 8]> {
         let view = |peer| Some((peer, world.life(peer), (self.part)(world.node(peer)?)));
         world.live().into_iter().filter_map(view).collect()
@@ -111,7 +111,7 @@ impl<N> Referee<N> {
     }
 }
 
-impl<N> Check<N> for Referee<N> {
+impl<N> Check<N> for BotChecks<N> {
     fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, _: &mut Report) {
         self.history.confirm(at, tick, is_first);
         self.orphans.confirmed(at, tick.tick);
@@ -129,16 +129,16 @@ impl<N> Check<N> for Referee<N> {
                 return report.violate("bots.events", event.time, message);
             }
         };
-        let (bot, seat) = (self.setup.name(row), self.history.seats[row]);
+        let (bot, assignment) = (self.setup.name(row), self.history.assignments[row]);
         match what {
-            _ if seat.life == Life::Dead => {
-                return Deaths::stirred(&self.setup, row, event.time, report);
+            _ if assignment.life == Life::Dead => {
+                return Deaths::report_undone(&self.setup, row, event.time, report);
             }
             TableEvent::BotSpawned { .. } => {}
             TableEvent::BotMigrated { .. } => {
                 report.metrics.add("bots.migrations", 1.0);
                 report.metrics.add(&format!("bots.migrations[{bot}]"), 1.0);
-                self.orphans.migrated(row, seat.authority, tick, event.time);
+                self.orphans.migrated(row, assignment.authority, tick, event.time);
             }
             TableEvent::BotDied { .. } => {
                 report.metrics.add("bots.deaths", 1.0);
@@ -151,21 +151,21 @@ impl<N> Check<N> for Referee<N> {
     fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
         let Some(fact @ &Fact { row, epoch, life, .. }) = fact.downcast_ref() else { return };
         match fact.what {
-            Deed::TookOver => self.orphans.taken_over(row, at.time, report),
-            Deed::Decided { is_official } => {
+            Activity::TookOver => self.orphans.taken_over(row, at.time, report),
+            Activity::Decided { is_official } => {
                 self.decisions[row] += 1;
                 if is_official {
                     self.deciders.decided(&self.setup, &self.history, at, fact, report);
                 }
             }
-            Deed::Hit(damage) => {
+            Activity::Hit(damage) => {
                 report.metrics.add("bots.damage_dealt", damage.into());
                 let dealt = self.totals.hit(row, at.peer, life, damage);
                 if dealt >= self.setup.entries()[row].kind.health.into() {
-                    self.deaths.felled(row, at.time);
+                    self.deaths.zero_health_at(row, at.time);
                 }
             }
-            Deed::Shot { key, angle, is_source } => {
+            Activity::Shot { key, angle, is_source } => {
                 self.shots.shown(at, (row, epoch, key), angle, is_source);
             }
         }
@@ -185,37 +185,40 @@ impl<N> Check<N> for Referee<N> {
         self.sampled = now;
         let slow = self.slow;
         let are_parted = &|a, b| world.are_parted(a, b, slow);
-        let scene =
-            Scene { setup: &self.setup, history: &self.history, now, peers: &peers, are_parted };
-        self.likeness.sample(&scene);
-        self.deaths.sample(&scene, report);
+        let snapshot =
+            Snapshot { setup: &self.setup, history: &self.history, now, peers: &peers, are_parted };
+        self.errors.sample(&snapshot);
+        self.deaths.sample(&snapshot, report);
         if now >= self.next_look {
             self.next_look = now + LOOK;
-            self.totals.look(&scene, std::mem::take(&mut self.is_disturbed), report);
-            self.orphans.look(&scene, report);
-            self.shots.look(&scene);
-            Deaths::look(&scene, report);
+            self.totals.look(&snapshot, std::mem::take(&mut self.is_disturbed), report);
+            self.orphans.look(&snapshot, report);
+            self.shots.look(&snapshot);
+            Deaths::look(&snapshot, report);
         }
     }
 
     fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
         let (setup, peers) = (&*self.setup, self.peers(world));
         let (history, are_parted) = (&self.history, &|_, _| false);
-        let scene = Scene { setup, history, now: world.now(), peers: &peers, are_parted };
-        Deaths::look(&scene, report);
-        self.orphans.finish(&scene, report);
-        self.shots.look(&scene);
+        let snapshot = Snapshot { setup, history, now: world.now(), peers: &peers, are_parted };
+        Deaths::look(&snapshot, report);
+        self.orphans.finish(&snapshot, report);
+        self.shots.look(&snapshot);
 
         let metrics = &mut report.metrics;
         let by_peer = world.roster().all().into_iter().map(|peer| world.bytes_from(peer));
         let bytes = by_peer.flat_map(|lanes| LANES.map(|lane| lanes[lane.index()])).sum();
-        self.likeness.finish(setup, bytes, metrics);
+        self.errors.finish(setup, bytes, metrics);
         self.shots.finish(metrics);
         metrics.set("bots.decisions", self.decisions.iter().sum::<u64>() as f64);
         for (row, bot) in setup.names.iter().enumerate() {
-            let health = match self.history.seats[row].life {
+            let health = match self.history.assignments[row].life {
                 Life::Dead => Some(0),
-                _ => scene.original(row).or(scene.views(row).next()).map(|(_, bot)| bot.health()),
+                _ => snapshot
+                    .original(row)
+                    .or(snapshot.views(row).next())
+                    .map(|(_, bot)| bot.health()),
             };
             metrics.set(&format!("bots.health[{bot}]"), health.map(f64::from));
             metrics.set(&format!("bots.decisions[{bot}]"), self.decisions[row] as f64);

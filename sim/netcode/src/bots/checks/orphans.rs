@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use waylay_core::checks::Report;
 use waylay_core::kernel::{Moment, PeerId, Tick, Time};
 
-use super::scene::Scene;
+use super::snapshot::Snapshot;
 use crate::bots::Life;
 use crate::lockstep::Config;
 
@@ -20,7 +20,7 @@ pub(super) struct Orphans {
     bound: u32,
     timeout: Time,
     /// By row: the tick and the time of the first look that found it with no authority or excuse.
-    untended: Vec<Option<(Tick, Time)>>,
+    orphaned_since: Vec<Option<(Tick, Time)>>,
     /// By peer: when it last confirmed a tick, and so was surely in touch.
     in_touch: Vec<Time>,
     /// By row, the migrations that no peer has acted on yet.
@@ -41,7 +41,7 @@ impl Orphans {
         Orphans {
             bound: Tick::at(config.timeout, config.lobby.tick_rate).0 + ahead,
             timeout: config.timeout,
-            untended: vec![None; bots],
+            orphaned_since: vec![None; bots],
             in_touch: vec![Time::ZERO; config.lobby.roster.count()],
             open: BTreeMap::new(),
         }
@@ -64,43 +64,44 @@ impl Orphans {
         }
     }
 
-    pub fn look(&mut self, scene: &Scene<'_>, report: &mut Report) {
-        let (history, (latest, _)) = (scene.history, scene.history.latest);
+    pub fn look(&mut self, snapshot: &Snapshot<'_>, report: &mut Report) {
+        let (history, (latest, _)) = (snapshot.history, snapshot.history.latest);
         // An authority that cannot hear the players may not know yet that the bot is its own.
         let is_cut_off = |authority| {
-            let running = scene.peers.iter().map(|&(peer, ..)| peer);
+            let running = snapshot.peers.iter().map(|&(peer, ..)| peer);
             let mut players = running.filter(|&peer| history.present.contains(peer));
             history.present.contains(authority)
-                && players.any(|peer| (scene.are_parted)(authority, peer))
+                && players.any(|peer| (snapshot.are_parted)(authority, peer))
         };
-        for (row, untended) in self.untended.iter_mut().enumerate() {
-            let seat = history.seats[row];
-            if seat.life != Life::Alive
+        for (row, orphaned_since) in self.orphaned_since.iter_mut().enumerate() {
+            let assignment = history.assignments[row];
+            if assignment.life != Life::Alive
                 || history.present.is_empty()
-                || scene.original(row).is_some()
-                || seat.authority.is_some_and(is_cut_off)
+                || snapshot.original(row).is_some()
+                || assignment.authority.is_some_and(is_cut_off)
             {
-                *untended = None;
+                *orphaned_since = None;
                 continue;
             }
-            let (tick, time) = *untended.get_or_insert((latest, scene.now));
+            let (tick, time) = *orphaned_since.get_or_insert((latest, snapshot.now));
             let ticks = latest.0 - tick.0;
-            if ticks > self.bound && scene.now - time > self.timeout {
-                let bot = scene.setup.name(row);
+            if ticks > self.bound && snapshot.now - time > self.timeout {
+                let bot = snapshot.setup.name(row);
                 let message =
                     format_args!("{bot} has had no authority for {ticks} confirmed ticks");
-                report.violate("bots.has_authority", scene.now, message);
+                report.violate("bots.has_authority", snapshot.now, message);
             }
         }
     }
 
     /// Counts the gaps that are still open at the end.
-    pub fn finish(&self, scene: &Scene<'_>, report: &mut Report) {
-        for (row, seat) in scene.history.living().filter(|&(row, _)| scene.original(row).is_none())
+    pub fn finish(&self, snapshot: &Snapshot<'_>, report: &mut Report) {
+        for (row, assignment) in
+            snapshot.history.living().filter(|&(row, _)| snapshot.original(row).is_none())
         {
-            let last_heard = seat.authority.map(|peer| self.in_touch[peer.index()]);
+            let last_heard = assignment.authority.map(|peer| self.in_touch[peer.index()]);
             if let Some(since) = self.open.get(&row).map(|gap| gap.since).or(last_heard) {
-                report.metrics.sample(GAP, (scene.now - since).as_millis_f64());
+                report.metrics.sample(GAP, (snapshot.now - since).as_millis_f64());
             }
         }
     }

@@ -7,7 +7,7 @@ use waylay_core::checks::Metrics;
 use waylay_core::kernel::{Moment, PeerId, PeerSet, Time};
 
 use super::mean::Mean;
-use super::scene::Scene;
+use super::snapshot::Snapshot;
 use crate::motion::turn;
 
 /// How long a shot has to be seen. At the end of a run, younger ones count neither way.
@@ -47,11 +47,11 @@ impl Shots {
         }
     }
 
-    pub fn look(&mut self, scene: &Scene<'_>) {
-        let showing = scene.peers.iter().filter(|(.., bots)| bots.iter().next().is_some());
+    pub fn look(&mut self, snapshot: &Snapshot<'_>) {
+        let showing = snapshot.peers.iter().filter(|(.., bots)| bots.iter().next().is_some());
         self.audience = showing.map(|&(peer, ..)| peer).collect();
-        let live: PeerSet = scene.peers.iter().map(|&(peer, ..)| peer).collect();
-        for (_, shot) in self.recent.extract_if(.., |_, shot| scene.now - shot.time >= WAIT) {
+        let live: PeerSet = snapshot.peers.iter().map(|&(peer, ..)| peer).collect();
+        for (_, shot) in self.recent.extract_if(.., |_, shot| snapshot.now - shot.time >= WAIT) {
             let Some(source) = shot.source else { continue };
             let seen: PeerSet = shot.sightings.iter().map(|&(peer, _)| peer).collect();
             self.seen_by_all.add(((shot.audience & live) - seen).is_empty());

@@ -1,13 +1,13 @@
 //! Once faults end, a living bot's damage includes each connected player's total exactly once.
 //!
 //! The totals are added up here from the hits themselves. An authority may never count more than
-//! they come to, and after a spell of calm it must count all that was dealt before the spell.
-//! Only a fault between a player and the authority breaks the calm of that player's total.
+//! they come to, and once a player has been able to reach it for long enough, it must count all
+//! that the player had dealt before. Only a fault between those two starts that time again.
 
 use waylay_core::checks::Report;
 use waylay_core::kernel::{PeerId, Time};
 
-use super::scene::Scene;
+use super::snapshot::Snapshot;
 use crate::bots::{Bot, Setup, Share};
 
 const NAME: &str = "bots.damage_once";
@@ -21,18 +21,18 @@ const LATELY: Time = Time::from_secs(1);
 pub(super) struct Totals {
     /// By row, what each player has dealt.
     dealt: Vec<Vec<Account>>,
-    spell: Time,
+    time_allowed: Time,
 }
 
 struct Account {
     share: Share,
     /// Set while nothing keeps the player's total from the authority.
-    debt: Option<Debt>,
+    debt: Option<Owed>,
 }
 
-/// The total that was owed, in which epoch, when a spell of calm began.
+/// The total that was owed, in which epoch, when the wait for it began.
 #[derive(Clone, Copy)]
-struct Debt {
+struct Owed {
     total: u32,
     epoch: u32,
     since: Time,
@@ -41,7 +41,7 @@ struct Debt {
 impl Totals {
     pub fn new(setup: &Setup, timeout: Time) -> Totals {
         let dealt = setup.entries().iter().map(|_| Vec::new()).collect();
-        Totals { dealt, spell: timeout + GRACE }
+        Totals { dealt, time_allowed: timeout + GRACE }
     }
 
     /// Adds a hit, and returns all the damage that the bot has now been dealt.
@@ -57,26 +57,35 @@ impl Totals {
         accounts.iter().map(|account| u64::from(account.share.total)).sum()
     }
 
-    /// The scene `is_disturbed` if a peer has come or gone since the last look.
-    pub fn look(&mut self, scene: &Scene<'_>, is_disturbed: bool, report: &mut Report) {
-        let is_playing = scene.now - scene.history.latest.1 < LATELY;
-        for (row, seat) in scene.history.living() {
+    /// The snapshot `is_disturbed` if a peer has come or gone since the last look.
+    pub fn look(&mut self, snapshot: &Snapshot<'_>, is_disturbed: bool, report: &mut Report) {
+        let is_playing = snapshot.now - snapshot.history.latest.1 < LATELY;
+        for (row, assignment) in snapshot.history.living() {
             let accounts = &mut self.dealt[row];
-            let Some(original @ (authority, bot)) = scene.original(row) else {
+            let Some(original @ (authority, bot)) = snapshot.original(row) else {
                 accounts.iter_mut().for_each(|account| account.debt = None);
                 continue;
             };
-            forbid_excess(scene, original, accounts, report);
+            forbid_excess(snapshot, original, accounts, report);
             for Account { share, debt } in accounts {
-                let fresh = Debt { total: share.total, epoch: seat.epoch, since: scene.now };
-                *debt = match debt.filter(|debt| debt.epoch == seat.epoch && !is_disturbed) {
-                    _ if !can_report(scene, *share, authority) => None,
-                    Some(debt) if scene.now - debt.since < self.spell || !is_playing => Some(debt),
-                    Some(Debt { total: owed, .. }) => {
+                let fresh =
+                    Owed { total: share.total, epoch: assignment.epoch, since: snapshot.now };
+                *debt = match debt.filter(|debt| debt.epoch == assignment.epoch && !is_disturbed) {
+                    _ if !can_report(snapshot, *share, authority) => None,
+                    Some(debt) if snapshot.now - debt.since < self.time_allowed || !is_playing => {
+                        Some(debt)
+                    }
+                    Some(Owed { total: owed, .. }) => {
                         report.metrics.add("bots.totals_checked", 1.0);
                         let counted = total(bot.shares().iter().copied(), *share);
                         if counted < owed.into() {
-                            violate(scene, original, share.player, (counted, owed.into()), report);
+                            violate(
+                                snapshot,
+                                original,
+                                share.player,
+                                (counted, owed.into()),
+                                report,
+                            );
                         }
                         Some(fresh)
                     }
@@ -88,7 +97,7 @@ impl Totals {
 }
 
 fn forbid_excess(
-    scene: &Scene<'_>,
+    snapshot: &Snapshot<'_>,
     original: (PeerId, &Bot),
     accounts: &[Account],
     report: &mut Report,
@@ -98,16 +107,16 @@ fn forbid_excess(
         let counted = total(shares.iter().copied(), share);
         let dealt = total(accounts.iter().map(|account| account.share), share);
         if counted > dealt {
-            violate(scene, original, share.player, (counted, dealt), report);
+            violate(snapshot, original, share.player, (counted, dealt), report);
         }
     }
 }
 
 /// Whether the player who dealt `share` is still in the game, and can reach `authority`.
-fn can_report(scene: &Scene<'_>, share: Share, authority: PeerId) -> bool {
-    scene.history.present.contains(share.player)
-        && scene.peers.iter().any(|&(peer, life, _)| (peer, life) == (share.player, share.life))
-        && !(scene.are_parted)(share.player, authority)
+fn can_report(snapshot: &Snapshot<'_>, share: Share, authority: PeerId) -> bool {
+    snapshot.history.present.contains(share.player)
+        && snapshot.peers.iter().any(|&(peer, life, _)| (peer, life) == (share.player, share.life))
+        && !(snapshot.are_parted)(share.player, authority)
 }
 
 /// The sum of the `shares` that are from the same player and life as `like`.
@@ -117,15 +126,15 @@ fn total(shares: impl Iterator<Item = Share>, like: Share) -> u64 {
 }
 
 fn violate(
-    scene: &Scene<'_>,
+    snapshot: &Snapshot<'_>,
     (authority, bot): (PeerId, &Bot),
     player: PeerId,
     (counted, dealt): (u64, u64),
     report: &mut Report,
 ) {
-    let [authority, player] = [authority, player].map(|peer| scene.setup.peer_name(peer));
-    let bot = scene.setup.name(bot.row);
+    let [authority, player] = [authority, player].map(|peer| snapshot.setup.peer_name(peer));
+    let bot = snapshot.setup.name(bot.row);
     let message =
         format_args!("{player} has dealt {bot} {dealt}, and {authority} counts {counted}");
-    report.violate(NAME, scene.now, message);
+    report.violate(NAME, snapshot.now, message);
 }

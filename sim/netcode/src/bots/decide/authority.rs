@@ -2,14 +2,13 @@
 
 use waylay_core::kernel::{PeerId, Stream, Time};
 
-use super::{Brain, Mind};
+use super::{Brain, Mind, Surroundings};
 use crate::bots::arena::towards;
-use crate::bots::course::Errand;
-use crate::bots::crowd::Crowd;
-use crate::bots::strict::Warrant;
-use crate::bots::tally::Tally;
+use crate::bots::damage::DamageTotals;
+use crate::bots::strict::Permit;
+use crate::bots::trajectory::Task;
 use crate::bots::wire::Body;
-use crate::bots::{Bot, Decision, Goal, Order, Policy, Setup, Share};
+use crate::bots::{Bot, Decision, Goal, Order, Policy, Share};
 use crate::motion::Vec3;
 
 /// A melee strikes from this share of its range, and is aimed anew when it is this far out.
@@ -22,17 +21,8 @@ const MUCH_NEARER: f64 = 0.75;
 const TENURE: Time = Time::from_secs(1);
 const RETRY: Time = Time::from_secs(5);
 
-/// What all of a peer's authorities see on one frame.
-pub(in crate::bots) struct Surroundings<'a> {
-    pub setup: &'a Setup,
-    pub now: Time,
-    pub interval: Time,
-    /// The avatars of the players who are present.
-    pub avatars: &'a Crowd,
-}
-
 pub(in crate::bots) struct Authority {
-    warrant: Warrant,
+    permit: Permit,
     brain: Box<dyn Brain>,
     luck: Stream,
     /// When the goal was decided, and when it was last stated.
@@ -41,34 +31,34 @@ pub(in crate::bots) struct Authority {
     /// Set while the goal is one that a script forced.
     is_forced: bool,
     /// The totals that have changed since the others were told.
-    untold: Tally,
+    untold: DamageTotals,
     has_ordered_death: bool,
     keeps_until: Time,
 }
 
 impl Authority {
     pub fn new(
-        warrant: Warrant,
+        permit: Permit,
         brain: Box<dyn Brain>,
         luck: Stream,
         bot: &Bot,
         now: Time,
     ) -> Authority {
         Authority {
-            warrant,
+            permit,
             brain,
             luck,
-            goal_since: bot.course.start,
+            goal_since: bot.trajectory.start,
             stated: now,
             is_forced: false,
-            untold: Tally::default(),
+            untold: DamageTotals::default(),
             has_ordered_death: false,
             keeps_until: now + TENURE,
         }
     }
 
     pub fn is_official(&self) -> bool {
-        self.warrant.is_official()
+        self.permit.is_official()
     }
 
     /// Runs the brain, and adds what it decides to `decisions`, which starts empty.
@@ -77,11 +67,11 @@ impl Authority {
             return decisions
                 .extend((bot.goal() != Goal::Idle).then_some(Decision::from(Goal::Idle)));
         }
-        let Authority { warrant, brain, luck, goal_since, .. } = self;
+        let Authority { permit, brain, luck, goal_since, .. } = self;
         let goal_since = *goal_since;
-        brain.think(&mut Mind { _warrant: warrant, bot, around, goal_since, luck, decisions });
-        // On the frame that forces a goal, the bot is still on its old course.
-        let kept_until = bot.course.end.max(goal_since + bot.kind.patience);
+        brain.think(&mut Mind { _permit: permit, bot, around, goal_since, luck, decisions });
+        // On the frame that forces a goal, the bot is still on its old trajectory.
+        let kept_until = bot.trajectory.end.max(goal_since + bot.kind.patience);
         self.is_forced &= around.now < kept_until || around.now == goal_since;
         decisions.retain(|decision| !(self.is_forced && matches!(decision, Decision::Goal(_))));
     }
@@ -97,25 +87,25 @@ impl Authority {
         let Decision::Goal(goal) = decision else { return Body::Did(decision) };
         (self.goal_since, self.stated, self.is_forced) = (around.now, around.now, is_forced);
         let lunge = lunge(bot, goal, around).unwrap_or(bot.position);
-        Body::Began(Errand { goal, from: bot.position, lunge })
+        Body::Began(Task { goal, from: bot.position, lunge })
     }
 
     /// A correction, if a melee's victim has moved off or a goal has long gone unstated.
     pub fn correct(&mut self, bot: &Bot, around: &Surroundings<'_>) -> Option<Body> {
-        let (course, now) = (&bot.course, around.now);
-        if now >= course.arrival || now == self.stated {
+        let (trajectory, now) = (&bot.trajectory, around.now);
+        if now >= trajectory.arrival || now == self.stated {
             return None;
         }
         let is_astray = |lunge: &Vec3| {
-            (*lunge - course.errand.lunge).length() > bot.kind.melee.range * STAND_OFF
+            (*lunge - trajectory.task.lunge).length() > bot.kind.melee.range * STAND_OFF
         };
         let correction = match lunge(bot, bot.goal(), around).filter(is_astray) {
             Some(lunge) => {
-                let errand = Errand { goal: bot.goal(), from: bot.position, lunge };
-                Body::Corrected { errand, age: Time::ZERO, facing: bot.facing }
+                let task = Task { goal: bot.goal(), from: bot.position, lunge };
+                Body::Corrected { task, age: Time::ZERO, facing: bot.facing }
             }
             None if now - self.stated >= around.setup.fight.correct_every => {
-                Body::course_of(bot, now)
+                Body::correction_for(bot, now)
             }
             None => return None,
         };
@@ -125,7 +115,7 @@ impl Authority {
 
     /// Counts a player's total. Returns the order for the bot's death, if this brings it about.
     pub fn count(&mut self, bot: &mut Bot, share: Option<Share>) -> Option<Order> {
-        if let Some(share) = share.filter(|&share| bot.tally.merge(share)) {
+        if let Some(share) = share.filter(|&share| bot.totals.merge(share)) {
             self.untold.merge(share);
         }
         let dies = bot.health() == 0 && !std::mem::replace(&mut self.has_ordered_death, true);
@@ -134,8 +124,8 @@ impl Authority {
 
     /// The message about the totals that have changed, if any have.
     pub fn tell_health(&mut self) -> Option<Body> {
-        let tally = std::mem::take(&mut self.untold);
-        (!tally.0.is_empty()).then_some(Body::Health { tally, is_whole: false })
+        let totals = std::mem::take(&mut self.untold);
+        (!totals.0.is_empty()).then_some(Body::Health { totals, is_whole: false })
     }
 
     /// Under [`Policy::Nearest`], the order that gives the bot to a player who is much nearer.
@@ -151,7 +141,11 @@ impl Authority {
             return None;
         }
         self.keeps_until = now + RETRY;
-        Some(Order::HandOver { bot: bot.id, epoch: bot.seat.epoch, to: setup.owners[nearest] })
+        Some(Order::HandOver {
+            bot: bot.id,
+            epoch: bot.assignment.epoch,
+            to: setup.owners[nearest],
+        })
     }
 }
 

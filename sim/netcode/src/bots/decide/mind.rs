@@ -2,10 +2,19 @@
 
 use waylay_core::kernel::{Stream, Time};
 
-use super::Surroundings;
-use crate::bots::strict::Warrant;
+use crate::bots::spatial::SpatialIndex;
+use crate::bots::strict::Permit;
 use crate::bots::{AvatarId, Bot, Decision, Setup};
 use crate::motion::Vec3;
+
+/// What all of a peer's authorities see on one frame.
+pub(in crate::bots) struct Surroundings<'a> {
+    pub setup: &'a Setup,
+    pub now: Time,
+    pub interval: Time,
+    /// The avatars of the players who are present.
+    pub avatars: &'a SpatialIndex,
+}
 
 /// The AI of one bot. It exists only on that bot's authority, and knows nothing of the network.
 ///
@@ -21,7 +30,7 @@ impl<F: FnMut(&mut Mind<'_>)> Brain for F {
     }
 }
 
-/// One thought of one bot.
+/// What a [`Brain`] sees and decides through, for one thought of one bot.
 ///
 /// A brain cannot change its bot. It can only decide, and a decision takes effect on the authority
 /// by being read from the very bytes that the others are sent.
@@ -42,7 +51,7 @@ impl<F: FnMut(&mut Mind<'_>)> Brain for F {
 /// }
 /// ```
 pub struct Mind<'a> {
-    pub(super) _warrant: &'a Warrant,
+    pub(super) _permit: &'a Permit,
     pub(super) bot: &'a Bot,
     pub(super) around: &'a Surroundings<'a>,
     pub(super) goal_since: Time,
@@ -78,7 +87,7 @@ impl<'a> Mind<'a> {
 
     /// Whether it has reached that goal. [`Idle`](crate::bots::Goal::Idle) is reached at once.
     pub fn is_done(&self) -> bool {
-        self.around.now >= self.bot.course.end
+        self.around.now >= self.bot.trajectory.end
     }
 
     /// Where this peer shows `avatar`, if it does and that player is in the game.

@@ -15,7 +15,9 @@ use super::{Policy, Setup, SpawnerId, SyncMode};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Table {
     present: PeerSet,
-    seats: Vec<Seat>,
+    /// By row. The states in stored logs have the other name.
+    #[serde(rename = "seats")]
+    assignments: Vec<Assignment>,
     /// By spawner, how many bots it has made.
     spawned: Vec<u16>,
 }
@@ -23,14 +25,16 @@ pub struct Table {
 /// Every peer compares tables on every tick. Most have no spawner, and `==` is slow on no numbers.
 impl PartialEq for Table {
     fn eq(&self, other: &Table) -> bool {
-        let Table { present, seats, spawned } = self;
-        *present == other.present && *seats == other.seats && spawned.iter().eq(&other.spawned)
+        let Table { present, assignments, spawned } = self;
+        *present == other.present
+            && *assignments == other.assignments
+            && spawned.iter().eq(&other.spawned)
     }
 }
 
 /// One bot's row of the [`Table`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Seat {
+pub struct Assignment {
     /// Whether it lives.
     pub life: Life,
     /// The player who decides for it. There is none only if no player is present.
@@ -68,11 +72,11 @@ pub enum Property {
 
 /// The right to decide for one bot in one epoch. Only the [`Table`] can issue one, and no brain can
 /// be run without one.
-pub(super) struct Warrant {
+pub(super) struct Permit {
     is_official: bool,
 }
 
-impl Warrant {
+impl Permit {
     /// False only under [`SyncMode::Independent`], on the peers that think without being the authority.
     pub fn is_official(&self) -> bool {
         self.is_official
@@ -84,21 +88,21 @@ impl Table {
     pub fn new(setup: &Setup) -> Table {
         let mut table = Table {
             present: setup.lobby.players - setup.lobby.late,
-            seats: vec![Seat::default(); setup.entries.len()],
+            assignments: vec![Assignment::default(); setup.entries.len()],
             spawned: vec![0; setup.spawners.len()],
         };
         let mut loads = Loads([0; MAX_PEERS]);
         for row in 0..setup.placed {
             let authority = loads.assign(setup, table.present, Some(row));
-            table.seats[row] = Seat { life: Life::Alive, authority, epoch: 0 };
+            table.assignments[row] = Assignment { life: Life::Alive, authority, epoch: 0 };
         }
         table
     }
 
-    /// Every bot's seat, by [row](Setup::row).
+    /// Every bot's assignment, by [row](Setup::row).
     #[inline]
-    pub fn seats(&self) -> &[Seat] {
-        &self.seats
+    pub fn assignments(&self) -> &[Assignment] {
+        &self.assignments
     }
 
     /// The players who are in the game.
@@ -107,10 +111,9 @@ impl Table {
         self.present
     }
 
-    pub(super) fn warrant(&self, setup: &Setup, row: usize, peer: PeerId) -> Option<Warrant> {
-        let is_official = self.seats[row].authority == Some(peer);
-        (is_official || setup.fight.sync == SyncMode::Independent)
-            .then_some(Warrant { is_official })
+    pub(super) fn permit(&self, setup: &Setup, row: usize, peer: PeerId) -> Option<Permit> {
+        let is_official = self.assignments[row].authority == Some(peer);
+        (is_official || setup.fight.sync == SyncMode::Independent).then_some(Permit { is_official })
     }
 
     /// The rows that the others should hand to `newcomer`, so that it has its share.
@@ -130,8 +133,12 @@ impl Table {
 
     /// The row and the authority of each living bot that has one.
     fn living(&self) -> impl Iterator<Item = (usize, PeerId)> {
-        let living = self.seats.iter().enumerate().filter(|(_, seat)| seat.life == Life::Alive);
-        living.filter_map(|(row, seat)| Some((row, seat.authority?)))
+        let living = self
+            .assignments
+            .iter()
+            .enumerate()
+            .filter(|(_, assignment)| assignment.life == Life::Alive);
+        living.filter_map(|(row, assignment)| Some((row, assignment.authority?)))
     }
 
     fn loads(&self) -> Loads {
@@ -186,12 +193,12 @@ impl Store for Table {
     type Property = Property;
 
     fn get(&self, property: Property) -> i64 {
-        let seat = |row: u16| self.seats[usize::from(row)];
+        let assignment = |row: u16| self.assignments[usize::from(row)];
         match property {
             Property::Present(peer) => self.present.contains(peer).into(),
-            Property::Life(row) => seat(row).life as i64,
-            Property::Authority(row) => seat(row).authority.map_or(-1, |peer| peer.0.into()),
-            Property::Epoch(row) => seat(row).epoch.into(),
+            Property::Life(row) => assignment(row).life as i64,
+            Property::Authority(row) => assignment(row).authority.map_or(-1, |peer| peer.0.into()),
+            Property::Epoch(row) => assignment(row).epoch.into(),
             Property::Spawned(spawner) => self.spawned[spawner.index()].into(),
         }
     }
@@ -201,26 +208,26 @@ impl Store for Table {
             Property::Present(peer) if value == 0 => self.present.remove(peer),
             Property::Present(peer) => self.present.insert(peer),
             Property::Life(row) => {
-                self.seats[usize::from(row)].life = match value {
+                self.assignments[usize::from(row)].life = match value {
                     0 => Life::Unborn,
                     1 => Life::Alive,
                     _ => Life::Dead,
                 }
             }
             Property::Authority(row) => {
-                self.seats[usize::from(row)].authority = u8::try_from(value).ok().map(PeerId)
+                self.assignments[usize::from(row)].authority = u8::try_from(value).ok().map(PeerId)
             }
-            Property::Epoch(row) => self.seats[usize::from(row)].epoch = value as u32,
+            Property::Epoch(row) => self.assignments[usize::from(row)].epoch = value as u32,
             Property::Spawned(spawner) => self.spawned[spawner.index()] = value as u16,
         }
     }
 
     /// A table with no bots has no properties, and so costs a game nothing.
     fn properties(&self, visit: &mut dyn FnMut(Property)) {
-        if !self.seats.is_empty() {
+        if !self.assignments.is_empty() {
             PeerSet::all(MAX_PEERS).into_iter().for_each(|peer| visit(Property::Present(peer)));
         }
-        for row in 0..self.seats.len() as u16 {
+        for row in 0..self.assignments.len() as u16 {
             visit(Property::Life(row));
             visit(Property::Authority(row));
             visit(Property::Epoch(row));

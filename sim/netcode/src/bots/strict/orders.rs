@@ -89,7 +89,7 @@ impl Table {
     #[inline]
     pub fn chores(&self, setup: &Setup, now: Time, left: PeerSet, joined: PeerSet) -> Vec<Order> {
         let mut chores = Vec::new();
-        if !self.seats.is_empty() && !(left | (joined - self.present)).is_empty() {
+        if !self.assignments.is_empty() && !(left | (joined - self.present)).is_empty() {
             chores.push(Order::Attend { left, joined });
         }
         for (index, (spawner, &made)) in setup.spawners.iter().zip(&self.spawned).enumerate() {
@@ -108,29 +108,29 @@ impl Table {
         order: Order,
         draft: &mut MoveDraft<P>,
     ) -> Result<Vec<TableEvent>, Refusal> {
-        let mut clerk = Clerk { setup, table: self, draft };
+        let mut evaluation = Evaluation { setup, table: self, draft };
         match order {
-            Order::Kill(bot) => clerk.kill(by, bot).map(|event| vec![event]),
+            Order::Kill(bot) => evaluation.kill(by, bot).map(|event| vec![event]),
             Order::HandOver { bot, epoch, to } => {
-                clerk.hand_over(bot, epoch, to).map(|event| vec![event])
+                evaluation.hand_over(bot, epoch, to).map(|event| vec![event])
             }
-            Order::Spawn(spawner) => clerk.spawn(spawner).map(|event| vec![event]),
+            Order::Spawn(spawner) => evaluation.spawn(spawner).map(|event| vec![event]),
             Order::Attend { .. } if by.is_some() => Err(Refusal::NoAuthority),
-            Order::Attend { left, joined } => Ok(clerk.attend(left, joined)),
+            Order::Attend { left, joined } => Ok(evaluation.attend(left, joined)),
         }
     }
 }
 
-struct Clerk<'a, P> {
+struct Evaluation<'a, P> {
     setup: &'a Setup,
     table: &'a mut Table,
     draft: &'a mut MoveDraft<P>,
 }
 
-impl<P: From<Property>> Clerk<'_, P> {
+impl<P: From<Property>> Evaluation<'_, P> {
     fn kill(&mut self, by: Option<PeerId>, bot: BotId) -> Result<TableEvent, Refusal> {
         let row = self.living(bot)?;
-        if by.is_some() && by != self.table.seats[row].authority {
+        if by.is_some() && by != self.table.assignments[row].authority {
             return Err(Refusal::NoAuthority);
         }
         self.draft.set(self.table, Property::Life(row as u16), Life::Dead as i64);
@@ -139,9 +139,9 @@ impl<P: From<Property>> Clerk<'_, P> {
 
     fn hand_over(&mut self, bot: BotId, epoch: u32, to: PeerId) -> Result<TableEvent, Refusal> {
         let row = self.living(bot)?;
-        match self.table.seats[row] {
-            seat if seat.epoch != epoch => Err(Refusal::Overtaken),
-            seat if seat.authority == Some(to) => Err(Refusal::AlreadyTheirs),
+        match self.table.assignments[row] {
+            assignment if assignment.epoch != epoch => Err(Refusal::Overtaken),
+            assignment if assignment.authority == Some(to) => Err(Refusal::AlreadyTheirs),
             _ if self.table.present.into_iter().all(|peer| peer != to) => Err(Refusal::Absent),
             _ => Ok(self.migrate(row, Some(to), Cause::HandOver)),
         }
@@ -153,7 +153,7 @@ impl<P: From<Property>> Clerk<'_, P> {
         let authority = self.table.loads().assign(self.setup, self.table.present, Some(row));
         self.draft.set(self.table, Property::Spawned(spawner), serial);
         self.draft.set(self.table, Property::Life(row as u16), Life::Alive as i64);
-        self.seat(row, authority);
+        self.set_authority(row, authority);
         Ok(TableEvent::BotSpawned { bot: self.setup.name(row), authority: self.name(authority) })
     }
 
@@ -163,36 +163,38 @@ impl<P: From<Property>> Clerk<'_, P> {
         for peer in left | joined {
             self.draft.set(self.table, Property::Present(peer), joined.contains(peer));
         }
-        let heirs = if staying.is_empty() { joined } else { staying };
+        let candidates = if staying.is_empty() { joined } else { staying };
         let mut loads = self.table.loads();
         let mut events = Vec::new();
-        for row in 0..self.table.seats.len() {
-            let seat = self.table.seats[row];
-            let is_orphan = seat.authority.map_or(!heirs.is_empty(), |peer| left.contains(peer));
-            if seat.life == Life::Alive && is_orphan {
-                let heir = loads.assign(self.setup, heirs, None);
-                events.push(self.migrate(row, heir, Cause::Departure));
+        for row in 0..self.table.assignments.len() {
+            let assignment = self.table.assignments[row];
+            let is_orphan =
+                assignment.authority.map_or(!candidates.is_empty(), |peer| left.contains(peer));
+            if assignment.life == Life::Alive && is_orphan {
+                let next = loads.assign(self.setup, candidates, None);
+                events.push(self.migrate(row, next, Cause::Departure));
             }
         }
         events
     }
 
     fn migrate(&mut self, row: usize, to: Option<PeerId>, cause: Cause) -> TableEvent {
-        let before = self.table.seats[row];
+        let before = self.table.assignments[row];
         let epoch = before.epoch + 1;
-        self.seat(row, to);
+        self.set_authority(row, to);
         self.draft.set(self.table, Property::Epoch(row as u16), epoch);
         let (from, to) = (self.name(before.authority), self.name(to));
         TableEvent::BotMigrated { bot: self.setup.name(row), from, to, epoch, cause }
     }
 
-    fn seat(&mut self, row: usize, authority: Option<PeerId>) {
+    fn set_authority(&mut self, row: usize, authority: Option<PeerId>) {
         let value = authority.map_or(-1, |peer| i64::from(peer.0));
         self.draft.set(self.table, Property::Authority(row as u16), value);
     }
 
     fn living(&self, bot: BotId) -> Result<usize, Refusal> {
-        let row = self.setup.row(bot).filter(|&row| self.table.seats[row].life == Life::Alive);
+        let row =
+            self.setup.row(bot).filter(|&row| self.table.assignments[row].life == Life::Alive);
         row.ok_or(Refusal::NotAlive)
     }
 

@@ -3,8 +3,8 @@
 use waylay_core::kernel::{PeerId, Time};
 
 use super::{Body, Message};
-use crate::bots::course::Errand;
-use crate::bots::tally::Tally;
+use crate::bots::damage::DamageTotals;
+use crate::bots::trajectory::Task;
 use crate::bots::{
     ActionId, Aim, AvatarId, BotId, CoverId, Decision, Goal, PathId, Share, SpawnerId,
 };
@@ -63,18 +63,18 @@ impl Batch {
 
     fn body(&mut self, body: &Body) {
         match *body {
-            Body::Began(errand) => self.tag(0).errand(errand),
+            Body::Began(task) => self.tag(0).task(task),
             Body::Did(decision) => self.tag(1).decision(decision),
-            Body::Corrected { errand, age, facing } => {
-                self.tag(2).errand(errand);
+            Body::Corrected { task, age, facing } => {
+                self.tag(2).task(task);
                 self.out.unsigned((age.as_micros() as u64 + 500) / 1000, 0);
                 self.facing(facing);
             }
             Body::Targets(target) => self.tag(3).target(target),
-            Body::Health { ref tally, is_whole } => {
+            Body::Health { ref totals, is_whole } => {
                 self.tag(4).out.flag(is_whole);
-                self.out.unsigned(tally.0.len() as u64, 1);
-                tally.0.iter().for_each(|&share| self.share(share));
+                self.out.unsigned(totals.0.len() as u64, 1);
+                totals.0.iter().for_each(|&share| self.share(share));
             }
             Body::Struck(victim) => self.tag(5).index(victim.0),
             Body::Total { life, total } => self.tag(6).total(life, total),
@@ -84,7 +84,7 @@ impl Batch {
 
     fn decision(&mut self, decision: Decision) {
         match decision {
-            Decision::Goal(goal) => self.tag(0).errand(Errand::new(goal, Vec3::ZERO)),
+            Decision::Goal(goal) => self.tag(0).task(Task::new(goal, Vec3::ZERO)),
             Decision::Fire(aim) => self.tag(1).aim(aim),
             Decision::Launch(aim) => self.tag(2).aim(aim),
             Decision::Grenade(at) => self.tag(3).point(at, Vec3::ZERO),
@@ -93,7 +93,7 @@ impl Batch {
         }
     }
 
-    fn errand(&mut self, Errand { goal, from, lunge }: Errand) {
+    fn task(&mut self, Task { goal, from, lunge }: Task) {
         self.point(from, Vec3::ZERO);
         match goal {
             Goal::Idle => self.out.bits(0, 3),
@@ -186,10 +186,10 @@ impl Reader<'_> {
 
     fn body(&mut self) -> Result<Body, Malformed> {
         Ok(match self.bits.bits(3)? {
-            0 => Body::Began(self.errand()?),
+            0 => Body::Began(self.task()?),
             1 => Body::Did(self.decision()?),
             2 => Body::Corrected {
-                errand: self.errand()?,
+                task: self.task()?,
                 age: Time::from_millis(self.number::<u32>(0)?.into()),
                 facing: self.facing()?,
             },
@@ -197,7 +197,7 @@ impl Reader<'_> {
             4 => {
                 let is_whole = self.bits.flag()?;
                 let shares = (0..self.number::<u32>(1)?).map(|_| self.share());
-                Body::Health { tally: Tally(shares.collect::<Result<_, _>>()?), is_whole }
+                Body::Health { totals: DamageTotals(shares.collect::<Result<_, _>>()?), is_whole }
             }
             5 => Body::Struck(AvatarId(self.index()?)),
             6 => Body::Total { life: self.number(0)?, total: self.number(AMOUNT)? },
@@ -207,7 +207,7 @@ impl Reader<'_> {
 
     fn decision(&mut self) -> Result<Decision, Malformed> {
         Ok(match self.bits.bits(3)? {
-            0 => Decision::Goal(self.errand()?.goal),
+            0 => Decision::Goal(self.task()?.goal),
             1 => Decision::Fire(self.aim()?),
             2 => Decision::Launch(self.aim()?),
             3 => Decision::Grenade(self.point(Vec3::ZERO)?),
@@ -217,7 +217,7 @@ impl Reader<'_> {
         })
     }
 
-    fn errand(&mut self) -> Result<Errand, Malformed> {
+    fn task(&mut self) -> Result<Task, Malformed> {
         let from = self.point(Vec3::ZERO)?;
         let goal = match self.bits.bits(3)? {
             0 => Goal::Idle,
@@ -229,7 +229,7 @@ impl Reader<'_> {
             _ => return Err(Malformed),
         };
         let lunge = if matches!(goal, Goal::Melee(_)) { self.point(from)? } else { from };
-        Ok(Errand { goal, from, lunge })
+        Ok(Task { goal, from, lunge })
     }
 
     fn number<T: TryFrom<u64>>(&mut self, order: u32) -> Result<T, Malformed> {

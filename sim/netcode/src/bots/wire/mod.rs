@@ -2,16 +2,25 @@
 
 mod clock;
 mod codec;
-mod post;
+mod transport;
 
 pub(super) use codec::{Batch, read};
-pub(super) use post::{Haste, Post};
+pub(super) use transport::{Transport, Urgency};
 
-use waylay_core::kernel::Time;
+use waylay_core::kernel::{Lane, Time};
 
-use super::course::Errand;
-use super::tally::Tally;
+use super::damage::DamageTotals;
+use super::trajectory::Task;
 use super::{AvatarId, Bot, BotId, Decision};
+
+/// The lane of the bots' messages.
+pub const LANE: Lane = Lane::new(3);
+
+/// The lane of the baseline that streams positions.
+pub const POSITIONS_LANE: Lane = Lane::new(4);
+
+/// Both of them.
+pub const LANES: [Lane; 2] = [LANE, POSITIONS_LANE];
 
 /// One message. It holds only in the epoch that it names.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,15 +33,15 @@ pub(super) struct Message {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Body {
     /// From the authority: it has decided on a goal.
-    Began(Errand),
+    Began(Task),
     /// From the authority: it has decided something other than a goal.
     Did(Decision),
     /// From the authority: this is what the bot has been doing for `age`.
-    Corrected { errand: Errand, age: Time, facing: f64 },
+    Corrected { task: Task, age: Time, facing: f64 },
     /// From the authority: this is the target, which may be no news.
     Targets(Option<AvatarId>),
     /// From the authority: these totals count. If they are not the whole, so do the others.
-    Health { tally: Tally, is_whole: bool },
+    Health { totals: DamageTotals, is_whole: bool },
     /// From an authority that streams positions: the blow of a melee falls now.
     Struck(AvatarId),
     /// To the authority: the sender's running total, in this life of its machine.
@@ -42,16 +51,16 @@ pub(super) enum Body {
 }
 
 impl Body {
-    /// The correction that puts another peer on the course that `bot` has here.
-    pub fn course_of(bot: &Bot, now: Time) -> Body {
-        let age = (now - bot.course.start).max(Time::ZERO);
-        Body::Corrected { errand: bot.course.errand, age, facing: bot.facing }
+    /// The correction that puts another peer on the trajectory that `bot` has here.
+    pub fn correction_for(bot: &Bot, now: Time) -> Body {
+        let age = (now - bot.trajectory.start).max(Time::ZERO);
+        Body::Corrected { task: bot.trajectory.task, age, facing: bot.facing }
     }
 
     /// The decision that it holds or restates.
     pub fn decision(&self) -> Option<Decision> {
         match *self {
-            Body::Began(errand) | Body::Corrected { errand, .. } => Some(errand.goal.into()),
+            Body::Began(task) | Body::Corrected { task, .. } => Some(task.goal.into()),
             Body::Did(decision) | Body::Forced(decision) => Some(decision),
             Body::Targets(target) => Some(Decision::Target(target)),
             Body::Struck(victim) => Some(Decision::Target(Some(victim))),

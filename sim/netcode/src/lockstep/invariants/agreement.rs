@@ -23,9 +23,9 @@ pub(in crate::lockstep) struct Agreement {
     events: u64,
     /// By peer.
     progress: [Progress; MAX_PEERS],
-    inquiry: Option<Inquiry>,
-    /// Whether some peer's copy that predicts has gone its own way.
-    has_strayed: bool,
+    disagreement: Option<Disagreement>,
+    /// Whether some peer's predicted copy has differed from its confirmed one.
+    has_diverged: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -47,7 +47,7 @@ struct First {
 }
 
 /// The first disagreement.
-struct Inquiry {
+struct Disagreement {
     peers: [PeerId; 2],
     tick: Tick,
     /// The tick at which the states are compared: later, if the first peer had already moved on.
@@ -63,15 +63,15 @@ impl Default for Agreement {
             recent: VecDeque::new(),
             events: 0,
             progress: [Default::default(); MAX_PEERS],
-            inquiry: None,
-            has_strayed: false,
+            disagreement: None,
+            has_diverged: false,
         }
     }
 }
 
 impl Agreement {
     #[cold]
-    fn inquire(
+    fn report_disagreement(
         &mut self,
         at: Moment,
         First { peer: other, tick: first, events }: First,
@@ -104,8 +104,8 @@ impl Agreement {
         report.ask_for_state(at.peer, tick);
         peers.into_iter().for_each(|peer| report.ask_for_state(peer, compared));
         let is_about_events = events != second_events && first.checksum == second.checksum;
-        self.inquiry =
-            Some(Inquiry { peers, tick, compared, shown: [None, None], is_about_events });
+        self.disagreement =
+            Some(Disagreement { peers, tick, compared, shown: [None, None], is_about_events });
     }
 
     /// A state that is taken over is as good as the last checksum before it.
@@ -123,7 +123,9 @@ impl<N> Check<N> for Agreement {
             Some(&Fact::Emitted(events)) => self.events = events,
             Some(&Fact::Resumes(next)) => self.resume(at.peer, Tick(next)),
             // Of several peers' breaches, the first is the one that is kept.
-            Some(Fact::Strayed(lines)) if !std::mem::replace(&mut self.has_strayed, true) => {
+            Some(Fact::PredictionDiverged(lines))
+                if !std::mem::replace(&mut self.has_diverged, true) =>
+            {
                 report.elaborate(ROLLBACK, |violation| violation.details.clone_from(lines));
             }
             _ => {}
@@ -137,14 +139,14 @@ impl<N> Check<N> for Agreement {
                 self.recent.pop_front();
             }
             self.recent.push_back(First { peer: at.peer, tick: tick.clone(), events });
-        } else if self.inquiry.is_none() {
+        } else if self.disagreement.is_none() {
             let place =
                 self.recent.front().and_then(|oldest| tick.tick.0.checked_sub(oldest.tick.tick.0));
             if let Some(first) = place
                 .and_then(|place| self.recent.get(place as usize))
                 .filter(|first| first.tick != *tick || first.events != events)
             {
-                self.inquire(at, first.clone(), (tick, events), report);
+                self.report_disagreement(at, first.clone(), (tick, events), report);
             }
         }
         let Progress { last, unchecked, .. } = &mut self.progress[at.peer.index()];
@@ -153,29 +155,31 @@ impl<N> Check<N> for Agreement {
     }
 
     fn state_dumped(&mut self, at: Moment, dump: &StateDump, report: &mut Report) {
-        let Some(inquiry) = &mut self.inquiry else { return };
-        let Some(side) = inquiry.peers.iter().position(|&peer| peer == at.peer) else { return };
+        let Some(disagreement) = &mut self.disagreement else { return };
+        let Some(side) = disagreement.peers.iter().position(|&peer| peer == at.peer) else {
+            return;
+        };
         let mut lines = Vec::new();
-        if (side, dump.tick) == (1, inquiry.tick) {
-            lines.extend(inquiry.describe_tick(dump, &report.roster));
-            for peer in inquiry.peers {
+        if (side, dump.tick) == (1, disagreement.tick) {
+            lines.extend(disagreement.describe_tick(dump, &report.roster));
+            for peer in disagreement.peers {
                 let (name, tick) = (report.roster.name(peer), self.progress[peer.index()].resumed);
                 let line = || format!("{name} went on from a saved state at tick {tick}");
                 lines.extend((tick > Tick(0)).then(line));
             }
         }
-        if dump.tick == inquiry.compared {
-            inquiry.shown[side] = Some(dump.clone());
-            lines.extend(inquiry.describe_differences(&report.roster));
+        if dump.tick == disagreement.compared {
+            disagreement.shown[side] = Some(dump.clone());
+            lines.extend(disagreement.describe_differences(&report.roster));
         }
         report.elaborate(AGREEMENT, |violation| violation.details.extend(lines));
     }
 }
 
-impl Inquiry {
+impl Disagreement {
     /// What the second peer has of the tick itself.
     fn describe_tick(&self, second: &StateDump, roster: &Roster) -> Vec<String> {
-        let Inquiry { peers, tick, compared, .. } = *self;
+        let Disagreement { peers, tick, compared, .. } = *self;
         let commands = second.commands.iter();
         let commands = commands.map(|(by, command)| format!("{command} from {}", roster.name(*by)));
         let mut lines = vec![format!("inputs of tick {tick}: {}", list(commands))];
@@ -189,7 +193,7 @@ impl Inquiry {
 
     /// How the two peers differ, once both have shown themselves.
     fn describe_differences(&self, roster: &Roster) -> Vec<String> {
-        let Inquiry { peers, tick, compared, .. } = *self;
+        let Disagreement { peers, tick, compared, .. } = *self;
         let [Some(left), Some(right)] = &self.shown else { return Vec::new() };
         let names = peers.map(|peer| &**roster.name(peer));
         let mut lines = Vec::new();

@@ -14,12 +14,12 @@ use crate::lockstep::events::{Fact, Input};
 const NAME: &str = "lockstep.exactly_once";
 
 pub(in crate::lockstep) struct ExactlyOnce {
-    /// The inputs that are given and not yet confirmed, by tick, player and seat.
+    /// The inputs that are given and not yet confirmed, by tick, player and epoch of admission.
     given: BTreeMap<(u32, PeerId, u32), Input>,
     /// The players, by the confirmed ticks alone.
     members: PeerSet,
-    /// By peer: the epoch of each seat that it has been given, by that seat's first tick.
-    seats: Vec<BTreeMap<u32, u32>>,
+    /// By peer: the epoch of each of its admissions, by that epoch's first tick.
+    admissions: Vec<BTreeMap<u32, u32>>,
     /// By peer, the tick that it must confirm next.
     next: Vec<u32>,
 }
@@ -29,7 +29,7 @@ impl ExactlyOnce {
         ExactlyOnce {
             given: BTreeMap::new(),
             members: PeerSet::EMPTY,
-            seats: vec![BTreeMap::new(); peers],
+            admissions: vec![BTreeMap::new(); peers],
             next: vec![0; peers],
         }
     }
@@ -40,11 +40,11 @@ impl ExactlyOnce {
         let mut expected = Inputs::default();
         while let Some(given) = self.given.first_entry().filter(|given| given.key().0 <= tick) {
             let ((given_for, player, since), input) = given.remove_entry();
-            let seat = self.seats[player.index()]
+            let admission = self.admissions[player.index()]
                 .range(..=tick)
                 .next_back()
                 .map_or(0, |(_, &since)| since);
-            if given_for == tick && self.members.contains(player) && since == seat {
+            if given_for == tick && self.members.contains(player) && since == admission {
                 expected.push(player, &input);
             }
         }
@@ -78,9 +78,9 @@ impl<N> Check<N> for ExactlyOnce {
             Some(Fact::Learnt(view)) => {
                 for player in view
                     .members
-                    .filter(|player| view.epoch > 0 && view.seat(player).since == view.epoch)
+                    .filter(|player| view.epoch > 0 && view.admission(player).since == view.epoch)
                 {
-                    let since = self.seats[player.index()].entry(view.start).or_default();
+                    let since = self.admissions[player.index()].entry(view.start).or_default();
                     *since = view.epoch.max(*since);
                 }
             }

@@ -1,7 +1,7 @@
 //! A peer whose contact with a quorum is sound keeps confirming ticks.
 //!
 //! Each peer is judged alone, and a fault excuses only those whom it can hold up. One on a peer
-//! that has no seat excuses nobody. A member that is out of reach excuses the others once, since
+//! that is no member excuses nobody. A member that is out of reach excuses the others once, since
 //! they have to drop it. One whose contact is poor excuses those who are waiting for it.
 
 use std::any::Any;
@@ -61,8 +61,8 @@ impl Liveness {
         now - self.progress[peer.index()] > self.config.timeout + self.config.period()
     }
 
-    /// The latest membership that any of `peers` knows of, and those of them who have a seat in
-    /// it, if they are a quorum.
+    /// The latest membership that any of `peers` knows of, and those of them who are members or
+    /// voters in it, if they are a quorum.
     fn quorum_among<N>(
         &self,
         peers: PeerSet,
@@ -70,26 +70,27 @@ impl Liveness {
     ) -> Option<(&View, PeerSet)> {
         let known = peers.into_iter().filter_map(|peer| self.views[peer.index()].as_ref());
         let view = known.max_by_key(|view| view.epoch)?;
-        let seated = (peers & (view.members | view.voters))
-            .filter(|peer| world.life(peer) == view.seat(peer).life);
-        view.is_quorum(seated).then_some((view, seated))
+        let admitted = (peers & (view.members | view.voters))
+            .filter(|peer| world.life(peer) == view.admission(peer).life);
+        view.is_quorum(admitted).then_some((view, admitted))
     }
 
     /// Whether `peer` may be standing still at this look, which has found `contacts`.
     fn is_excused<N>(&self, peer: PeerId, contacts: &[Contact], world: &WorldView<'_, N>) -> bool {
-        let Some((view, seated)) = self.quorum_among(contacts[peer.index()].sound, world) else {
+        let Some((view, admitted)) = self.quorum_among(contacts[peer.index()].sound, world) else {
             return true;
         };
-        let seats = view.members | view.voters;
+        let admissions = view.members | view.voters;
         let has_changed = |peer: PeerId| {
             let before = self.contacts.get(peer.index());
             let changes = before.map(|&before| contacts[peer.index()].changes_from(before));
-            self.started.contains(peer) || changes.is_some_and(|them| !(them & seats).is_empty())
+            self.started.contains(peer)
+                || changes.is_some_and(|them| !(them & admissions).is_empty())
         };
         let stands_still = |other| self.stands_still(other, world.now());
-        let only_follows = !(seated & view.members).contains(peer);
-        only_follows && seated.into_iter().all(stands_still)
-            || seats.into_iter().chain([peer]).any(has_changed)
+        let only_follows = !(admitted & view.members).contains(peer);
+        only_follows && admitted.into_iter().all(stands_still)
+            || admissions.into_iter().chain([peer]).any(has_changed)
             || self.is_held_up(peer, contacts)
             || nobody_can_be_dropped(view, contacts)
     }
@@ -133,10 +134,11 @@ impl Liveness {
 /// Whether some members are cut off from a quorum, while each who has one can reach them all, as
 /// the hub of a star can. Those who miss someone cannot call an election, and the rest see no need.
 fn nobody_can_be_dropped(view: &View, contacts: &[Contact]) -> bool {
-    let seats = view.members | view.voters;
+    let admissions = view.members | view.voters;
     let reached = |peer: PeerId| contacts[peer.index()].sound | contacts[peer.index()].poor;
-    let with_quorum = seats.filter(|peer| view.is_quorum(reached(peer)));
-    with_quorum != seats && with_quorum.into_iter().all(|peer| (seats - reached(peer)).is_empty())
+    let with_quorum = admissions.filter(|peer| view.is_quorum(reached(peer)));
+    with_quorum != admissions
+        && with_quorum.into_iter().all(|peer| (admissions - reached(peer)).is_empty())
 }
 
 impl<N> Check<N> for Liveness {

@@ -2,7 +2,7 @@
 
 use waylay_core::kernel::{ConfirmedTick, Inputs, PeerId, Tick};
 
-use super::ledger::Entry;
+use super::log::Entry;
 use super::{Played, Session};
 
 /// Adds a player's input to a tick, given that input if it is known.
@@ -18,9 +18,9 @@ impl Session {
         &self.played
     }
 
-    /// Without rollback: every tick that is stepped after `base`, if the ledger goes back so far.
+    /// Without rollback: every tick that is stepped after `base`, if the log goes back so far.
     pub(in crate::lockstep) fn ticks_since(&self, base: &Played) -> Option<Vec<ConfirmedTick>> {
-        (base.position() >= self.ledger.start()).then(|| {
+        (base.position() >= self.log.start()).then(|| {
             let mut ticks = Vec::new();
             let fill: Fill<'_> = &mut |player, input, inputs| {
                 inputs.push(player, input.unwrap_or_default());
@@ -40,7 +40,7 @@ impl Session {
         let (mut view, mut last_view) = (&base.view, base.last_view.as_ref());
         for tick in base.ticks..self.stepped().0 {
             let decided = loop {
-                match self.ledger.get(tick + view.epoch) {
+                match self.log.get(tick + view.epoch) {
                     Some(Entry::View(next)) => {
                         last_view = last_view.or(Some(std::mem::replace(&mut view, next)))
                     }

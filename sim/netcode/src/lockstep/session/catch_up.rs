@@ -1,15 +1,15 @@
-//! Following another peer's ledger, and taking over its state.
+//! Following another peer's log, and taking over its state.
 //!
 //! One mechanism serves an observer, a peer that joins, a relay's clients, and a voter that has
-//! missed a decision: it picks a *sponsor*, which sends every entry from where the follower is, or
-//! a state if that is too far back.
+//! missed a decision: it picks an *upstream* peer, which sends every entry from where the follower
+//! is, or a state if that is too far back.
 
 use std::borrow::Cow;
 
 use waylay_core::kernel::{Context, Failure, PeerId, PeerSet, Tick, Time};
 
-use super::ledger::{Entry, Ledger};
-use super::messages::{Message, Role, Snapshot, Standing};
+use super::log::{Entry, TickLog};
+use super::messages::{Message, Role, Snapshot, SyncState};
 use super::{Next, Played, Session};
 use crate::channel::MAX_MESSAGE_BYTES;
 use crate::lockstep::LockstepEvent;
@@ -44,51 +44,50 @@ impl Session {
                 remote.feeding = None;
             }
         }
-        let sponsor = self.choose_sponsor(in_contact, now);
-        if sponsor != self.sponsor {
-            self.urgent = self.urgent | self.sponsor.into_iter().chain(sponsor).collect();
-            self.sponsor = sponsor;
+        let upstream = self.choose_upstream(in_contact, now);
+        if upstream != self.upstream {
+            self.urgent = self.urgent | self.upstream.into_iter().chain(upstream).collect();
+            self.upstream = upstream;
         }
     }
 
-    fn choose_sponsor(&self, in_contact: PeerSet, now: Time) -> Option<PeerId> {
+    fn choose_upstream(&self, in_contact: PeerSet, now: Time) -> Option<PeerId> {
         if let Some(relay) = self.config.lobby.relay {
             return (relay != self.me).then_some(relay);
         }
-        let standing = |peer: PeerId| self.remotes[peer.index()].standing();
-        let is_ahead = |standing: &Standing| standing.epoch > self.ledger.view.epoch;
+        let sync = |peer: PeerId| self.remotes[peer.index()].sync();
+        let is_ahead = |sync: &SyncState| sync.epoch > self.log.view.epoch;
         // A voter that has long lacked an input can have the whole tick from one who confirmed it.
         let is_stuck =
             self.pace.stalled_since.is_some_and(|since| now - since > self.config.timeout / 4);
-        let is_useful = |standing: &Standing| match self.is_voter {
-            true => is_ahead(standing) || is_stuck && standing.decided > self.holds,
+        let is_useful = |sync: &SyncState| match self.is_voter {
+            true => is_ahead(sync) || is_stuck && sync.decided > self.holds,
             // One that is not in play will do, once it is clear that there is no better.
-            false if !self.has_state => standing.role == Role::Active || now > self.config.timeout,
-            false => standing.role == Role::Active || is_ahead(standing),
+            false if !self.has_state => sync.role == Role::Active || now > self.config.timeout,
+            false => sync.role == Role::Active || is_ahead(sync),
         };
-        let useful = in_contact.filter(|peer| standing(peer).is_some_and(is_useful));
-        let active = useful
-            .filter(|peer| standing(peer).is_some_and(|standing| standing.role == Role::Active));
+        let useful = in_contact.filter(|peer| sync(peer).is_some_and(is_useful));
+        let active = useful.filter(|peer| sync(peer).is_some_and(|sync| sync.role == Role::Active));
         let candidates = if active.is_empty() { useful } else { active };
-        // Changing sponsors may cost a state transfer, so one that will do is kept.
+        // Changing upstream may cost a state transfer, so one that will do is kept.
         let furthest = || {
-            candidates.into_iter().min_by_key(|&peer| {
-                std::cmp::Reverse(standing(peer).map(|standing| standing.epoch))
-            })
+            candidates
+                .into_iter()
+                .min_by_key(|&peer| std::cmp::Reverse(sync(peer).map(|sync| sync.epoch)))
         };
-        self.sponsor.filter(|&sponsor| candidates.contains(sponsor)).or_else(furthest)
+        self.upstream.filter(|&upstream| candidates.contains(upstream)).or_else(furthest)
     }
 
-    /// Whether this peer is ready for a seat: caught up, and in contact with every voter.
+    /// Whether this peer is ready to be let in: caught up, and in contact with every voter.
     pub(super) fn is_ready_to_join(&self) -> bool {
-        let (view, lobby) = (&self.ledger.view, &self.config.lobby);
+        let (view, lobby) = (&self.log.view, &self.config.lobby);
         let wants_to = lobby.players.contains(self.me)
             && self.leaving_since.is_none()
             && (self.config.rejoin || !self.was_dropped);
-        let is_outside = !view.members.contains(self.me) && !self.is_seated();
-        let sponsor = self.sponsor.and_then(|sponsor| self.remotes[sponsor.index()].standing());
-        let has_caught_up = sponsor.is_some_and(|sponsor| {
-            sponsor.decided <= self.ledger.ticks + lobby.tick_rate.div_ceil(4)
+        let is_outside = !view.members.contains(self.me) && !self.is_admitted();
+        let upstream = self.upstream.and_then(|upstream| self.remotes[upstream.index()].sync());
+        let has_caught_up = upstream.is_some_and(|upstream| {
+            upstream.decided <= self.log.ticks + lobby.tick_rate.div_ceil(4)
         });
         wants_to && is_outside && has_caught_up && (view.voters - self.responsive()).is_empty()
     }
@@ -104,15 +103,15 @@ impl Session {
                 continue;
             };
             let remote = &mut self.remotes[peer.index()];
-            if start < self.ledger.start() {
+            if start < self.log.start() {
                 remote.feeding = None;
                 continue;
             }
-            for entry in (start..).map_while(|position| self.ledger.get(position)) {
+            for entry in (start..).map_while(|position| self.log.get(position)) {
                 remote.send(&Message::Entry(Cow::Borrowed(entry)), &mut self.scratch);
                 self.urgent.insert(peer);
             }
-            remote.feeding = Some(start.max(self.ledger.end()));
+            remote.feeding = Some(start.max(self.log.end()));
         }
         Ok(())
     }
@@ -123,10 +122,8 @@ impl Session {
         if remote.channel.unacknowledged() > BUSY_BYTES {
             return Ok(None);
         }
-        let position = remote
-            .standing()
-            .map(Standing::position)
-            .filter(|&position| position >= self.ledger.start());
+        let position =
+            remote.sync().map(SyncState::position).filter(|&position| position >= self.log.start());
         if position.is_none() {
             let saved = save()?;
             if saved.len() > MAX_MESSAGE_BYTES - BUSY_BYTES {
@@ -135,10 +132,10 @@ impl Session {
             let Played { ticks, view, last_view } = &self.played;
             let snapshot =
                 Snapshot { ticks: *ticks, view: view.clone(), last_view: last_view.clone(), saved };
-            self.post(peer, &Message::Snapshot(Box::new(snapshot)));
+            self.send_message(peer, &Message::Snapshot(Box::new(snapshot)));
         }
         let position = position.unwrap_or(self.played.position());
-        self.post(peer, &Message::EntriesFrom(position));
+        self.send_message(peer, &Message::EntriesFrom(position));
         self.remotes[peer.index()].fed_life = self.life_of(peer);
         Ok(Some(position))
     }
@@ -146,7 +143,7 @@ impl Session {
     pub(super) fn receive_entry(&mut self, from: PeerId, entry: Entry, cx: &mut Context<'_>) {
         let incoming = &mut self.remotes[from.index()].incoming;
         let position = std::mem::replace(incoming, incoming.saturating_add(1));
-        if self.has_state && position == self.ledger.end() {
+        if self.has_state && position == self.log.end() {
             self.has_news = true;
             match entry {
                 Entry::Tick(inputs) => self.decide_tick(inputs),
@@ -163,7 +160,7 @@ impl Session {
         cx: &mut Context<'_>,
     ) {
         let Snapshot { ticks, view, last_view, saved } = snapshot;
-        if self.has_state && ticks + view.epoch <= self.ledger.end() {
+        if self.has_state && ticks + view.epoch <= self.log.end() {
             return;
         }
         cx.emit(&LockstepEvent::StateTransferred {
@@ -172,18 +169,18 @@ impl Session {
             bytes: saved.len() as u64,
         });
         cx.witness(&Fact::Resumes(ticks));
-        let is_unseated = self.play_view(view.clone());
+        let is_removed = self.play_view(view.clone());
         self.played = Played { ticks, view: view.clone(), last_view };
-        self.to_do = [Some(Next::Restore(saved)), is_unseated.then_some(Next::Unseated)]
+        self.to_do = [Some(Next::Restore(saved)), is_removed.then_some(Next::Removed)]
             .into_iter()
             .flatten()
             .collect();
-        let before = std::mem::replace(&mut self.ledger, Ledger::starting_at(ticks, view)).view;
+        let before = std::mem::replace(&mut self.log, TickLog::starting_at(ticks, view)).view;
         self.pace.follow_to(ticks, cx.uptime());
         self.checksums.clear();
         self.has_news = true;
         // Within one epoch a voter's promises still bind it.
-        if !std::mem::replace(&mut self.has_state, true) || before.epoch != self.ledger.view.epoch {
+        if !std::mem::replace(&mut self.has_state, true) || before.epoch != self.log.view.epoch {
             self.enter_view(&before, cx);
         }
     }

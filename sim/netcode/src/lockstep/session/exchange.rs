@@ -1,20 +1,20 @@
 //! Packets in and out.
 //!
 //! A packet goes out as soon as there is something to say, which in play is once a tick. When
-//! there is not, a beat repeats what is unacknowledged and shows that this peer is alive.
+//! there is not, a heartbeat repeats what is unacknowledged and shows that this peer is alive.
 
 use waylay_core::kernel::{Context, Failure, Packet, PeerId, PeerSet, Time, wire};
 
 use super::Session;
 use super::catch_up::Save;
 use super::inputs::InputQueue;
-use super::messages::{Message, Role, Standing, Status};
+use super::messages::{Message, Role, Status, SyncState};
 use crate::channel::Room;
 use crate::lockstep::LANE;
 
 /// The longest gap between packets to a peer that play depends on, and to any other.
-const CLOSE_BEAT: Time = Time::from_millis(50);
-const DISTANT_BEAT: Time = Time::from_millis(250);
+const FAST_HEARTBEAT: Time = Time::from_millis(50);
+const SLOW_HEARTBEAT: Time = Time::from_millis(250);
 
 /// The most bytes in a [`Status`].
 const STATUS_BYTES: usize = 40;
@@ -34,8 +34,8 @@ impl Session {
             self.stream_inputs();
             self.next_review = now;
         }
-        if let Some(mut rider) = arrival.rider {
-            self.receive_status(from, wire::take(&mut rider)?, now, cx);
+        if let Some(mut piggyback) = arrival.piggyback {
+            self.receive_status(from, wire::take(&mut piggyback)?, now, cx);
         }
         while let Some(bytes) = self.remotes[from.index()].channel.next_message() {
             if bytes.is_empty() {
@@ -56,34 +56,33 @@ impl Session {
                 Message::Vote(epoch, vote) => self.receive_vote(from, epoch, *vote, cx),
             }
         }
-        self.has_news |= self.is_moved_by(from);
+        self.has_news |= self.is_unblocked_by(from);
         Ok(())
     }
 
     #[inline]
     fn receive_status(&mut self, from: PeerId, status: Status, now: Time, cx: &mut Context<'_>) {
         let before = std::mem::replace(&mut self.remotes[from.index()].status, status);
-        let outline = |status: Status| {
-            (status.follows, status.standing.map(|standing| (standing.role, standing.epoch)))
-        };
+        let outline =
+            |status: Status| (status.follows, status.sync.map(|sync| (sync.role, sync.epoch)));
         if outline(before) != outline(status) {
             self.next_review = now;
         }
-        if let Some(standing) = status.standing.filter(|_| self.has_state) {
-            self.measure_lead(from, &standing, now);
-            if let Some((age, checksum)) = standing.checksum {
-                self.compare_checksum(from, (standing.decided.wrapping_sub(age), checksum), cx);
+        if let Some(sync) = status.sync.filter(|_| self.has_state) {
+            self.measure_lead(from, &sync, now);
+            if let Some((age, checksum)) = sync.checksum {
+                self.compare_checksum(from, (sync.decided.wrapping_sub(age), checksum), cx);
             }
         }
     }
 
-    pub(super) fn post(&mut self, to: PeerId, message: &Message<'_>) {
+    pub(super) fn send_message(&mut self, to: PeerId, message: &Message<'_>) {
         self.remotes[to.index()].send(message, &mut self.scratch);
         self.urgent.insert(to);
     }
 
     #[inline]
-    pub(super) fn post_input(&mut self, to: PeerId, input: &[u8]) {
+    pub(super) fn send_input(&mut self, to: PeerId, input: &[u8]) {
         // A voter that has restarted has had its stream cut, and has no use for more.
         if self.remotes[to.index()].streaming.is_none() {
             return;
@@ -92,7 +91,7 @@ impl Session {
             self.remotes[to.index()].channel.send(&[]);
             self.urgent.insert(to);
         } else {
-            self.post(to, &Message::Input(input));
+            self.send_message(to, &Message::Input(input));
         }
     }
 
@@ -104,13 +103,13 @@ impl Session {
     ) -> Result<(), Failure> {
         let now = cx.uptime();
         self.feed(save)?;
-        if now >= self.next_beat || !self.urgent.is_empty() {
+        if now >= self.next_heartbeat || !self.urgent.is_empty() {
             self.send_packets(now, cx);
         }
-        let mut next = self.next_beat.min(self.next_step());
+        let mut next = self.next_heartbeat.min(self.next_step());
         for peer in self.backlogged {
             while self.remotes[peer.index()].channel.due() <= now {
-                self.transmit(peer, self.standing(now), now, cx);
+                self.transmit(peer, self.sync(now), now, cx);
             }
             next = next.min(self.remotes[peer.index()].channel.due());
         }
@@ -120,23 +119,24 @@ impl Session {
     }
 
     fn send_packets(&mut self, now: Time, cx: &mut Context<'_>) {
-        let view = &self.ledger.view;
+        let view = &self.log.view;
         let to_voters = if self.is_member { view.voters } else { PeerSet::EMPTY };
         let to_members = if self.is_voter { view.members } else { PeerSet::EMPTY };
-        let close = (to_voters | to_members | self.followers | self.sponsor.into_iter().collect())
+        let close = (to_voters | to_members | self.followers | self.upstream.into_iter().collect())
             - self.silent;
-        let distant_beat = DISTANT_BEAT.min(self.config.timeout / 8);
+        let slow_heartbeat = SLOW_HEARTBEAT.min(self.config.timeout / 8);
         // A little more than a tick, so that in steady play the tick's own packet comes first.
-        let close_beat = (self.config.period() * 3 / 2).min(CLOSE_BEAT).min(distant_beat);
+        let fast_heartbeat = (self.config.period() * 3 / 2).min(FAST_HEARTBEAT).min(slow_heartbeat);
 
-        let (urgent, standing) = (std::mem::take(&mut self.urgent), self.standing(now));
-        self.next_beat = Time::NEVER;
+        let (urgent, sync) = (std::mem::take(&mut self.urgent), self.sync(now));
+        self.next_heartbeat = Time::NEVER;
         for peer in self.neighbours {
-            let beat = if close.contains(peer) { close_beat } else { distant_beat };
-            if urgent.contains(peer) || now >= self.remotes[peer.index()].last_sent + beat {
-                self.transmit(peer, standing, now, cx);
+            let heartbeat = if close.contains(peer) { fast_heartbeat } else { slow_heartbeat };
+            if urgent.contains(peer) || now >= self.remotes[peer.index()].last_sent + heartbeat {
+                self.transmit(peer, sync, now, cx);
             }
-            self.next_beat = self.next_beat.min(self.remotes[peer.index()].last_sent + beat);
+            self.next_heartbeat =
+                self.next_heartbeat.min(self.remotes[peer.index()].last_sent + heartbeat);
         }
     }
 
@@ -144,14 +144,12 @@ impl Session {
     fn transmit(
         &mut self,
         to: PeerId,
-        mut standing: Option<Standing>,
+        mut sync: Option<SyncState>,
         now: Time,
         cx: &mut Context<'_>,
     ) {
-        if let Some(standing) =
-            standing.as_mut().filter(|_| self.config.lobby.relay == Some(self.me))
-        {
-            standing.lead = self.lead_of(to).as_millis_f64().round() as i32;
+        if let Some(sync) = sync.as_mut().filter(|_| self.config.lobby.relay == Some(self.me)) {
+            sync.lead = self.lead_of(to).as_millis_f64().round() as i32;
         }
         let remote = &mut self.remotes[to.index()];
         let room = Room {
@@ -160,7 +158,7 @@ impl Session {
         };
         self.scratch.clear();
         let is_all_sent = remote.channel.transmit(now, room, &mut self.scratch);
-        wire::put(&mut self.scratch, &Status { follows: self.sponsor == Some(to), standing });
+        wire::put(&mut self.scratch, &Status { follows: self.upstream == Some(to), sync });
         cx.send_on(LANE, to, &self.scratch);
         remote.last_sent = now;
         if is_all_sent || self.silent.contains(to) {
@@ -170,11 +168,11 @@ impl Session {
         }
     }
 
-    fn standing(&self, now: Time) -> Option<Standing> {
-        let decided = self.ledger.ticks;
-        self.has_state.then(|| Standing {
+    fn sync(&self, now: Time) -> Option<SyncState> {
+        let decided = self.log.ticks;
+        self.has_state.then(|| SyncState {
             role: self.role(),
-            epoch: self.ledger.view.epoch,
+            epoch: self.log.view.epoch,
             decided,
             held: self.holds.saturating_sub(decided),
             stepped: self.pace.stepped.wrapping_sub(decided).cast_signed(),
@@ -187,7 +185,7 @@ impl Session {
     pub(super) fn role(&self) -> Role {
         if !self.is_member && !self.is_voter {
             if self.is_ready_to_join() { Role::Joining } else { Role::Idle }
-        } else if self.leaving_since.is_some() && self.pending.is_settled_by(self.ledger.ticks) {
+        } else if self.leaving_since.is_some() && self.pending.is_settled_by(self.log.ticks) {
             Role::Leaving
         } else if self.has_quorum {
             Role::Active

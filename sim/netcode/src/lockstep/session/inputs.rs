@@ -11,9 +11,9 @@ use crate::lockstep::events::Input;
 /// The most bytes of commands in one input: 16 MiB.
 const MAX_INPUT_BYTES: usize = 16 << 20;
 
-/// One player's inputs for a run of ticks, from one seat.
+/// One player's inputs for a run of ticks, within one admission.
 pub(super) struct InputQueue {
-    /// The epoch in which that seat was taken.
+    /// The epoch in which the player was admitted.
     pub since: u32,
     first: u32,
     inputs: VecDeque<Input>,

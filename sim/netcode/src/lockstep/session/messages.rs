@@ -6,19 +6,20 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{Inputs, PeerId};
 
-use super::ledger::Entry;
+use super::log::Entry;
 use crate::lockstep::view::View;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Status {
-    /// Whether the sender wants the receiver's ledger.
+    /// Whether the sender wants the receiver's log.
     pub follows: bool,
     /// `None` while it has no state.
-    pub standing: Option<Standing>,
+    pub sync: Option<SyncState>,
 }
 
+/// How far the sender has got.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Standing {
+pub(super) struct SyncState {
     pub role: Role,
     pub epoch: u32,
     /// How many ticks it has decided.
@@ -35,7 +36,7 @@ pub(super) struct Standing {
     pub lead: i32,
 }
 
-impl Standing {
+impl SyncState {
     #[inline]
     pub fn holds(&self) -> u32 {
         self.decided.saturating_add(self.held)
@@ -46,7 +47,7 @@ impl Standing {
         self.decided.saturating_add_signed(self.stepped)
     }
 
-    /// The end of its ledger.
+    /// The end of its log.
     pub fn position(&self) -> u32 {
         self.decided.saturating_add(self.epoch)
     }
@@ -58,7 +59,7 @@ pub(super) enum Role {
     Active,
     /// One that wants to be let go.
     Leaving,
-    /// One that has caught up, and wants a seat.
+    /// One that has caught up, and wants to be let in.
     Joining,
     /// One that only follows, or has lost its quorum.
     Idle,
@@ -68,12 +69,12 @@ pub(super) enum Role {
 pub(super) enum Message<'a> {
     /// The sender's input for its next tick.
     Input(&'a [u8]),
-    /// The inputs that follow are from this seat, and start at this tick.
+    /// The inputs that follow are of the admission in this epoch, and start at this tick.
     InputsFrom {
         since: u32,
         tick: u32,
     },
-    /// The next entry of the sender's ledger.
+    /// The next entry of the sender's log.
     Entry(std::borrow::Cow<'a, Entry>),
     /// The entries that follow start at this position.
     EntriesFrom(u32),
@@ -82,7 +83,7 @@ pub(super) enum Message<'a> {
     Vote(u32, Box<Vote>),
 }
 
-/// A state, and its place in the ledger.
+/// A state, and its place in the log.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Snapshot {
     pub ticks: u32,

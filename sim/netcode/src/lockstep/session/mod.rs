@@ -1,11 +1,12 @@
 //! The lockstep protocol of one peer. It handles inputs as bytes, and knows no game.
 //!
-//! All peers build the same [`Ledger`]: the confirmed ticks, with each change of membership in its
+//! All peers build the same [`TickLog`]: the confirmed ticks, with each change of membership in its
 //! place. Each file here adds one job to [`Session`]:
 //!
-//! - `play`: sealing this player's input, stepping on time, confirming, and playing the ledger;
-//! - `election`: agreeing on a change of membership;
-//! - `catch_up`: following another peer's ledger, and state transfer;
+//! - `play`: sealing this player's input, stepping on time, confirming, and playing the log;
+//! - `time_sync`: keeping in time with the others, and adapting the input delay;
+//! - `voting`: agreeing on a change of membership;
+//! - `catch_up`: following another peer's log, and state transfer;
 //! - `exchange`: packets in and out;
 //! - `checksums`: comparing states;
 //! - `ahead`: the ticks that are stepped and not confirmed, for the copy that is shown.
@@ -16,11 +17,13 @@ mod checksums;
 mod election;
 mod exchange;
 mod inputs;
-mod ledger;
+mod log;
 mod messages;
 mod pace;
 mod play;
 mod remote;
+mod time_sync;
+mod voting;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -29,9 +32,9 @@ use serde::Serialize;
 
 use self::election::Election;
 use self::inputs::{InputQueue, Pending};
-use self::ledger::Ledger;
+pub(super) use self::log::Played;
+use self::log::TickLog;
 use self::pace::{Delay, Pace};
-pub(super) use self::play::Played;
 use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, PeerId, PeerSet, Time};
 
 use self::remote::Remote;
@@ -43,7 +46,7 @@ use super::{Config, measures};
 pub(super) enum Next {
     Tick,
     Restore(Vec<u8>),
-    Unseated,
+    Removed,
 }
 
 pub(super) struct Session {
@@ -60,11 +63,11 @@ pub(super) struct Session {
 
     /// False on a peer that joins, until another's state arrives.
     has_state: bool,
-    ledger: Ledger,
+    log: TickLog,
     played: Played,
     /// What a state that has arrived leaves for the game's copy to do.
     to_do: VecDeque<Next>,
-    /// What this peer is in the ledger's latest view.
+    /// What this peer is in the log's latest view.
     is_member: bool,
     is_voter: bool,
     /// It holds every input of every tick before this.
@@ -72,7 +75,7 @@ pub(super) struct Session {
     /// The members whose inputs end there, and the voters known to hold the next tick to decide.
     /// They spare looking at every peer on every packet.
     lacking: PeerSet,
-    vouching: PeerSet,
+    holding_next_tick: PeerSet,
     pace: Pace,
     delay: Delay,
     checksums: VecDeque<(u32, [u8; 4])>,
@@ -83,14 +86,14 @@ pub(super) struct Session {
     has_quorum: bool,
     was_dropped: bool,
     leaving_since: Option<Time>,
-    /// The peer whose ledger this one follows, and those that follow this one's.
-    sponsor: Option<PeerId>,
+    /// The peer whose log this one follows, and those that follow this one's.
+    upstream: Option<PeerId>,
     followers: PeerSet,
 
     /// The neighbours that need a packet now, and those whose channels have a backlog.
     urgent: PeerSet,
     backlogged: PeerSet,
-    next_beat: Time,
+    next_heartbeat: Time,
     next_review: Time,
     last_review: Option<Time>,
     /// How many ticks it had played at the last review, and since when.
@@ -121,9 +124,9 @@ impl Session {
                 .map(|peer| Remote::new(life, present.contains(peer)))
                 .collect(),
             inputs: view
-                .seats
+                .admissions
                 .iter()
-                .map(|&seat| InputQueue::new(seat.since, seat.first_input))
+                .map(|&admission| InputQueue::new(admission.since, admission.first_input))
                 .collect(),
             pending: Pending::default(),
             has_state,
@@ -131,10 +134,10 @@ impl Session {
             to_do: VecDeque::new(),
             is_member: has_state && view.members.contains(me),
             is_voter: has_state && view.voters.contains(me),
-            holds: if has_state { view.seat(me).first_input } else { 0 },
-            ledger: Ledger::starting_at(0, view),
+            holds: if has_state { view.admission(me).first_input } else { 0 },
+            log: TickLog::starting_at(0, view),
             lacking: PeerSet::EMPTY,
-            vouching: PeerSet::EMPTY,
+            holding_next_tick: PeerSet::EMPTY,
             pace: Pace::new(&config),
             delay: Delay::new(&config),
             checksums: VecDeque::new(),
@@ -143,11 +146,11 @@ impl Session {
             has_quorum: true,
             was_dropped: false,
             leaving_since: None,
-            sponsor: lobby.relay.filter(|&relay| has_state && relay != me),
+            upstream: lobby.relay.filter(|&relay| has_state && relay != me),
             followers: PeerSet::EMPTY,
             urgent: PeerSet::EMPTY,
             backlogged: PeerSet::EMPTY,
-            next_beat: Time::ZERO,
+            next_heartbeat: Time::ZERO,
             next_review: Time::ZERO,
             last_review: None,
             progress: (0, Time::ZERO),
@@ -193,7 +196,7 @@ impl Session {
             Some(last) if now - last > timeout / 2 => {
                 (self.neighbours - self.silent)
                     .into_iter()
-                    .for_each(|peer| self.remotes[peer.index()].excuse(now));
+                    .for_each(|peer| self.remotes[peer.index()].reset_timeout(now));
             }
             Some(_) => {}
         }
@@ -207,7 +210,7 @@ impl Session {
         }
         self.review_catch_up(now);
         self.review_progress(now, cx);
-        if self.leaving_since.is_some_and(|since| self.is_let_go() || now - since > timeout * 3) {
+        if self.leaving_since.is_some_and(|since| self.may_exit() || now - since > timeout * 3) {
             cx.exit();
         }
     }
@@ -216,7 +219,7 @@ impl Session {
         cx.witness(&measures::required(&self.config));
         cx.witness(&Fact::Resumes(0));
         if self.has_state {
-            cx.witness(&Fact::Learnt(self.ledger.view.clone()));
+            cx.witness(&Fact::Learnt(self.log.view.clone()));
             self.stream_inputs();
             self.begin_relaying();
         }
@@ -228,19 +231,17 @@ impl Session {
 
     fn review_quorum(&mut self, now: Time, cx: &mut Context<'_>) {
         let has_quorum =
-            !(self.is_member || self.is_voter) || self.ledger.view.is_quorum(self.responsive());
+            !(self.is_member || self.is_voter) || self.log.view.is_quorum(self.responsive());
         if std::mem::replace(&mut self.has_quorum, has_quorum) == has_quorum {
             return;
         }
         self.has_news = true;
         if !has_quorum {
-            cx.emit(&LockstepEvent::QuorumLost {
-                discarded: self.pace.rewind_to(self.ledger.ticks),
-            });
+            cx.emit(&LockstepEvent::QuorumLost { discarded: self.pace.rewind_to(self.log.ticks) });
         } else if self.is_member || self.is_voter {
             cx.emit(&LockstepEvent::QuorumRestored);
             // Links come back one by one. Give the rest a moment before anyone is dropped.
-            self.election.hold_off(now + self.patience());
+            self.election.hold_off(now + self.election_timeout());
         }
     }
 
@@ -254,24 +255,25 @@ impl Session {
         }
         let is_awaited = |peer: PeerId| {
             let lacks_input =
-                self.ledger.view.members.contains(peer) && self.held_from(peer) <= self.holds;
-            let lacks_vote = self.ledger.ticks < self.holds && !self.vouches(peer);
-            self.election.is_under_way() || lacks_input || lacks_vote
+                self.log.view.members.contains(peer) && self.held_from(peer) <= self.holds;
+            let lacks_ack = self.log.ticks < self.holds && !self.holds_next_tick(peer);
+            self.election.is_under_way() || lacks_input || lacks_ack
         };
-        let is_seated = self.is_member || self.is_voter;
-        let seated = if is_seated { self.responsive().filter(is_awaited) } else { PeerSet::EMPTY };
-        let peers = (seated | PeerSet::from_iter(self.sponsor)) - self.silent;
+        let is_admitted = self.is_member || self.is_voter;
+        let admitted =
+            if is_admitted { self.responsive().filter(is_awaited) } else { PeerSet::EMPTY };
+        let peers = (admitted | PeerSet::from_iter(self.upstream)) - self.silent;
         let delivering = peers.filter(|peer| self.remotes[peer.index()].is_delivering());
         cx.witness(&Fact::WaitsFor { peers, is_receiving: !delivering.is_empty() });
     }
 
-    /// The members and voters that are in contact, and have not restarted since they were seated.
+    /// The members and voters that are in contact, and have not restarted since they were admitted.
     fn responsive(&self) -> PeerSet {
-        let view = &self.ledger.view;
-        // News of a peer's seat can come before any packet from its new life.
-        let is_seated = |peer| view.seat(peer).life >= self.life_of(peer);
+        let view = &self.log.view;
+        // News of a peer's admission can come before any packet from its new life.
+        let is_admitted = |peer| view.admission(peer).life >= self.life_of(peer);
         (((view.members | view.voters) & (self.neighbours - self.silent)) | PeerSet::only(self.me))
-            .filter(is_seated)
+            .filter(is_admitted)
     }
 
     fn life_of(&self, peer: PeerId) -> u16 {
@@ -280,12 +282,10 @@ impl Session {
 
     /// Whether a peer that is leaving is no longer needed by anyone. It may be the only one who
     /// knows that it has left, so it waits until the others do.
-    fn is_let_go(&self) -> bool {
-        let view = &self.ledger.view;
+    fn may_exit(&self) -> bool {
+        let view = &self.log.view;
         let knows = |peer: PeerId| {
-            self.remotes[peer.index()]
-                .standing()
-                .is_some_and(|standing| standing.epoch >= view.epoch)
+            self.remotes[peer.index()].sync().is_some_and(|sync| sync.epoch >= view.epoch)
         };
         let is_relay = self.config.lobby.relay == Some(self.me);
         is_relay
@@ -310,7 +310,7 @@ impl Session {
     }
 
     /// Whether this peer is a member as of the state that it has played.
-    pub fn is_seated(&self) -> bool {
-        self.members().contains(self.me) && self.played.view.seat(self.me).life == self.life
+    pub fn is_admitted(&self) -> bool {
+        self.members().contains(self.me) && self.played.view.admission(self.me).life == self.life
     }
 }

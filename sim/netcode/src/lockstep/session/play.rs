@@ -1,34 +1,14 @@
-//! The ordinary course of play: seal an input, step, confirm, and play what is confirmed.
+//! Ordinary play: seal an input, step, confirm, and play what is confirmed.
 
 use waylay_core::kernel::{ConfirmedTick, Context, Inputs, PeerId, PeerSet, Tick, Time};
 
 use super::inputs::{InputQueue, Pending};
-use super::ledger::Entry;
+use super::log::{Entry, Played};
 use super::messages::Message;
 use super::{Election, Next, Session};
+use crate::lockstep::LockstepEvent;
 use crate::lockstep::events::Fact;
 use crate::lockstep::view::View;
-use crate::lockstep::{Config, LockstepEvent};
-
-/// How far into the ledger the game's copy has got.
-#[derive(Clone)]
-pub(in crate::lockstep) struct Played {
-    pub ticks: u32,
-    pub view: View,
-    /// The view of the last tick, if it has changed since.
-    pub last_view: Option<View>,
-}
-
-impl Played {
-    pub fn at_start(config: &Config) -> Played {
-        Played { ticks: 0, view: View::first(config), last_view: Some(View::default()) }
-    }
-
-    #[inline]
-    pub fn position(&self) -> u32 {
-        self.ticks + self.view.epoch
-    }
-}
 
 impl Session {
     /// When the next tick is due, unless it already waits for something else.
@@ -53,15 +33,15 @@ impl Session {
         }
         if !self.is_member {
             let peers = if self.is_voter {
-                self.ledger.view.members
+                self.log.view.members
             } else {
-                self.sponsor.into_iter().collect()
+                self.upstream.into_iter().collect()
             };
             let reached = peers
                 .into_iter()
-                .filter_map(|peer| Some(self.remotes[peer.index()].standing()?.stepped()))
+                .filter_map(|peer| Some(self.remotes[peer.index()].sync()?.stepped()))
                 .max();
-            self.pace.follow_to(reached.unwrap_or(u32::MAX).min(self.ledger.ticks), now);
+            self.pace.follow_to(reached.unwrap_or(u32::MAX).min(self.log.ticks), now);
         }
     }
 
@@ -74,14 +54,14 @@ impl Session {
         for tick in self.inputs[me].end()..=last {
             let input = self.pending.seal(tick);
             self.inputs[me].push(&input);
-            for voter in self.ledger.view.voters & self.neighbours {
-                self.post_input(voter, &input);
+            for voter in self.log.view.voters & self.neighbours {
+                self.send_input(voter, &input);
             }
             if !input.is_empty() {
                 cx.witness(&Fact::Sealed { since: self.inputs[me].since, tick, input });
             }
         }
-        if self.is_moved_by(self.me) {
+        if self.is_unblocked_by(self.me) {
             self.confirm();
         }
     }
@@ -89,7 +69,7 @@ impl Session {
     /// Steps the tick that is due if its inputs are all here, and otherwise stalls.
     fn try_step(&mut self, now: Time, cx: &mut Context<'_>) -> bool {
         let available =
-            if self.has_quorum { self.holds + self.config.rollback } else { self.ledger.ticks };
+            if self.has_quorum { self.holds + self.config.rollback } else { self.log.ticks };
         if self.pace.stepped >= available {
             if self.pace.stalled_since.is_none() {
                 self.pace.stalled_since = Some(now);
@@ -114,50 +94,53 @@ impl Session {
 
     /// Works out which ticks this peer holds, and decides those that a quorum holds.
     pub(super) fn confirm(&mut self) {
-        let view = &self.ledger.view;
+        let view = &self.log.view;
         if self.election.has_promised() {
-            self.holds = self.holds.max(self.ledger.ticks);
+            self.holds = self.holds.max(self.log.ticks);
             return;
         } else if !self.is_voter {
             // A relay's client is sent whole ticks, but knows that the very first ones are empty.
-            self.holds = if view.epoch == 0 { view.seat(self.me).first_input } else { 0 }
-                .max(self.ledger.ticks);
+            self.holds = if view.epoch == 0 { view.admission(self.me).first_input } else { 0 }
+                .max(self.log.ticks);
             return;
         }
         let held = view.members.into_iter().map(|player| self.held_from(player)).min();
-        self.holds = held.unwrap_or(0).max(self.ledger.ticks);
+        self.holds = held.unwrap_or(0).max(self.log.ticks);
         self.lacking = view.members.filter(|player| self.held_from(player) <= self.holds);
         loop {
-            self.vouching =
-                self.ledger.view.voters.filter(|voter| voter == self.me || self.vouches(voter));
+            self.holding_next_tick = self
+                .log
+                .view
+                .voters
+                .filter(|voter| voter == self.me || self.holds_next_tick(voter));
             if !self.can_decide() {
                 break;
             }
-            self.decide_tick(self.gather(self.ledger.ticks));
+            self.decide_tick(self.gather(self.log.ticks));
         }
     }
 
     #[inline]
-    pub(super) fn vouches(&self, voter: PeerId) -> bool {
-        self.remotes[voter.index()].holds_in(self.ledger.view.epoch) > Some(self.ledger.ticks)
+    pub(super) fn holds_next_tick(&self, voter: PeerId) -> bool {
+        self.remotes[voter.index()].holds_in(self.log.view.epoch) > Some(self.log.ticks)
     }
 
     #[inline]
     fn can_decide(&self) -> bool {
-        self.ledger.ticks < self.holds && self.ledger.view.is_quorum(self.vouching)
+        self.log.ticks < self.holds && self.log.view.is_quorum(self.holding_next_tick)
     }
 
     /// Whether the inputs and the status that have just come from `peer` let the game move on.
     #[inline]
-    pub(super) fn is_moved_by(&mut self, peer: PeerId) -> bool {
+    pub(super) fn is_unblocked_by(&mut self, peer: PeerId) -> bool {
         if !(self.is_member && self.is_voter) {
             return true;
         }
         if self.held_from(peer) > self.holds {
             self.lacking.remove(peer);
         }
-        if self.vouches(peer) {
-            self.vouching.insert(peer);
+        if self.holds_next_tick(peer) {
+            self.holding_next_tick.insert(peer);
         }
         self.lacking.is_empty() || self.can_decide()
     }
@@ -165,16 +148,16 @@ impl Session {
     /// The tick before which this peer has every input of a member that is not yet decided.
     #[inline]
     pub(super) fn held_from(&self, player: PeerId) -> u32 {
-        let (seat, queue) = (self.ledger.view.seat(player), &self.inputs[player.index()]);
-        let is_usable =
-            queue.since == seat.since && queue.first() <= seat.first_input.max(self.ledger.ticks);
-        if is_usable { queue.end().max(seat.first_input) } else { seat.first_input }
+        let (admission, queue) = (self.log.view.admission(player), &self.inputs[player.index()]);
+        let is_usable = queue.since == admission.since
+            && queue.first() <= admission.first_input.max(self.log.ticks);
+        if is_usable { queue.end().max(admission.first_input) } else { admission.first_input }
     }
 
     /// One of those inputs.
     #[inline]
     pub(super) fn input_of(&self, player: PeerId, tick: u32) -> &[u8] {
-        if tick < self.ledger.view.seat(player).first_input {
+        if tick < self.log.view.admission(player).first_input {
             &[]
         } else {
             self.inputs[player.index()].get(tick)
@@ -185,7 +168,7 @@ impl Session {
     #[inline]
     pub(super) fn gather(&self, tick: u32) -> Inputs {
         let mut inputs = Inputs::default();
-        self.ledger
+        self.log
             .view
             .members
             .into_iter()
@@ -195,46 +178,47 @@ impl Session {
 
     #[inline]
     pub(super) fn decide_tick(&mut self, inputs: Inputs) {
-        self.ledger.push(Entry::Tick(inputs));
-        for peer in self.ledger.view.members {
-            self.inputs[peer.index()].forget_before(self.ledger.ticks);
+        self.log.push(Entry::Tick(inputs));
+        for peer in self.log.view.members {
+            self.inputs[peer.index()].forget_before(self.log.ticks);
         }
     }
 
     pub(super) fn decide_view(&mut self, view: Box<View>, cx: &mut Context<'_>) {
-        let before = self.ledger.view.clone();
-        self.ledger.push(Entry::View(view));
+        let before = self.log.view.clone();
+        self.log.push(Entry::View(view));
         self.enter_view(&before, cx);
     }
 
-    /// Takes up this peer's place in the ledger's latest view.
+    /// Takes up this peer's place in the log's latest view.
     pub(super) fn enter_view(&mut self, before: &View, cx: &mut Context<'_>) {
-        let (view, now) = (&self.ledger.view, cx.uptime());
-        let seat = view.seat(self.me);
+        let (view, now) = (&self.log.view, cx.uptime());
+        let admission = view.admission(self.me);
         let was_member = std::mem::replace(
             &mut self.is_member,
-            view.members.contains(self.me) && seat.life == self.life,
+            view.members.contains(self.me) && admission.life == self.life,
         );
-        let is_same_seat = was_member && self.is_member && seat == before.seat(self.me);
-        self.is_voter = view.voters.contains(self.me) && seat.life == self.life;
+        let is_same_admission =
+            was_member && self.is_member && admission == before.admission(self.me);
+        self.is_voter = view.voters.contains(self.me) && admission.life == self.life;
         for peer in view.members_not_in(before) {
-            self.remotes[peer.index()].excuse(now);
+            self.remotes[peer.index()].reset_timeout(now);
         }
         cx.witness(&Fact::Learnt(view.clone()));
 
         self.election = Election::default();
-        self.holds = self.ledger.ticks;
-        self.pace.rewind_to(self.ledger.ticks);
-        if was_member && !is_same_seat {
+        self.holds = self.log.ticks;
+        self.pace.rewind_to(self.log.ticks);
+        if was_member && !is_same_admission {
             self.end_stall(now, cx);
             self.was_dropped = true;
             if self.leaving_since.is_none() {
                 cx.emit(&LockstepEvent::Dropped);
             }
         }
-        if self.is_member && !is_same_seat {
-            self.inputs[self.me.index()] = InputQueue::new(seat.since, seat.first_input);
-            self.pace.follow_to(self.ledger.ticks, now);
+        if self.is_member && !is_same_admission {
+            self.inputs[self.me.index()] = InputQueue::new(admission.since, admission.first_input);
+            self.pace.follow_to(self.log.ticks, now);
             self.pace.due = now;
         }
         self.stream_inputs();
@@ -247,17 +231,20 @@ impl Session {
     pub(super) fn stream_inputs(&mut self) {
         let me = self.me.index();
         let voters =
-            if self.is_member { self.ledger.view.voters & self.neighbours } else { PeerSet::EMPTY };
-        for voter in voters.filter(|voter| self.life_of(voter) <= self.ledger.view.seat(voter).life)
+            if self.is_member { self.log.view.voters & self.neighbours } else { PeerSet::EMPTY };
+        for voter in
+            voters.filter(|voter| self.life_of(voter) <= self.log.view.admission(voter).life)
         {
             let (since, ticks) =
                 (self.inputs[me].since, self.inputs[me].first()..self.inputs[me].end());
-            let seats = Some((since, self.ledger.view.seat(voter).since));
-            if std::mem::replace(&mut self.remotes[voter.index()].streaming, seats) != seats {
-                self.post(voter, &Message::InputsFrom { since, tick: ticks.start });
+            let admissions = Some((since, self.log.view.admission(voter).since));
+            if std::mem::replace(&mut self.remotes[voter.index()].streaming, admissions)
+                != admissions
+            {
+                self.send_message(voter, &Message::InputsFrom { since, tick: ticks.start });
                 for tick in ticks {
                     let input = self.inputs[me].get(tick).to_vec();
-                    self.post_input(voter, &input);
+                    self.send_input(voter, &input);
                 }
             }
         }
@@ -272,7 +259,7 @@ impl Session {
         cx: &mut Context<'_>,
     ) -> Option<Next> {
         loop {
-            match self.ledger.get(self.played.position())? {
+            match self.log.get(self.played.position())? {
                 Entry::Tick(_) if self.played.ticks >= self.pace.stepped => return None,
                 Entry::Tick(inputs) => {
                     let Played { ticks, view, last_view } = &mut self.played;
@@ -281,9 +268,9 @@ impl Session {
                     tick.inputs.clone_from(inputs);
                     tick.tick = Tick(*ticks);
                     *ticks += 1;
-                    self.ledger.trim(self.played.position());
+                    self.log.trim(self.played.position());
                     while let Some((given, was_stepped)) = self.pending.next_played(tick.tick.0) {
-                        // A player that has lost its seat follows its last ticks without stepping.
+                        // A player that has been removed follows its last ticks without stepping.
                         if !was_stepped {
                             cx.sample("lockstep.input_latency_ms", (now - given).as_millis_f64());
                         }
@@ -295,22 +282,22 @@ impl Session {
                 Entry::View(view) => {
                     let view = View::clone(view);
                     if self.play_view(view) {
-                        return Some(Next::Unseated);
+                        return Some(Next::Removed);
                     }
                 }
             }
         }
     }
 
-    /// Moves the played state into `view`, and returns whether this peer has lost its seat.
+    /// Moves the played state into `view`, and returns whether this peer has been removed.
     pub(super) fn play_view(&mut self, view: View) -> bool {
-        let is_unseated =
-            self.is_seated() && self.played.view.members_not_in(&view).contains(self.me);
+        let is_removed =
+            self.is_admitted() && self.played.view.members_not_in(&view).contains(self.me);
         let last = std::mem::replace(&mut self.played.view, view);
         self.played.last_view.get_or_insert(last);
-        if is_unseated {
+        if is_removed {
             self.pending = Pending::default();
         }
-        is_unseated
+        is_removed
     }
 }

@@ -2,16 +2,16 @@
 
 use waylay_core::kernel::{Time, wire};
 
-use super::messages::{Message, Standing, Status};
+use super::messages::{Message, Status, SyncState};
 use crate::channel::Channel;
 
 pub(super) struct Remote {
     pub channel: Channel,
     pub status: Status,
     /// It counts as in contact at this time, whether or not it was heard.
-    excused: Option<Time>,
+    timeout_reset: Option<Time>,
     pub last_sent: Time,
-    /// The seat of this peer whose inputs it is being sent, and its own seat at the time.
+    /// While it is sent this peer's inputs: the epochs in which this peer and it were admitted.
     pub streaming: Option<(u32, u32)>,
     /// The position of the next entry to send it, and of the next entry that it sends.
     pub feeding: Option<u32>,
@@ -35,7 +35,7 @@ impl Remote {
         Remote {
             channel: Channel::new(my_life),
             status: Status::default(),
-            excused: is_expected.then_some(Time::ZERO),
+            timeout_reset: is_expected.then_some(Time::ZERO),
             last_sent: -Time::NEVER,
             streaming: None,
             feeding: None,
@@ -64,14 +64,14 @@ impl Remote {
     }
 
     #[inline]
-    pub fn standing(&self) -> Option<&Standing> {
-        self.status.standing.as_ref()
+    pub fn sync(&self) -> Option<&SyncState> {
+        self.status.sync.as_ref()
     }
 
     /// The tick before which it holds every input, if it has said so in this epoch.
     #[inline]
     pub fn holds_in(&self, epoch: u32) -> Option<u32> {
-        self.standing().filter(|standing| standing.epoch == epoch).map(Standing::holds)
+        self.sync().filter(|sync| sync.epoch == epoch).map(SyncState::holds)
     }
 
     /// Whether more of a long message has arrived since the last time that this was asked.
@@ -80,14 +80,17 @@ impl Remote {
         0 < before && before < self.partly_received
     }
 
-    pub fn excuse(&mut self, now: Time) {
-        self.excused = Some(now);
+    pub fn reset_timeout(&mut self, now: Time) {
+        self.timeout_reset = Some(now);
     }
 
     /// Contact means both ways: a peer that talks but cannot hear holds up play just the same.
     #[inline]
     pub fn is_silent(&self, now: Time, timeout: Time) -> bool {
-        self.channel.last_contact().max(self.excused).is_none_or(|contact| now - contact > timeout)
+        self.channel
+            .last_contact()
+            .max(self.timeout_reset)
+            .is_none_or(|contact| now - contact > timeout)
     }
 
     /// Half of the round trip, once one has been measured.

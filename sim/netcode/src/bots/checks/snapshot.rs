@@ -5,7 +5,7 @@ use waylay_core::kernel::{PeerId, Time};
 use super::history::History;
 use crate::bots::{Bot, Bots, Setup};
 
-pub(super) struct Scene<'a> {
+pub(super) struct Snapshot<'a> {
     pub setup: &'a Setup,
     pub history: &'a History,
     pub now: Time,
@@ -15,7 +15,7 @@ pub(super) struct Scene<'a> {
     pub are_parted: &'a dyn Fn(PeerId, PeerId) -> bool,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Snapshot<'a> {
     /// The peers that show the bot in `row`, and what each shows.
     #[inline]
     pub fn views(&self, row: usize) -> impl Iterator<Item = (PeerId, &'a Bot)> {
@@ -25,9 +25,10 @@ impl<'a> Scene<'a> {
     /// The bot in `row` on its latest authority, if that is running and knows what it is.
     #[inline]
     pub fn original(&self, row: usize) -> Option<(PeerId, &'a Bot)> {
-        let seat = self.history.seats[row];
-        let &(peer, _, bots) = self.peers.iter().find(|peer| Some(peer.0) == seat.authority)?;
-        let bot = bots.at_row(row).filter(|bot| bot.epoch() == seat.epoch)?;
+        let assignment = self.history.assignments[row];
+        let &(peer, _, bots) =
+            self.peers.iter().find(|peer| Some(peer.0) == assignment.authority)?;
+        let bot = bots.at_row(row).filter(|bot| bot.epoch() == assignment.epoch)?;
         bots.is_authority(bot.handle()).then_some((peer, bot))
     }
 }

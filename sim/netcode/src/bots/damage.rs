@@ -18,9 +18,9 @@ pub struct Share {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Tally(pub SmallVec<[Share; 2]>);
+pub(super) struct DamageTotals(pub SmallVec<[Share; 2]>);
 
-impl Tally {
+impl DamageTotals {
     /// Takes in a total, and returns whether it is news.
     pub fn merge(&mut self, share: Share) -> bool {
         let same = |known: &&mut Share| (known.player, known.life) == (share.player, share.life);

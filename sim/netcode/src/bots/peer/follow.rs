@@ -3,9 +3,9 @@
 use waylay_core::kernel::{Context, Stream, Time};
 
 use super::slots::{Role, Slot};
-use super::{Bots, is_founder, observers, witness};
+use super::{Bots, is_there_from_start, observers, witness};
 use crate::bots::decide::Authority;
-use crate::bots::events::Deed;
+use crate::bots::events::Activity;
 use crate::bots::{Bot, BotEvent, Life, Setup, Table, Worded};
 
 impl Bots {
@@ -13,16 +13,16 @@ impl Bots {
     /// lockstep, with whether this peer [is a member](crate::lockstep::Lockstep::is_member).
     #[inline]
     pub fn follow(&mut self, table: &Table, is_member: bool, cx: &mut Context<'_>) {
-        let is_same = || self.table.as_ref() == Some(table) && self.is_seated == is_member;
+        let is_same = || self.table.as_ref() == Some(table) && self.is_member == is_member;
         if self.next_frame != Time::NEVER && !is_same() {
-            self.found(cx);
+            self.start_from_first_table(cx);
             self.adopt(table, is_member, cx);
         }
     }
 
     /// A peer that is there from the start need not wait for the first tick.
-    pub(super) fn found(&mut self, cx: &mut Context<'_>) {
-        if self.table.is_none() && is_founder(&self.setup, &self.identity) {
+    pub(super) fn start_from_first_table(&mut self, cx: &mut Context<'_>) {
+        if self.table.is_none() && is_there_from_start(&self.setup, &self.identity) {
             let table = Table::new(&self.setup);
             self.adopt(&table, table.present().contains(self.me()), cx);
         }
@@ -30,26 +30,26 @@ impl Bots {
 
     fn adopt(&mut self, table: &Table, is_member: bool, cx: &mut Context<'_>) {
         let old = self.table.replace(table.clone());
-        let was_member = std::mem::replace(&mut self.is_seated, is_member);
-        let is_founder = is_founder(&self.setup, &self.identity);
-        let is_joining = old.is_none() && !is_founder;
+        let was_member = std::mem::replace(&mut self.is_member, is_member);
+        let is_there_from_start = is_there_from_start(&self.setup, &self.identity);
+        let is_joining = old.is_none() && !is_there_from_start;
         let wanted = (table.present() | observers(&self.setup)).without(self.me());
-        let new = self.post.want(wanted, cx.uptime());
+        let new = self.transport.want(wanted, cx.uptime());
         // A player learns of another's arrival from the strict state, but of an observer's only by
         // its greeting. So an observer also greets those who were out of the game when it came.
-        if is_joining || !is_founder && !self.setup.lobby.players.contains(self.me()) {
-            self.post.greet(new, cx.uptime());
+        if is_joining || !is_there_from_start && !self.setup.lobby.players.contains(self.me()) {
+            self.transport.greet(new, cx.uptime());
         }
         self.inbox.reconsider();
-        for (row, seat) in table.seats().iter().enumerate() {
-            let old_seat = old.as_ref().map(|old| old.seats()[row]);
-            if seat.life != Life::Alive {
+        for (row, assignment) in table.assignments().iter().enumerate() {
+            let old_assignment = old.as_ref().map(|old| old.assignments()[row]);
+            if assignment.life != Life::Alive {
                 self.slots.remove(row);
-            } else if old_seat != Some(*seat) || was_member != is_member {
+            } else if old_assignment != Some(*assignment) || was_member != is_member {
                 if self.slots.at_row(row).is_none() {
-                    self.create(row, is_joining || seat.epoch > 0, old.is_none(), cx);
+                    self.create(row, is_joining || assignment.epoch > 0, old.is_none(), cx);
                 }
-                self.seat(table, row, cx);
+                self.take_role(table, row, cx);
             }
         }
     }
@@ -65,10 +65,10 @@ impl Bots {
     }
 
     /// Gives this peer its role for the bot in `row`, whose epoch may be new.
-    fn seat(&mut self, table: &Table, row: usize, cx: &mut Context<'_>) {
+    fn take_role(&mut self, table: &Table, row: usize, cx: &mut Context<'_>) {
         let (setup, me, now) = (&*self.setup, self.me(), cx.uptime());
         let Some(Slot { bot, role }) = self.slots.at_row_mut(row) else { return };
-        bot.seat = table.seats()[row];
+        bot.assignment = table.assignments()[row];
         if bot.dealt > 0 {
             self.outbox.unreported.push(row);
         }
@@ -77,24 +77,23 @@ impl Bots {
             bot.halt(now, &setup.arena);
         }
 
-        let warrant = table.warrant(setup, row, me);
-        let Some(warrant) = warrant.filter(|warrant| self.is_seated || !warrant.is_official())
-        else {
+        let permit = table.permit(setup, row, me);
+        let Some(permit) = permit.filter(|permit| self.is_member || !permit.is_official()) else {
             return *role = Role::Remote;
         };
-        let keys = [Stream::key(setup.names.name(row)), bot.seat.epoch.into()];
+        let keys = [Stream::key(setup.names.name(row)), bot.assignment.epoch.into()];
         let luck = Stream::keyed(self.identity.seed, "bots.brain", keys);
         *role = Role::Deciding(Box::new(Authority::new(
-            warrant,
+            permit,
             (self.make_brain)(bot),
             luck,
             bot,
             now,
         )));
-        if role.is_official() && bot.seat.epoch > 0 {
+        if role.is_official() && bot.assignment.epoch > 0 {
             self.outbox.taken.push(row);
-            witness(bot, Deed::TookOver, cx);
-            let (epoch, health) = (bot.seat.epoch, bot.health());
+            witness(bot, Activity::TookOver, cx);
+            let (epoch, health) = (bot.assignment.epoch, bot.health());
             let goal = Worded::of(bot.goal().into(), setup, &bot.kind);
             cx.emit(&BotEvent::BotTakenOver { bot: setup.name(row), epoch, goal, health });
         }

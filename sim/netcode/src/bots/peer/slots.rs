@@ -12,7 +12,7 @@ pub(super) struct Slot {
 }
 
 pub(super) enum Role {
-    /// It follows messages. It holds no brain and no warrant, so it has no way to decide.
+    /// It follows messages. It holds no brain and no permit, so it has no way to decide.
     Remote,
     Deciding(Box<Authority>),
 }
@@ -25,8 +25,8 @@ impl Role {
 
 /// The placed bots in the scenario's order, and then spawned ones in the order that they were met.
 ///
-/// The handles of spawned bots are dealt out among the peers like cards, so that no two peers ever
-/// agree on one by luck, and code that sends a handle fails on its first try.
+/// The handles of spawned bots differ from peer to peer on purpose, so that code which wrongly
+/// sends a handle to another peer fails on its first try.
 pub(super) struct Slots {
     slots: Vec<Option<Slot>>,
     /// By row, the place in `slots`.

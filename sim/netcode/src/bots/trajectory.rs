@@ -7,7 +7,7 @@ use crate::motion::Vec3;
 
 /// A goal with all that is needed to act it out.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Errand {
+pub(super) struct Task {
     pub goal: Goal,
     /// Where the authority had the bot when it began.
     pub from: Vec3,
@@ -15,16 +15,16 @@ pub(super) struct Errand {
     pub lunge: Vec3,
 }
 
-impl Errand {
-    pub fn new(goal: Goal, from: Vec3) -> Errand {
-        Errand { goal, from, lunge: from }
+impl Task {
+    pub fn new(goal: Goal, from: Vec3) -> Task {
+        Task { goal, from, lunge: from }
     }
 }
 
-/// An errand under way on one peer.
+/// A task under way on one peer.
 #[derive(Clone, Debug)]
-pub(super) struct Course {
-    pub errand: Errand,
+pub(super) struct Trajectory {
+    pub task: Task,
     pub start: Time,
     /// When it gets there, and when the goal is over, which for a melee is the blow.
     pub arrival: Time,
@@ -39,16 +39,16 @@ pub(super) struct Course {
 #[derive(Clone, Copy, Debug, Default)]
 struct Leg {
     to: Vec3,
-    /// When it ends, in seconds from the start of the course.
+    /// When it ends, in seconds from the start of the trajectory.
     until: f64,
     velocity: Vec3,
     heading: f64,
 }
 
-impl Course {
+impl Trajectory {
     /// A bot that has no route to its goal stays where it is.
-    pub fn new(errand: Errand, start: Time, kind: &Kind, arena: &Arena) -> Course {
-        let Errand { goal, from, lunge } = errand;
+    pub fn new(task: Task, start: Time, kind: &Kind, arena: &Arena) -> Trajectory {
+        let Task { goal, from, lunge } = task;
         let route = |to| arena.route(from, arena.beside(to));
         let (points, speed) = match goal {
             Goal::Idle => (None, kind.speed),
@@ -69,7 +69,7 @@ impl Course {
         let arrival = start + Time::from_secs_f64(length / speed);
         let wind_up = if matches!(goal, Goal::Melee(_)) { kind.melee.delay } else { Time::ZERO };
         let leg = Leg { to: from, ..Leg::default() };
-        Course { errand, start, arrival, end: arrival + wind_up, speed, leg, ahead }
+        Trajectory { task, start, arrival, end: arrival + wind_up, speed, leg, ahead }
     }
 
     /// The position at `now`, which never goes back, and the velocity and heading if it is moving.

@@ -4,39 +4,25 @@ use std::collections::BTreeMap;
 
 use waylay_core::kernel::{Context, Failure, Packet, PeerId, PeerSet, Time};
 
-use super::POSITIONS_LANE;
 use super::slots::{Slot, Slots};
 use crate::bots::bot::Frame;
-use crate::bots::{Bot, Bots, Setup, SyncMode};
+use crate::bots::{Bot, POSITIONS_LANE, Setup, SyncMode};
 use crate::motion::{Layout, Pose, Receiver, Sample, Sender, Strategy};
 
 pub(super) struct Streaming {
     strategy: Strategy,
     layout: Layout,
     /// It is made on the first frame, when the room in a packet is known.
-    sender: Option<Sender>,
+    pub sender: Option<Sender>,
     /// The peers that the last frame was sent to.
     listeners: PeerSet,
-    receivers: BTreeMap<PeerId, Receiver>,
+    pub receivers: BTreeMap<PeerId, Receiver>,
 }
 
 impl Setup {
     /// Whether the bots' positions are streamed, which calls for [`Greetings`](crate::motion::Greetings).
     pub fn is_streamed(&self) -> bool {
         matches!(self.fight.sync, SyncMode::Positions(_)) && !self.entries.is_empty()
-    }
-}
-
-impl Bots {
-    /// If positions are streamed, sends all of them again, for a peer that may have missed some.
-    pub fn greet(&mut self) {
-        self.streaming.iter_mut().flat_map(|it| &mut it.sender).for_each(Sender::greet);
-    }
-
-    /// Notes that `peer` has started again, and any stream of positions from it too.
-    pub fn restarted(&mut self, peer: PeerId) {
-        let receiver = self.streaming.as_mut().and_then(|it| it.receivers.get_mut(&peer));
-        receiver.into_iter().for_each(Receiver::owner_restarted);
     }
 }
 
@@ -88,7 +74,7 @@ impl Streaming {
 
     /// Puts `bot` where its authority's stream has it. Until that begins, it stands still.
     pub fn show(&mut self, bot: &mut Bot, frame: &Frame<'_>) {
-        let receiver = bot.seat.authority.and_then(|peer| self.receivers.get_mut(&peer));
+        let receiver = bot.assignment.authority.and_then(|peer| self.receivers.get_mut(&peer));
         if let Some(pose) = receiver.and_then(|receiver| receiver.show(frame.now, bot.row as u32)) {
             bot.velocity = (pose.position - bot.position) * (1.0 / frame.seconds.max(1e-6));
             (bot.position, bot.facing) = (pose.position, pose.facing);

@@ -1,10 +1,11 @@
-//! What has been decided: confirmed ticks and changes of membership, in one order.
+//! The replicated log: confirmed ticks and changes of membership, in one order.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Inputs;
 
+use crate::lockstep::Config;
 use crate::lockstep::view::View;
 
 /// How many played entries are kept for peers that fall behind. One that is further behind is
@@ -17,9 +18,9 @@ pub(super) enum Entry {
     View(Box<View>),
 }
 
-/// The end of the ledger. An entry's *position* is the number of entries before it, which is the
+/// The end of the log. An entry's *position* is the number of entries before it, which is the
 /// ticks before it plus the epoch.
-pub(super) struct Ledger {
+pub(super) struct TickLog {
     entries: VecDeque<Entry>,
     /// How many ticks have been decided.
     pub ticks: u32,
@@ -27,9 +28,9 @@ pub(super) struct Ledger {
     pub view: View,
 }
 
-impl Ledger {
-    pub fn starting_at(ticks: u32, view: View) -> Ledger {
-        Ledger { entries: VecDeque::new(), ticks, view }
+impl TickLog {
+    pub fn starting_at(ticks: u32, view: View) -> TickLog {
+        TickLog { entries: VecDeque::new(), ticks, view }
     }
 
     /// The position of the next entry.
@@ -64,5 +65,25 @@ impl Ledger {
         while self.start() + HISTORY < played {
             self.entries.pop_front();
         }
+    }
+}
+
+/// How far into the log the game's copy has got.
+#[derive(Clone)]
+pub(in crate::lockstep) struct Played {
+    pub ticks: u32,
+    pub view: View,
+    /// The view of the last tick, if it has changed since.
+    pub last_view: Option<View>,
+}
+
+impl Played {
+    pub fn at_start(config: &Config) -> Played {
+        Played { ticks: 0, view: View::first(config), last_view: Some(View::default()) }
+    }
+
+    #[inline]
+    pub fn position(&self) -> u32 {
+        self.ticks + self.view.epoch
     }
 }

@@ -5,8 +5,8 @@ use waylay_core::kernel::Context;
 use super::slots::{Role, Slot};
 use super::{Bots, witness};
 use crate::bots::bot::Frame;
-use crate::bots::events::Deed;
-use crate::bots::wire::{Body, Haste};
+use crate::bots::events::Activity;
+use crate::bots::wire::{Body, Urgency};
 use crate::bots::{Action, AvatarId, BotEvent, Handle, Mark, Order, Share};
 use crate::motion::Vec3;
 
@@ -23,7 +23,7 @@ impl Bots {
         let damage = damage.min(u32::MAX - bot.dealt);
         bot.dealt += damage;
         self.outbox.unreported.push(row);
-        witness(bot, Deed::Hit(damage), cx);
+        witness(bot, Activity::Hit(damage), cx);
         cx.emit(&BotEvent::BotHit { bot: self.setup.name(row), damage, total: bot.dealt });
     }
 
@@ -40,9 +40,9 @@ impl Bots {
             let gun = self.setup.fight.guns[*gun];
             *due = (*due + gun.every).max(frame.now);
             let Some(from) = frame.avatar(gun.avatar) else { continue };
-            self.line_up();
+            self.index_bots();
             let is_in_sight = |_, at| self.setup.arena.is_clear(from, at);
-            if let Some((row, _)) = self.marks.nearest(from, gun.range, is_in_sight) {
+            if let Some((row, _)) = self.bot_index.nearest(from, gun.range, is_in_sight) {
                 self.hit_row(row, gun.damage, cx);
             }
         }
@@ -59,9 +59,12 @@ impl Bots {
                 Some(Slot { bot, role: Role::Deciding(_) }) => {
                     self.outbox.forced.push((bot.row, decision));
                 }
-                Some(slot) => {
-                    self.petition(slot.bot.row, Body::Forced(decision), Haste::Now, frame)
-                }
+                Some(slot) => self.send_to_authority(
+                    slot.bot.row,
+                    Body::Forced(decision),
+                    Urgency::Now,
+                    frame,
+                ),
                 None => {
                     let event =
                         row(bot).map(|row| BotEvent::BotNotForced { bot: self.setup.name(row) });
@@ -69,10 +72,11 @@ impl Bots {
                 }
             },
             Action::HandOver(bot, to) => {
-                let seat = self.table.as_ref().zip(row(bot)).map(|(table, row)| table.seats()[row]);
+                let assignment =
+                    self.table.as_ref().zip(row(bot)).map(|(table, row)| table.assignments()[row]);
                 self.orders.push(Order::HandOver {
                     bot,
-                    epoch: seat.unwrap_or_default().epoch,
+                    epoch: assignment.unwrap_or_default().epoch,
                     to,
                 });
             }
@@ -91,22 +95,22 @@ impl Bots {
                     .then_some(bot.row)
             }
             Mark::Point(to) => {
-                self.line_up();
-                self.marks.first_on(from?, self.setup.arena.stop(from?, to))
+                self.index_bots();
+                self.bot_index.first_on(from?, self.setup.arena.stop(from?, to))
             }
         }
     }
 
     /// Sorts the bots that are standing, by row, for shots to find.
-    fn line_up(&mut self) {
+    fn index_bots(&mut self) {
         let body = |row| {
             let bot = &self.slots.at_row(row)?.bot;
             (bot.is_known && bot.health() > 0).then_some((bot.position, bot.kind.radius))
         };
-        self.marks.refresh((0..self.setup.entries.len()).map(body));
+        self.bot_index.refresh((0..self.setup.entries.len()).map(body));
     }
 
-    /// Gives each authority the totals that it is owed. Only one that kills is in a hurry.
+    /// Gives each authority the totals that it is owed. Only one that kills is urgent.
     pub(super) fn report(&mut self, frame: &Frame<'_>) {
         let mut rows = std::mem::take(&mut self.outbox.unreported);
         rows.sort_unstable();
@@ -118,11 +122,16 @@ impl Bots {
                 self.count(row, Some(share));
                 continue;
             }
-            let mut expected = bot.tally.clone();
+            let mut expected = bot.totals.clone();
             expected.merge(share);
             let kills = expected.damage() >= bot.kind.health.into();
-            let haste = if kills { Haste::Now } else { Haste::Within(self.interval()) };
-            self.petition(row, Body::Total { life: share.life, total: share.total }, haste, frame);
+            let urgency = if kills { Urgency::Now } else { Urgency::Within(self.interval()) };
+            self.send_to_authority(
+                row,
+                Body::Total { life: share.life, total: share.total },
+                urgency,
+                frame,
+            );
         }
     }
 }

@@ -1,8 +1,8 @@
-//! The lockstep as one part of a peer.
+//! [`Lockstep`]: the protocol of one peer, joined to its copies of the game.
 
 use std::sync::Arc;
 
-use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, Lane, Packet, PeerSet, Tick};
+use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, Packet, PeerSet, Tick};
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::Value;
 
@@ -11,12 +11,9 @@ use super::rollback::Rollback;
 use super::session::{Next, Session};
 use super::{Config, Game, LockstepEvent, Replica};
 
-/// The lane that the lockstep uses.
-pub const LANE: Lane = Lane::new(0);
-
 /// One peer's lockstep, with its copy of the game.
 ///
-/// Give it the packets of its [`LANE`], and in each of the node's calls [`poll`](Lockstep::poll)
+/// Give it the packets of its [`LANE`](super::LANE), and in each of the node's calls [`poll`](Lockstep::poll)
 /// it until it has nothing more.
 pub struct Lockstep<G: Game> {
     session: Session,
@@ -34,7 +31,7 @@ pub enum Update {
     /// The state has been replaced by another peer's. The events in between were not seen here.
     Restored,
     /// This peer is no longer a member. Its commands that were not confirmed never will be.
-    Unseated,
+    Removed,
 }
 
 impl<G: Game> Lockstep<G> {
@@ -89,12 +86,13 @@ impl<G: Game> Lockstep<G> {
                 self.preview = Preview::new();
                 self.replica.restore(&saved).map(|()| Some(Update::Restored))
             }
-            Some(Next::Unseated) => {
+            Some(Next::Removed) => {
                 cx.commands_settled(cx.uptime());
-                Ok(Some(Update::Unseated))
+                Ok(Some(Update::Removed))
             }
             None => {
-                if let Some(rollback) = self.rollback.as_mut().filter(|_| self.session.is_seated())
+                if let Some(rollback) =
+                    self.rollback.as_mut().filter(|_| self.session.is_admitted())
                 {
                     rollback.catch_up(&self.session, &self.replica, cx)?;
                 }
@@ -184,11 +182,11 @@ impl<G: Game> Lockstep<G> {
 
     /// Whether this peer is one of them.
     pub fn is_member(&self) -> bool {
-        self.session.is_seated()
+        self.session.is_admitted()
     }
 
     /// Whether this peer is a member that has not been asked to leave.
     pub fn is_playing(&self) -> bool {
-        self.session.is_seated() && !self.session.is_leaving()
+        self.session.is_admitted() && !self.session.is_leaving()
     }
 }

@@ -1,68 +1,25 @@
-//! What an authority does on a frame: it thinks, tells the others, and then hears itself.
+//! What an authority does on a frame: it thinks, sends its decisions, and applies them itself.
 
 use waylay_core::kernel::{Context, Failure, PeerId, PeerSet, Tick, Time};
 
 use super::Bots;
+use super::queues::about;
 use super::slots::{Role, Slot};
 use crate::bots::bot::Frame;
-use crate::bots::course::Errand;
 use crate::bots::decide::Surroundings;
-use crate::bots::wire::{self, Batch, Body, Haste, Message};
-use crate::bots::{AvatarId, Bot, Decision, Goal, Order, Policy, Setup, Share, SyncMode, Table};
-
-pub(super) struct Outbox {
-    /// This frame's messages for everyone, and those that a baseline keeps to this peer.
-    shared: Batch,
-    private: Batch,
-    /// The rows that this peer has just taken over.
-    pub taken: Vec<usize>,
-    /// The rows whose authorities are owed this player's total.
-    pub unreported: Vec<usize>,
-    /// The decisions that a script wants of this peer.
-    pub forced: Vec<(usize, Decision)>,
-    /// Whether health must be told before the next thought, because a bot is down.
-    is_urgent: bool,
-    /// The players who are to be handed a share of the bots, once they know them.
-    newcomers: PeerSet,
-}
-
-impl Outbox {
-    pub fn new(setup: &Setup) -> Outbox {
-        Outbox {
-            shared: Batch::new(setup.fight.precision),
-            private: Batch::new(setup.fight.precision),
-            taken: Vec::new(),
-            unreported: Vec::new(),
-            forced: Vec::new(),
-            is_urgent: false,
-            newcomers: PeerSet::EMPTY,
-        }
-    }
-
-    fn push(&mut self, sync: &SyncMode, frame: u32, bot: &Bot, body: Body) {
-        let is_private = match sync {
-            SyncMode::Goals => false,
-            SyncMode::Positions(_) => matches!(body, Body::Began(_) | Body::Corrected { .. }),
-            SyncMode::Independent => !matches!(body, Body::Health { .. }),
-        };
-        let batch = if is_private { &mut self.private } else { &mut self.shared };
-        batch.push(frame, &about(bot, body));
-    }
-}
-
-fn about(bot: &Bot, body: Body) -> Message {
-    Message { bot: bot.id, epoch: bot.seat.epoch, body }
-}
+use crate::bots::trajectory::Task;
+use crate::bots::wire::{self, Batch, Body, Urgency};
+use crate::bots::{AvatarId, Bot, Goal, Order, Policy, Share, SyncMode, Table};
 
 impl Bots {
-    /// Says all that there is to say on this frame.
-    pub(super) fn speak(
+    /// Makes this frame's messages, sends them, and applies them here too.
+    pub(super) fn send_frame(
         &mut self,
         is_thinking: bool,
         frame: &Frame<'_>,
         cx: &mut Context<'_>,
     ) -> Result<(), Failure> {
-        self.brief(frame);
+        self.send_full_states(frame);
         self.report(frame);
         if is_thinking || !self.outbox.forced.is_empty() {
             self.decide(is_thinking, frame, cx);
@@ -76,7 +33,7 @@ impl Bots {
 
         let (shared, private) = (self.outbox.shared.take(), self.outbox.private.take());
         if let Some(batch) = &shared {
-            self.post.send(self.post.listeners(), batch, Haste::Now, frame.now);
+            self.transport.send(self.transport.listeners(), batch, Urgency::Now, frame.now);
         }
         for batch in private.into_iter().chain(shared) {
             for message in wire::read(&batch, self.setup.fight.precision)?.1 {
@@ -88,54 +45,61 @@ impl Bots {
     }
 
     /// Tells everyone all about the bots just taken over, and new listeners all about every bot.
-    fn brief(&mut self, frame: &Frame<'_>) {
+    fn send_full_states(&mut self, frame: &Frame<'_>) {
         let taken = std::mem::take(&mut self.outbox.taken);
         if !taken.is_empty() {
-            self.describe(&taken, self.post.listeners(), frame);
+            self.send_state_of(&taken, self.transport.listeners(), frame);
             taken.into_iter().for_each(|row| self.count(row, None));
         }
-        let unbriefed = self.post.take_unbriefed();
-        if !unbriefed.is_empty() {
+        let needs_state = self.transport.take_needing_state();
+        if !needs_state.is_empty() {
             let rows: Vec<usize> = self.slots.iter().map(|slot| slot.bot.row).collect();
-            self.describe(&rows, unbriefed, frame);
+            self.send_state_of(&rows, needs_state, frame);
             let is_owed = |bot: &&Bot| {
-                bot.dealt > 0 && bot.seat.authority.is_some_and(|peer| unbriefed.contains(peer))
+                bot.dealt > 0
+                    && bot.assignment.authority.is_some_and(|peer| needs_state.contains(peer))
             };
             let owed = self.slots.iter().map(|slot| &slot.bot).filter(is_owed);
             self.outbox.unreported.extend(owed.map(|bot| bot.row));
-            self.outbox.newcomers = self.outbox.newcomers | unbriefed;
+            self.outbox.newcomers = self.outbox.newcomers | needs_state;
         }
     }
 
     /// Sends `peers` the whole state of those of these bots that this peer is the authority of.
-    fn describe(&mut self, rows: &[usize], peers: PeerSet, frame: &Frame<'_>) {
+    fn send_state_of(&mut self, rows: &[usize], peers: PeerSet, frame: &Frame<'_>) {
         let mut batch = Batch::new(self.setup.fight.precision);
         let slots = rows.iter().filter_map(|&row| self.slots.at_row(row));
         for Slot { bot, .. } in slots.filter(|slot| slot.role.is_official()) {
-            let course = match self.setup.fight.sync {
-                SyncMode::Goals => Body::course_of(bot, frame.now),
+            let trajectory = match self.setup.fight.sync {
+                SyncMode::Goals => Body::correction_for(bot, frame.now),
                 _ => {
-                    let errand = Errand::new(Goal::Idle, bot.position);
-                    Body::Corrected { errand, age: Time::ZERO, facing: bot.facing }
+                    let task = Task::new(Goal::Idle, bot.position);
+                    Body::Corrected { task, age: Time::ZERO, facing: bot.facing }
                 }
             };
-            let health = Body::Health { tally: bot.tally.clone(), is_whole: true };
-            for body in [health, Body::Targets(bot.target), course] {
+            let health = Body::Health { totals: bot.totals.clone(), is_whole: true };
+            for body in [health, Body::Targets(bot.target), trajectory] {
                 batch.push(frame.number, &about(bot, body));
             }
         }
         if let Some(batch) = batch.take() {
-            self.post.send(peers, &batch, Haste::Now, frame.now);
+            self.transport.send(peers, &batch, Urgency::Now, frame.now);
         }
     }
 
     /// Sends `body` to the authority of the bot in `row`, which is another peer.
-    pub(super) fn petition(&mut self, row: usize, body: Body, haste: Haste, frame: &Frame<'_>) {
+    pub(super) fn send_to_authority(
+        &mut self,
+        row: usize,
+        body: Body,
+        urgency: Urgency,
+        frame: &Frame<'_>,
+    ) {
         let Some(Slot { bot, .. }) = self.slots.at_row(row) else { return };
         let mut batch = Batch::new(self.setup.fight.precision);
         batch.push(frame.number, &about(bot, body));
-        if let Some((authority, batch)) = bot.seat.authority.zip(batch.take()) {
-            self.post.send(PeerSet::only(authority), &batch, haste, frame.now);
+        if let Some((authority, batch)) = bot.assignment.authority.zip(batch.take()) {
+            self.transport.send(PeerSet::only(authority), &batch, urgency, frame.now);
         }
     }
 
@@ -162,7 +126,7 @@ impl Bots {
             let at = frame.avatar(AvatarId(index as u16)).filter(|_| present.contains(owner))?;
             Some((at, 0.0))
         };
-        let avatars = self.prey.refresh(setup.owners.iter().enumerate().map(body));
+        let avatars = self.avatar_index.refresh(setup.owners.iter().enumerate().map(body));
         let around = Surroundings { setup, now: frame.now, interval, avatars };
         let forced = std::mem::take(&mut self.outbox.forced);
         let mut say =
@@ -210,7 +174,7 @@ impl Bots {
             sync @ SyncMode::Positions(_) => {
                 self.outbox.push(sync, frame.number, bot, Body::Struck(victim))
             }
-            _ => self.hazards.strike(&self.setup, bot, victim, frame, cx),
+            _ => self.attacks.strike(&self.setup, bot, victim, frame, cx),
         }
     }
 
@@ -218,14 +182,14 @@ impl Bots {
     fn share_out(&mut self) {
         let Some(table) = &self.table else { return };
         let newcomers = self.outbox.newcomers & table.present();
-        let ready = newcomers.filter(|peer| self.post.is_up_to_date(peer)).first();
+        let ready = newcomers.filter(|peer| self.transport.is_up_to_date(peer)).first();
         let Some(to) = ready.filter(|_| self.setup.fight.authority == Policy::Spread) else {
             return;
         };
         self.outbox.newcomers.remove(to);
         let share = table.share_for(to).into_iter().filter_map(|row| self.slots.at_row(row));
         for Slot { bot, .. } in share.filter(|slot| slot.role.is_official()) {
-            self.orders.push(Order::HandOver { bot: bot.id, epoch: bot.seat.epoch, to });
+            self.orders.push(Order::HandOver { bot: bot.id, epoch: bot.assignment.epoch, to });
         }
     }
 }

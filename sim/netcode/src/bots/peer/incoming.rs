@@ -1,65 +1,15 @@
 //! Messages on their way in: each waits for its time and its epoch, or is dropped.
 
-use std::collections::{BTreeMap, VecDeque};
-
 use waylay_core::kernel::{Context, Failure, Packet, PeerId, Tick, Time};
 
-use super::seats::reveal;
+use super::follow::reveal;
+use super::queues::{Deferral, Delivery};
 use super::slots::Slot;
 use super::{Bots, STALE, witness};
 use crate::bots::bot::Frame;
-use crate::bots::events::Deed;
+use crate::bots::events::Activity;
 use crate::bots::wire::{self, Body, Message};
 use crate::bots::{BotEvent, Decision, Dropped, Held, Life, Share, SyncMode, Worded};
-
-/// A message, and where and when it is from.
-pub(super) struct Delivery {
-    pub from: PeerId,
-    /// The sender's frame, and when that is to be shown here.
-    pub frame: u32,
-    pub at: Time,
-    pub row: usize,
-    pub epoch: u32,
-    pub body: Body,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Setback {
-    Held(Held),
-    Dropped(Dropped),
-}
-
-#[derive(Default)]
-pub(super) struct Inbox {
-    /// By sender, those whose time has not come.
-    early: BTreeMap<PeerId, VecDeque<Delivery>>,
-    /// None of them is due before this.
-    next_due: Time,
-    /// Those that are ahead of the strict state, and whether that has moved since they were tried.
-    held: Vec<Delivery>,
-    is_worth_trying: bool,
-    /// By row, the epoch of the last message that met a setback, and which.
-    told: BTreeMap<usize, (u32, Setback)>,
-}
-
-impl Inbox {
-    pub fn reconsider(&mut self) {
-        self.is_worth_trying = true;
-    }
-
-    fn take_due(&mut self, now: Time) -> Vec<Delivery> {
-        let mut due = Vec::new();
-        if now >= self.next_due {
-            self.next_due = Time::NEVER;
-            for queue in self.early.values_mut() {
-                due.extend(std::iter::from_fn(|| queue.pop_front_if(|next| next.at <= now)));
-                self.next_due =
-                    self.next_due.min(queue.front().map_or(Time::NEVER, |next| next.at));
-            }
-        }
-        due
-    }
-}
 
 impl Bots {
     pub(super) fn unpack(
@@ -68,10 +18,10 @@ impl Bots {
         cx: &mut Context<'_>,
     ) -> Result<(), Failure> {
         let from = packet.from;
-        for batch in self.post.receive(packet, cx)? {
+        for batch in self.transport.receive(packet, cx)? {
             let (frame, messages) = wire::read(&batch, self.setup.fight.precision)?;
             let sent = Tick(frame).time(self.setup.frame_rate());
-            let at = self.post.arrival(from, sent, cx.uptime(), self.setup.fight.delay);
+            let at = self.transport.arrival(from, sent, cx.uptime(), self.setup.fight.delay);
             self.inbox.next_due = self.inbox.next_due.min(at);
             for message in messages {
                 let delivery = self.address(message, from, frame, at)?;
@@ -106,8 +56,8 @@ impl Bots {
     pub(super) fn deliver(&mut self, frame: &Frame<'_>, cx: &mut Context<'_>) {
         if std::mem::take(&mut self.inbox.is_worth_trying) {
             for delivery in std::mem::take(&mut self.inbox.held) {
-                match self.setback(&delivery) {
-                    Some(Setback::Held(_)) => self.inbox.held.push(delivery),
+                match self.deferral(&delivery) {
+                    Some(Deferral::Held(_)) => self.inbox.held.push(delivery),
                     _ => self.sort(delivery, frame, cx),
                 }
             }
@@ -117,32 +67,34 @@ impl Bots {
         }
     }
 
-    fn setback(&self, delivery: &Delivery) -> Option<Setback> {
-        let seat = self.table.as_ref()?.seats()[delivery.row];
-        match seat.life {
-            Life::Unborn => Some(Setback::Held(Held::NotSpawned)),
-            Life::Dead => Some(Setback::Dropped(Dropped::Dead)),
-            _ if delivery.epoch < seat.epoch => Some(Setback::Dropped(Dropped::EarlierEpoch)),
-            _ if delivery.epoch > seat.epoch => Some(Setback::Held(Held::LaterEpoch)),
+    fn deferral(&self, delivery: &Delivery) -> Option<Deferral> {
+        let assignment = self.table.as_ref()?.assignments()[delivery.row];
+        match assignment.life {
+            Life::Unborn => Some(Deferral::Held(Held::NotSpawned)),
+            Life::Dead => Some(Deferral::Dropped(Dropped::Dead)),
+            _ if delivery.epoch < assignment.epoch => {
+                Some(Deferral::Dropped(Dropped::EarlierEpoch))
+            }
+            _ if delivery.epoch > assignment.epoch => Some(Deferral::Held(Held::LaterEpoch)),
             _ => None,
         }
     }
 
     fn sort(&mut self, delivery: Delivery, frame: &Frame<'_>, cx: &mut Context<'_>) {
-        let Some(setback) = self.setback(&delivery) else {
+        let Some(deferral) = self.deferral(&delivery) else {
             return self.apply(delivery, frame.before, frame, cx);
         };
-        let run = (delivery.epoch, setback);
+        let run = (delivery.epoch, deferral);
         if self.inbox.told.insert(delivery.row, run) != Some(run) {
             let (bot, from) = (self.setup.name(delivery.row), cx.name(delivery.from));
-            cx.emit(&match setback {
-                Setback::Held(why) => BotEvent::BotMessageHeld { bot, from, why },
-                Setback::Dropped(why) => BotEvent::BotMessageDropped { bot, from, why },
+            cx.emit(&match deferral {
+                Deferral::Held(why) => BotEvent::BotMessageHeld { bot, from, why },
+                Deferral::Dropped(why) => BotEvent::BotMessageDropped { bot, from, why },
             });
         }
-        match setback {
-            Setback::Dropped(_) => cx.count("bots.messages_dropped", 1.0),
-            Setback::Held(_) => {
+        match deferral {
+            Deferral::Dropped(_) => cx.count("bots.messages_dropped", 1.0),
+            Deferral::Held(_) => {
                 cx.count("bots.messages_held", 1.0);
                 self.inbox.held.push(delivery);
             }
@@ -160,14 +112,14 @@ impl Bots {
     ) {
         let (setup, is_own) = (&*self.setup, delivery.from == self.identity.me);
         let Some(Slot { bot, role }) = self.slots.at_row_mut(delivery.row) else { return };
-        // Under a baseline, a peer takes the authority's word on a bot only to find it at first.
+        // Under a baseline, a correction counts only for a bot that this peer has yet to show.
         let is_heeded = is_own || !bot.is_known || setup.fight.sync == SyncMode::Goals;
         match delivery.body {
-            Body::Began(errand) => {
-                bot.set_out(errand, delivery.at, shown_at, &setup.arena);
+            Body::Began(task) => {
+                bot.start_task(task, delivery.at, shown_at, &setup.arena);
                 bot.animation = self.cosmetics.below(bot.kind.animations);
                 reveal(bot, setup, cx);
-                self.tell(&delivery, errand.goal.into(), cx);
+                self.tell(&delivery, task.goal.into(), cx);
             }
             Body::Did(decision @ Decision::Target(target)) => {
                 bot.target = target;
@@ -175,23 +127,23 @@ impl Bots {
             }
             Body::Did(decision) if bot.is_known && frame.now - delivery.at < STALE => {
                 self.tell(&delivery, decision, cx);
-                self.unleash(&delivery, decision, frame, cx);
+                self.show_attack(&delivery, decision, frame, cx);
             }
-            Body::Corrected { errand, age, facing } if is_heeded => {
+            Body::Corrected { task, age, facing } if is_heeded => {
                 bot.facing = if bot.is_known { bot.facing } else { facing };
-                bot.correct(errand, delivery.at - age, shown_at, &setup.arena);
+                bot.correct(task, delivery.at - age, shown_at, &setup.arena);
                 reveal(bot, setup, cx);
             }
             Body::Targets(target) if is_heeded || setup.fight.sync != SyncMode::Independent => {
                 bot.target = target;
             }
             Body::Health { .. } if role.is_official() => {}
-            Body::Health { tally, is_whole: true } => bot.tally = tally,
-            Body::Health { tally, is_whole: false } => {
-                tally.0.into_iter().for_each(|share| _ = bot.tally.merge(share));
+            Body::Health { totals, is_whole: true } => bot.totals = totals,
+            Body::Health { totals, is_whole: false } => {
+                totals.0.into_iter().for_each(|share| _ = bot.totals.merge(share));
             }
             Body::Struck(victim) if frame.now - delivery.at < STALE => {
-                self.hazards.strike(setup, bot, victim, frame, cx);
+                self.attacks.strike(setup, bot, victim, frame, cx);
             }
             Body::Total { life, total } => {
                 self.count(delivery.row, Some(Share { player: delivery.from, life, total }))
@@ -205,7 +157,7 @@ impl Bots {
         let Some(Slot { bot, role }) = self.slots.at_row(delivery.row) else { return };
         let decision = Worded::of(decision, &self.setup, &bot.kind);
         if delivery.from == self.me() {
-            witness(bot, Deed::Decided { is_official: role.is_official() }, cx);
+            witness(bot, Activity::Decided { is_official: role.is_official() }, cx);
             cx.emit(&BotEvent::BotDecided { bot: self.setup.name(bot.row), decision });
         } else {
             cx.emit(&BotEvent::BotFollowed { bot: self.setup.name(bot.row), decision });
@@ -213,7 +165,7 @@ impl Bots {
     }
 
     /// Shows a shot, a grenade or an action.
-    fn unleash(
+    fn show_attack(
         &mut self,
         delivery: &Delivery,
         decision: Decision,
@@ -221,7 +173,7 @@ impl Bots {
         cx: &mut Context<'_>,
     ) {
         let Some(Slot { bot, role }) = self.slots.at_row(delivery.row) else { return };
-        let angle = self.hazards.unleash(&self.setup, bot, decision, frame, cx);
+        let angle = self.attacks.show_attack(&self.setup, bot, decision, frame, cx);
         let which = match decision {
             Decision::Fire(aim) => aim.stray.to_bits(),
             Decision::Launch(aim) => !aim.stray.to_bits(),
@@ -230,6 +182,6 @@ impl Bots {
             Decision::Goal(_) | Decision::Target(_) => return,
         };
         let is_source = role.is_official();
-        witness(bot, Deed::Shot { key: (delivery.frame, which), angle, is_source }, cx);
+        witness(bot, Activity::Shot { key: (delivery.frame, which), angle, is_source }, cx);
     }
 }

@@ -4,14 +4,14 @@ use waylay_core::kernel::{Context, PeerId, Time};
 
 use crate::bots::arena::direction;
 use crate::bots::bot::Frame;
-use crate::bots::crowd::Crowd;
+use crate::bots::spatial::SpatialIndex;
 use crate::bots::{Aim, Attack, AvatarId, Bot, BotEvent, Decision, Means, Setup};
 use crate::motion::Vec3;
 
-pub(super) struct Hazards {
+pub(super) struct Attacks {
     /// This peer's avatars, and where they are.
     own: Vec<AvatarId>,
-    crowd: Crowd,
+    own_index: SpatialIndex,
     flying: Vec<Flight>,
     /// The attacks that were over at once, and until when each is shown.
     flashes: Vec<(Time, Shot)>,
@@ -35,7 +35,7 @@ pub struct Shot {
 
 /// Whose attack it is.
 #[derive(Clone, Copy)]
-struct Blame {
+struct Attacker {
     row: usize,
     with: Means,
     damage: u32,
@@ -43,7 +43,7 @@ struct Blame {
 
 /// A projectile or a grenade, which outlives the bot that sent it.
 struct Flight {
-    blame: Blame,
+    attacker: Attacker,
     from: Vec3,
     to: Vec3,
     start: Time,
@@ -52,17 +52,17 @@ struct Flight {
     radius: f64,
 }
 
-impl Hazards {
-    pub fn new(setup: &Setup, me: PeerId) -> Hazards {
+impl Attacks {
+    pub fn new(setup: &Setup, me: PeerId) -> Attacks {
         let own = (0..setup.owners.len()).filter(|&avatar| setup.owners[avatar] == me);
         let own = own.map(|avatar| AvatarId(avatar as u16)).collect();
-        Hazards { own, crowd: Crowd::default(), flying: Vec::new(), flashes: Vec::new() }
+        Attacks { own, own_index: SpatialIndex::default(), flying: Vec::new(), flashes: Vec::new() }
     }
 
     pub fn shots(&self) -> impl Iterator<Item = Shot> {
         let flying = self.flying.iter();
-        let flying = flying.map(|&Flight { blame, from, to, radius, .. }| Shot {
-            with: blame.with,
+        let flying = flying.map(|&Flight { attacker, from, to, radius, .. }| Shot {
+            with: attacker.with,
             from,
             to,
             radius,
@@ -71,7 +71,7 @@ impl Hazards {
     }
 
     pub fn begin_frame(&mut self) {
-        self.crowd.expire();
+        self.own_index.expire();
     }
 
     /// Judges the blow of a melee, which only its victim's peer does.
@@ -89,12 +89,12 @@ impl Hazards {
                 && setup.arena.is_clear(bot.position, at)
         };
         if setup.owners[victim.index()] == cx.me() && frame.avatar(victim).is_some_and(is_hit) {
-            hurt(setup, victim, Blame { row: bot.row, with: Means::Melee, damage }, cx);
+            hurt(setup, victim, Attacker { row: bot.row, with: Means::Melee, damage }, cx);
         }
     }
 
     /// Shows a shot, a grenade or an action, and returns the direction that it is shown in.
-    pub fn unleash(
+    pub fn show_attack(
         &mut self,
         setup: &Setup,
         bot: &Bot,
@@ -103,7 +103,8 @@ impl Hazards {
         cx: &mut Context<'_>,
     ) -> Option<f64> {
         let (from, kind, start) = (bot.position, &*bot.kind, frame.now);
-        let blame = |with, attack: &Attack| Blame { row: bot.row, with, damage: attack.damage };
+        let attacker =
+            |with, attack: &Attack| Attacker { row: bot.row, with, damage: attack.damage };
         let line = |Aim { target, stray }, range: f64| {
             let angle = frame.avatar(target).map_or(bot.facing, |at| (at - from).heading()) + stray;
             (angle, setup.arena.stop(from, from + direction(angle) * range))
@@ -113,27 +114,33 @@ impl Hazards {
                 let (angle, to) = line(aim, kind.weapon.range);
                 self.flashes
                     .push((start + FLASH, Shot { with: Means::Weapon, from, to, radius: 0.0 }));
-                self.pierce(setup, (from, to), blame(Means::Weapon, &kind.weapon), frame, cx);
+                self.pierce(setup, (from, to), attacker(Means::Weapon, &kind.weapon), frame, cx);
                 Some(angle)
             }
             Decision::Launch(aim) => {
                 let (angle, to) = line(aim, kind.projectile.range);
                 let end = start + Time::from_secs_f64((to - from).length() / kind.projectile.speed);
-                let blame = blame(Means::Projectile, &kind.projectile);
-                self.flying.push(Flight { blame, from, to, start, end, radius: 0.0 });
+                let attacker = attacker(Means::Projectile, &kind.projectile);
+                self.flying.push(Flight { attacker, from, to, start, end, radius: 0.0 });
                 Some(angle)
             }
             Decision::Grenade(to) => {
                 let Attack { delay, radius, .. } = kind.grenade;
-                let blame = blame(Means::Grenade, &kind.grenade);
-                self.flying.push(Flight { blame, from, to, start, end: start + delay, radius });
+                let attacker = attacker(Means::Grenade, &kind.grenade);
+                self.flying.push(Flight { attacker, from, to, start, end: start + delay, radius });
                 Some((to - from).heading())
             }
             Decision::Action(action) => {
                 let (_, action) = &kind.actions[action.index()];
                 let shot = Shot { with: Means::Action, from, to: from, radius: action.radius };
                 self.flashes.push((start + FLASH, shot));
-                self.blast(setup, (from, action.radius), blame(Means::Action, action), frame, cx);
+                self.blast(
+                    setup,
+                    (from, action.radius),
+                    attacker(Means::Action, action),
+                    frame,
+                    cx,
+                );
                 None
             }
             Decision::Goal(_) | Decision::Target(_) => None,
@@ -144,11 +151,11 @@ impl Hazards {
     pub fn advance(&mut self, setup: &Setup, frame: &Frame<'_>, cx: &mut Context<'_>) {
         self.flashes.retain(|&(until, _)| frame.now < until);
         let mut flying = std::mem::take(&mut self.flying);
-        flying.retain(|&Flight { blame, from, to, start, end, radius }| {
+        flying.retain(|&Flight { attacker, from, to, start, end, radius }| {
             let is_over = frame.now >= end;
-            if blame.with == Means::Grenade {
+            if attacker.with == Means::Grenade {
                 if is_over {
-                    self.blast(setup, (to, radius), blame, frame, cx);
+                    self.blast(setup, (to, radius), attacker, frame, cx);
                 }
                 return !is_over;
             }
@@ -156,7 +163,7 @@ impl Hazards {
             let at =
                 |time: Time| from.lerp(to, ((time - start).as_secs_f64() / whole).clamp(0.0, 1.0));
             let stretch = (at(frame.before), if is_over { to } else { at(frame.now) });
-            !self.pierce(setup, stretch, blame, frame, cx) && !is_over
+            !self.pierce(setup, stretch, attacker, frame, cx) && !is_over
         });
         self.flying = flying;
     }
@@ -166,12 +173,12 @@ impl Hazards {
         &mut self,
         setup: &Setup,
         (from, to): (Vec3, Vec3),
-        blame: Blame,
+        attacker: Attacker,
         frame: &Frame<'_>,
         cx: &mut Context<'_>,
     ) -> bool {
-        let first = self.crowd(setup, frame).first_on(from, to);
-        first.map(|index| hurt(setup, self.own[index], blame, cx)).is_some()
+        let first = self.own_index(setup, frame).first_on(from, to);
+        first.map(|index| hurt(setup, self.own[index], attacker, cx)).is_some()
     }
 
     /// Hurts every avatar in a circle that no obstacle shelters.
@@ -179,24 +186,29 @@ impl Hazards {
         &mut self,
         setup: &Setup,
         (center, radius): (Vec3, f64),
-        blame: Blame,
+        attacker: Attacker,
         frame: &Frame<'_>,
         cx: &mut Context<'_>,
     ) {
-        for (index, at) in self.crowd(setup, frame).within(center, radius) {
+        for (index, at) in self.own_index(setup, frame).within(center, radius) {
             if setup.arena.is_clear(center, at) {
-                hurt(setup, self.own[index], blame, cx);
+                hurt(setup, self.own[index], attacker, cx);
             }
         }
     }
 
-    fn crowd(&mut self, setup: &Setup, frame: &Frame<'_>) -> &Crowd {
+    fn own_index(&mut self, setup: &Setup, frame: &Frame<'_>) -> &SpatialIndex {
         let body = |&avatar| Some((frame.avatar(avatar)?, setup.fight.avatar_radius));
-        self.crowd.refresh(self.own.iter().map(body))
+        self.own_index.refresh(self.own.iter().map(body))
     }
 }
 
-fn hurt(setup: &Setup, avatar: AvatarId, Blame { row, with, damage }: Blame, cx: &mut Context<'_>) {
+fn hurt(
+    setup: &Setup,
+    avatar: AvatarId,
+    Attacker { row, with, damage }: Attacker,
+    cx: &mut Context<'_>,
+) {
     if damage > 0 {
         let avatar = setup.avatar_names.name(avatar.index()).clone();
         cx.count("bots.damage_taken", damage.into());

@@ -1,47 +1,38 @@
-//! The bots as one part of a peer. Each file here adds one job to [`Bots`]:
+//! One peer's bots. Each file here adds one job to [`Bots`]:
 //!
-//! - `seats`: following the strict state, which gives and takes bots and authority;
+//! - `follow`: following the strict state, which gives and takes bots and authority;
 //! - `incoming`: holding, dropping and applying messages;
 //! - `outgoing`: thinking, and telling the others;
 //! - `shooting`: this player's hits on bots;
-//! - `hazards`: the bots' hits on this player;
+//! - `attacks`: the bots' hits on this player;
 //! - `streaming`: the baseline that sends positions.
 
-mod hazards;
+mod attacks;
+mod follow;
 mod incoming;
 mod outgoing;
-mod seats;
+mod queues;
 mod shooting;
 mod slots;
 mod streaming;
 
 use std::sync::Arc;
 
-use self::hazards::Hazards;
-pub use self::hazards::Shot;
+use self::attacks::Attacks;
+pub use self::attacks::Shot;
 use waylay_core::kernel::{
-    Context, Failure, Identity, Lane, Packet, PeerId, PeerSet, Stream, Tick, Time,
+    Context, Failure, Identity, Packet, PeerId, PeerSet, Stream, Tick, Time,
 };
 
-use self::incoming::Inbox;
-use self::outgoing::Outbox;
+use self::queues::{Inbox, Outbox};
 use self::slots::{Role, Slots};
 use self::streaming::Streaming;
 use super::bot::Frame;
-use super::crowd::Crowd;
-use super::events::{Deed, Fact};
-use super::wire::Post;
+use super::events::{Activity, Fact};
+use super::spatial::SpatialIndex;
+use super::wire::{LANE, POSITIONS_LANE, Transport};
 use super::{Action, Bot, BotEvent, BotId, Brain, Fighter, Handle, Order, Setup, Table};
-use crate::motion::Pose;
-
-/// The lane of the bots' messages.
-pub const LANE: Lane = Lane::new(3);
-
-/// The lane of the baseline that streams positions.
-pub const POSITIONS_LANE: Lane = Lane::new(4);
-
-/// Both of them.
-pub const LANES: [Lane; 2] = [LANE, POSITIONS_LANE];
+use crate::motion::{Pose, Receiver, Sender};
 
 /// A shot or a blow that is known this late is not shown, and hurts nobody.
 const STALE: Time = Time::from_secs(1);
@@ -55,20 +46,20 @@ pub struct Bots {
     make_brain: BrainMaker,
     /// The strict state as last followed, and whether this peer is a member in it.
     table: Option<Table>,
-    is_seated: bool,
+    is_member: bool,
     slots: Slots,
 
-    post: Post,
+    transport: Transport,
     inbox: Inbox,
     outbox: Outbox,
     streaming: Option<Streaming>,
     orders: Vec<Order>,
     actions: Vec<Action>,
 
-    hazards: Hazards,
+    attacks: Attacks,
     /// The avatars that bots may go for, and the bots that this player may hit.
-    prey: Crowd,
-    marks: Crowd,
+    avatar_index: SpatialIndex,
+    bot_index: SpatialIndex,
     /// This player's guns, and when each next fires.
     guns: Vec<(usize, Time)>,
     cosmetics: Stream,
@@ -85,7 +76,7 @@ impl Bots {
     pub fn new(setup: &Arc<Setup>, identity: &Identity) -> Bots {
         let (lobby, me) = (&setup.lobby, identity.me);
         let is_idle = setup.entries.is_empty() || !(lobby.players | observers(setup)).contains(me);
-        let wanted = match is_founder(setup, identity) {
+        let wanted = match is_there_from_start(setup, identity) {
             true => ((lobby.players - lobby.late) | observers(setup)).without(me),
             false => PeerSet::EMPTY,
         };
@@ -96,17 +87,17 @@ impl Bots {
             identity: identity.clone(),
             make_brain: Box::new(|_| Box::new(Fighter::default())),
             table: None,
-            is_seated: false,
+            is_member: false,
             slots: Slots::new(setup, identity),
-            post: Post::new(identity, LANE, wanted, wanted & lobby.late),
+            transport: Transport::new(identity, LANE, wanted, wanted & lobby.late),
             inbox: Inbox::default(),
             outbox: Outbox::new(setup),
             streaming: Streaming::new(setup),
             orders: Vec::new(),
             actions: Vec::new(),
-            hazards: Hazards::new(setup, me),
-            prey: Crowd::default(),
-            marks: Crowd::default(),
+            attacks: Attacks::new(setup, me),
+            avatar_index: SpatialIndex::default(),
+            bot_index: SpatialIndex::default(),
             guns: guns.map(|(index, gun)| (index, gun.every)).collect(),
             cosmetics: identity.stream("bots.cosmetics"),
             frame: None,
@@ -138,7 +129,7 @@ impl Bots {
 
     /// The attacks that this peer is showing.
     pub fn shots(&self) -> impl Iterator<Item = Shot> {
-        self.hazards.shots()
+        self.attacks.shots()
     }
 
     /// Whether this peer is now the authority of the bot with `handle`.
@@ -162,14 +153,25 @@ impl Bots {
         self.orders.drain(..)
     }
 
-    /// Takes in a packet of one of the [`LANES`].
+    /// Takes in a packet of one of the [`LANES`](super::LANES).
     pub fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
         match &mut self.streaming {
             Some(streaming) if packet.lane == POSITIONS_LANE => {
-                streaming.receive(packet, self.post.round_trip(packet.from), cx)
+                streaming.receive(packet, self.transport.round_trip(packet.from), cx)
             }
             _ => self.unpack(packet, cx),
         }
+    }
+
+    /// If positions are streamed, sends all of them again, for a peer that may have missed some.
+    pub fn greet(&mut self) {
+        self.streaming.iter_mut().flat_map(|it| &mut it.sender).for_each(Sender::greet);
+    }
+
+    /// Notes that `peer` has started again, and any stream of positions from it too.
+    pub fn restarted(&mut self, peer: PeerId) {
+        let receiver = self.streaming.as_mut().and_then(|it| it.receivers.get_mut(&peer));
+        receiver.into_iter().for_each(Receiver::owner_restarted);
     }
 
     /// Runs a frame if one is due. `avatars` are where this peer shows them, its own included.
@@ -179,7 +181,7 @@ impl Bots {
     }
 
     fn run_frame(&mut self, avatars: &[Option<Pose>], cx: &mut Context<'_>) -> Result<(), Failure> {
-        self.found(cx);
+        self.start_from_first_table(cx);
         let rate = self.setup.frame_rate();
         let next = Tick::at(cx.uptime() + Time::from_micros(1), rate);
         self.next_frame = next.time(rate);
@@ -198,17 +200,17 @@ impl Bots {
             return Ok(());
         }
 
-        [&mut self.prey, &mut self.marks].into_iter().for_each(Crowd::expire);
-        self.hazards.begin_frame();
+        [&mut self.avatar_index, &mut self.bot_index].into_iter().for_each(SpatialIndex::expire);
+        self.attacks.begin_frame();
         self.deliver(&frame, cx);
         self.show(&frame, cx);
         self.play(&frame, cx);
-        self.speak(is_thinking, &frame, cx)?;
-        self.hazards.advance(&self.setup, &frame, cx);
+        self.send_frame(is_thinking, &frame, cx)?;
+        self.attacks.advance(&self.setup, &frame, cx);
         if let Some(streaming) = &mut self.streaming {
-            streaming.send(&self.slots, self.post.listeners(), &frame, cx);
+            streaming.send(&self.slots, self.transport.listeners(), &frame, cx);
         }
-        self.post.flush(cx);
+        self.transport.flush(cx);
         Ok(())
     }
 
@@ -231,9 +233,9 @@ impl Bots {
                 (Some(streaming), Role::Remote) => streaming.show(bot, frame),
                 _ => bot.act_out(frame),
             }
-            if bot.owes_blow && frame.now >= bot.course.end {
+            if bot.owes_blow && frame.now >= bot.trajectory.end {
                 bot.owes_blow = false;
-                blows.extend((frame.now - bot.course.end < STALE).then_some(bot.row));
+                blows.extend((frame.now - bot.trajectory.end < STALE).then_some(bot.row));
             }
             let begun = bot.derive();
             for (bit, (behaviour, _)) in bot.kind.derived.iter().enumerate() {
@@ -252,7 +254,7 @@ impl Bots {
 }
 
 /// Whether a peer is there from the start, and so knows where every bot is.
-fn is_founder(setup: &Setup, identity: &Identity) -> bool {
+fn is_there_from_start(setup: &Setup, identity: &Identity) -> bool {
     identity.life == 0 && !setup.lobby.late.contains(identity.me)
 }
 
@@ -262,7 +264,7 @@ fn observers(setup: &Setup) -> PeerSet {
     lobby.roster.all() - lobby.players - lobby.relay.into_iter().collect()
 }
 
-fn witness(bot: &Bot, what: Deed, cx: &mut Context<'_>) {
+fn witness(bot: &Bot, what: Activity, cx: &mut Context<'_>) {
     let life = cx.identity().life;
-    cx.witness(&Fact { row: bot.row, epoch: bot.seat.epoch, life, what });
+    cx.witness(&Fact { row: bot.row, epoch: bot.assignment.epoch, life, what });
 }

@@ -5,21 +5,21 @@ use crate::motion::Vec3;
 
 /// Numbered round bodies on one frame.
 #[derive(Default)]
-pub(super) struct Crowd {
+pub(super) struct SpatialIndex {
     /// By number: its middle and its radius.
     bodies: Vec<Option<(Vec3, f64)>>,
     grid: Grid,
     is_fresh: bool,
 }
 
-impl Crowd {
+impl SpatialIndex {
     /// Notes that the bodies have moved.
     pub fn expire(&mut self) {
         self.is_fresh = false;
     }
 
     /// Takes `bodies`, unless it has already on this frame.
-    pub fn refresh(&mut self, bodies: impl Iterator<Item = Option<(Vec3, f64)>>) -> &Crowd {
+    pub fn refresh(&mut self, bodies: impl Iterator<Item = Option<(Vec3, f64)>>) -> &SpatialIndex {
         if !std::mem::replace(&mut self.is_fresh, true) {
             self.bodies.clear();
             self.bodies.extend(bodies);

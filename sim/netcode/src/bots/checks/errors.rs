@@ -6,14 +6,14 @@ use waylay_core::kernel::Time;
 
 use super::lag::Lags;
 use super::mean::Mean;
-use super::scene::Scene;
+use super::snapshot::Snapshot;
 use crate::bots::{Bot, Setup};
 use crate::motion::turn;
 
 /// Peers are still finding each other's clocks until then, so no one lag fits.
 const WARM_UP: Time = Time::from_secs(2);
 
-pub(super) struct Likeness {
+pub(super) struct Errors {
     /// Squared errors: of all bots, of each, and of rotation.
     position: Mean,
     positions: Vec<Mean>,
@@ -26,10 +26,10 @@ pub(super) struct Likeness {
     copies: u64,
 }
 
-impl Likeness {
-    pub fn new(setup: &Setup) -> Likeness {
+impl Errors {
+    pub fn new(setup: &Setup) -> Errors {
         let blank = Mean::default();
-        Likeness {
+        Errors {
             position: blank,
             positions: vec![blank; setup.entries().len()],
             rotation: blank,
@@ -42,20 +42,20 @@ impl Likeness {
     }
 
     /// Looks at one frame.
-    pub fn sample(&mut self, scene: &Scene<'_>) {
+    pub fn sample(&mut self, snapshot: &Snapshot<'_>) {
         let mut views = SmallVec::<[_; 8]>::new();
-        for (row, _) in scene.history.living() {
+        for (row, _) in snapshot.history.living() {
             views.clear();
-            views.extend(scene.views(row));
+            views.extend(snapshot.views(row));
             if let [(_, first), rest @ ..] = &views[..]
                 && !rest.is_empty()
             {
                 self.compare(first, rest.iter().map(|&(_, bot)| bot));
             }
-            let original = scene.original(row);
+            let original = snapshot.original(row);
             self.lags.record(
                 row,
-                original.filter(|_| scene.now >= WARM_UP).map(|(_, bot)| bot.position()),
+                original.filter(|_| snapshot.now >= WARM_UP).map(|(_, bot)| bot.position()),
             );
             let Some((authority, truth)) = original else { continue };
             for &(peer, shown) in views.iter().filter(|&&(peer, _)| peer != authority) {
