@@ -108,14 +108,17 @@
 //! # Use the parts
 //!
 //! [`moves`], [`whiteboard`], [`tactics`] and [`motion`] work inside a real game, with no
-//! simulator running. [`coop`] is the built-in game, which wires them and [`bots`] into one peer.
+//! simulator running. A peer can be a list of [`parts`], such as [`avatars`] and [`bots`].
+//! [`coop`], the built-in game, is one.
 
 #![deny(missing_docs)]
 
+pub mod avatars;
 pub mod checks;
 pub mod kernel;
 pub mod motion;
 pub mod net;
+pub mod parts;
 pub mod prelude;
 pub mod run;
 pub mod scenario;

@@ -2,7 +2,9 @@
 //!
 //! A game implements [`PlanRules`]. `docs/whiteboard.md` is the manual.
 
-pub use waylay_netcode::plans::{Milestone, SECRECY, checks, declare};
+pub use waylay_netcode::plans::{
+    Milestone, PlannedGame, PlansPart, SECRECY, SharedPlans, checks, declare,
+};
 pub use waylay_planning::whiteboard::{
     Alliances, Change, Claim, Clash, ClashWatch, Data, Desk, Edit, EditError, FactId, Fate, Halt,
     MAX_SUGGESTIONS, Notice, Plan, PlanId, PlanRules, Position, Post, Prefix, Projection, Prospect,

@@ -1,5 +1,6 @@
 //! Prints what a commit costs: beside judging every plan again, as plans grow, and end to end.
 
+use waylay::coop::plans::Plans;
 use waylay::kernel::Time;
 use waylay::moves::SideId;
 use waylay_benches::commit::{Crowd, Judge, Step, commits, four_peers, run_logged};
@@ -53,8 +54,9 @@ fn end_to_end() {
     let (mut run, mut standing) = (batched.start(0, &mut sink), Vec::new());
     while run.advance_to(Time::from_millis(100) * (standing.len() as i64 + 1)) {
         let peers = run.world().live().into_iter().filter_map(|peer| run.world().node(peer));
-        let queues =
-            peers.zip(0..).filter_map(|(peer, side)| peer.plans.whiteboards().queue(SideId(side)));
+        let queues = peers
+            .zip(0..)
+            .filter_map(|(peer, side)| peer.part::<Plans>().whiteboards().queue(SideId(side)));
         standing.push(queues.map(|queue| queue.len() as f64).sum::<f64>());
     }
     let outcome = run.finish();

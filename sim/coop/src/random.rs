@@ -15,26 +15,26 @@ const NEAR: u32 = 4;
 
 /// An action for a part of the game that the scenario uses.
 pub(super) fn action(setup: &Setup, player: PeerId, luck: &mut Stream) -> Option<Value> {
-    let mut dice = Dice { setup, player, luck };
+    let mut generator = Generator { setup, player, luck };
     let (has_board, has_properties) = (setup.has_board, !setup.properties.names.is_empty());
-    let parts: [(bool, Part); 6] = [
-        (true, |dice| dice.on_turns()),
-        (has_properties, |dice| dice.on_properties()),
-        (has_board, |dice| dice.order()),
-        (has_board, |dice| dice.on_plans()),
-        (has_board, |dice| dice.on_plans()),
-        (!setup.bots.names.is_empty(), |dice| dice.on_bots()),
+    let parts: [(bool, Writer); 6] = [
+        (true, |generator| generator.on_turns()),
+        (has_properties, |generator| generator.on_properties()),
+        (has_board, |generator| generator.order()),
+        (has_board, |generator| generator.on_plans()),
+        (has_board, |generator| generator.on_plans()),
+        (!setup.bots.names.is_empty(), |generator| generator.on_bots()),
     ];
     let parts =
         Vec::from_iter(parts.into_iter().filter_map(|(is_used, part)| is_used.then_some(part)));
-    let part = dice.luck.pick(&parts)?;
-    Value::parse(&part(&mut dice)?, Span::NOWHERE).ok()
+    let part = generator.luck.pick(&parts)?;
+    Value::parse(&part(&mut generator)?, Span::NOWHERE).ok()
 }
 
 /// Writes an action as RON.
-type Part = fn(&mut Dice<'_>) -> Option<String>;
+type Writer = fn(&mut Generator<'_>) -> Option<String>;
 
-struct Dice<'a> {
+struct Generator<'a> {
     setup: &'a Setup,
     player: PeerId,
     luck: &'a mut Stream,
@@ -44,7 +44,7 @@ fn quoted(name: &str) -> Value {
     Kind::Text(name.to_owned()).into()
 }
 
-impl Dice<'_> {
+impl Generator<'_> {
     fn on_turns(&mut self) -> Option<String> {
         let verbs = ["EndTurn", "EndTurn", "TakeTurn", "Unlock", "Pass", "Approve", "Reject"];
         self.luck.pick(&verbs).map(ToString::to_string)

@@ -6,5 +6,6 @@
 
 pub mod checks;
 pub mod kernel;
+pub mod parts;
 pub mod picture;
 pub mod value;

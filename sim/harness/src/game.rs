@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use waylay_core::checks::{Check, Vocabulary};
-use waylay_core::kernel::{
-    ConfirmedTick, Context, Failure, Identity, Node, Packet, PeerId, Stream, checksum_in_order,
-};
+use waylay_core::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Stream};
+use waylay_core::parts::Part;
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::{Loader, Problem, Value};
-use waylay_netcode::lockstep::{self, Config, Game, Lockstep, Replica, Update};
+use waylay_netcode::lockstep::{self, Config, Game, Lockstep, LockstepPart};
 
 use crate::scenario::{Model, Rebuilder, Settings};
 
-/// A game in lockstep, and nothing else. A model with more parts can hold one, and call on it.
+/// A game in lockstep, and nothing else. For more, put its [`part`](Self::part) in a list.
 pub struct GameModel<G: Game> {
     /// What does not change during play.
     pub setup: Arc<G::Setup>,
@@ -24,7 +23,6 @@ pub struct GameModel<G: Game> {
 pub struct GamePeer<G: Game> {
     /// Its lockstep, with its copy of the game.
     pub lockstep: Lockstep<G>,
-    luck: Stream,
 }
 
 impl<G: Game> GameModel<G> {
@@ -36,6 +34,11 @@ impl<G: Game> GameModel<G> {
     ) -> Result<Self, Problem> {
         let config = Config::load(&settings.lockstep, settings.lobby().clone(), loader)?;
         Ok(GameModel { setup, config: Arc::new(config) })
+    }
+
+    /// The same game, as one part of a peer.
+    pub fn part(&self) -> LockstepPart<G> {
+        LockstepPart { setup: self.setup.clone(), config: self.config.clone() }
     }
 
     /// The lockstep of a peer that has just started.
@@ -61,12 +64,11 @@ impl<G: Game> Model for GameModel<G> {
     }
 
     fn node(&self, identity: &Identity) -> GamePeer<G> {
-        GamePeer { lockstep: self.lockstep(identity), luck: identity.stream("play") }
+        GamePeer { lockstep: self.lockstep(identity) }
     }
 
     fn action(&self, peer: PeerId, action: &Value) -> Result<G::Command, Problem> {
-        self.config.lobby.require_player(peer)?;
-        G::command(&self.setup, peer, action)
+        self.part().action(peer, action)
     }
 
     fn act(
@@ -95,7 +97,7 @@ impl<G: Game> Model for GameModel<G> {
     }
 
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
-        Some(Box::new(Replica::<G>::new(self.setup.clone(), self.config.clone(), seed)))
+        self.part().rebuilder(seed)
     }
 }
 
@@ -110,54 +112,11 @@ impl<G: Game> Node for GamePeer<G> {
     }
 
     fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
-        while let Some(update) = self.lockstep.poll(cx)? {
-            if let Some(state) = self
-                .lockstep
-                .state()
-                .filter(|_| update == Update::Tick && self.lockstep.is_playing())
-            {
-                let commands = state.play(
-                    self.lockstep.setup(),
-                    cx.me(),
-                    self.lockstep.confirmed().tick,
-                    &mut self.luck,
-                );
-                commands.iter().try_for_each(|command| self.lockstep.submit(command, cx))?;
-            }
-        }
-        Ok(())
+        self.lockstep.run(cx, |_, _| {})
     }
 
     fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         self.lockstep.leave(cx);
         self.wake(cx)
-    }
-}
-
-impl<G: Game> Rebuilder for Replica<G> {
-    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
-        // Which ticks are hashed may have changed since the log was written.
-        let checksum = Replica::step(self, tick)?;
-        tick.checksum.map(|_| checksum.map_or_else(|| Replica::checksum(self), Ok)).transpose()
-    }
-
-    fn state(&self) -> Result<Value, Problem> {
-        Value::of(Replica::state(self))
-    }
-
-    fn checksum(&self) -> Result<u64, Failure> {
-        Replica::checksum(self)
-    }
-
-    fn order(&self) -> Result<u64, Failure> {
-        checksum_in_order(Replica::state(self))
-    }
-
-    fn save(&self) -> Result<Vec<u8>, Failure> {
-        Replica::state(self).save()
-    }
-
-    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
-        Replica::restore(self, saved)
     }
 }

@@ -5,10 +5,12 @@
 
 #![deny(missing_docs)]
 
+pub mod avatars;
 pub mod expect;
 pub mod game;
 pub mod log;
 pub mod net;
+pub mod parts;
 pub mod run;
 pub mod scenario;
 pub mod trial;

@@ -5,6 +5,7 @@
 
 #![deny(missing_docs)]
 
+pub mod avatars;
 pub mod bots;
 pub mod channel;
 pub mod lockstep;

@@ -2,6 +2,8 @@
 
 use waylay::bots::{BotId, Order, Property, Refusal, Setup, SpawnerId, Table};
 use waylay::coop::Coop;
+use waylay::coop::strict::Strict;
+use waylay::lockstep::Lockstep;
 use waylay::moves::{MoveDraft, hash_of};
 use waylay::prelude::{PeerId, PeerSet, Settings};
 use waylay::value::Fields;
@@ -111,7 +113,7 @@ fn bots_act_out_their_goal_while_the_lockstep_is_stalled_and_on_through_the_migr
     let mut ticks = Vec::new();
     watch(&text, [2500, 3500, 6000], |millis, run| {
         assert_near(bot_on(run, 1).position().x, 3.0 * (millis as f64 / 1000.0 - 1.07), 0.01);
-        ticks.push(run.world().node(PeerId(1)).unwrap().lockstep.next_tick());
+        ticks.push(run.world().node(PeerId(1)).unwrap().part::<Lockstep<Strict>>().next_tick());
     });
     assert!(ticks[0] == ticks[1] && ticks[1] < ticks[2], "{ticks:?}");
 }
@@ -122,7 +124,13 @@ fn authority_moves_on_the_very_tick_of_the_departure() {
         trio(5, r#"game: (bots: [(id: "dummy", at: (0, 0))]), script: [At("1s", Crash("ana"))]"#);
     let mut seen = [false; 2];
     watch(&text, 1000..4000, |_, run| {
-        let has_left = !run.world().node(PeerId(2)).unwrap().lockstep.members().contains(PeerId(0));
+        let has_left = !run
+            .world()
+            .node(PeerId(2))
+            .unwrap()
+            .part::<Lockstep<Strict>>()
+            .members()
+            .contains(PeerId(0));
         assert_eq!(bot_on(run, 2).epoch(), u32::from(has_left));
         seen[usize::from(has_left)] = true;
     });

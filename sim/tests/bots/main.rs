@@ -51,7 +51,7 @@ fn watch(
 }
 
 fn bots_of<'a>(run: &'a Run<'_, Coop>, peer: u8) -> &'a Bots {
-    &run.world().node(PeerId(peer)).expect("the peer is running").bots
+    run.world().node(PeerId(peer)).expect("the peer is running").part()
 }
 
 /// The first bot that `peer` shows.

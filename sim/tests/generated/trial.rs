@@ -4,9 +4,12 @@
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use waylay::bots::Life;
+use waylay::bots::{Bots, Life};
+use waylay::coop::plans::Plans;
+use waylay::coop::strict::Strict;
 use waylay::coop::{Coop, Peer};
 use waylay::kernel::{PeerSet, Time};
+use waylay::lockstep::Lockstep;
 use waylay::log::{Detail, Story};
 use waylay::net::World;
 use waylay::run::{Model, SCRIPT_DONE, Scenario};
@@ -145,7 +148,7 @@ impl Subject for Coop {
         world: &World<Peer>,
         players: PeerSet,
     ) -> Result<(), Complaint> {
-        all_play(world, players, |peer| peer.lockstep.is_member())?;
+        all_play(world, players, |peer| peer.part::<Lockstep<Strict>>().is_member())?;
         let relay = generated.session.relay.and_then(|relay| world.roster().get(relay));
         let showing = world.live().filter(|peer| players.contains(peer) || Some(peer) != relay);
         let peers = Vec::from_iter(showing.into_iter().filter_map(|peer| world.node(peer)));
@@ -162,11 +165,11 @@ impl Subject for Coop {
 
 fn same_plans(world: &World<Peer>, peers: &[&Peer]) -> Result<(), Complaint> {
     for peer in peers {
-        let setup = peer.lockstep.setup();
+        let setup = peer.part::<Lockstep<Strict>>().setup();
         for side in setup.start().turns.side_ids() {
             let owner = setup.field.side(side).player.and_then(|player| world.node(player));
-            if let Some((owner, copy)) = owner.zip(peer.plans.whiteboards().queue(side)) {
-                let is_same = owner.plans.whiteboards().queue(side) == Some(copy);
+            if let Some((owner, copy)) = owner.zip(peer.part::<Plans>().whiteboards().queue(side)) {
+                let is_same = owner.part::<Plans>().whiteboards().queue(side) == Some(copy);
                 require(is_same, "a copy of plans differs", setup.field.side_name(side))?;
             }
         }
@@ -177,8 +180,9 @@ fn same_plans(world: &World<Peer>, peers: &[&Peer]) -> Result<(), Complaint> {
 /// Each peer must show all of the bots that its strict state has alive, with the same health.
 fn same_bots(peers: &[&Peer]) -> Result<(), Complaint> {
     let health = |peer: &&Peer| {
-        let assignments = peer.lockstep.state()?.state().bots.assignments();
-        let shown = BTreeSet::from_iter(peer.bots.iter().map(|bot| (bot.id(), bot.health())));
+        let assignments = peer.part::<Lockstep<Strict>>().state()?.state().bots.assignments();
+        let shown =
+            BTreeSet::from_iter(peer.part::<Bots>().iter().map(|bot| (bot.id(), bot.health())));
         (shown.len() == assignments.iter().filter(|bot| bot.life == Life::Alive).count())
             .then_some(shown)
     };

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 use waylay::coop::Coop;
-use waylay::kernel::{Failure, Lobby, PeerId, Time};
-use waylay::lockstep::{Game, Step, checksum};
+use waylay::coop::strict::Strict;
+use waylay::kernel::{Failure, Lobby, PeerId, Tick, Time};
+use waylay::lockstep::{Game, Lockstep, Step, checksum};
 use waylay::log::Outcome;
+use waylay::picture::{Picture, Viewpoint};
 use waylay::run::{GameModel, Run, Scenario};
 use waylay::value::{Loader, Problem, Value};
 
@@ -173,7 +175,7 @@ fn the_built_in_game_shows_its_gold_after_67_ms_and_reports_it_once_it_is_confir
     let mut run = scenario.start(0, &mut events);
     let mut gold_at = |millis| {
         run.advance_to(Time::from_millis(millis));
-        let lockstep = &run.world().node(PeerId(0)).unwrap().lockstep;
+        let lockstep: &Lockstep<Strict> = run.world().node(PeerId(0)).unwrap().part();
         [lockstep.shown(), lockstep.state()].map(|state| state.unwrap().checksum())
     };
 
@@ -184,6 +186,32 @@ fn the_built_in_game_shows_its_gold_after_67_ms_and_reports_it_once_it_is_confir
     let outcome = run.finish();
     assert_eq!(outcome.metric("lockstep.input_latency_ms.max"), Some(66.666));
     assert_eq!(events.like("Changed")[0].time, Time::from_micros(1_126_666));
+}
+
+#[test]
+fn the_built_in_board_has_a_move_once_it_is_shown_and_before_it_is_confirmed() {
+    // The move is stepped after the input delay, at 1067 ms, and confirmed one way later.
+    let scenario = load::<Coop>(
+        r#"(peers: ["ana", "ben", "cy"], network: (latency: "60ms"),
+            game: (board: (map: ["..."], units: [(id: "knight", side: "ana", at: (1, 1))])),
+            script: [At("1s", Act("ana", Move(unit: "knight", to: (3, 1))))])"#,
+    );
+    let (mut events, mut picture) = (Events::default(), Picture::default());
+    let mut run = scenario.start(0, &mut events);
+    let mut units_at = |millis| {
+        let (peer, time) = (PeerId(0), Time::from_millis(millis));
+        run.advance_to(time);
+        picture.begin(false);
+        let viewpoint = Viewpoint { peer, time, next_tick: Tick(0), recent: &[] };
+        run.world().node(peer).unwrap().picture(viewpoint, &mut picture);
+        let units = picture.scene("Board").sheets().find(|sheet| sheet.name == "units");
+        format!("{:?}", units.unwrap().shapes())
+    };
+
+    assert!(units_at(1060).contains("on (1, 1)"));
+    assert!(units_at(1100).contains("on (3, 1)"));
+    run.finish();
+    assert!(events.like("Moved")[0].time > Time::from_millis(1100));
 }
 
 const STORMY: &str = r#"duration: "50s", network: (latency: "50ms", jitter: "10ms", loss: 0.05), script: [

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use waylay::avatars::Avatars;
 use waylay::coop::Coop;
 use waylay::kernel::{PeerId, Time};
 use waylay::log::Outcome;
@@ -71,8 +72,14 @@ fn an_owner_shows_the_truth_and_the_others_only_what_reached_them() {
     let mut run = scenario.start(1, &mut sink);
     run.advance_to(ms(1005));
 
-    let x =
-        |peer| run.world().node(PeerId(peer)).unwrap().avatars.pose(0).map(|pose| pose.position.x);
+    let x = |peer| {
+        run.world()
+            .node(PeerId(peer))
+            .unwrap()
+            .part::<Avatars>()
+            .pose(0)
+            .map(|pose| pose.position.x)
+    };
     assert_eq!((x(0), x(2)), (Some(6.0), None));
     assert_near(x(1), 6.0 * 0.88, 0.01);
 }
@@ -85,7 +92,7 @@ fn avatars_take_the_entity_of_their_name_or_else_the_next() {
     let mut run = scenario.start(1, &mut sink);
     run.advance_to(ms(1005));
 
-    let poses = run.world().node(PeerId(0)).unwrap().avatars.poses();
+    let poses = run.world().node(PeerId(0)).unwrap().part::<Avatars>().poses();
     let (first, second) = (Vec3::flat(1.0, 0.0), Vec3::flat(2.0, 5.0));
     assert_eq!(
         poses.iter().map(|pose| pose.unwrap().position).collect::<Vec<_>>(),
@@ -120,7 +127,9 @@ fn an_avatar_is_followed_again_after_either_end_restarts_or_has_its_clock_set() 
         let mut run = scenario.start(1, &mut sink);
         run.advance_to(ms(10_005));
 
-        let x = |peer| run.world().node(PeerId(peer)).unwrap().avatars.pose(0).unwrap().position.x;
+        let x = |peer| {
+            run.world().node(PeerId(peer)).unwrap().part::<Avatars>().pose(0).unwrap().position.x
+        };
         assert_near(x(0) - x(1), 6.0 * 0.12, 0.11);
     }
 }

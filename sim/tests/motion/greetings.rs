@@ -1,5 +1,6 @@
 //! A peer that joins, restarts or comes back is shown everything at once, whatever the strategy.
 
+use waylay::avatars::Avatars;
 use waylay::coop::Coop;
 use waylay::kernel::{PeerId, Time};
 use waylay::motion::{Smoothing, Vec3};
@@ -39,7 +40,7 @@ fn error(scenario: &Scenario<Coop>, time: Time, truth: Vec3) -> f64 {
     let mut sink = ();
     let mut run = scenario.start(1, &mut sink);
     run.advance_to(time);
-    let shown = run.world().node(PeerId(2)).unwrap().avatars.pose(0);
+    let shown = run.world().node(PeerId(2)).unwrap().part::<Avatars>().pose(0);
     shown.map_or(f64::INFINITY, |pose| (pose.position - truth).length())
 }
 

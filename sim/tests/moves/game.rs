@@ -1,7 +1,9 @@
 //! The built-in game's strict state, over the simulated network.
 
 use waylay::coop::Coop;
+use waylay::coop::strict::Strict;
 use waylay::kernel::{PeerId, Stream, Time};
+use waylay::lockstep::Lockstep;
 use waylay::log::{Detail, Story};
 use waylay::moves::hash_of;
 use waylay::run::Scenario;
@@ -151,7 +153,8 @@ fn random_play_keeps_every_invariant_and_the_running_hash_true() {
         let mut run = scenario.start(seed, &mut story);
         for millis in (100..7000).step_by(100) {
             run.advance_to(Time::from_millis(millis));
-            let strict = run.world().node(PeerId(0)).unwrap().lockstep.state().unwrap();
+            let strict =
+                run.world().node(PeerId(0)).unwrap().part::<Lockstep<Strict>>().state().unwrap();
             assert_eq!(strict.pipeline().state_hash(), hash_of(strict.state()));
         }
         let mut outcome = run.finish();

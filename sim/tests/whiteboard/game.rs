@@ -1,7 +1,9 @@
 //! The whiteboard in the built-in game, over the simulated network.
 
 use waylay::coop::Coop;
+use waylay::coop::strict::Strict;
 use waylay::kernel::{PeerId, Tick, Time};
+use waylay::lockstep::Lockstep;
 use waylay::log::{Detail, Outcome, Reader, Story, Writer};
 use waylay::run::{Replay, Scenario, replay, replay_inputs};
 use waylay::tactics::{UnitId, hex};
@@ -93,9 +95,9 @@ fn an_interrupted_commit_is_replayed_with_its_interruption() {
     let mut run = scenario.start(1, &mut log);
     run.advance_to(Time::from_secs(5));
     let latecomer = run.world().node(PeerId(2)).unwrap();
-    assert!(latecomer.lockstep.next_tick() > Tick(200));
+    assert!(latecomer.part::<Lockstep<Strict>>().next_tick() > Tick(200));
     assert_eq!(
-        latecomer.lockstep.state().unwrap().state().board.unit(UnitId(0)).at(),
+        latecomer.part::<Lockstep<Strict>>().state().unwrap().state().board.unit(UnitId(0)).at(),
         Some(hex(4, 1))
     );
     assert!(run.finish().passed());

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use waylay::checks::{Check, Report, Vocabulary};
-use waylay::coop::strict::{Command, Order};
+use waylay::coop::strict::{Command, Order, Strict};
 use waylay::coop::{self, Coop, Peer, plans};
 use waylay::kernel::{
     Context, Failure, Identity, Lane, Moment, Node, Packet, PeerId, PeerSet, wire,
 };
+use waylay::lockstep::Lockstep;
 use waylay::moves::{SideId, Submission};
 use waylay::net::Channels;
 use waylay::run::{Model, Scenario};
@@ -86,7 +87,8 @@ impl Model for Careless {
         match deed {
             Deed::Proper(action) => self.0.act(peer, action, cx),
             Deed::Send(submission) => {
-                peer.lockstep.submit(&Command::Commit(submission.clone()), cx)
+                let lockstep: &mut Lockstep<Strict> = peer.get_mut().unwrap();
+                lockstep.submit(&Command::Commit(submission.clone()), cx)
             }
         }
     }

@@ -23,7 +23,7 @@ fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
     let rust = files.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
     let compiled = Vec::from_iter(rust.map(|path| squeezed(&fs::read_to_string(path).unwrap())));
 
-    let guides = [("your-game.md", 4), ("your-netcode.md", 4)];
+    let guides = [("your-game.md", 4), ("your-netcode.md", 4), ("parts.md", 4)];
     for (guide, least) in
         guides.into_iter().chain([("bots.md", 1), ("explore.md", 1), ("viewer.md", 1)])
     {

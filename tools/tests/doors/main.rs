@@ -6,6 +6,7 @@ mod chat;
 #[path = "../../templates/game/src/lib.rs"]
 mod game;
 mod guides;
+mod horn;
 #[path = "../common/manual.rs"]
 mod manual;
 mod parts;

@@ -13,16 +13,16 @@ mod plans;
 use waylay_core::kernel::Time;
 use waylay_core::value::{Kind, Problem, Sources, Value};
 
-use crate::Coop;
+use crate::strict::Setup;
 
-/// The first such setting in `game`, from which `model` was loaded for a run of `duration`.
+/// The first such setting in `game`, from which `setup` was loaded for a run of `duration`.
 pub(super) fn find(
     game: &Value,
     sources: &Sources,
-    model: &Coop,
+    setup: &Setup,
     duration: Time,
 ) -> Result<(), Problem> {
-    let (game, setup) = (Written { name: "game", value: Some(game), sources }, &*model.game.setup);
+    let game = Written { name: "game", value: Some(game), sources };
     moves::find(game, setup)?;
     board::find(game.get("board"), &setup.field)?;
     plans::find(game.get("plans"), &setup.field, duration)?;

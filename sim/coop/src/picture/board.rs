@@ -1,6 +1,6 @@
 //! The board as one player knows it: fog, units, dialogues and ambushes.
 
-use waylay_core::kernel::{PeerId, checksum};
+use waylay_core::kernel::PeerId;
 use waylay_core::picture::{Ink, Scene, Shape, Viewpoint};
 use waylay_core::value::Value;
 use waylay_netcode::lockstep::Game;
@@ -8,36 +8,33 @@ use waylay_planning::moves::SideId;
 use waylay_planning::tactics::{Battlefield, Hex, TeamId, Unit, UnitId};
 
 use super::hexes::{beside, center, tiles};
-use super::terrain;
 use crate::plans::Plans;
 use crate::strict::{Setup, State, Strict};
 
-/// What is in front of one player.
-pub(super) struct Table<'a> {
+/// One state of the game, as one player sees it.
+pub(super) struct BoardView<'a> {
     pub setup: &'a Setup,
     pub field: &'a Battlefield,
     pub state: &'a State,
     pub plans: &'a Plans,
     /// The side whose eyes it looks through. A peer with no side sees everything.
     pub side: Option<SideId>,
-    checksum: u64,
+    pub checksum: u64,
 }
 
-impl<'a> Table<'a> {
-    pub fn new(setup: &'a Setup, strict: &'a Strict, plans: &'a Plans, me: PeerId) -> Table<'a> {
+impl<'a> BoardView<'a> {
+    pub fn new(
+        setup: &'a Setup,
+        strict: &'a Strict,
+        plans: &'a Plans,
+        me: PeerId,
+    ) -> BoardView<'a> {
         let state = strict.state();
         let side = setup.turns.side_of(&state.turns, me);
-        Table { setup, field: &setup.field, state, plans, side, checksum: strict.checksum() }
+        BoardView { setup, field: &setup.field, state, plans, side, checksum: strict.checksum() }
     }
 
-    pub fn draw(&self, viewpoint: Viewpoint<'_>, scene: &mut Scene) {
-        let plans = checksum(&(self.checksum, self.version_of_plans()));
-        scene.keep("terrain", 0, |shapes| terrain::draw(&self.field.map, shapes));
-        scene.keep("fog", self.checksum, |shapes| self.draw_fog(shapes));
-        scene.keep("threats", plans, |shapes| self.draw_threats(shapes));
-        scene.keep("units", plans, |shapes| self.draw_units(shapes));
-        scene.keep("plans", plans, |shapes| self.draw_plans(shapes));
-        scene.keep("dialogues", self.checksum, |shapes| self.draw_dialogues(shapes));
+    pub fn draw_events(&self, viewpoint: Viewpoint<'_>, scene: &mut Scene) {
         for event in viewpoint.seen() {
             match event.what.name() {
                 "Ambushed" => self.draw_ambush(&event.what, scene),
@@ -73,7 +70,7 @@ impl<'a> Table<'a> {
         self.team().is_some_and(|team| self.state.board.view(self.field, team).is_fogged(hex))
     }
 
-    fn draw_fog(&self, shapes: &mut Vec<Shape>) {
+    pub fn draw_fog(&self, shapes: &mut Vec<Shape>) {
         for (village, &hex) in (0..).zip(self.field.map.villages()) {
             if let Some(owner) = self.state.board.owner(village).filter(|_| !self.is_fogged(hex)) {
                 let flag = tiles([hex], 0.82).stroke(self.ink(Some(owner)));
@@ -87,7 +84,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn draw_units(&self, shapes: &mut Vec<Shape>) {
+    pub fn draw_units(&self, shapes: &mut Vec<Shape>) {
         for (id, _) in self.state.board.units() {
             let unit = self.unit(id);
             let Some(at) = unit.at() else { continue };
@@ -125,7 +122,7 @@ impl<'a> Table<'a> {
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters.next()).collect()
     }
 
-    fn draw_dialogues(&self, shapes: &mut Vec<Shape>) {
+    pub fn draw_dialogues(&self, shapes: &mut Vec<Shape>) {
         for side in self.team().into_iter().flat_map(|team| self.field.sides_of(team)) {
             let Some(dialogue) = self.state.board.dialogue(side) else { continue };
             let trigger = self.field.trigger(dialogue.trigger);

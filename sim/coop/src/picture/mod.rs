@@ -1,32 +1,36 @@
-//! The built-in game's picture. It is drawn through the hook that any game has.
+//! The board, as one player of the built-in game sees it.
 
-mod arena;
 mod board;
 mod hexes;
 mod plans;
 mod terrain;
 
+use waylay_core::kernel::checksum;
 use waylay_core::picture::{Picture, Viewpoint};
+use waylay_netcode::lockstep::Lockstep;
 
-use crate::{Coop, Peer};
+use self::board::BoardView;
+use crate::plans::Plans;
+use crate::strict::Strict;
 
-pub(super) fn draw(game: &Coop, peer: &Peer, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
-    let viewpoint = Viewpoint { next_tick: peer.lockstep.next_tick(), ..viewpoint };
-    let setup = &*game.game.setup;
-    peer.lockstep.picture(viewpoint, picture);
-    if let Some(strict) = peer.lockstep.state().filter(|_| setup.has_board) {
-        let table = board::Table::new(setup, strict, &peer.plans, viewpoint.peer);
-        table.draw(viewpoint, picture.scene("Board"));
-    }
-    if !game.avatars.names().is_empty() || !setup.bots.entries().is_empty() {
-        let scene = picture.scene("Motion").measured();
-        arena::draw_bots(&setup.bots, &peer.bots, viewpoint.peer, scene);
-        arena::draw_avatars(
-            &game.avatars,
-            &peer.avatars,
-            setup.bots.fight.up,
-            viewpoint.peer,
-            scene,
-        );
-    }
+/// The board is drawn from the state that is shown. Plans, and what they would lead to, are drawn
+/// from the confirmed one, since that is what they are judged against.
+pub(super) fn draw(
+    lockstep: &Lockstep<Strict>,
+    plans: &Plans,
+    viewpoint: Viewpoint<'_>,
+    picture: &mut Picture,
+) {
+    let (Some(confirmed), Some(shown)) = (lockstep.state(), lockstep.shown()) else { return };
+    let [confirmed, shown] = [confirmed, shown]
+        .map(|strict| BoardView::new(lockstep.setup(), strict, plans, viewpoint.peer));
+    let (scene, planned) =
+        (picture.scene("Board"), checksum(&(confirmed.checksum, confirmed.version_of_plans())));
+    scene.keep("terrain", 0, |shapes| terrain::draw(&shown.field.map, shapes));
+    scene.keep("fog", shown.checksum, |shapes| shown.draw_fog(shapes));
+    scene.keep("threats", planned, |shapes| confirmed.draw_threats(shapes));
+    scene.keep("units", shown.checksum, |shapes| shown.draw_units(shapes));
+    scene.keep("plans", planned, |shapes| confirmed.draw_plans(shapes));
+    scene.keep("dialogues", shown.checksum, |shapes| shown.draw_dialogues(shapes));
+    shown.draw_events(viewpoint, scene);
 }

@@ -7,7 +7,7 @@ use waylay_planning::tactics::planning::{Action, CombinedAttack, Doubt, HexRules
 use waylay_planning::tactics::{Hex, Order, UnitId};
 use waylay_planning::whiteboard::{Plan, Prefix, Queue, Status, Suggestion, Turn, World};
 
-use super::board::Table;
+use super::board::BoardView;
 use super::hexes::{beside, between, center, tiles};
 
 /// The mode in which units are drawn where they stand, with steps to where they are going.
@@ -18,7 +18,7 @@ const GHOSTS: &str = "Ghosts";
 /// The most plans of one side that are drawn.
 const MAX_DRAWN: usize = 200;
 
-impl Table<'_> {
+impl BoardView<'_> {
     fn world(&self, side: SideId) -> World<'_, HexRules> {
         let turn = Turn::of(&self.state.turns, side);
         World { setup: self.field, state: &self.state.board, side, turn }
@@ -94,7 +94,7 @@ impl Table<'_> {
             "{} {number}: {}, {}",
             self.side_name(side),
             self.describe(&plan.action),
-            self.standing(plan.status)
+            self.describe_status(plan.status)
         );
         if let Some(at) = plan.action.destination().or(self.unit(plan.action.unit()).at()) {
             let now = self.state.turns.turn(side);
@@ -172,7 +172,7 @@ impl Table<'_> {
         }
     }
 
-    fn standing(&self, status: Status<HexRules>) -> String {
+    fn describe_status(&self, status: Status<HexRules>) -> String {
         match status {
             Status::Unjudged => "not judged yet".to_owned(),
             Status::Valid { ends, .. } => format!("done in turn {ends}"),

@@ -6,9 +6,9 @@ use waylay_planning::moves::SideId;
 use waylay_planning::tactics::{Intent, UnitId, planning, weapon_names};
 
 use super::Setup;
-use crate::strict::{Order, read_order};
+use crate::strict::{Command, Order, read_order};
 
-/// The names of the actions that this part reads.
+/// The names of the actions on the whiteboard.
 #[rustfmt::skip]
 pub(crate) const VERBS: &[&str] = &[
     "Plan", "Insert", "Delete", "Reorder", "Replace", "Reroute", "UseWeapon", "Clear",
@@ -18,38 +18,38 @@ pub(crate) const VERBS: &[&str] = &[
 
 const PLANS: [&str; 5] = ["Move", "Attack", "Recruit", "Recall", "SupposeDead"];
 
-/// What a script has a player do at the whiteboard of one side.
-pub struct Action {
-    pub(super) side: SideId,
-    pub(super) task: Task,
+/// What a script has a player do: give a command, or work at the whiteboard of one side.
+pub(crate) enum Action {
+    Command(Command),
+    Plans(SideId, Task),
 }
 
-pub(super) enum Task {
+pub(crate) enum Task {
     Edit(Change),
-    Commit(Pick),
+    Commit(PlanRef),
     CommitAll,
     Ask(Query),
-    Suggest(Vec<Sketch>),
+    Suggest(Vec<WrittenPlan>),
     Answer { suggestion: usize, accept: bool },
 }
 
-pub(super) enum Change {
-    Plan { sketches: Vec<Sketch>, before: Option<Pick> },
-    Delete(Pick),
-    Reorder { plan: Pick, before: Option<Pick>, turn: Option<u32> },
-    Replace(Pick, Sketch),
-    Reroute(Pick),
-    UseWeapon(Pick, String),
+pub(crate) enum Change {
+    Plan { written_plans: Vec<WrittenPlan>, before: Option<PlanRef> },
+    Delete(PlanRef),
+    Reorder { plan: PlanRef, before: Option<PlanRef>, turn: Option<u32> },
+    Replace(PlanRef, WrittenPlan),
+    Reroute(PlanRef),
+    UseWeapon(PlanRef, String),
     Clear,
 }
 
-pub(super) enum Query {
+pub(crate) enum Query {
     Look {
         ally: Option<SideId>,
         unit: Option<UnitId>,
     },
     /// After all of the plans, or none of them, or those up to one.
-    Project(Option<Option<Pick>>),
+    Project(Option<Option<PlanRef>>),
     Forecast(UnitId),
     Clashes,
     Suggestions,
@@ -58,20 +58,20 @@ pub(super) enum Query {
 
 /// Names a plan: by its index in the queue, or as the first that is about a unit.
 #[derive(Clone, Copy)]
-pub(super) enum Pick {
+pub(crate) enum PlanRef {
     Index(usize),
     Of(UnitId),
 }
 
 /// A plan as it is written, and the turn to file it under if not the present one.
-pub(super) struct Sketch {
-    pub what: Aim,
+pub(crate) struct WrittenPlan {
+    pub what: Content,
     pub turn: Option<u32>,
 }
 
-pub(super) enum Aim {
+pub(crate) enum Content {
     /// Its route or its recruit is worked out when it is planned.
-    Loose(Intent),
+    Intent(Intent),
     Exact(planning::Action),
 }
 
@@ -83,7 +83,7 @@ pub(super) fn read(setup: &Setup, player: PeerId, action: &Value) -> Result<Acti
     let task = reader.task()?;
     let side = reader.side(matches!(task, Task::Suggest(_)))?;
     reader.refuse_stranger(side, &task)?;
-    reader.fields.finish().map(|()| Action { side, task })
+    reader.fields.finish().map(|()| Action::Plans(side, task))
 }
 
 /// An action with named fields. A bare word has none, and one unnamed value is the first field.
@@ -131,8 +131,8 @@ impl<'a> Reader<'a> {
             "Commit" => Task::Commit(self.plan()?),
             "CommitAll" => Task::CommitAll,
             "Suggest" => {
-                let sketches = self.sketches()?;
-                self.refuse_turn(&sketches).map(|()| Task::Suggest(sketches))?
+                let written_plans = self.written_plans()?;
+                self.refuse_turn(&written_plans).map(|()| Task::Suggest(written_plans))?
             }
             verb @ ("Accept" | "Dismiss") => {
                 Task::Answer { suggestion: self.suggestion()?, accept: verb == "Accept" }
@@ -163,11 +163,11 @@ impl<'a> Reader<'a> {
 
     fn change(&mut self) -> Result<Change, Problem> {
         Ok(match self.action.name() {
-            "Plan" => Change::Plan { sketches: self.sketches()?, before: None },
+            "Plan" => Change::Plan { written_plans: self.written_plans()?, before: None },
             "Insert" => {
-                let (sketches, before) = (self.sketches()?, self.required("before")?);
-                self.refuse_turn(&sketches)?;
-                Change::Plan { sketches, before: Some(self.pick(before)?) }
+                let (written_plans, before) = (self.written_plans()?, self.required("before")?);
+                self.refuse_turn(&written_plans)?;
+                Change::Plan { written_plans, before: Some(self.pick(before)?) }
             }
             "Delete" => Change::Delete(self.plan()?),
             "Reorder" => {
@@ -184,9 +184,9 @@ impl<'a> Reader<'a> {
             }
             "Replace" => {
                 let (plan, with) = (self.plan()?, self.required("with")?);
-                let sketch = self.sketch(with)?;
-                self.refuse_turn(std::slice::from_ref(&sketch))?;
-                Change::Replace(plan, sketch)
+                let written_plan = self.written_plan(with)?;
+                self.refuse_turn(std::slice::from_ref(&written_plan))?;
+                Change::Replace(plan, written_plan)
             }
             "Reroute" => Change::Reroute(self.plan()?),
             "UseWeapon" => {
@@ -199,8 +199,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn refuse_turn(&self, sketches: &[Sketch]) -> Result<(), Problem> {
-        if sketches.iter().all(|sketch| sketch.turn.is_none()) {
+    fn refuse_turn(&self, written_plans: &[WrittenPlan]) -> Result<(), Problem> {
+        if written_plans.iter().all(|written_plan| written_plan.turn.is_none()) {
             return Ok(());
         }
         Err(Problem::at(self.action.span, "this plan takes its turn from its place in the queue")
@@ -253,22 +253,22 @@ impl<'a> Reader<'a> {
         self.fields.value(name).ok_or_else(missing)
     }
 
-    fn plan(&mut self) -> Result<Pick, Problem> {
+    fn plan(&mut self) -> Result<PlanRef, Problem> {
         let plan = self.required("plan")?;
         self.pick(plan)
     }
 
-    fn pick(&mut self, written: &Value) -> Result<Pick, Problem> {
+    fn pick(&mut self, written: &Value) -> Result<PlanRef, Problem> {
         if written.as_str().is_none() {
             return index(written, "give a plan's place in the queue, from 1, or its unit's name")
-                .map(Pick::Index);
+                .map(PlanRef::Index);
         }
         let unit = self.unit(written)?;
         let side = self.setup.field().side_of(unit);
         self.side = self
             .side
             .or(side.filter(|&side| self.setup.alliances.player(side) == Some(self.player)));
-        Ok(Pick::Of(unit))
+        Ok(PlanRef::Of(unit))
     }
 
     fn suggestion(&mut self) -> Result<usize, Problem> {
@@ -277,17 +277,17 @@ impl<'a> Reader<'a> {
             .map_or(Ok(0), |written| index(written, "suggestions are counted from 1, oldest first"))
     }
 
-    fn sketches(&mut self) -> Result<Vec<Sketch>, Problem> {
+    fn written_plans(&mut self) -> Result<Vec<WrittenPlan>, Problem> {
         let written = self.required("plan")?;
         let plans = written.items().unwrap_or(std::slice::from_ref(written));
         if plans.is_empty() {
             return Err(Problem::at(written.span, "this list has no plans"));
         }
-        plans.iter().map(|plan| self.sketch(plan)).collect()
+        plans.iter().map(|plan| self.written_plan(plan)).collect()
     }
 
     /// A plan is written as the order of the same name is, so the strict state reads it.
-    fn sketch(&mut self, written: &Value) -> Result<Sketch, Problem> {
+    fn written_plan(&mut self, written: &Value) -> Result<WrittenPlan, Problem> {
         if !PLANS.contains(&written.name()) {
             return Err(Problem::unknown("kind of plan", &written.spanned_name(), PLANS));
         }
@@ -301,12 +301,12 @@ impl<'a> Reader<'a> {
         if written.name() == "SupposeDead" {
             let mut fields = Fields::of(&order)?;
             let unit = field.unit_called(&fields.required("unit")?)?;
-            let what = Aim::Exact(planning::Action::SupposeDead(unit));
-            return fields.finish().map(|()| Sketch { what, turn });
+            let what = Content::Exact(planning::Action::SupposeDead(unit));
+            return fields.finish().map(|()| WrittenPlan { what, turn });
         }
         let (side, what) = match read_order(&self.setup.strict, self.player, self.side, &order)? {
-            Order::Intent(intent) => (intent.side(field), Aim::Loose(intent)),
-            Order::Board(order) => (field.side_of(order.unit()), Aim::Exact(order.into())),
+            Order::Intent(intent) => (intent.side(field), Content::Intent(intent)),
+            Order::Board(order) => (field.side_of(order.unit()), Content::Exact(order.into())),
             _ => return Err(written.not_a("a plan")),
         };
         if self.side.zip(side).is_some_and(|(rest, side)| rest != side) {
@@ -314,7 +314,7 @@ impl<'a> Reader<'a> {
                 .hint("give each side an action of its own"));
         }
         self.side = side;
-        Ok(Sketch { what, turn })
+        Ok(WrittenPlan { what, turn })
     }
 
     fn unit(&self, name: &Value) -> Result<UnitId, Problem> {

@@ -8,7 +8,7 @@ use waylay_core::checks::Vocabulary;
 use waylay_planning::moves::SideId;
 use waylay_planning::tactics::planning::{Action, Doubt, Flaw, HexRules};
 use waylay_planning::tactics::{Dialogue, Hex, Order, UnitId, weapon_names};
-use waylay_planning::whiteboard::{Fate, Halt, Plan, Status};
+use waylay_planning::whiteboard::{Fate, Halt, Plan, Status, Whiteboards};
 
 use super::Setup;
 
@@ -107,7 +107,7 @@ impl From<&Action> for Verb {
 
 /// The fields by which the events name a plan.
 #[derive(PartialEq)]
-pub(super) struct Line {
+pub(super) struct PlanFields {
     pub action: Verb,
     pub unit: Name,
     pub to: Option<Hex>,
@@ -124,8 +124,8 @@ impl Setup {
         self.field().unit_name(unit).clone()
     }
 
-    pub(super) fn line(&self, plan: &Plan<HexRules>, status: Status<HexRules>) -> Line {
-        Line {
+    pub(super) fn fields(&self, plan: &Plan<HexRules>, status: Status<HexRules>) -> PlanFields {
+        PlanFields {
             action: Verb::from(&plan.action),
             unit: self.unit_name(plan.action.unit()),
             to: plan.action.destination(),
@@ -140,6 +140,21 @@ impl Setup {
                 Status::Invalid(flaw) => Validity::Invalid(flaw),
             },
         }
+    }
+
+    /// The suggestions that wait for `side`.
+    pub(super) fn suggestions(
+        &self,
+        whiteboards: &Whiteboards<HexRules>,
+        side: SideId,
+    ) -> impl Iterator<Item = Event> {
+        let waiting = whiteboards.desk(side).map_or(&[][..], |desk| desk.suggestions());
+        waiting.iter().zip(1..).map(move |(waiting, suggestion)| Event::Suggested {
+            from: self.strict.lobby.roster.name(waiting.from).clone(),
+            side: self.side_name(side),
+            suggestion,
+            units: waiting.actions.iter().map(|action| self.unit_name(action.unit())).collect(),
+        })
     }
 
     pub(super) fn mirrored(&self, Dialogue { side, trigger, choice }: Dialogue) -> Event {

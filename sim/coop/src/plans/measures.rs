@@ -113,15 +113,19 @@ impl<N> Check<N> for CommitWatch {
 mod tests {
     use waylay_core::checks::Metrics;
     use waylay_core::kernel::{Inputs, Time};
+    use waylay_core::value::Fields;
+    use waylay_harness::game::GameModel;
     use waylay_harness::scenario::Scenario;
 
     use super::*;
-    use crate::Coop;
+    use crate::strict::Strict;
 
     #[test]
     fn an_input_that_cannot_be_read_is_not_taken_to_be_harmless() {
         let text = r#"(peers: ["ana", "eve"], game: (board: (map: ["."], sides: [(id: "eve", team: "foes")])))"#;
-        let scenario = Scenario::<Coop>::parse(text).unwrap();
+        let scenario = Scenario::<GameModel<Strict>>::parse(text).unwrap();
+        let blank = Default::default();
+        let setup = Setup::load(&mut Fields::of(&blank).unwrap(), &scenario.model.setup).unwrap();
         let mut report = Report::new(Metrics::default(), scenario.settings.roster().clone());
         let mut inputs = Inputs::default();
         inputs.push(PeerId(0), &[1, 200]);
@@ -131,7 +135,7 @@ mod tests {
             ConfirmedTick { inputs, ..Default::default() },
         );
         Check::<()>::confirmed(
-            &mut CommitWatch::new(scenario.model.plans),
+            &mut CommitWatch::new(Arc::new(setup)),
             at,
             &tick,
             true,

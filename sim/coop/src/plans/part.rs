@@ -1,318 +1,113 @@
-//! The whiteboard as one part of a peer: it joins the desks to the lockstep and the network.
+//! The [`Part`] through which a player gives orders, directly or by way of the whiteboard.
 
+use std::any::Any;
 use std::sync::Arc;
 
-use waylay_core::kernel::{Context, Failure, Identity, Packet, Stream, Time};
-use waylay_netcode::channel::Channels;
-use waylay_netcode::lockstep::{Lockstep, Update};
-use waylay_netcode::plans::Milestone;
-use waylay_planning::moves::{Move, SideId, TurnChange};
-use waylay_planning::tactics::planning::{self, HexRules};
-use waylay_planning::tactics::{self, Dialogue, Intent, Router};
-use waylay_planning::whiteboard::{Desk, Received, Turn, Whiteboards, World};
+use waylay_core::checks::{Check, Vocabulary};
+use waylay_core::kernel::{Context, Failure, Identity, Lane, Packet, PeerId};
+use waylay_core::parts::{Others, Part, Peer};
+use waylay_core::picture::{Picture, Viewpoint};
+use waylay_core::value::{Problem, Value};
+use waylay_netcode::lockstep::{Game, Lockstep};
+use waylay_netcode::plans::{self as sharing, LANE};
 
-use super::measures::Allowance;
-use super::narrator::{Counts, tell};
-use super::recruits::Recruits;
-use super::seat::{Outbox, Seat};
-use super::{Event, LANE, Setup};
-use crate::strict::{Command, Order, Outcome, Property, Report, State, Strict};
+use super::action::{self, Action};
+use super::{Plans, Setup, events, measures};
+use crate::picture;
+use crate::strict::{self, OneReport, Strict};
 
-/// One peer's whiteboards, and the bots that play its sides.
-pub struct Plans {
-    pub(super) setup: Arc<Setup>,
-    pub(super) whiteboards: Whiteboards<HexRules>,
-    pub(super) channels: Channels,
-    pub(super) router: Router,
-    /// Its sides that were on turn when it last warned of clashes.
-    pub(super) warned: Vec<SideId>,
-    pub(super) recruits: Recruits,
-    seats: Vec<Seat>,
-    outbox: Outbox,
-    /// How many judgements have been counted in the metrics.
-    judgements: u64,
-    /// Whether the desks, or else only the channels, may have work.
-    pub(super) has_changed: bool,
-    has_mail: bool,
-}
+/// It takes direct orders too, since a recruit must not take the name of a planned one.
+pub(crate) struct BoardPart(pub Arc<Setup>);
 
-impl Setup {
-    #[inline]
-    pub(super) fn world<'a>(&'a self, state: &'a State, side: SideId) -> World<'a, HexRules> {
-        World { setup: self.field(), state: &state.board, side, turn: Turn::of(&state.turns, side) }
-    }
-}
+impl Part for BoardPart {
+    type State = Plans;
+    type Action = Action;
 
-impl Plans {
-    pub(crate) fn new(setup: &Arc<Setup>, identity: &Identity) -> Plans {
-        let Identity { me, life, seed, .. } = *identity;
-        let own = setup.bots.iter().filter(|bot| setup.alliances.player(bot.side) == Some(me));
-        let seats = own.map(|bot| {
-            let key = [Stream::key(&setup.side_name(bot.side)), life.into()];
-            Seat::new(bot, Stream::keyed(seed, "planner", key))
-        });
-        Plans {
-            setup: setup.clone(),
-            whiteboards: Whiteboards::new(
-                me,
-                life,
-                setup.alliances.clone(),
-                setup.sharing,
-                setup.batch,
-            ),
-            channels: Channels::new(identity, LANE),
-            router: Router::default(),
-            warned: Vec::new(),
-            recruits: Recruits::default(),
-            seats: seats.collect(),
-            outbox: Outbox::new(life),
-            judgements: 0,
-            has_changed: false,
-            has_mail: setup.strict.has_board && life > 0,
-        }
+    fn start(&self, identity: &Identity) -> Plans {
+        Plans::new(&self.0, identity)
     }
 
-    /// This peer's desks, and its copies of its allies' plans.
-    pub fn whiteboards(&self) -> &Whiteboards<HexRules> {
-        &self.whiteboards
+    fn lanes(&self) -> Vec<(Lane, &'static str)> {
+        vec![(LANE, "plans")]
     }
 
-    /// Submits a command that the player gives directly, with no plan. A recruit in it is kept
-    /// from taking the name of one that is planned.
-    pub(crate) fn submit(
-        &mut self,
-        command: &Command,
-        lockstep: &mut Lockstep<Strict>,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        let orders = match command {
-            Command::Submit(order) => std::slice::from_ref(order),
-            Command::Form(orders) => orders,
-            Command::Commit(_) | Command::Answer { .. } => &[],
-        };
-        let recruits = |order: &Order| matches!(order, Order::Intent(Intent::Recruit { .. }));
-        let Some(strict) = lockstep.state().filter(|_| orders.iter().any(recruits)) else {
-            return lockstep.submit(command, cx);
-        };
-        for order in orders {
-            if let Order::Intent(intent @ Intent::Recruit { side, .. }) = order
-                && let Some(desk) = self.whiteboards.desk(*side)
-            {
-                let world = self.setup.world(strict.state(), *side);
-                self.recruits.order(world, desk.queue(), intent, &mut self.outbox);
-            } else {
-                self.outbox.commands.push(Command::Submit(order.clone()));
-            }
-        }
-        self.outbox.commands.drain(..).try_for_each(|command| lockstep.submit(&command, cx))
-    }
-
-    pub(crate) fn receive(
-        &mut self,
+    fn receive(
+        &self,
+        plans: &mut Plans,
         packet: Packet<'_>,
-        _: &Lockstep<Strict>,
+        _: &mut Others<'_>,
         cx: &mut Context<'_>,
     ) -> Result<(), Failure> {
-        self.has_mail = true;
-        if self.channels.receive(packet, cx)? {
-            self.whiteboards.restarted(packet.from);
+        plans.receive(packet, cx)
+    }
+
+    fn poll(
+        &self,
+        plans: &mut Plans,
+        others: &mut Others<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        plans.poll(others, cx)
+    }
+
+    fn notice(&self, plans: &mut Plans, news: &dyn Any, cx: &mut Context<'_>) {
+        if self.0.strict.has_board
+            && let Some((lockstep, update)) = Lockstep::update_in(news)
+        {
+            plans.update(update, lockstep, cx);
         }
-        while let Some(message) = self.channels.next_message(packet.from) {
-            match self.whiteboards.receive(packet.from, message)? {
-                Received::Plans(side, version) => cx.witness(&Milestone::Seen(side, version)),
-                Received::Suggestion(side) => {
-                    self.suggestions(side).last().inspect(|event| cx.emit(event));
-                }
-                Received::Answer(side, accepted) => {
-                    cx.emit(&Event::SuggestionAnswered {
-                        side: self.setup.side_name(side),
-                        accepted,
-                    });
-                }
-            }
+    }
+
+    fn verbs(&self) -> Vec<&'static str> {
+        [strict::VERBS, action::VERBS].concat()
+    }
+
+    fn action(&self, player: PeerId, action: &Value) -> Result<Action, Problem> {
+        self.0.strict.lobby.require_player(player)?;
+        if strict::VERBS.contains(&action.name()) {
+            return Strict::command(&self.0.strict, player, action).map(Action::Command);
+        }
+        self.0.require_board(action)?;
+        action::read(&self.0, player, action)
+    }
+
+    fn act(
+        &self,
+        plans: &mut Plans,
+        action: &Action,
+        others: &mut Others<'_>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        let lockstep = others.get_mut()?;
+        match action {
+            Action::Command(command) => plans.submit(command, lockstep, cx)?,
+            Action::Plans(side, task) => plans.act(*side, task, lockstep, cx),
         }
         Ok(())
     }
 
-    #[inline]
-    pub(crate) fn update(
-        &mut self,
-        update: Update,
-        lockstep: &mut Lockstep<Strict>,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        if !self.setup.strict.has_board {
-            return Ok(());
-        }
-        match (update, lockstep.state()) {
-            (Update::Tick, Some(strict)) if !strict.reports().is_empty() => self.follow(strict, cx),
-            (Update::Tick, _) => return Ok(()),
-            (_, strict) => self.start_again(strict.filter(|_| update == Update::Restored), cx),
-        }
-        self.has_changed = true;
-        self.seats.iter_mut().for_each(|seat| seat.rouse(cx.uptime()));
-        Ok(())
+    fn declare(&self, vocabulary: &mut Vocabulary) {
+        sharing::declare(vocabulary);
+        measures::declare(vocabulary);
+        events::declare(&self.0, vocabulary);
     }
 
-    #[inline]
-    pub(crate) fn poll(
-        &mut self,
-        lockstep: &mut Lockstep<Strict>,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        // The lockstep's ticks wake the peer often enough for a bot, so it asks for no wake-up.
-        if self.has_changed || self.seats.iter().any(|seat| seat.due <= cx.uptime()) {
-            self.work(lockstep, cx)?;
+    fn checks(&self, _: u64) -> Vec<Box<dyn Check<Peer>>> {
+        let Setup { strict, alliances, sharing, .. } = &*self.0;
+        let mut checks: Vec<Box<dyn Check<Peer>>> = vec![Box::new(OneReport::default())];
+        if strict.has_board {
+            let peers = strict.lobby.roster.all();
+            checks.extend(sharing::checks(alliances, peers, *sharing, LANE, |peer: &Peer| {
+                peer.part::<Plans>().whiteboards()
+            }));
+            checks.push(Box::new(measures::CommitWatch::new(self.0.clone())));
         }
-        if std::mem::take(&mut self.has_mail) {
-            self.whiteboards.publish(&mut self.channels, |side, version| {
-                cx.witness(&Milestone::Planned(side, version));
-            });
-            if let Some(strict) = lockstep.state().filter(|_| self.setup.warn_of_clashes) {
-                self.warn(strict.state(), cx);
-            }
-        }
-        self.channels.flush(cx);
-        Ok(())
+        checks
     }
 
-    /// Takes in what a tick has done.
-    fn follow(&mut self, strict: &Strict, cx: &mut Context<'_>) {
-        for desk in self.whiteboards.desks_mut().iter_mut().filter(|desk| !desk.queue().is_empty())
-        {
-            let world = self.setup.world(strict.state(), desk.side());
-            for change in strict.moves() {
-                if let Property::Board(property) = change.property {
-                    let (before, value) = (change.before, change.value);
-                    let change = Move { property, before, value };
-                    planning::touched(world, change, |fact| desk.touch(fact));
-                }
-            }
+    fn picture(&self, plans: &Plans, peer: &Peer, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        if self.0.strict.has_board {
+            picture::draw(peer.part(), plans, viewpoint, picture);
         }
-        for report in strict.reports() {
-            if report.id.by == Some(cx.me()) {
-                let was_planned = report.tag != 0 && self.settle(report, cx.uptime());
-                if !was_planned || report.amended {
-                    self.make_way(report, strict.state());
-                }
-            }
-            self.watch(report, strict, cx);
-        }
-    }
-
-    /// Returns whether the order was the commit of a plan.
-    fn settle(&mut self, report: &Report, now: Time) -> bool {
-        let settle = |desk: &mut Desk<HexRules>| match &report.result {
-            Ok(_) if report.amended => desk.overrule(report.tag, now),
-            Ok(Outcome::Board(_, outcome)) => desk.settle(report.tag, Some(outcome), now),
-            _ => desk.settle(report.tag, None, now),
-        };
-        let was_planned = self.whiteboards.desks_mut().iter_mut().any(settle);
-        if !was_planned {
-            self.recruits.settle(report.tag);
-            for seat in &mut self.seats {
-                seat.awaited.take_if(|tag| *tag == report.tag);
-            }
-        }
-        was_planned
-    }
-
-    /// Renames a planned recruit whose name has gone to the recruit that `report` tells of.
-    fn make_way(&mut self, report: &Report, state: &State) {
-        if let Ok(Outcome::Board(tactics::Order::Recruit { unit, .. }, outcome)) = &report.result
-            && !outcome.is_interrupted()
-            && let Some(side) = self.setup.field().side_of(*unit)
-            && let Some(desk) = self.whiteboards.desk_mut(side)
-        {
-            self.recruits.make_way(self.setup.world(state, side), desk, *unit);
-        }
-    }
-
-    /// Mirrors an ally's dialogue, and notes what a game with undo would have had to send.
-    fn watch(&self, report: &Report, strict: &Strict, cx: &mut Context<'_>) {
-        let field = self.setup.field();
-        match &report.result {
-            Ok(Outcome::Board(order, outcome)) => {
-                let Some(side) = field.side_of(order.unit()) else { return };
-                self.mirror(outcome.dialogue(field, side), cx);
-                let lifts_fog = strict.moves()[report.moves.clone()].iter().any(|change| {
-                    matches!(change.property, Property::Board(tactics::Property::Clear(..)))
-                });
-                let is_plain =
-                    matches!(order, tactics::Order::Move { .. } | tactics::Order::Recall { .. });
-                if !is_plain || lifts_fog || outcome.is_interrupted() {
-                    cx.witness(&Milestone::Irreversible(side));
-                }
-            }
-            Ok(Outcome::Chose(dialogue)) => {
-                self.mirror(Some(*dialogue), cx);
-                cx.witness(&Milestone::Irreversible(dialogue.side));
-            }
-            Ok(Outcome::Turn(changes)) => {
-                for change in changes {
-                    if let TurnChange::Ended(side, _) = *change {
-                        cx.witness(&Milestone::Irreversible(side));
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Shows a dialogue if it is an ally's. It is strict state, so this sends nothing and cannot
-    /// fall out of step, and the rules take an answer only from the side that was asked.
-    fn mirror(&self, dialogue: Option<Dialogue>, cx: &mut Context<'_>) {
-        if let Some(dialogue) = dialogue
-            && self.setup.alliances.allies(dialogue.side).contains(cx.me())
-        {
-            cx.emit(&self.setup.mirrored(dialogue));
-        }
-    }
-
-    /// The player has lost its seat, or has been given another peer's state.
-    fn start_again(&mut self, restored: Option<&Strict>, cx: &mut Context<'_>) {
-        self.whiteboards.desks_mut().iter_mut().for_each(Desk::abandon);
-        self.seats.iter_mut().for_each(|seat| seat.awaited = None);
-        self.recruits = Recruits::default();
-        let Some(board) = restored.map(|strict| &strict.state().board) else { return };
-        self.setup.alliances.sides().for_each(|side| self.mirror(board.dialogue(side), cx));
-    }
-
-    /// Lets the bots think, judges what has changed, and submits what is to be committed.
-    fn work(
-        &mut self,
-        lockstep: &mut Lockstep<Strict>,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        let Some(state) = lockstep.state().map(Strict::state) else { return Ok(()) };
-        (self.has_changed, self.has_mail) = (false, true);
-        let (setup, now, is_playing) = (&*self.setup, cx.uptime(), lockstep.is_playing());
-        let (mut judgements, mut counts) = (0, Counts::default());
-        for desk in self.whiteboards.desks_mut() {
-            let mut world = setup.world(state, desk.side());
-            world.turn.may_move &= is_playing;
-            let has_opponents = !setup.alliances.opponents(world.side).is_empty();
-            let seat = self.seats.iter_mut().find(|seat| seat.side == world.side);
-            let mut advance = |desk: &mut Desk<HexRules>, outbox: &mut Outbox| {
-                desk.advance(world, now, |order, chained| {
-                    let allowance = has_opponents.then(|| order.clone());
-                    let tag = outbox.submit(Order::Board(order), chained);
-                    allowance.inspect(|order| cx.witness(&Allowance::of(world, tag, order)));
-                    tag
-                });
-            };
-            advance(desk, &mut self.outbox);
-            if let Some(seat) = seat.filter(|seat| seat.due <= now) {
-                seat.think(world, desk, &mut self.outbox, now);
-                advance(desk, &mut self.outbox);
-            }
-            while let Some(notice) = desk.next_notice() {
-                tell(setup, desk, notice, &mut counts, cx);
-            }
-            judgements += desk.whiteboard().judgements();
-        }
-        counts.judged = (judgements - std::mem::replace(&mut self.judgements, judgements)) as f64;
-        counts.record(cx);
-        self.outbox.commands.drain(..).try_for_each(|command| lockstep.submit(&command, cx))
     }
 }

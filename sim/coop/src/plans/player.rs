@@ -1,16 +1,18 @@
 //! Does what a script has a player do at the whiteboard.
 
-use waylay_core::kernel::{Context, Failure};
+use waylay_core::kernel::Context;
 use waylay_netcode::lockstep::Lockstep;
+use waylay_netcode::plans::SharedPlans;
+use waylay_planning::moves::SideId;
 use waylay_planning::tactics::planning::{self, HexRules};
 use waylay_planning::tactics::{Intent, Order, Place, Router};
 use waylay_planning::whiteboard::{
     Desk, Edit, EditError, Plan, Position, Prefix, Projection, Queue, ShareError, Whiteboard, World,
 };
 
-use super::action::{Aim, Change, Pick, Query, Sketch, Task};
+use super::action::{Change, Content, PlanRef, Query, Task, WrittenPlan};
 use super::recruits::Recruits;
-use super::{Action, Event, Plans};
+use super::{Event, Plans};
 use crate::strict::Strict;
 
 /// Why an action of the script could not be done. It is told, and the run goes on.
@@ -33,58 +35,60 @@ pub(super) enum Refusal {
 }
 
 impl Plans {
-    pub(crate) fn act(
+    pub(super) fn act(
         &mut self,
-        action: &Action,
-        lockstep: &mut Lockstep<Strict>,
+        side: SideId,
+        task: &Task,
+        lockstep: &Lockstep<Strict>,
         cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        if let Err(refusal) = self.try_to(action, lockstep, cx) {
-            let side = self.setup.side_name(action.side);
+    ) {
+        if let Err(refusal) = self.try_to(side, task, lockstep, cx) {
+            let side = self.setup.side_name(side);
             cx.emit(&Event::PlanningRefused { side, reason: refusal.to_string() });
         }
         self.has_changed = true;
-        Ok(())
     }
 
     fn try_to(
         &mut self,
-        Action { side, task }: &Action,
+        side: SideId,
+        task: &Task,
         lockstep: &Lockstep<Strict>,
         cx: &mut Context<'_>,
     ) -> Result<(), Refusal> {
         let setup = self.setup.clone();
-        let world = setup.world(lockstep.state().ok_or(Refusal::NoState)?.state(), *side);
-        let Plans { whiteboards, channels, router, recruits, .. } = self;
+        let world = setup.world(lockstep.state().ok_or(Refusal::NoState)?.state(), side);
+        let Plans { shared: SharedPlans { whiteboards, channels, .. }, router, recruits, .. } =
+            self;
         if let Task::Ask(Query::Preview(index)) | Task::Answer { suggestion: index, .. } = task
-            && let Some(desk) = whiteboards.desk_mut(*side)
+            && let Some(desk) = whiteboards.desk_mut(side)
         {
             desk.revise_suggestion(*index, |queue, actions| recruits.fit(world, queue, actions));
         }
         match task {
             Task::Edit(change) => edit(
                 world,
-                whiteboards.desk_mut(*side).ok_or(ShareError::NotAllied)?,
+                whiteboards.desk_mut(side).ok_or(ShareError::NotAllied)?,
                 change,
                 recruits,
                 router,
             )?,
             Task::Commit(pick) => {
-                let desk = whiteboards.desk_mut(*side).ok_or(ShareError::NotAllied)?;
+                let desk = whiteboards.desk_mut(side).ok_or(ShareError::NotAllied)?;
                 desk.commit(pick.find(desk.queue())?.id);
             }
             Task::CommitAll => {
-                whiteboards.desk_mut(*side).ok_or(ShareError::NotAllied)?.commit_all()
+                whiteboards.desk_mut(side).ok_or(ShareError::NotAllied)?.commit_all()
             }
             Task::Ask(query) => self.ask(world, query)?.iter().for_each(|event| cx.emit(event)),
-            Task::Suggest(sketches) => {
-                let copy = whiteboards.queue(*side).ok_or(ShareError::NotAllied)?;
-                let actions = suggestion(world, copy, sketches, router)?;
-                whiteboards.suggest(*side, actions, channels)?;
+            Task::Suggest(written_plans) => {
+                let copy = whiteboards.queue(side).ok_or(ShareError::NotAllied)?;
+                let actions = suggestion(world, copy, written_plans, router)?;
+                whiteboards.suggest(side, actions, channels)?;
             }
             Task::Answer { suggestion, accept } => {
                 let at = accept.then_some(Position::EndOf(world.turn.number));
-                whiteboards.answer(*side, *suggestion, at, channels)?;
+                whiteboards.answer(side, *suggestion, at, channels)?;
             }
         }
         Ok(())
@@ -98,19 +102,19 @@ fn edit(
     recruits: &Recruits,
     router: &mut Router,
 ) -> Result<(), Refusal> {
-    let find = |pick: &Pick| pick.find(desk.queue());
+    let find = |pick: &PlanRef| pick.find(desk.queue());
     let before = |plan: &Plan<HexRules>| project(world, desk.whiteboard(), Prefix::Before(plan.id));
     let edit = match change {
-        Change::Plan { sketches, before } => {
+        Change::Plan { written_plans, before } => {
             let before = before.as_ref().map(find).transpose()?.map(|plan| (plan.id, plan.turn));
-            for sketch in sketches {
+            for written_plan in written_plans {
                 let turn = before
                     .map(|(_, turn)| turn)
-                    .or(sketch.turn)
+                    .or(written_plan.turn)
                     .unwrap_or(0)
                     .max(world.turn.number);
                 let position = before.map_or(Position::EndOf(turn), |(id, _)| Position::Before(id));
-                let mut action = sketch.action(
+                let mut action = written_plan.action(
                     &project(world, desk.whiteboard(), position.into())?,
                     turn,
                     router,
@@ -127,18 +131,18 @@ fn edit(
             let last = Position::EndOf(turn.unwrap_or(plan.turn).max(world.turn.number));
             Edit::Reorder(plan.id, before.map_or(last, |before| Position::Before(before.id)))
         }
-        Change::Replace(pick, sketch) => {
+        Change::Replace(pick, written_plan) => {
             let plan = find(pick)?;
-            let action = match (&sketch.what, &plan.action) {
+            let action = match (&written_plan.what, &plan.action) {
                 // Later plans may name the recruit, so it keeps its name unless that is taken.
                 (
-                    &Aim::Loose(Intent::Recruit { kind, at, .. }),
+                    &Content::Intent(Intent::Recruit { kind, at, .. }),
                     &planning::Action::Order(Order::Recruit { unit, .. }),
                 ) if before(plan)?.unit(unit).place == Place::Unrecruited => {
                     Order::Recruit { unit, kind, at }.into()
                 }
                 _ => {
-                    let mut action = sketch.action(&before(plan)?, plan.turn, router)?;
+                    let mut action = written_plan.action(&before(plan)?, plan.turn, router)?;
                     recruits.fit(world, desk.queue(), std::slice::from_mut(&mut action));
                     action
                 }
@@ -170,18 +174,21 @@ fn edit(
 fn suggestion(
     world: World<'_, HexRules>,
     copy: &Queue<HexRules>,
-    sketches: &[Sketch],
+    written_plans: &[WrittenPlan],
     router: &mut Router,
 ) -> Result<Vec<planning::Action>, Refusal> {
     let (mut trial, turn) = (Whiteboard::from(copy.clone()), world.turn.number);
-    let next = |sketch: &Sketch| {
+    let next = |written_plan: &WrittenPlan| {
         trial.judge(world);
-        let action =
-            sketch.action(&project(world, &trial, Prefix::ThroughTurn(turn))?, turn, router)?;
+        let action = written_plan.action(
+            &project(world, &trial, Prefix::ThroughTurn(turn))?,
+            turn,
+            router,
+        )?;
         trial.plan(Position::EndOf(turn), action.clone())?;
         Ok(action)
     };
-    sketches.iter().map(next).collect()
+    written_plans.iter().map(next).collect()
 }
 
 pub(super) fn project<'a>(
@@ -192,7 +199,7 @@ pub(super) fn project<'a>(
     whiteboard.project(world, prefix).ok_or(EditError::NoSuchPlan)
 }
 
-impl Sketch {
+impl WrittenPlan {
     fn action(
         &self,
         before: &Projection<'_, HexRules>,
@@ -200,19 +207,19 @@ impl Sketch {
         router: &mut Router,
     ) -> Result<planning::Action, Refusal> {
         match &self.what {
-            Aim::Exact(action) => Ok(action.clone()),
-            Aim::Loose(intent) => before
+            Content::Exact(action) => Ok(action.clone()),
+            Content::Intent(intent) => before
                 .action(router, intent, before.world.turn.ahead(turn))
                 .ok_or(Refusal::NoRecruit),
         }
     }
 }
 
-impl Pick {
+impl PlanRef {
     pub fn find(self, queue: &Queue<HexRules>) -> Result<&Plan<HexRules>, EditError> {
         let found = match self {
-            Pick::Index(index) => queue.iter().nth(index),
-            Pick::Of(unit) => queue.iter().find(|plan| plan.action.unit() == unit),
+            PlanRef::Index(index) => queue.iter().nth(index),
+            PlanRef::Of(unit) => queue.iter().find(|plan| plan.action.unit() == unit),
         };
         found.ok_or(EditError::NoSuchPlan)
     }

@@ -9,7 +9,7 @@ use waylay_planning::whiteboard::{
 };
 
 use super::action::Query;
-use super::events::Line;
+use super::events::PlanFields;
 use super::player::{Refusal, project};
 use super::{Event, Plans};
 use crate::strict::State;
@@ -20,7 +20,7 @@ impl Plans {
         world: World<'_, HexRules>,
         query: &Query,
     ) -> Result<Vec<Event>, Refusal> {
-        let desk = self.whiteboards.desk(world.side).ok_or(ShareError::NotAllied)?;
+        let desk = self.shared.whiteboards.desk(world.side).ok_or(ShareError::NotAllied)?;
         Ok(match *query {
             Query::Look { ally, unit } => self.look(world.side, ally, unit),
             Query::Project(after) => {
@@ -35,15 +35,15 @@ impl Plans {
             Query::Clashes => {
                 self.clashes_of(world.side).filter_map(|clash| self.clash(clash)).collect()
             }
-            Query::Suggestions => self.suggestions(world.side).collect(),
+            Query::Suggestions => self.setup.suggestions(self.whiteboards(), world.side).collect(),
             Query::Preview(index) => {
                 let (trial, plans) =
                     desk.preview(world, index).ok_or(ShareError::NoSuchSuggestion)?;
                 // The side's own plans are shown too, where the suggestion would change them.
                 let is_new = |plan: &&Plan<HexRules>| desk.queue().get(plan.id) != Some(*plan);
                 let previewed = trial.queue().iter().filter(is_new).map(|plan| {
-                    let Line { action, unit, to, turn, status } =
-                        self.setup.line(plan, plan.status);
+                    let PlanFields { action, unit, to, turn, status } =
+                        self.setup.fields(plan, plan.status);
                     Event::Previewed { action, unit, to, turn, status }
                 });
                 let last = plans.last().ok_or(EditError::Full)?;
@@ -59,7 +59,7 @@ impl Plans {
         let field = self.setup.field();
         let allies = field.sides_of(field.side(side).team).filter(move |&ally| ally != side);
         let sides = [side].into_iter().chain(allies);
-        sides.filter_map(|side| Some((side, self.whiteboards.queue(side)?)))
+        sides.filter_map(|side| Some((side, self.shared.whiteboards.queue(side)?)))
     }
 
     fn look(&self, side: SideId, ally: Option<SideId>, about: Option<UnitId>) -> Vec<Event> {
@@ -71,7 +71,8 @@ impl Plans {
                 about.is_none_or(|unit| action.unit() == unit || action.target() == Some(unit))
             };
             shown.extend(queue.iter().filter(|plan| concerns(&plan.action)).map(|plan| {
-                let Line { action, unit, to, turn, status } = self.setup.line(plan, plan.status);
+                let PlanFields { action, unit, to, turn, status } =
+                    self.setup.fields(plan, plan.status);
                 Event::Shown { side: self.setup.side_name(side), action, unit, to, turn, status }
             }));
         }
@@ -116,24 +117,10 @@ impl Plans {
         Some(attacks.chain([combined]).collect())
     }
 
-    pub(super) fn suggestions(&self, side: SideId) -> impl Iterator<Item = Event> {
-        let waiting = self.whiteboards.desk(side).map_or(&[][..], |desk| desk.suggestions());
-        waiting.iter().zip(1..).map(move |(waiting, suggestion)| Event::Suggested {
-            from: self.setup.strict.lobby.roster.name(waiting.from).clone(),
-            side: self.setup.side_name(side),
-            suggestion,
-            units: waiting
-                .actions
-                .iter()
-                .map(|action| self.setup.unit_name(action.unit()))
-                .collect(),
-        })
-    }
-
     /// Warns each of this peer's sides that is on turn of the clashes that are new to it.
     pub(super) fn warn(&mut self, state: &State, cx: &mut Context<'_>) {
         let field = self.setup.field();
-        let arisen = self.whiteboards.new_clashes(field);
+        let arisen = self.shared.whiteboards.new_clashes(field);
         let sides = self.setup.alliances.sides_of(cx.me());
         let on_turn: Vec<SideId> = sides.filter(|&side| state.turns.is_on_turn(side)).collect();
         for &side in &on_turn {
@@ -154,7 +141,7 @@ impl Plans {
 
     fn clashes_of(&self, side: SideId) -> impl Iterator<Item = Clash> {
         self.team(side).skip(1).flat_map(move |(ally, theirs)| {
-            let own = self.whiteboards.queue(side).into_iter();
+            let own = self.shared.whiteboards.queue(side).into_iter();
             let pairs = own
                 .filter(|_| !theirs.is_empty())
                 .flat_map(|own| whiteboard::clashes(self.setup.field(), own, theirs));
@@ -163,7 +150,7 @@ impl Plans {
     }
 
     fn clash(&self, (side, own, ally, theirs): Clash) -> Option<Event> {
-        let action = |side, plan| Some(&self.whiteboards.queue(side)?.get(plan)?.action);
+        let action = |side, plan| Some(&self.shared.whiteboards.queue(side)?.get(plan)?.action);
         let (own, theirs) = (action(side, own)?, action(ally, theirs)?);
         Some(Event::Clash {
             unit: self.setup.unit_name(own.unit()),

@@ -8,7 +8,7 @@ use waylay_planning::tactics::planning::{Action, HexRules};
 use waylay_planning::tactics::{self, Intent, UnitId};
 use waylay_planning::whiteboard::{Desk, Edit, Queue, World};
 
-use super::seat::Outbox;
+use super::planner::Outbox;
 use crate::strict::{Command, Order};
 
 /// The recruits that this player has ordered directly, and that have had no report yet.

@@ -23,7 +23,12 @@ pub(super) fn read(setup: &Setup, player: PeerId, action: &Value) -> Result<Comm
     match action.name() {
         "Approve" | "Reject" | "Amend" => reader.answer(action),
         "Form" => reader.form(action),
-        _ => reader.order(action).map(Command::Submit),
+        verb if VERBS.contains(&verb) => reader.order(action).map(Command::Submit),
+        _ => {
+            let verb = action.spanned_name();
+            let message = format!("no player's action is called {:?} in the built-in game", *verb);
+            Err(Problem::at(verb.span, message).suggest(&verb, VERBS))
+        }
     }
 }
 

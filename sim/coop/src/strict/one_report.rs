@@ -8,15 +8,16 @@ use std::collections::BTreeSet;
 
 use waylay_core::checks::{Check, Report, WorldView};
 use waylay_core::kernel::{ConfirmedTick, Event, MAX_PEERS, Moment, PeerId, Tick, Time};
+use waylay_core::parts::Peer;
+use waylay_netcode::lockstep::Lockstep;
 
-use super::Command;
-use crate::Peer;
+use super::{Command, Strict};
 
 const NAME: &str = "moves.one_report";
 
 type Id = (PeerId, u32);
 
-pub(super) struct OneReport {
+pub(crate) struct OneReport {
     next_tick: Tick,
     submitted: [u32; MAX_PEERS],
     /// The moves of the latest tick, sorted, and whether each has been heard of.
@@ -114,7 +115,7 @@ impl Check<Peer> for OneReport {
             report.remark(format!("moves still waiting for a report: {}", self.waiting.len()));
         }
         let locksteps =
-            world.live().into_iter().filter_map(|peer| Some(&world.node(peer)?.lockstep));
+            world.live().into_iter().filter_map(|peer| world.node(peer)?.get::<Lockstep<Strict>>());
         let mut latest = locksteps.filter(|lockstep| lockstep.next_tick() == self.next_tick);
         if let Some(strict) = latest.find_map(|lockstep| lockstep.state()) {
             let pending = strict.pipeline().pending().filter_map(|p| Some((p.id.by?, p.id.serial)));
@@ -129,13 +130,15 @@ mod tests {
 
     use waylay_core::checks::Metrics;
     use waylay_core::kernel::Roster;
-    use waylay_core::value::{Span, Value};
+    use waylay_core::parts::Parts;
+    use waylay_core::value::{Fields, Span, Value};
     use waylay_harness::game::GameModel;
     use waylay_harness::scenario::Scenario;
 
     use super::*;
     use crate::Coop;
-    use crate::strict::{Order, Strict};
+    use crate::plans::{self, BoardPart};
+    use crate::strict::Order;
 
     /// What the check says of a run in which ana submits one move, the log has these `events`
     /// about it, and the pipeline ends with it `pending` or not.
@@ -167,14 +170,19 @@ mod tests {
         {
             let text =
                 format!(r#"(duration: "1s", peers: ["ana"], game: (moves: (queue: {queue})))"#);
-            let setup = Scenario::<GameModel<Strict>>::parse(&text).unwrap().model.setup;
+            let GameModel { setup, config } =
+                Scenario::<GameModel<Strict>>::parse(&text).unwrap().model;
             let mut setup = Arc::into_inner(setup).unwrap();
             let mut pipeline = setup.start.1.clone();
             pipeline.submit(&setup, PeerId(0), Time::ZERO, Order::Pass.into());
             setup.start.1 = pipeline;
 
             let mut scenario = Scenario::<Coop>::parse(&text).unwrap();
-            scenario.model.game.setup = Arc::new(setup);
+            let game = GameModel::<Strict> { setup: Arc::new(setup), config };
+            let blank = Value::default();
+            let plans = plans::Setup::load(&mut Fields::of(&blank).unwrap(), &game.setup).unwrap();
+            let parts = Parts::new().with(game.part()).unwrap();
+            scenario.model.parts = parts.with(BoardPart(Arc::new(plans))).unwrap();
             let violations = scenario.run(0, &mut ()).violations;
             assert!(violations[0].message.contains(fault), "{violations:?}");
         }

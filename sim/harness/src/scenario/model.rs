@@ -1,7 +1,8 @@
 //! The one trait that the runner and every command are generic over.
 
 use waylay_core::checks::{Check, Vocabulary};
-use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, Node, PeerId, Stream};
+use waylay_core::kernel::{Context, Failure, Identity, Node, PeerId, Stream};
+pub use waylay_core::parts::Rebuilder;
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::{Loader, Problem, Value};
 
@@ -110,25 +111,4 @@ pub trait Model: Sized + Send + Sync + 'static {
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
         None
     }
-}
-
-/// A strict state that is rebuilt from a log's ticks, with no network.
-pub trait Rebuilder {
-    /// Plays the next tick, and returns the checksum after it.
-    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure>;
-
-    /// The state, as a tree.
-    fn state(&self) -> Result<Value, Problem>;
-
-    /// The state's checksum.
-    fn checksum(&self) -> Result<u64, Failure>;
-
-    /// A hash of the state that, unlike its checksum, shows the order of its hash tables.
-    fn order(&self) -> Result<u64, Failure>;
-
-    /// The state in its saved form.
-    fn save(&self) -> Result<Vec<u8>, Failure>;
-
-    /// Takes over a state that was saved.
-    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure>;
 }

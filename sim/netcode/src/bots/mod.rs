@@ -5,7 +5,8 @@
 //! judged on the machine of the player concerned. Only who decides, in which *epoch*, and which
 //! bots live is strict state: a [`Table`] inside the game.
 //!
-//! To give bots to a model of your own:
+//! A game [loads](Setup::load) a setup, keeps a [`Table`] and steps it, and lists a [`BotsPart`].
+//! That does the rows after the second below, which a peer that is wired by hand must do itself:
 //!
 //! | Where | Do |
 //! | --- | --- |
@@ -26,7 +27,9 @@ mod decide;
 mod decision;
 mod events;
 mod identity;
+mod part;
 mod peer;
+mod picture;
 mod script;
 mod setup;
 mod spatial;
@@ -42,6 +45,7 @@ pub use decide::{Brain, Fighter, Mind};
 pub use decision::{Aim, Decision, Goal, Worded};
 pub use events::{BotEvent, Dropped, Held, Means};
 pub use identity::{ActionId, AvatarId, BotId, CoverId, Handle, PathId, SpawnerId};
+pub use part::BotsPart;
 pub use peer::{Bots, Shot};
 pub use script::{Action, Mark};
 pub use setup::{Attack, Cast, Entry, Fight, Gun, Habits, Kind, MAX_BOTS, Policy, Setup, SyncMode};

@@ -13,6 +13,40 @@ use super::compact;
 ///
 /// Waylay supplies the netcode. The state may hold floats, as long as it computes with them alike
 /// on every machine.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; pub use waylay_netcode::*; }
+/// use serde::{Deserialize, Serialize};
+/// use waylay::kernel::Lobby;
+/// use waylay::lockstep::{Game, Step};
+/// use waylay::value::{Loader, Problem, Value};
+///
+/// /// Players add to a pot, up to a limit.
+/// #[derive(Serialize, Deserialize)]
+/// struct Pot(u32);
+///
+/// impl Game for Pot {
+///     const NAME: &'static str = "pot";
+///
+///     type Setup = u32;
+///     type Command = u32;
+///     type Event = ();
+///
+///     fn setup(section: &Value, _: &Lobby, _: &mut Loader<'_>) -> Result<u32, Problem> {
+///         section.read()
+///     }
+///
+///     fn new(_limit: &u32, _: &Lobby, _seed: u64) -> Pot {
+///         Pot(0)
+///     }
+///
+///     fn step(&mut self, step: &mut Step<'_, Pot>) {
+///         for &(_player, amount) in step.commands {
+///             self.0 = self.0.saturating_add(amount).min(*step.setup);
+///         }
+///     }
+/// }
+/// ```
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Game: Serialize + DeserializeOwned + 'static {
     /// The name that logs carry.

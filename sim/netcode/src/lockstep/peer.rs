@@ -1,8 +1,11 @@
 //! [`Lockstep`]: the protocol of one peer, joined to its copies of the game.
 
+use std::any::Any;
 use std::sync::Arc;
 
-use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, Packet, PeerSet, Tick};
+use waylay_core::kernel::{
+    ConfirmedTick, Context, Failure, Identity, Packet, PeerSet, Stream, Tick,
+};
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::Value;
 
@@ -13,14 +16,37 @@ use super::{Config, Game, LockstepEvent, Replica};
 
 /// One peer's lockstep, with its copy of the game.
 ///
-/// Give it the packets of its [`LANE`](super::LANE), and in each of the node's calls [`poll`](Lockstep::poll)
-/// it until it has nothing more.
+/// A [`LockstepPart`](super::LockstepPart) runs one. To wire it by hand, give it the packets of its
+/// [`LANE`](super::LANE), and [`poll`](Lockstep::poll) it in each of the node's calls:
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; pub use waylay_netcode::*; }
+/// use waylay::kernel::{Context, Failure};
+/// use waylay::lockstep::{Game, Lockstep, Update};
+///
+/// fn wake<G: Game>(
+///     lockstep: &mut Lockstep<G>,
+///     cx: &mut Context<'_>,
+///     mut play_sound: impl FnMut(&G::Event),
+/// ) -> Result<(), Failure> {
+///     while let Some(update) = lockstep.poll(cx)? {
+///         if update == Update::Tick {
+///             lockstep.events().iter().for_each(&mut play_sound);
+///         }
+///     }
+///     Ok(())
+/// }
+/// ```
 pub struct Lockstep<G: Game> {
-    session: Session,
+    pub(super) session: Session,
     replica: Replica<G>,
     confirmed: ConfirmedTick,
     rollback: Option<Box<Rollback<G>>>,
     preview: Preview<G>,
+    /// For [`Game::play`].
+    luck: Stream,
+    /// The last that [`run`](Lockstep::run) passed on.
+    update: Option<Update>,
 }
 
 /// What has just changed in a [`Lockstep`].
@@ -45,6 +71,8 @@ impl<G: Game> Lockstep<G> {
             rollback: (config.rollback > 0 && config.lobby.players.contains(identity.me))
                 .then(|| Box::new(Rollback::new(replica()))),
             preview: Preview::new(),
+            luck: identity.stream("play"),
+            update: None,
         }
     }
 
@@ -99,6 +127,35 @@ impl<G: Game> Lockstep<G> {
                 self.session.flush(&|| self.replica.state().save(), cx).map(|()| None)
             }
         }
+    }
+
+    /// Polls until there is nothing more. After each update it submits what [`Game::play`] asks
+    /// for, and calls `updated`.
+    #[inline]
+    pub fn run(
+        &mut self,
+        cx: &mut Context<'_>,
+        mut updated: impl FnMut(&Self, &mut Context<'_>),
+    ) -> Result<(), Failure> {
+        while let Some(update) = self.poll(cx)? {
+            if update == Update::Tick && self.is_playing() {
+                let (game, setup) = (self.replica.state(), self.replica.setup());
+                for command in game.play(setup, cx.me(), self.confirmed.tick, &mut self.luck) {
+                    self.submit(&command, cx)?;
+                }
+            }
+            self.update = Some(update);
+            updated(self, cx);
+        }
+        Ok(())
+    }
+
+    /// The lockstep and what has just changed in it, if that is the `news` that a part has
+    /// [noticed](waylay_core::parts::Part::notice).
+    #[inline]
+    pub fn update_in(news: &dyn Any) -> Option<(&Lockstep<G>, Update)> {
+        let lockstep: &Lockstep<G> = news.downcast_ref()?;
+        Some((lockstep, lockstep.update?))
     }
 
     fn report(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use waylay_core::checks::resume_with;
 use waylay_core::kernel::{
     ChecksumErrors, ConfirmedTick, Context, Failure, FirstToConfirm, Lobby, PeerId, StateDump,
-    Tick, checksum,
+    Tick, checksum, checksum_in_order,
 };
+use waylay_core::parts::Rebuilder;
 use waylay_core::value::{Problem, Value};
 
 use super::events::Fact;
@@ -187,5 +188,33 @@ impl<G: Game> Replica<G> {
         self.state = G::load(&self.setup, saved)?;
         self.output.events.clear();
         Ok(())
+    }
+}
+
+impl<G: Game> Rebuilder for Replica<G> {
+    fn step(&mut self, tick: &ConfirmedTick) -> Result<Option<u64>, Failure> {
+        // Which ticks are hashed may have changed since the log was written.
+        let checksum = Replica::step(self, tick)?;
+        tick.checksum.map(|_| checksum.map_or_else(|| Replica::checksum(self), Ok)).transpose()
+    }
+
+    fn state(&self) -> Result<Value, Problem> {
+        Value::of(Replica::state(self))
+    }
+
+    fn checksum(&self) -> Result<u64, Failure> {
+        Replica::checksum(self)
+    }
+
+    fn order(&self) -> Result<u64, Failure> {
+        checksum_in_order(Replica::state(self))
+    }
+
+    fn save(&self) -> Result<Vec<u8>, Failure> {
+        Replica::state(self).save()
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
+        Replica::restore(self, saved)
     }
 }

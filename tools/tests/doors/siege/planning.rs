@@ -1,10 +1,13 @@
 //! The rules by which planned towers are judged: one fact for each plot, whether it is taken.
 
 use serde::{Deserialize, Serialize};
-use waylay::moves::SideId;
-use waylay::whiteboard::{FactId, PlanRules, Prospect, Slate, World};
+use waylay::moves::{SideId, Submission};
+use waylay::prelude::*;
+use waylay::whiteboard::{
+    Desk, FactId, Notice, PlanRules, PlannedGame, Prospect, Slate, Turn, World,
+};
 
-use super::strict::{Build, PLOTS, Plots};
+use super::strict::{Build, Command, Event, Keep, PLOTS, Plots, Setup};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Blueprints;
@@ -43,5 +46,36 @@ impl PlanRules for Blueprints {
 
     fn order(_: &(), build: &Build, _: &mut impl Slate<Self>) -> Result<Option<Build>, NotFree> {
         Ok(Some(*build))
+    }
+}
+
+impl PlannedGame for Keep {
+    type Rules = Blueprints;
+
+    fn world<'a>(&'a self, _: &'a Setup, side: SideId) -> World<'a, Blueprints> {
+        World { setup: &(), state: &self.plots, side, turn: Turn::FIRST }
+    }
+
+    fn touched(&self, _: &Setup, _: SideId, touch: impl FnMut(FactId)) {
+        if !self.results.is_empty() {
+            (0..PLOTS).map(|plot| FactId(plot.into())).for_each(touch);
+        }
+    }
+
+    fn results(&self) -> impl Iterator<Item = (PeerId, u32, Option<&()>)> {
+        self.results.iter().map(|&(player, tag, was_built)| (player, tag, was_built.then_some(&())))
+    }
+
+    fn commit(order: Submission<Build>) -> Command {
+        Command::Build(order)
+    }
+
+    fn show(desk: &Desk<Blueprints>, notice: Notice<Blueprints>, cx: &mut Context<'_>) {
+        if let Notice::Judged(change) = notice
+            && let Some(plan) = desk.queue().get(change.id)
+        {
+            let is_valid = change.status.turns().is_some();
+            cx.emit(&Event::Judged { plot: plan.action.plot, is_valid });
+        }
     }
 }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use waylay::avatars::{self, Avatar, View};
 use waylay::bots::{self, Table};
+use waylay::motion::{Curve, Hermite, Strategy, Vec3};
 use waylay::moves::{self, Notice, Pipeline, PropertyId, Proposal, Rules, Store, Submission};
 use waylay::prelude::*;
 use waylay::value::Fields;
 
-use super::heroes::Company;
-
 pub const PLOTS: u8 = 4;
 
 pub struct Setup {
+    pub heroes: Arc<avatars::Setup>,
     pub bots: Arc<bots::Setup>,
 }
 
@@ -31,6 +32,7 @@ pub enum Command {
 pub enum Event {
     Built { by: String, plot: u8 },
     Refused { by: String, plot: u8 },
+    Judged { plot: u8, is_valid: bool },
 }
 
 /// By plot: 0 if it is free, or else 1 more than its owner's number.
@@ -94,8 +96,9 @@ impl Game for Keep {
 
     fn setup(section: &Value, lobby: &Lobby, _: &mut Loader<'_>) -> Result<Setup, Problem> {
         let mut fields = Fields::of(section)?;
-        let bots = Arc::new(bots::Setup::load(&mut fields, lobby, &Company(lobby))?);
-        fields.finish().map(|()| Setup { bots })
+        let heroes = Arc::new(heroes(lobby)?);
+        let bots = Arc::new(bots::Setup::load(&mut fields, lobby, &*heroes)?);
+        fields.finish().map(|()| Setup { heroes, bots })
     }
 
     fn new(setup: &Setup, _: &Lobby, _: u64) -> Keep {
@@ -116,6 +119,18 @@ impl Game for Keep {
         }
         self.build(now, step);
     }
+}
+
+/// Each player's hero has its name, and walks east at 2 units a second in a row of its own.
+fn heroes(lobby: &Lobby) -> Result<avatars::Setup, Problem> {
+    let mut heroes = avatars::Setup::new(lobby, View::default())?;
+    for player in lobby.players {
+        let (from, velocity) = (Vec3::flat(0.0, player.0.into()), Vec3::flat(2.0, 0.0));
+        let walk = Curve::Parabola { from, velocity, acceleration: Vec3::ZERO };
+        let strategy = Strategy::new(Hermite::default()).at_rate(20.0);
+        heroes = heroes.with(Avatar::new(lobby.roster.name(player), player, strategy, walk))?;
+    }
+    Ok(heroes)
 }
 
 impl Keep {

@@ -40,6 +40,21 @@ const STALE: Time = Time::from_secs(1);
 type BrainMaker = Box<dyn Fn(&Bot) -> Box<dyn Brain>>;
 
 /// One peer's bots. They keep running while the lockstep stalls.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; pub use waylay_netcode::*; }
+/// use waylay::bots::Bots;
+/// use waylay::kernel::Context;
+/// use waylay::motion::Vec3;
+///
+/// /// The player's bomb goes off, and hurts each bot that this peer shows near it.
+/// fn explode(bots: &mut Bots, at: Vec3, cx: &mut Context<'_>) {
+///     let near = bots.iter().filter(|bot| (bot.position() - at).length() < 3.0);
+///     for handle in Vec::from_iter(near.map(|bot| bot.handle())) {
+///         bots.hit(handle, 40, cx);
+///     }
+/// }
+/// ```
 pub struct Bots {
     setup: Arc<Setup>,
     identity: Identity,
@@ -177,7 +192,12 @@ impl Bots {
     /// Runs a frame if one is due. `avatars` are where this peer shows them, its own included.
     #[inline]
     pub fn poll(&mut self, avatars: &[Option<Pose>], cx: &mut Context<'_>) -> Result<(), Failure> {
-        if cx.uptime() < self.next_frame { Ok(()) } else { self.run_frame(avatars, cx) }
+        if self.is_due(cx) { self.run_frame(avatars, cx) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn is_due(&self, cx: &Context<'_>) -> bool {
+        cx.uptime() >= self.next_frame
     }
 
     fn run_frame(&mut self, avatars: &[Option<Pose>], cx: &mut Context<'_>) -> Result<(), Failure> {

@@ -16,6 +16,7 @@ use waylay_core::value::{Fields, Names, Problem, Span, Spanned};
 
 use self::kind::Kinds;
 use super::{Arena, BotId, SpawnerId};
+use crate::avatars;
 use crate::motion::Vec3;
 
 /// The most bots in a scenario, counting all that its spawners can make.
@@ -52,6 +53,20 @@ impl Cast for () {
 
     fn starts(&self) -> Vec<Vec3> {
         Vec::new()
+    }
+}
+
+impl Cast for avatars::Setup {
+    fn names(&self) -> Names {
+        self.names().clone()
+    }
+
+    fn owners(&self) -> Vec<PeerId> {
+        (0..self.names().len()).map(|avatar| self.owner(avatar)).collect()
+    }
+
+    fn starts(&self) -> Vec<Vec3> {
+        (0..self.names().len()).map(|avatar| self.start(avatar)).collect()
     }
 }
 

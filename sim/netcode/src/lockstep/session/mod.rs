@@ -86,6 +86,9 @@ pub(super) struct Session {
     has_quorum: bool,
     was_dropped: bool,
     leaving_since: Option<Time>,
+    /// Whether it has finished leaving, and whether it then stops the peer itself.
+    pub has_left: bool,
+    pub stops_peer: bool,
     /// The peer whose log this one follows, and those that follow this one's.
     upstream: Option<PeerId>,
     followers: PeerSet,
@@ -146,6 +149,8 @@ impl Session {
             has_quorum: true,
             was_dropped: false,
             leaving_since: None,
+            has_left: false,
+            stops_peer: true,
             upstream: lobby.relay.filter(|&relay| has_state && relay != me),
             followers: PeerSet::EMPTY,
             urgent: PeerSet::EMPTY,
@@ -211,7 +216,10 @@ impl Session {
         self.review_catch_up(now);
         self.review_progress(now, cx);
         if self.leaving_since.is_some_and(|since| self.may_exit() || now - since > timeout * 3) {
-            cx.exit();
+            self.has_left = true;
+            if self.stops_peer {
+                cx.exit();
+            }
         }
     }
 

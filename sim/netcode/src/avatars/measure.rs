@@ -1,32 +1,36 @@
-//! The `motion.*` metrics: what each peer drew, held against the truth.
+//! The `motion.*` metrics: how far what each peer drew is from the true motion.
 
 use std::any::Any;
 use std::sync::Arc;
 
 use waylay_core::checks::{Check, Metrics, Report, WorldView};
 use waylay_core::kernel::{Moment, Time};
-use waylay_netcode::motion::{Measures, Meter, Traffic};
+use waylay_core::parts::Peer;
 
-use super::{Frame, Sent, Setup, Truth};
-use crate::Peer;
+use super::Setup;
+use super::names::MetricNames;
+use super::peer::{Frame, Sent, Truth};
+use crate::motion::{Measures, Meter, Traffic};
 
 /// The most frames that wait to be measured, over all views: about 250 MB of them.
 const MAX_FRAMES: usize = 500 * Meter::STRETCH;
 
-pub(crate) fn check(setup: &Arc<Setup>) -> Option<Box<dyn Check<Peer>>> {
+pub(super) fn check(setup: &Arc<Setup>, names: &Arc<MetricNames>) -> Option<Box<dyn Check<Peer>>> {
     let avatars = setup.names().len();
     (avatars > 0).then(|| -> Box<dyn Check<Peer>> {
-        Box::new(Smoothness {
+        Box::new(MotionErrors {
             setup: setup.clone(),
-            lives: vec![Life::default(); setup.peers()],
+            names: names.clone(),
+            lives: vec![Life::default(); setup.lobby.roster.count()],
             meters: vec![Vec::new(); avatars],
             traffic: vec![Traffic::default(); setup.groups.len()],
         })
     })
 }
 
-struct Smoothness {
+struct MotionErrors {
     setup: Arc<Setup>,
+    names: Arc<MetricNames>,
     /// By peer.
     lives: Vec<Life>,
     /// By avatar and then by peer, once its owner has started.
@@ -44,7 +48,7 @@ struct Life {
     lived: Time,
 }
 
-impl Smoothness {
+impl MotionErrors {
     fn start(&mut self, Truth { avatar, motion }: &Truth) {
         let (setup, peers) = (&self.setup, self.lives.len());
         let (group, views) = (setup.group(*avatar), self.meters.len() * (peers - 1).max(1));
@@ -76,7 +80,7 @@ impl Smoothness {
     }
 
     fn report_measures(&self, metrics: &mut Metrics) {
-        let names = &self.setup.metrics;
+        let names = &self.names;
         let mut by_observer = vec![Measures::default(); self.lives.len()];
         for (avatar, (meters, names)) in self.meters.iter().zip(&names.avatars).enumerate() {
             let mut all = Measures::default();
@@ -95,7 +99,7 @@ impl Smoothness {
     }
 
     fn report_traffic(&self, end: Time, metrics: &mut Metrics) {
-        let names = &self.setup.metrics;
+        let names = &self.names;
         let (mut sum, mut count, mut highest) = (0.0, 0.0, 0.0f64);
         for (group, traffic) in self.setup.groups.iter().zip(&self.traffic) {
             let Life { clock, lived } = self.lives[group.owner.index()];
@@ -114,7 +118,7 @@ impl Smoothness {
     }
 }
 
-impl Check<Peer> for Smoothness {
+impl Check<Peer> for MotionErrors {
     fn witness(&mut self, at: Moment, fact: &dyn Any, _: &mut Report) {
         if let Some(frame) = fact.downcast_ref() {
             self.frame(at, frame);

@@ -1,38 +1,16 @@
-//! Avatars and real-time bots, where one peer shows them.
+//! The arena, the bots and their shots, as one peer shows them.
 
 use waylay_core::kernel::PeerId;
 use waylay_core::picture::{Body, Ink, Look, Point, Scene, Shape};
-use waylay_netcode::bots::{self, AvatarId, Bot, Bots, Goal, Means, Shot};
-use waylay_netcode::motion::{Up, Vec3};
 
-use crate::avatars::{self, Avatars};
+use super::{AvatarId, Bot, Bots, Goal, Means, Setup, Shot};
+use crate::motion::Vec3;
 
 fn flat(point: Vec3) -> Point {
     (point.x, point.y)
 }
 
-/// Avatars are seen along `up`, so that they stand on the ground that bots fight on.
-pub(super) fn draw_avatars(
-    setup: &avatars::Setup,
-    avatars: &Avatars,
-    up: Up,
-    me: PeerId,
-    scene: &mut Scene,
-) {
-    for (avatar, pose) in avatars.poses().iter().enumerate() {
-        let Some(pose) = pose else { continue };
-        let owner = setup.owner(avatar);
-        let body = Body::new(setup.names().name(avatar).clone(), flat(up.flatten(pose.position)));
-        scene.place(Body {
-            facing: Some(pose.facing),
-            updates: avatars.updates(avatar),
-            look: Look { ink: owner.into(), is_true: owner == me, ..body.look },
-            ..body
-        });
-    }
-}
-
-pub(super) fn draw_bots(setup: &bots::Setup, bots: &Bots, me: PeerId, scene: &mut Scene) {
+pub(super) fn draw(setup: &Setup, bots: &Bots, me: PeerId, scene: &mut Scene) {
     scene.keep("ground", 0, |shapes| draw_ground(setup, shapes));
     bots.shots().for_each(|shot| draw_shot(&shot, scene));
     for bot in bots.iter() {
@@ -54,7 +32,7 @@ pub(super) fn draw_bots(setup: &bots::Setup, bots: &Bots, me: PeerId, scene: &mu
     }
 }
 
-fn draw_ground(setup: &bots::Setup, shapes: &mut Vec<Shape>) {
+fn draw_ground(setup: &Setup, shapes: &mut Vec<Shape>) {
     let arena = &setup.arena;
     for obstacle in arena.obstacles() {
         let shape = Shape::rectangle(flat(obstacle.min), flat(obstacle.max));
@@ -72,7 +50,7 @@ fn draw_ground(setup: &bots::Setup, shapes: &mut Vec<Shape>) {
 }
 
 /// What a bot is doing, and the point that it is making for.
-fn describe_goal(setup: &bots::Setup, bot: &Bot) -> (String, Option<Vec3>) {
+fn describe_goal(setup: &Setup, bot: &Bot) -> (String, Option<Vec3>) {
     let avatar = |avatar: AvatarId| setup.avatar_names.name(avatar.index());
     match bot.goal() {
         Goal::Idle => ("idle".into(), None),

@@ -4,7 +4,7 @@ use waylay_core::kernel::Context;
 use waylay_planning::tactics::planning::HexRules;
 use waylay_planning::whiteboard::{Desk, Notice, Status};
 
-use super::events::Line;
+use super::events::PlanFields;
 use super::{Event, Setup, Verb};
 
 /// Sums for the counters, since finding a metric by its name costs more than adding to it.
@@ -29,7 +29,7 @@ impl Counts {
 }
 
 /// Turns a notice into its event and its metrics.
-pub(super) fn tell(
+pub(super) fn emit_notice(
     setup: &Setup,
     desk: &Desk<HexRules>,
     notice: Notice<HexRules>,
@@ -40,12 +40,12 @@ pub(super) fn tell(
     let event = match notice {
         Notice::Judged(change) => {
             let Some(plan) = desk.queue().get(change.id) else { return };
-            let line = setup.line(plan, change.status);
+            let fields = setup.fields(plan, change.status);
             let is_new = change.was == Status::Unjudged;
-            if !is_new && line == setup.line(plan, change.was) {
+            if !is_new && fields == setup.fields(plan, change.was) {
                 return;
             }
-            let Line { action, unit, to, turn, status } = line;
+            let PlanFields { action, unit, to, turn, status } = fields;
             if is_new {
                 counts.made += 1.0;
                 Event::Planned { action, unit, to, turn, status }

@@ -2,18 +2,16 @@
 
 use waylay_core::checks::{Direction, Metrics, Vocabulary};
 use waylay_core::kernel::{PeerId, PeerSet, Roster};
-use waylay_netcode::motion::Measures;
 
 use super::setup::{Group, Setup};
+use crate::motion::Measures;
 
-#[derive(Default)]
 pub(super) struct MetricNames {
     pub overall: Subject,
     pub avatars: Vec<Subject>,
 }
 
 /// The names of the metrics of one avatar, or of all together.
-#[derive(Default)]
 pub(super) struct Subject {
     /// Over all observers, and by observer.
     measures: MeasureNames,
@@ -26,7 +24,8 @@ pub(super) struct Subject {
 type MeasureNames = Vec<Option<String>>;
 
 impl MetricNames {
-    pub fn new(setup: &Setup, roster: &Roster) -> MetricNames {
+    pub fn new(setup: &Setup) -> MetricNames {
+        let roster = &setup.lobby.roster;
         let avatar = |(avatar, name)| {
             Subject::new(name, std::slice::from_ref(setup.group(avatar)), setup.viewers, roster)
         };

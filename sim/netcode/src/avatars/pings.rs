@@ -2,7 +2,7 @@
 
 use waylay_core::kernel::{Context, Failure, Lane, Packet, PeerSet, Time};
 
-pub(crate) const LANE: Lane = Lane::new(6);
+pub(super) const LANE: Lane = Lane::new(6);
 
 /// The first byte of a packet. The rest is the uptime at which the observer sent its ping.
 const PING: u8 = 0;

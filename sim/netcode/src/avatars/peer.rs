@@ -1,27 +1,15 @@
-//! Avatars in the built-in game: each peer moves its own, and shows the others' on every frame.
-//!
-//! An avatar's motion starts when its owner does, and runs on the owner's steady clock. Senders and
-//! receivers are given the wall clock, so that a script can offset it or make it jump.
-
-mod measure;
-mod names;
-mod pings;
-mod setup;
+//! One peer's avatars: sending its own, and receiving and showing the others'.
 
 use std::sync::Arc;
 
-pub(super) use measure::check;
-pub(super) use pings::LANE as PINGS_LANE;
-pub use setup::Setup;
+use waylay_core::kernel::{Context, Failure, Identity, Lane, Packet, Tick, Time};
 
-use waylay_core::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, Tick, Time};
-use waylay_netcode::motion::{Layout, Motion, Pose, Receiver, Sample, Sender};
-
-use self::pings::Pings;
-use self::setup::Group;
+use super::greetings::Greeting;
+use super::pings::{self, Pings};
+use super::setup::{Group, Setup};
+use crate::motion::{Layout, Motion, Pose, Receiver, Sample, Sender};
 
 pub(super) const LANE: Lane = Lane::new(2);
-pub(super) const GREETINGS_LANE: Lane = Lane::new(5);
 
 /// The avatars on one peer.
 pub struct Avatars {
@@ -51,21 +39,21 @@ struct Owner {
 }
 
 /// How one of a peer's own avatars moves. It is stated to the checks when the peer starts.
-struct Truth {
-    avatar: usize,
-    motion: Motion,
+pub(super) struct Truth {
+    pub avatar: usize,
+    pub motion: Motion,
 }
 
 /// What a peer drew. It is stated to the checks on each frame.
-struct Frame {
-    uptime: Time,
-    poses: Vec<Option<Pose>>,
+pub(super) struct Frame {
+    pub uptime: Time,
+    pub poses: Vec<Option<Pose>>,
 }
 
 /// A packet went to every other peer. It is stated to the checks.
-struct Sent {
-    group: usize,
-    bytes: usize,
+pub(super) struct Sent {
+    pub group: usize,
+    pub bytes: usize,
 }
 
 impl Avatars {
@@ -101,7 +89,7 @@ impl Avatars {
         self.frame.poses[avatar]
     }
 
-    /// [`pose`](Avatars::pose) for every avatar, in the order of the scenario.
+    /// [`pose`](Avatars::pose) for every avatar, in the order of the [`Setup`].
     pub fn poses(&self) -> &[Option<Pose>] {
         &self.frame.poses
     }
@@ -120,6 +108,9 @@ impl Avatars {
         packet: Packet<'_>,
         cx: &mut Context<'_>,
     ) -> Result<(), Failure> {
+        if packet.lane == pings::LANE {
+            return self.receive_ping(packet, cx);
+        }
         let found = self.setup.group_of_packet(packet.from, packet.bytes);
         match found.map(|(group, bytes)| (&mut self.ends[group], bytes)) {
             Some((End::Observer(receiver), bytes)) => {
@@ -129,29 +120,19 @@ impl Avatars {
         }
     }
 
-    /// Sends all of this peer's avatars again.
-    pub(super) fn greet(&mut self) {
-        for end in &mut self.ends {
-            if let End::Owner(Some(owner)) = end {
-                owner.sender.greet();
-            }
-        }
-    }
-
-    /// Notes that `peer` has started again, and its avatars with it.
-    pub(super) fn restarted(&mut self, peer: PeerId) {
+    pub(super) fn notice(&mut self, greeting: Greeting) {
         for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
-            if let (End::Observer(receiver), true) = (end, group.owner == peer) {
-                receiver.owner_restarted();
+            match (greeting, end) {
+                (Greeting::SendAll, End::Owner(Some(owner))) => owner.sender.greet(),
+                (Greeting::Restarted(peer), End::Observer(receiver)) if group.owner == peer => {
+                    receiver.owner_restarted();
+                }
+                _ => {}
             }
         }
     }
 
-    pub(super) fn receive_ping(
-        &mut self,
-        packet: Packet<'_>,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
+    fn receive_ping(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
         let Some(time) = Pings::receive(packet, cx)? else { return Ok(()) };
         for (group, end) in self.setup.groups.iter().zip(&mut self.ends) {
             if let End::Observer(receiver) = end
@@ -163,13 +144,14 @@ impl Avatars {
         Ok(())
     }
 
-    pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+    #[inline]
+    pub(super) fn poll(&mut self, cx: &mut Context<'_>) {
         self.pings.poll(cx);
         let uptime = cx.uptime();
         let after = |rate: u32| Tick::at(uptime + Time::from_micros(1), rate).time(rate);
         if uptime >= self.next_tick {
             self.send(cx);
-            self.next_tick = after(self.setup.tick_rate);
+            self.next_tick = after(self.setup.lobby.tick_rate);
             cx.wake_at(self.next_tick);
         }
         if uptime >= self.next_frame {
@@ -177,7 +159,6 @@ impl Avatars {
             self.next_frame = after(self.setup.view.frame_rate);
             cx.wake_at(self.next_frame);
         }
-        Ok(())
     }
 
     fn send(&mut self, cx: &mut Context<'_>) {
@@ -227,7 +208,8 @@ impl Owner {
         let tag = usize::from(group.tag.is_some());
         let (header, max_payload) = (group.layout.header + tag, room.saturating_sub(tag));
         let start = |&avatar: &usize| {
-            let truth = Truth { avatar, motion: setup.motion(avatar, cx.identity().seed) };
+            let truth =
+                Truth { avatar, motion: (setup.avatars[avatar].motion)(cx.identity().seed) };
             cx.witness(&truth);
             (truth.motion, Sample::default())
         };

@@ -1,6 +1,7 @@
-//! A bot at one of a peer's desks, and the commands that leave the desks.
+//! A bot that plans for one of a peer's sides, and the commands on their way to the lockstep.
 
 use waylay_core::kernel::{Stream, Time};
+use waylay_netcode::plans::Tags;
 use waylay_planning::moves::{SideId, Submission, TurnOrder};
 use waylay_planning::tactics::planning::{Bot, HexRules, Request};
 use waylay_planning::whiteboard::{Desk, World};
@@ -8,7 +9,7 @@ use waylay_planning::whiteboard::{Desk, World};
 use super::BotSetup;
 use crate::strict::{Command, Order};
 
-pub(super) struct Seat {
+pub(super) struct Planner {
     pub side: SideId,
     bot: Bot,
     think: Time,
@@ -18,13 +19,13 @@ pub(super) struct Seat {
     pub awaited: Option<u32>,
 }
 
-impl Seat {
-    pub fn new(&BotSetup { side, style, think, horizon }: &BotSetup, luck: Stream) -> Seat {
-        Seat { side, bot: Bot::new(style, horizon, luck), think, due: think, awaited: None }
+impl Planner {
+    pub fn new(&BotSetup { side, style, think, horizon }: &BotSetup, luck: Stream) -> Planner {
+        Planner { side, bot: Bot::new(style, horizon, luck), think, due: think, awaited: None }
     }
 
     /// Something has happened, which it is to think about.
-    pub fn rouse(&mut self, now: Time) {
+    pub fn schedule(&mut self, now: Time) {
         self.due = self.due.min(now + self.think);
     }
 
@@ -54,20 +55,18 @@ impl Seat {
 /// The commands that are on their way to the lockstep.
 pub(super) struct Outbox {
     pub commands: Vec<Command>,
-    last_tag: u32,
+    tags: Tags,
 }
 
 impl Outbox {
-    /// That of a peer which has been started `life` times before. A report on a commit from before
-    /// a crash must not pass for one on a new commit.
     pub fn new(life: u16) -> Outbox {
-        Outbox { commands: Vec::new(), last_tag: u32::from(life) << 24 }
+        Outbox { commands: Vec::new(), tags: Tags::new(life) }
     }
 
     /// Returns the order's tag.
     pub fn submit(&mut self, order: Order, chained: bool) -> u32 {
-        self.last_tag = self.last_tag.wrapping_add(1).max(1);
-        self.commands.push(Command::Commit(Submission { order, chained, tag: self.last_tag }));
-        self.last_tag
+        let tag = self.tags.take();
+        self.commands.push(Command::Commit(Submission { order, chained, tag }));
+        tag
     }
 }

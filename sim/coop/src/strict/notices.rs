@@ -1,7 +1,5 @@
 //! Turns the pipeline's notices into events, metrics and reports for the other parts.
 
-use std::ops::Range;
-
 use waylay_core::kernel::{PeerId, PeerSet, Time};
 use waylay_netcode::lockstep::Step;
 use waylay_planning::moves::{
@@ -9,50 +7,17 @@ use waylay_planning::moves::{
     TurnChange, Verdict,
 };
 
+use super::data::{LastTick, Report};
 use super::{Event, Order, Outcome, Property, Ruling, Setup, State, Strict, Why, board_events};
 
-/// The end of one proposal, kept until the next tick.
-#[derive(Clone, Debug)]
-pub struct Report {
-    /// Whose proposal it was.
-    pub id: MoveId,
-    /// The tag that it was submitted with.
-    pub tag: u32,
-    /// Its order, as amended.
-    pub order: Order,
-    /// Whether its evaluators changed the order.
-    pub amended: bool,
-    /// What came of it, or why nothing did.
-    pub result: Result<Outcome, ReasonOf<Setup>>,
-    /// Its part of the tick's [moves](Strict::moves).
-    pub moves: Range<usize>,
-    /// Who may know of it.
-    pub audience: PeerSet,
-}
-
-/// What the last tick did. It is no part of the state.
-#[derive(Clone, Debug, Default)]
-pub(super) struct News {
-    pub reports: Vec<Report>,
-    pub moves: Vec<Move<Property>>,
-}
-
-impl News {
-    #[inline]
-    pub fn clear(&mut self) {
-        self.reports.clear();
-        self.moves.clear();
-    }
-}
-
-pub(super) struct Narrator<'a, 'b> {
+pub(super) struct EventWriter<'a, 'b> {
     pub step: &'a mut Step<'b, Strict>,
-    pub news: &'a mut News,
+    pub last_tick: &'a mut LastTick,
     pub now: Time,
 }
 
-impl Narrator<'_, '_> {
-    pub fn tell(&mut self, notice: Notice<'_, Setup>, state: &State) {
+impl EventWriter<'_, '_> {
+    pub fn notice(&mut self, notice: Notice<'_, Setup>, state: &State) {
         let setup = self.step.setup;
         let names = |peers| setup.lobby.roster.names_of(peers);
         match notice {
@@ -136,12 +101,12 @@ impl Narrator<'_, '_> {
             Ok(Outcome::Done) => moves.iter().for_each(|&change| self.property_change(change)),
             Err(_) => {}
         }
-        let first = self.news.moves.len();
-        self.news.moves.extend_from_slice(moves);
-        let moves = first..self.news.moves.len();
+        let first = self.last_tick.moves.len();
+        self.last_tick.moves.extend_from_slice(moves);
+        let moves = first..self.last_tick.moves.len();
         let Proposal { id, tag, amended, .. } = *proposal;
         let order = proposal.order.clone();
-        self.news.reports.push(Report { id, tag, order, amended, result, moves, audience });
+        self.last_tick.reports.push(Report { id, tag, order, amended, result, moves, audience });
     }
 
     /// The one event that ends a player's proposal.
