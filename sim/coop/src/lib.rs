@@ -5,6 +5,7 @@
 #![deny(missing_docs)]
 
 mod no_effect;
+mod patterns;
 mod picture;
 pub mod plans;
 mod random;

@@ -100,3 +100,86 @@ fn a_pattern_may_name_only_the_words_that_a_property_holds() {
     assert!(loads("", "1") && loads("value: false", "true") && loads(door, r#""open""#));
     assert!(!loads("", r#""1""#) && !loads(door, r#""opne""#));
 }
+
+#[test]
+fn a_pattern_that_no_event_of_the_game_could_match_is_refused() {
+    let load = |pattern: &str| {
+        Scenario::<Coop>::parse(&format!(
+            r#"(peers: ["ana", "ben"], expect: [Never({pattern})], game: (
+                properties: [(id: "gold"), (id: "lamp", value: false),
+                             (id: "door", one_of: ["shut", "open"]), (id: "sky", one_of: ["wet", "dry"])],
+                board: (map: ["...", "..."], units: [(id: "knight", side: "ana", at: (1, 1))])))"#
+        ))
+    };
+    for (possible, impossible, said) in [
+        (
+            r#"Changed(property: "gold", to: 1)"#,
+            r#"Changed(property: "gold", to: true)"#,
+            "a whole number",
+        ),
+        (
+            r#"Changed(property: "lamp", from: true)"#,
+            r#"Changed(property: "lamp", from: 1)"#,
+            "true or false",
+        ),
+        (
+            r#"Changed(property: "sky", to: "wet")"#,
+            r#"Changed(property: "door", to: "wet")"#,
+            "shut",
+        ),
+        ("Changed(from: 1, to: 2)", "Changed(from: 1, to: true)", "no property can change"),
+        (r#"Changed(to: "open")"#, r#"Changed(to: "opne")"#, r#"did you mean "open""#),
+        (
+            "Changed(from: false, to: true)",
+            r#"Changed(property: "gold", from: 2, to: 2)"#,
+            "keeps its value",
+        ),
+        (
+            r#"Refused(reason: "there is not enough gold")"#,
+            r#"Refused(reason: "there is not enuogh gold")"#,
+            "did you mean",
+        ),
+        (
+            r#"Refused(reason: "(3, 2) went to ben")"#,
+            r#"Refused(reason: "(4, 2) went to ben")"#,
+            "never gives",
+        ),
+        (
+            r#"Refused(reason: "knight went to ana")"#,
+            r#"Refused(reason: "knight went to cy")"#,
+            "never gives",
+        ),
+        (
+            r#"Refused(reason: "gold: the value is out of range")"#,
+            r#"Refused(reason: "glod: the value is out of range")"#,
+            "never gives",
+        ),
+        (
+            r#"Refused(why: Lost, reason: "the lock went to ana")"#,
+            r#"Refused(why: Illegal, reason: "the lock went to ana")"#,
+            "never gives",
+        ),
+        ("AnswerIgnored", r#"AnswerIgnored(reason: "too late")"#, "never gives"),
+        (
+            r#"PlanningRefused(reason: "there is no such plan")"#,
+            r#"PlanningRefused(reason: "no plan")"#,
+            "never gives",
+        ),
+        ("Moved(to: (3, 2))", "Moved(to: (3, 3))", "(3, 3) is off the map"),
+        ("Planned(to: None)", "Planned(to: (4, 1))", "(4, 1) is off the map"),
+        (
+            "Threatens(reach: [(1, 1), (2, 1)])",
+            "Threatens(reach: [(1, 1), (9, 1)])",
+            "(9, 1) is off the map",
+        ),
+        (
+            r#"Projected(units: {"knight": (1, 2)})"#,
+            r#"Projected(units: {"knight": (1, 9)})"#,
+            "(1, 9) is off the map",
+        ),
+    ] {
+        load(possible).unwrap_or_else(|problem| panic!("{problem}"));
+        let problem = load(impossible).err().expect(impossible).to_string();
+        assert!(problem.contains(said) && problem.contains('^'), "{problem}");
+    }
+}

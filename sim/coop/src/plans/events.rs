@@ -8,9 +8,10 @@ use waylay_core::checks::Vocabulary;
 use waylay_planning::moves::SideId;
 use waylay_planning::tactics::planning::{Action, Doubt, Flaw, HexRules};
 use waylay_planning::tactics::{Dialogue, Hex, Order, UnitId, weapon_names};
-use waylay_planning::whiteboard::{Fate, Halt, Plan, Status, Whiteboards};
+use waylay_planning::whiteboard::{EditError, Fate, Halt, Plan, ShareError, Status, Whiteboards};
 
 use super::Setup;
+use crate::patterns::{hexes_in, reasons_in, variants};
 
 type Name = Arc<str>;
 
@@ -105,6 +106,25 @@ impl From<&Action> for Verb {
     }
 }
 
+/// Why an action of the script could not be done. It is told, and the run goes on.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("this peer has no state yet")]
+    NoState,
+    #[error("the side has no recruit left")]
+    NoRecruit,
+    #[error("that plan is not an attack")]
+    NotAnAttack,
+    #[error("the unit has no such weapon")]
+    NoSuchWeapon,
+    #[error("there is no such unit in sight")]
+    NotInSight,
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error(transparent)]
+    Share(#[from] ShareError),
+}
+
 /// The fields by which the events name a plan.
 #[derive(PartialEq)]
 pub(super) struct PlanFields {
@@ -188,4 +208,16 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     vocabulary.names_in(&["AttackOdds.weapon"], &weapon_names(&field.kinds));
     vocabulary.names_in(&["DialogueMirrored.trigger", "ChoiceMirrored.trigger"], &field.trigger_names());
     vocabulary.names_in(&["DialogueMirrored.choices", "ChoiceMirrored.choice"], &field.choice_names());
+
+    hexes_in(vocabulary, &[
+        "Planned.to", "Rejudged.to", "Shown.to", "Previewed.to", "Projected.units",
+        "Projected.zones", "Threatens.reach", "Clash.at",
+    ], field.map.grid());
+    let own = variants!(Refusal: NoState, NoRecruit, NotAnAttack, NoSuchWeapon, NotInSight;
+        Refusal::Edit(_) | Refusal::Share(_));
+    let edits = variants!(EditError: NoSuchPlan, IdInUse, Full);
+    let shares = variants!(ShareError: NotAllied, NoSuchSuggestion;
+        ShareError::Edit(_) | ShareError::Unreadable(_));
+    let shares = shares.into_iter().chain(edits.map(ShareError::Edit)).map(Refusal::Share);
+    reasons_in(vocabulary, "PlanningRefused", shares.chain(edits.map(Refusal::Edit)).chain(own));
 }

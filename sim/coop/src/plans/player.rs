@@ -11,28 +11,10 @@ use waylay_planning::whiteboard::{
 };
 
 use super::action::{Change, Content, PlanRef, Query, Task, WrittenPlan};
+use super::events::Refusal;
 use super::recruits::Recruits;
 use super::{Event, Plans};
 use crate::strict::Strict;
-
-/// Why an action of the script could not be done. It is told, and the run goes on.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
-    #[error("this peer has no state yet")]
-    NoState,
-    #[error("the side has no recruit left")]
-    NoRecruit,
-    #[error("that plan is not an attack")]
-    NotAnAttack,
-    #[error("the unit has no such weapon")]
-    NoSuchWeapon,
-    #[error("there is no such unit in sight")]
-    NotInSight,
-    #[error(transparent)]
-    Edit(#[from] EditError),
-    #[error(transparent)]
-    Share(#[from] ShareError),
-}
 
 impl Plans {
     pub(super) fn act(

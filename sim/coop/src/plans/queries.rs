@@ -10,7 +10,8 @@ use waylay_planning::whiteboard::{
 
 use super::action::Query;
 use super::events::PlanFields;
-use super::player::{Refusal, project};
+use super::events::Refusal;
+use super::player::project;
 use super::{Event, Plans};
 use crate::strict::State;
 

@@ -1,4 +1,4 @@
-//! Orders, properties and reasons in a scenario's own words.
+//! Orders and audiences in a scenario's own words.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -6,10 +6,10 @@ use std::sync::Arc;
 use waylay_core::kernel::{PeerId, PeerSet};
 use waylay_core::value::Names;
 use waylay_netcode::bots::{self, BotId};
-use waylay_planning::moves::{Edit, Reason, ReasonOf, SheetRefusal, SideId, TurnOrder};
+use waylay_planning::moves::{Edit, SideId, TurnOrder};
 use waylay_planning::tactics::{self, Intent, UnitId};
 
-use super::{Order, Property, Refusal, Setup, Verb, Why};
+use super::{Order, Setup, Verb};
 
 impl Setup {
     pub(super) fn unit_name(&self, unit: UnitId) -> Arc<str> {
@@ -63,33 +63,6 @@ impl Setup {
         }
     }
 
-    /// The kind of a reason, and the reason in words.
-    pub(super) fn explain(&self, reason: &ReasonOf<Setup>) -> (Why, Cow<'static, str>) {
-        let about = |property| self.property_name(property);
-        match *reason {
-            Reason::Illegal(refusal) => (Why::Illegal, self.refusal_text(refusal).into()),
-            Reason::NoLongerPossible(refusal) => {
-                (Why::NoLongerPossible, self.refusal_text(refusal).into())
-            }
-            Reason::Rejected => (Why::Rejected, "its evaluators turned it down".into()),
-            Reason::TimedOut => (Why::TimedOut, "its evaluators did not decide in time".into()),
-            Reason::Lost { property, to } => {
-                let winner = to.by.map_or_else(|| "the game".into(), |peer| self.peer_name(peer));
-                (Why::Lost, format!("{} went to {winner}", about(property)).into())
-            }
-            Reason::Contested(property) => {
-                (Why::Contested, format!("another player also claimed {}", about(property)).into())
-            }
-            Reason::Uncombinable(property) => (
-                Why::Uncombinable,
-                format!("combined, {} would be out of range", about(property)).into(),
-            ),
-            Reason::ChainBroken => {
-                (Why::ChainBroken, "the order before it was not carried out in full".into())
-            }
-        }
-    }
-
     /// `"all"` for every player, and otherwise their names.
     pub(super) fn audience_text(&self, audience: PeerSet) -> Cow<'static, str> {
         if audience == self.lobby.players {
@@ -124,28 +97,6 @@ impl Setup {
             "audience",
             audiences.into_iter().map(|peers| self.audience_text(peers)),
         ))
-    }
-
-    fn refusal_text(&self, refusal: Refusal) -> String {
-        match refusal {
-            Refusal::Named(SheetRefusal::NotAllowed(id) | SheetRefusal::OutOfRange(id)) => {
-                format!("{}: {refusal}", self.property_name(id.into()))
-            }
-            _ => refusal.to_string(),
-        }
-    }
-
-    /// The name of a property that players can contend for.
-    fn property_name(&self, property: Property) -> String {
-        match property {
-            Property::Named(id) => self.properties.names.name(id.0 as usize).to_string(),
-            Property::Board(tactics::Property::Hex(hex)) => hex.to_string(),
-            Property::Board(tactics::Property::Place(unit) | tactics::Property::Health(unit)) => {
-                self.unit_name(unit).to_string()
-            }
-            Property::Turn(_) => "the lock".to_owned(),
-            _ => format!("{property:?}"),
-        }
     }
 }
 

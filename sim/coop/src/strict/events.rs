@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use waylay_core::checks::{Direction, Vocabulary};
 use waylay_core::kernel::Time;
-use waylay_core::value::Names;
 use waylay_netcode::bots::TableEvent;
-use waylay_planning::moves::{Cause, Literal, Otherwise, ValueType};
+use waylay_planning::moves::{AnswerError, Cause, Literal, Otherwise};
 use waylay_planning::tactics::{Hex, weapon_names};
 
 use super::Setup;
+use super::reasons::{Reasons, Why};
+use crate::patterns::{check_change, hexes_in, reasons_in, variants};
 
 type Name = Arc<str>;
 type Text = Cow<'static, str>;
@@ -111,20 +112,6 @@ pub enum Ruling {
     Amend,
 }
 
-/// The kind of a [`Reason`](waylay_planning::moves::Reason).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "each is the `Reason` of that name")]
-pub enum Why {
-    Illegal,
-    NoLongerPossible,
-    Rejected,
-    TimedOut,
-    Lost,
-    Contested,
-    Uncombinable,
-    ChainBroken,
-}
-
 /// An interruption is the game's doing, and is neither better nor worse.
 const COUNTERS: &[(&str, Option<Direction>)] = &[
     ("moves.submitted", None),
@@ -160,14 +147,6 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     ], &field.unit_names);
     vocabulary.names_in(&["Recruited.kind"], &field.kind_names);
     vocabulary.names_in(&["Changed.property"], &setup.properties.names);
-    let words = setup.properties.declared.iter().filter_map(|declared| match &declared.value_type {
-        ValueType::Word(words) => Some(words),
-        ValueType::Number | ValueType::Flag => None,
-    });
-    // The empty list refuses all text where no property holds words.
-    for words in [&Names::new("word of a property")].into_iter().chain(words) {
-        vocabulary.names_in(&["Changed.from", "Changed.to"], words);
-    }
     vocabulary.names_in(
         &["Triggered.trigger", "DialogueOpened.trigger", "Chose.trigger"],
         &field.trigger_names(),
@@ -185,4 +164,17 @@ pub(super) fn declare(setup: &Setup, vocabulary: &mut Vocabulary) {
     for names in subjects {
         vocabulary.names_in(&["Queued.of", "Asked.of", "Made.of", "Refused.of"], names);
     }
+
+    hexes_in(vocabulary, &[
+        "Moved.from", "Moved.to", "Ambushed.at", "Sighted.at", "Blocked.at", "Triggered.at",
+        "Captured.village", "Recruited.at", "Recalled.at",
+    ], field.map.grid());
+    let ignored = variants!(AnswerError: NotOpen, NotAsked, AlreadyAnswered, WrongEvaluators);
+    reasons_in(vocabulary, "AnswerIgnored", ignored);
+    let (properties, reasons) = (setup.properties.clone(), Reasons::of(setup));
+    vocabulary.check_patterns(move |pattern| match pattern.name() {
+        "Changed" => check_change(pattern, &properties),
+        "Refused" => reasons.check(pattern),
+        _ => Ok(()),
+    });
 }

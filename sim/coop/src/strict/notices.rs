@@ -8,6 +8,7 @@ use waylay_planning::moves::{
 };
 
 use super::data::{LastTick, Report};
+use super::reasons::Reasons;
 use super::{Event, Order, Outcome, Property, Ruling, Setup, State, Strict, Why, board_events};
 
 pub(super) struct EventWriter<'a, 'b> {
@@ -128,7 +129,7 @@ impl EventWriter<'_, '_> {
                 self.step.emit(Event::Made { by, id, order, of, told });
             }
             Err(reason) => {
-                let (why, reason) = setup.explain(reason);
+                let (why, reason) = Reasons::of(setup).explain(reason);
                 self.step.count("moves.refused", 1.0);
                 if matches!(why, Why::Lost | Why::Contested | Why::Uncombinable) {
                     self.step.count("moves.conflicts", 1.0);

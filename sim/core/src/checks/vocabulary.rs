@@ -1,6 +1,8 @@
 //! What a model declares, so that a scenario's patterns and expectations can be checked at load.
 
 use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -53,6 +55,19 @@ pub struct Vocabulary {
     pub events: Vec<(Name, Shape)>,
     #[doc(hidden)]
     pub names: Vec<(&'static str, Names)>,
+    #[doc(hidden)]
+    pub pattern_rules: Vec<Arc<dyn PatternRule>>,
+}
+
+/// What [`Vocabulary::check_patterns`] takes.
+pub trait PatternRule: Fn(&Value) -> Result<(), Problem> + Send + Sync {}
+
+impl<F: Fn(&Value) -> Result<(), Problem> + Send + Sync> PatternRule for F {}
+
+impl fmt::Debug for dyn PatternRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("PatternRule")
+    }
 }
 
 impl Vocabulary {
@@ -78,6 +93,15 @@ impl Vocabulary {
     /// If several kinds of name are declared for a field, it may hold any of them.
     pub fn names_in(&mut self, fields: &[&'static str], names: &Names) {
         self.names.extend(fields.iter().map(|&field| (field, names.clone())));
+    }
+
+    /// Has `rule` refuse patterns that no event could match, for reasons that types and names do not
+    /// give. It is shown each pattern as an event that has only the fields which the pattern names.
+    pub fn check_patterns(
+        &mut self,
+        rule: impl Fn(&Value) -> Result<(), Problem> + Send + Sync + 'static,
+    ) {
+        self.pattern_rules.push(Arc::new(rule));
     }
 
     /// Picks declared metrics for snapshots to show. Keep them few.

@@ -58,7 +58,9 @@ impl Pattern {
             let known = vocabulary.events.iter().map(|(event, _)| &**event);
             Err(Problem::unknown("event", &name, known.chain([SCRIPT_EVENT])))
         })?;
-        names::check(&pattern, vocabulary).map(|()| pattern)
+        names::check(&pattern, vocabulary)?;
+        vocabulary.pattern_rules.iter().try_for_each(|rule| rule(&pattern.wanted))?;
+        Ok(pattern)
     }
 
     /// What a scenario goes on with once [`load`](Pattern::load) has refused `written`: nothing,
