@@ -364,6 +364,32 @@ fn not_coming_back_after_an_outage_breaks_liveness() {
     assert!(broken.len() == 1 && broken[0].starts_with("lockstep.liveness"), "{broken:?}");
 }
 
+#[test]
+fn a_total_stall_breaks_liveness_in_a_run_of_the_default_length() {
+    for (bug, rest) in [
+        ("Freezes", ""),
+        ("Freezes", r#"network: (relay: "server")"#),
+        ("GivesUp", r#"script: [At("1s", Cut), At("2.5s", Heal)]"#),
+        ("NeverDrops", r#"script: [At("1s", Crash("c"))]"#),
+    ] {
+        let run =
+            |bug| broken::<Buggy>(&format!(r#"(peers: ["a", "b", "c"], game: {bug}, {rest})"#)).0;
+
+        assert_eq!(run("Sound"), [""; 0], "{rest}");
+        assert!(run(bug).iter().any(|it| it.starts_with("lockstep.liveness")), "{bug}, {rest}");
+    }
+}
+
+#[test]
+fn a_run_may_end_at_any_point_of_a_stall_that_would_have_passed() {
+    for end in (1..=10).map(|second| format!("{second}.4s")) {
+        play(&format!(
+            r#"(peers: ["a", "b", "c", "d", "e"], duration: "{end}", network: (latency: "200ms", loss: 0.4),
+                lockstep: (redundancy: 0), script: [At("1s", Crash("a"))])"#
+        ));
+    }
+}
+
 /// Whether `bug` breaks liveness, among three players and the observer `w`.
 fn stalls(bug: &str, relay: &str, script: &str) -> bool {
     let rest =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use waylay_core::kernel::{PeerSet, Tick};
+use waylay_core::kernel::{PeerSet, Tick, Time};
 
 use super::view::View;
 
@@ -78,8 +78,9 @@ pub(super) enum Fact {
     /// It has begun, or ceased, to wait with a tick due.
     Stalled(bool),
     /// It has played nothing for a while, and needs something from these, who are in contact. It
-    /// may be in the middle of receiving a long message from one of them.
-    WaitsFor { peers: PeerSet, is_receiving: bool },
+    /// may be in the middle of receiving a long message from one of them, or of an election. By its
+    /// measure of the round trip, one election takes `election_timeout`.
+    WaitsFor { peers: PeerSet, is_receiving: bool, is_electing: bool, election_timeout: Time },
     /// It has loaded the copy that predicts, and steps this many of its ticks again.
     RolledBack(u32),
 }

@@ -3,6 +3,9 @@
 //! Each peer is judged alone, and a fault excuses only those whom it can hold up. One on a peer
 //! that is no member excuses nobody. A member that is out of reach excuses the others once, since
 //! they have to drop it. One whose contact is poor excuses those who are waiting for it.
+//!
+//! That bound allows for the slowest links that count as sound, and so is as long as a default run.
+//! A run that ends with every peer stalled is held to a shorter one, from the round trips it has had.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -30,6 +33,18 @@ pub(in crate::lockstep) struct Liveness {
     started: PeerSet,
     /// By peer, when the links were last looked at.
     contacts: Vec<Contact>,
+    stall: TotalStall,
+}
+
+/// A time in which no peer has confirmed a tick, and contact between members has been neither poor
+/// nor changing.
+#[derive(Default)]
+struct TotalStall {
+    since: Time,
+    /// Whether an election has been called, or a member has been out of a voter's reach.
+    needs_election: bool,
+    /// The longest that a waiting peer has reckoned on for one election: three round trips or so.
+    election_timeout: Time,
 }
 
 impl Liveness {
@@ -44,6 +59,7 @@ impl Liveness {
             receiving: PeerSet::EMPTY,
             started: PeerSet::EMPTY,
             contacts: Vec::new(),
+            stall: TotalStall::default(),
         }
     }
 
@@ -51,6 +67,14 @@ impl Liveness {
     /// for the rounds in between.
     fn bound(&self) -> Time {
         self.config.timeout * 4 + Time::from_secs(2) + self.config.period() * 2
+    }
+
+    /// Time to resend what is lost many times over. An election also needs a timeout to begin, and
+    /// voters take turns to call one.
+    fn bound_of_total_stall(&self) -> Time {
+        let (timeout, round) = (self.config.timeout, self.stall.election_timeout);
+        let work = if self.stall.needs_election { timeout + round * 12 } else { round * 4 };
+        timeout + Time::from_secs(1) + self.config.period() * 2 + work
     }
 
     fn idle(&self, peer: PeerId, now: Time) -> Time {
@@ -116,10 +140,33 @@ impl Liveness {
         for peer in world.live().filter(|peer| self.is_excused(peer, &contacts, world)) {
             self.excused[peer.index()] = now;
         }
+        self.note_contacts(&contacts, now);
         self.contacts = contacts;
+        self.require_progress(self.bound(), world, report);
+    }
+
+    /// Keeps the total stall up to date with the `contacts` among the latest members.
+    fn note_contacts(&mut self, contacts: &[Contact], now: Time) {
+        let Some(view) = self.views.iter().flatten().max_by_key(|view| view.epoch) else { return };
+        let members = view.members | view.voters;
+        let is_unsettled = |peer: PeerId| {
+            let (contact, before) = (contacts[peer.index()], self.contacts.get(peer.index()));
+            let changes = before.map_or(PeerSet::EMPTY, |&before| contact.changes_from(before));
+            !(members & (contact.poor | changes)).is_empty()
+        };
+        if members.into_iter().any(is_unsettled) {
+            self.stall = TotalStall { since: now, ..TotalStall::default() };
+        }
+        let misses_one = |voter: PeerId| !(members - contacts[voter.index()].sound).is_empty();
+        self.stall.needs_election |= view.voters.into_iter().any(misses_one);
+    }
+
+    /// Breaks the invariant if some peer has stood still with no excuse for longer than `bound`.
+    fn require_progress<N>(&self, bound: Time, world: &WorldView<'_, N>, report: &mut Report) {
+        let now = world.now();
         let idlers = world.live().into_iter().map(|peer| (peer, self.idle(peer, now)));
         if let Some((peer, idle)) = idlers.max_by_key(|&(_, idle)| idle)
-            && idle > self.bound()
+            && idle > bound
         {
             let name = world.roster().name(peer);
             let message = format_args!(
@@ -154,7 +201,9 @@ impl<N> Check<N> for Liveness {
                 }
             }
             Some(Fact::Resumes(_)) => self.excused[peer] = at.time,
-            Some(&Fact::WaitsFor { peers, is_receiving }) => {
+            Some(&Fact::WaitsFor { peers, is_receiving, is_electing, election_timeout }) => {
+                self.stall.needs_election |= is_electing;
+                self.stall.election_timeout = self.stall.election_timeout.max(election_timeout);
                 self.awaited[peer] = self.awaited[peer] | peers;
                 if is_receiving {
                     self.receiving.insert(at.peer);
@@ -166,6 +215,7 @@ impl<N> Check<N> for Liveness {
 
     fn confirmed(&mut self, at: Moment, _: &ConfirmedTick, _: bool, _: &mut Report) {
         self.progress[at.peer.index()] = at.time;
+        self.stall = TotalStall { since: at.time, ..TotalStall::default() };
     }
 
     fn interval(&self) -> Option<Time> {
@@ -183,6 +233,10 @@ impl<N> Check<N> for Liveness {
     }
 
     fn finish(&mut self, world: &WorldView<'_, N>, report: &mut Report) {
+        let bound = self.bound_of_total_stall();
+        if world.now() - self.stall.since > bound {
+            self.require_progress(bound, world, report);
+        }
         let is_alive = self.quorum_among(world.live(), world).is_some();
         let is_stopped = world.live().into_iter().all(|peer| self.stands_still(peer, world.now()));
         report.metrics.set("lockstep.quorum", f64::from(u8::from(is_alive && !is_stopped)));

@@ -272,7 +272,12 @@ impl Session {
             if is_admitted { self.responsive().filter(is_awaited) } else { PeerSet::EMPTY };
         let peers = (admitted | PeerSet::from_iter(self.upstream)) - self.silent;
         let delivering = peers.filter(|peer| self.remotes[peer.index()].is_delivering());
-        cx.witness(&Fact::WaitsFor { peers, is_receiving: !delivering.is_empty() });
+        cx.witness(&Fact::WaitsFor {
+            peers,
+            is_receiving: !delivering.is_empty(),
+            is_electing: self.election.is_under_way(),
+            election_timeout: self.election_timeout(),
+        });
     }
 
     /// The members and voters that are in contact, and have not restarted since they were admitted.
