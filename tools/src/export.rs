@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use waylay::scenario::Draft;
-use waylay::value::{Field, Kind, Problem, Sources, Spanned, Value, plain};
+use waylay::value::{Field, Kind, Problem, Sources, Span, Spanned, Value, plain};
 
 use crate::disk::cannot_write;
 use crate::simulator::Simulator;
@@ -23,7 +23,7 @@ pub fn export(
         std::fs::create_dir_all(folder).and_then(|()| dunce::canonicalize(folder))
     });
     let folder = folder.map_err(|error| cannot_write(path, error))?;
-    let mut tree = draft.tree.clone();
+    let mut tree = draft.tree_in_force(&sim.files);
     tree.walk_mut(&mut |value| {
         let Some(name) = value.as_str() else { return };
         let file = draft.sources.resolve(&Spanned { value: name.to_owned(), span: value.span });
@@ -41,6 +41,7 @@ pub fn export(
 
 /// A `--set` or a later file may leave an earlier setting with no effect, as a `trace` does a
 /// `latency`. Side by side in one file the two would be refused, so this takes out the earlier one.
+/// It does the same to a step that has been switched off.
 fn without_overruled(
     mut tree: Value,
     folder: &Path,
@@ -54,6 +55,9 @@ fn without_overruled(
         let mut taken = 0;
         tree = draft.tree;
         tree.walk_mut(&mut |value| {
+            if let Kind::List(steps) = &mut value.kind {
+                taken += steps.extract_if(.., |step| leads_to(step, problem.span())).count();
+            }
             let Kind::Record(_, fields) = &mut value.kind else { return };
             let is_refused =
                 |it: &mut Field| [it.name.span, it.value.span].contains(&problem.span());
@@ -63,4 +67,10 @@ fn without_overruled(
             return Err(problem);
         }
     }
+}
+
+/// Whether the action at `span` is `step` itself, or all that `step` does.
+fn leads_to(step: &Value, span: Span) -> bool {
+    step.span == span
+        || matches!(&step.kind, Kind::Tuple(_, items) if items.last().is_some_and(|it| leads_to(it, span)))
 }

@@ -204,7 +204,7 @@ fn the_built_in_board_has_a_move_once_it_is_shown_and_before_it_is_confirmed() {
         picture.begin(false);
         let viewpoint = Viewpoint { peer, time, next_tick: Tick(0), recent: &[] };
         run.world().node(peer).unwrap().picture(viewpoint, &mut picture);
-        let units = picture.scene("Board").sheets().find(|sheet| sheet.name == "units");
+        let units = picture.scene("Board").groups().find(|group| group.name == "units");
         format!("{:?}", units.unwrap().shapes())
     };
 

@@ -54,7 +54,7 @@ fn walls_are_drawn_once_and_a_peer_is_shown_only_the_ships_that_it_sees() {
         fleet.picture(&setup, viewpoint, &mut picture);
 
         let scene = &picture.scenes()[0];
-        let walls = scene.sheets().next().unwrap();
+        let walls = scene.groups().next().unwrap();
         assert_eq!((walls.shapes().len(), walls.is_unchanged()), (1, is_second_frame));
         assert_eq!(Vec::from_iter(scene.bodies().iter().map(|body| &*body.name)), ["seen"]);
     }

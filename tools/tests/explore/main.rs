@@ -229,6 +229,13 @@ fn a_setting_that_a_later_word_overruled_is_left_out_of_the_file() {
             .as_f64()
     };
     assert!(delay("best.ron") > Some(19.0) && delay("near.ron") < Some(6.0));
+
+    let spike = r#"At("1s", Spike(extra: "1s", lasts: "1s"))"#;
+    let far = format!(r#"(extends: "purse.ron", network: (trace: "rtt.csv"), script: [{spike}])"#);
+    project.write("far.ron", &far);
+    let later = "far.ron --set network.latency=80ms --set script.0.1.extra=0s --set expect=[]";
+    project.run(0, &format!("waylay tune {later} --seeds 0..1 --vary lockstep.input_delay=2,3 --minimize lockstep.stall_ms -o best.ron"));
+    assert!(delay("best.ron").is_some_and(|millis| (millis - 80.0).abs() < 2.0));
 }
 
 fn a_game_that_is_sound_meets_its_expectations_once_the_faults_have_healed() {

@@ -1,4 +1,4 @@
-//! What a peer would show its player, as simple shapes. `waylay view` films it.
+//! What a peer would show its player, as simple shapes. `waylay view` records and plays it.
 //!
 //! A game draws in `Game::picture`, and any other model in
 //! `Model::picture`. Neither is called in an ordinary run.
@@ -24,7 +24,7 @@ mod scene;
 mod shape;
 
 pub use body::{Body, Look};
-pub use scene::{Scene, Sheet};
+pub use scene::{Scene, ShapeGroup};
 pub use shape::{Form, Ink, Point, Shape};
 
 use crate::kernel::{Event, PeerId, Tick, Time};
@@ -85,7 +85,7 @@ impl Picture {
         }
     }
 
-    /// Begins a frame. This and the methods below are for whoever films.
+    /// Begins a frame. This and the methods below are for the viewer.
     pub fn begin(&mut self, wants_state: bool) {
         (self.tick, self.state, self.wants_state) = (None, None, wants_state);
         self.scenes.iter_mut().for_each(Scene::begin);

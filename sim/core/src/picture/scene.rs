@@ -2,21 +2,21 @@
 
 use super::{Body, Shape};
 
-/// Sheets of shapes, one over another, with bodies on top. `x` grows to the right, and `y` down.
+/// Groups of shapes, one over another, with bodies on top. `x` grows to the right, and `y` down.
 pub struct Scene {
     /// What the page calls it.
     pub name: &'static str,
     /// Whether `y` grows upwards, and the page shows a grid and a scale.
     pub is_measured: bool,
-    kept: Vec<Sheet>,
-    loose: Sheet,
+    kept: Vec<ShapeGroup>,
+    loose: ShapeGroup,
     bodies: Vec<Body>,
 }
 
 /// Shapes that change together.
 #[derive(Default)]
-pub struct Sheet {
-    /// What [`Scene::keep`] called it. The sheet that [`Scene::add`] draws on has no name.
+pub struct ShapeGroup {
+    /// What [`Scene::keep`] called it. The group that [`Scene::add`] draws on has no name.
     pub name: &'static str,
     version: Option<u64>,
     shapes: Vec<Shape>,
@@ -24,7 +24,7 @@ pub struct Sheet {
     is_fresh: bool,
 }
 
-impl Sheet {
+impl ShapeGroup {
     /// Its shapes on this frame, from the bottom up.
     pub fn shapes(&self) -> &[Shape] {
         if self.is_shown { &self.shapes } else { &[] }
@@ -38,14 +38,14 @@ impl Sheet {
 
 impl Scene {
     pub(super) fn new(name: &'static str) -> Scene {
-        let loose = Sheet { is_shown: true, is_fresh: true, ..Sheet::default() };
+        let loose = ShapeGroup { is_shown: true, is_fresh: true, ..ShapeGroup::default() };
         Scene { name, is_measured: false, kept: Vec::new(), loose, bodies: Vec::new() }
     }
 
     pub(super) fn begin(&mut self) {
-        for sheet in &mut self.kept {
-            sheet.version = sheet.version.filter(|_| sheet.is_shown);
-            (sheet.is_shown, sheet.is_fresh) = (false, false);
+        for group in &mut self.kept {
+            group.version = group.version.filter(|_| group.is_shown);
+            (group.is_shown, group.is_fresh) = (false, false);
         }
         self.loose.shapes.clear();
         self.bodies.clear();
@@ -62,18 +62,18 @@ impl Scene {
         self.loose.shapes.push(shape);
     }
 
-    /// Shows the sheet called `name` on this frame. `draw` is called only when `version` changes.
+    /// Shows the group called `name` on this frame. `draw` is called only when `version` changes.
     pub fn keep(&mut self, name: &'static str, version: u64, draw: impl FnOnce(&mut Vec<Shape>)) {
-        let index = self.kept.iter().position(|sheet| sheet.name == name).unwrap_or_else(|| {
-            self.kept.push(Sheet { name, ..Sheet::default() });
+        let index = self.kept.iter().position(|group| group.name == name).unwrap_or_else(|| {
+            self.kept.push(ShapeGroup { name, ..ShapeGroup::default() });
             self.kept.len() - 1
         });
-        let sheet = &mut self.kept[index];
-        sheet.is_shown = true;
-        if sheet.version.replace(version) != Some(version) {
-            sheet.is_fresh = true;
-            sheet.shapes.clear();
-            draw(&mut sheet.shapes);
+        let group = &mut self.kept[index];
+        group.is_shown = true;
+        if group.version.replace(version) != Some(version) {
+            group.is_fresh = true;
+            group.shapes.clear();
+            draw(&mut group.shapes);
         }
     }
 
@@ -82,8 +82,8 @@ impl Scene {
         self.bodies.push(body);
     }
 
-    /// Its sheets, from the bottom up.
-    pub fn sheets(&self) -> impl Iterator<Item = &Sheet> {
+    /// Its groups, from the bottom up.
+    pub fn groups(&self) -> impl Iterator<Item = &ShapeGroup> {
         self.kept.iter().chain([&self.loose])
     }
 

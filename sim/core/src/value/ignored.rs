@@ -158,16 +158,14 @@ fn edited(value: &Value, path: &[usize], edit: Edit, trims: bool) -> Value {
 }
 
 impl Value {
-    /// Takes out the field that `problem` says is unused. Returns whether there was one.
+    /// Takes out the field that `problem` says nothing reads. Returns whether there was one.
     #[doc(hidden)]
-    pub fn drop_unused(&mut self, problem: &Problem) -> bool {
-        let Some(span) = problem.unused_span() else { return false };
+    pub fn drop_ignored(&mut self, problem: &Problem) -> bool {
+        let Some(span) = problem.ignored_span() else { return false };
         let mut dropped = 0;
         self.walk_mut(&mut |value| {
             dropped += match &mut value.kind {
-                Kind::Record(_, fields) => fields
-                    .extract_if(.., |it| it.name.span == span || it.value.span == span)
-                    .count(),
+                Kind::Record(_, fields) => fields.extract_if(.., |it| it.name.span == span).count(),
                 Kind::Map(entries) => {
                     entries.extract_if(.., |(key, _)| key.spanned_name().span == span).count()
                 }

@@ -48,7 +48,7 @@ pub(super) fn leaving_out<T>(read: impl Fn(&Nones) -> Result<T, Problem>) -> Res
     let mut result = read(&nones);
     // A field that nothing reads is misspelt, whatever its value.
     while let Some(problem) =
-        result.as_ref().err().filter(|problem| problem.unused_span().is_none())
+        result.as_ref().err().filter(|problem| problem.ignored_span().is_none())
     {
         let suspects = [nones.refused.take(), nones.buffered.take()].concat();
         let Some(suspect) = suspects.into_iter().find(|key| !nones.left_out.contains(key)) else {

@@ -25,7 +25,7 @@ enum Item<'a> {
 }
 
 impl Value {
-    /// Appends this to `text` as RON on one line, with less ado than `write!`.
+    /// Appends this to `text` as RON on one line, faster than `write!`.
     #[doc(hidden)]
     pub fn append_to(&self, text: &mut String) {
         self.write(text, None).expect("a string takes any text");

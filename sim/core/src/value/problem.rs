@@ -1,4 +1,4 @@
-//! Errors in users' files: what is wrong, where, and what would mend it.
+//! Errors in users' files: what is wrong, where, and what would fix it.
 
 use std::fmt;
 use std::ops::Range;
@@ -38,8 +38,6 @@ enum Cause {
     Omission(Option<&'static str>),
     /// Nothing reads the field that it points at.
     Ignored,
-    /// A setting that was given later takes the place of the value that it points at.
-    Overruled,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,7 +81,7 @@ impl Problem {
         Problem::at(name.span, format!("no {what} is called {text:?}")).suggest(text, known)
     }
 
-    /// Says what would mend it.
+    /// Says what would fix it.
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Problem {
         self.0.hint = Some(hint.into());
@@ -153,7 +151,7 @@ impl Problem {
         &self.0.choices
     }
 
-    /// What is wrong and what would mend it, in one line.
+    /// What is wrong and what would fix it, in one line.
     pub fn to_line(&self) -> String {
         let Details { message, hint, .. } = &*self.0;
         hint.as_ref().map_or_else(|| message.clone(), |hint| format!("{message}: {hint}"))
@@ -189,21 +187,8 @@ impl Problem {
         Problem::at(field, message).because(Cause::Ignored)
     }
 
-    /// The problem that the value at `span` must make way for a later setting. Whoever holds the
-    /// tree can take it out, and read the tree again.
-    #[doc(hidden)]
-    pub fn overruled(span: Span) -> Problem {
-        Problem::at(span, "a later setting takes the place of this").because(Cause::Overruled)
-    }
-
-    #[doc(hidden)]
-    pub fn is_overruled(&self) -> bool {
-        self.0.cause == Cause::Overruled
-    }
-
-    /// The name of the field that nothing reads, or the value that is overruled.
-    pub(super) fn unused_span(&self) -> Option<Span> {
-        matches!(self.0.cause, Cause::Ignored | Cause::Overruled).then_some(self.0.span)
+    pub(super) fn ignored_span(&self) -> Option<Span> {
+        (self.0.cause == Cause::Ignored).then_some(self.0.span)
     }
 
     pub(super) fn is_placed(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Which name was meant, and how it differs where the eye cannot tell.
+//! Suggesting the name that was meant, and showing how look-alike names differ.
 
 use std::borrow::Cow;
 
@@ -7,18 +7,18 @@ use unicode_normalization::UnicodeNormalization;
 /// The most code points of a difference that are spelt out.
 const SPELT: usize = 6;
 
-/// The one of `known` that `written` is most likely a slip for.
+/// The one of `known` that `written` is most likely a typo for.
 pub(super) fn nearest<'a>(written: &str, known: &[&'a str]) -> Option<&'a str> {
     let folded = |name: &str| String::from_iter(name.nfkc().flat_map(char::to_lowercase));
     let written = folded(&String::from_iter(written.chars().take(100)));
     let allowed = written.chars().count().div_ceil(4).min(4);
     let near = known.iter().filter_map(|&name| {
         let folded = folded(name);
-        let slips = strsim::damerau_levenshtein(&written, &folded);
+        let edits = strsim::damerau_levenshtein(&written, &folded);
         let is_part = written.len() >= 4 && folded.contains(&written);
-        (slips <= allowed || is_part).then_some((slips, name))
+        (edits <= allowed || is_part).then_some((edits, name))
     });
-    near.min_by_key(|&(slips, _)| slips).map(|(_, name)| name)
+    near.min_by_key(|&(edits, _)| edits).map(|(_, name)| name)
 }
 
 /// A sentence that gives the code points in which two names differ, unless ASCII alone shows it.

@@ -1,4 +1,4 @@
-//! `ron`'s syntax errors, each with its place and the likely mend.
+//! `ron`'s syntax errors, each with its place and the likely fix.
 
 use ron::error::{Error, Position, SpannedError};
 

@@ -1,4 +1,4 @@
-//! Where two runs part ways.
+//! The first difference between two runs.
 
 use std::collections::VecDeque;
 use std::io::Read;
@@ -58,7 +58,7 @@ impl Common {
         let mut context: Vec<&(u64, Record)> = self.recent.iter().flatten().collect();
         context.sort_by_key(|(place, _)| *place);
         let lines = |record: &Record, other: &Record, header| match (record, other) {
-            (Record::End(outcome), Record::End(other)) => outcome.lines_unlike(other),
+            (Record::End(outcome), Record::End(other)) => outcome.lines_not_in(other),
             _ => vec![record.to_line(header)],
         };
         Difference {
@@ -73,7 +73,7 @@ impl Common {
 impl Outcome {
     /// Whether this has all that `earlier` does, which another release made of the same run. What
     /// has been added since does not count: new invariants, metrics and notes, or new wording.
-    fn bears_out(&self, earlier: &Outcome) -> bool {
+    fn confirms(&self, earlier: &Outcome) -> bool {
         let held = |outcome: &Outcome| Vec::from_iter(outcome.verdicts.iter().map(|it| it.held));
         let is_broken = |name: &str| self.violations.iter().any(|it| it.invariant == name);
         (self.ended, self.digest, held(self)) == (earlier.ended, earlier.digest, held(earlier))
@@ -84,7 +84,7 @@ impl Outcome {
             && earlier.violations.iter().all(|violation| is_broken(&violation.invariant))
     }
 
-    fn lines_unlike(&self, other: &Outcome) -> Vec<String> {
+    fn lines_not_in(&self, other: &Outcome) -> Vec<String> {
         let lines = |outcome: &Outcome| {
             let value =
                 |value: &Option<f64>| value.map_or("none".to_owned(), |value| value.to_string());
@@ -193,14 +193,14 @@ pub fn compare<R: Read>(logs: [Reader<R>; 2]) -> Sided<Comparison> {
         if first.is_some() && (is_packet(&left) || is_packet(&right)) {
             let mut pending =
                 [left, right].map(|record| Some(record).filter(|record| !is_packet(record)));
-            first_in_play = first_unlike_play(&mut pair, &mut pending, headers)?;
+            first_in_play = first_difference_in_play(&mut pair, &mut pending, headers)?;
         }
     }
     pair.finish()?;
     Ok(Comparison { first, first_in_play, first_state: pair.first_state })
 }
 
-fn first_unlike_play<R: Read>(
+fn first_difference_in_play<R: Read>(
     pair: &mut Pair<R>,
     pending: &mut [Option<Record>; 2],
     headers: [&Header; 2],
@@ -227,7 +227,7 @@ fn is_same_play(left: &Record, right: &Record) -> bool {
     }
 }
 
-/// A sink that holds a run to a log, record by record.
+/// A sink that compares a run with a log, record by record.
 pub struct Follower<R: Read> {
     log: Reader<R>,
     common: Common,
@@ -266,11 +266,11 @@ impl<R: Read> Sink for Follower<R> {
             let header = self.log.header();
             let is_of_another_release = header.engine != env!("CARGO_PKG_VERSION");
             self.result = logged.map(|logged| {
-                let is_borne_out = matches!((&logged, record), (Record::End(then), Record::End(now))
-                    if is_of_another_release && now.bears_out(then));
+                let is_confirmed = matches!((&logged, record), (Record::End(then), Record::End(now))
+                    if is_of_another_release && now.confirms(then));
                 self.common.compare(
                     &logged,
-                    if is_borne_out { &logged } else { record },
+                    if is_confirmed { &logged } else { record },
                     [header; 2],
                 )
             });

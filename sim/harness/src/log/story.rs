@@ -9,11 +9,11 @@ use waylay_core::value::{plain, rounded};
 
 use super::{Header, Outcome, Record, SCRIPT_EVENT, Sink};
 
-/// How many events of one name are told. The rest are counted.
-const TOLD: usize = 12;
+/// How many events of one name are listed. The rest are counted.
+const EVENTS_LISTED: usize = 12;
 
-/// How many of a script's steps are told.
-const STEPS_TOLD: usize = 60;
+/// How many of a script's steps are listed.
+const STEPS_LISTED: usize = 60;
 
 /// How many of the metrics a story gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,22 +84,22 @@ impl Story {
                 value != 0.0 && other.split('.').next() == name.split('.').next()
             })
         };
-        let is_told = |name: &String| match self.detail {
+        let is_listed = |name: &String| match self.detail {
             Detail::Headlines => self.header.headlines.contains(name) && is_in_use(name),
             Detail::Overall => !name.contains('[') && is_in_use(name),
             Detail::Everything => true,
         };
-        let mut told: Vec<(&str, String)> = Vec::new();
-        for (name, value) in measured().filter(|(name, _)| is_told(name)) {
+        let mut listed: Vec<(&str, String)> = Vec::new();
+        for (name, value) in measured().filter(|(name, _)| is_listed(name)) {
             let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
             match outcome.distribution(stem).filter(|_| self.detail == Detail::Overall) {
-                Some(_) if told.iter().any(|(known, _)| *known == stem) => {}
-                Some(figures) => told.push((stem, figures)),
-                None => told.push((name, rounded(value))),
+                Some(_) if listed.iter().any(|(known, _)| *known == stem) => {}
+                Some(figures) => listed.push((stem, figures)),
+                None => listed.push((name, rounded(value))),
             }
         }
-        let width = told.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(200);
-        told.iter().map(|(name, value)| format!("{name:width$}  {value}")).collect()
+        let width = listed.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0).min(200);
+        listed.iter().map(|(name, value)| format!("{name:width$}  {value}")).collect()
     }
 }
 
@@ -137,8 +137,8 @@ fn paragraph(f: &mut fmt::Formatter<'_>, lines: Vec<String>) -> fmt::Result {
     lines.iter().try_for_each(|line| writeln!(f, "{}", plain(line)))
 }
 
-fn told(name: &str) -> usize {
-    if name == SCRIPT_EVENT { STEPS_TOLD } else { TOLD }
+fn most_listed(name: &str) -> usize {
+    if name == SCRIPT_EVENT { STEPS_LISTED } else { EVENTS_LISTED }
 }
 
 impl Sink for Story {
@@ -148,7 +148,7 @@ impl Sink for Story {
             Record::Event(event) => {
                 let (count, last) = self.counts.entry(event.name().to_owned()).or_default();
                 (*count, *last) = (*count + 1, event.time);
-                if *count <= told(event.name()) {
+                if *count <= most_listed(event.name()) {
                     self.lines.push(event.to_line(&self.header));
                 }
             }
@@ -164,14 +164,18 @@ impl Sink for Story {
 
 impl fmt::Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let untold = self.counts.iter().filter(|(name, (count, _))| *count > told(name));
-        let mut untold = Vec::from_iter(untold);
-        untold.sort_by_key(|(_, (_, last))| *last);
-        let untold = untold.into_iter().map(|(name, (count, last))| {
-            self.header.line(*last, "and by now", &format!("{} more {name}", count - told(name)))
+        let unlisted = self.counts.iter().filter(|(name, (count, _))| *count > most_listed(name));
+        let mut unlisted = Vec::from_iter(unlisted);
+        unlisted.sort_by_key(|(_, (_, last))| *last);
+        let unlisted = unlisted.into_iter().map(|(name, (count, last))| {
+            self.header.line(
+                *last,
+                "and by now",
+                &format!("{} more {name}", count - most_listed(name)),
+            )
         });
         self.opening().fmt(f)?;
-        paragraph(f, self.lines.iter().cloned().chain(untold).collect())?;
+        paragraph(f, self.lines.iter().cloned().chain(unlisted).collect())?;
         self.ending().fmt(f)
     }
 }

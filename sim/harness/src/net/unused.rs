@@ -50,7 +50,7 @@ pub(crate) fn check_layers(
     loader: &mut Loader<'_>,
 ) -> Result<(), Problem> {
     let mut effects = Effects { layers, sources: loader.sources(), effects: BTreeMap::new() };
-    // Links that the same layers pick fare alike.
+    // Links that are picked by the same layers have the same settings, so one stands for all.
     let links = LinkSet::one_way(roster.all(), roster.all()).iter();
     let links = links.filter(|&(from, to)| network.has_link(from, to));
     let picks = links.take(if layers.len() == 1 { 1 } else { usize::MAX }).map(|(from, to)| {

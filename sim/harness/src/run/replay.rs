@@ -1,4 +1,4 @@
-//! Holding today's code to a log: by running all of it again, or only its confirmed inputs.
+//! Checking today's code against a log: by running all of it again, or only its confirmed inputs.
 
 use std::io::Read;
 
@@ -99,8 +99,8 @@ pub fn replay_inputs<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, Rep
     };
     log.try_for_each(|record| record.map(drop))?;
     Ok(match rebuilt {
-        Some(Rebuilt { ticks, parting: None, .. }) => Replay::Verified { compared: ticks },
-        Some(Rebuilt { parting: Some((_, difference)), .. }) if !has_other_rules => {
+        Some(Rebuilt { ticks, divergence: None, .. }) => Replay::Verified { compared: ticks },
+        Some(Rebuilt { divergence: Some((_, difference)), .. }) if !has_other_rules => {
             Replay::Diverged(difference)
         }
         _ => other_rules::<M>(&header),
@@ -111,7 +111,7 @@ pub fn replay_inputs<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, Rep
 /// A state that the log has kept needs no model: see [`Record::State`].
 pub fn state_at<M: Model>(mut log: Reader<impl Read>, tick: Tick) -> Result<Value, ReplayError> {
     match rebuild::<M>(&mut log, tick)? {
-        Rebuilt { parting: Some((tick, _)), .. } => Err(ReplayError::Unreachable(tick)),
+        Rebuilt { divergence: Some((tick, _)), .. } => Err(ReplayError::Unreachable(tick)),
         Rebuilt { ticks, .. } if ticks <= tick.0.into() => {
             Err(ReplayError::NoSuchTick(tick, ticks))
         }
@@ -122,7 +122,7 @@ pub fn state_at<M: Model>(mut log: Reader<impl Read>, tick: Tick) -> Result<Valu
 struct Rebuilt {
     game: Box<dyn Rebuilder>,
     ticks: u64,
-    parting: Option<(Tick, Difference)>,
+    divergence: Option<(Tick, Difference)>,
 }
 
 /// Plays the log's ticks up to `last`, or up to the first that comes out otherwise.
@@ -135,9 +135,9 @@ fn rebuild<M: Model>(log: &mut Reader<impl Read>, last: Tick) -> Result<Rebuilt,
         .model
         .rebuilder(header.seed)
         .ok_or(ReplayError::NoInputs(M::NAME))?;
-    let mut rebuilt = Rebuilt { game, ticks: 0, parting: None };
+    let mut rebuilt = Rebuilt { game, ticks: 0, divergence: None };
     let everyone = PeerSet::all(header.peers.len());
-    while rebuilt.ticks <= last.0.into() && rebuilt.parting.is_none() {
+    while rebuilt.ticks <= last.0.into() && rebuilt.divergence.is_none() {
         let Some(record) = log.next().transpose()? else { break };
         let Record::Tick(at, tick) = &record else { continue };
         let players = tick.inputs.iter().all(|(peer, _)| everyone.contains(peer))
@@ -161,7 +161,7 @@ fn rebuild<M: Model>(log: &mut Reader<impl Read>, last: Tick) -> Result<Rebuilt,
                 left: vec![record.to_line(&header)],
                 right: vec![found],
             };
-            rebuilt.parting = Some((tick.tick, difference));
+            rebuilt.divergence = Some((tick.tick, difference));
         }
     }
     Ok(rebuilt)

@@ -8,7 +8,7 @@ use waylay_core::value::{
     DataFile, Field, Files, Kind, Override, Problem, Sources, Spanned, Value,
 };
 
-use super::presets::drop_replaced;
+use super::overruled::{drop_before_latencies, drop_before_presets};
 
 /// The largest scenario file: 16 MiB.
 pub const MAX_SCENARIO_BYTES: usize = 16 << 20;
@@ -35,7 +35,7 @@ impl Draft {
             let name = path.file_stem().unwrap_or_default().to_string_lossy();
             fields.insert(0, Field::new("name", Kind::Text(name.into_owned()).into()));
         }
-        drop_replaced(&mut tree, &sources);
+        drop_before_presets(&mut tree, &sources);
         Ok(Draft { tree, sources })
     }
 
@@ -62,8 +62,16 @@ impl Draft {
 
     fn apply(&mut self, change: &Override) -> Result<(), Problem> {
         change.apply(&mut self.tree)?;
-        drop_replaced(&mut self.tree, &self.sources);
+        drop_before_presets(&mut self.tree, &self.sources);
         Ok(())
+    }
+
+    /// The tree, less each recording that a later `latency` replaces. Only `files` can tell which
+    /// recordings give delays.
+    pub fn tree_in_force(&self, files: &dyn Files) -> Value {
+        let mut tree = self.tree.clone();
+        drop_before_latencies(&mut tree, &self.sources, files);
+        tree
     }
 
     /// A scenario of these peers, with everything else at its default, to be built up in code.
@@ -139,29 +147,29 @@ fn parse_tree(file: &DataFile, sources: &mut Sources) -> Result<Value, Problem> 
     Ok(Value { kind: Kind::Record("Scenario".into(), fields), span })
 }
 
-/// Reads the file at `path`, on top of the one that it extends. `heirs` are those that extend it.
+/// Reads the file at `path`, on top of the one that it extends. `extenders` are those that extend it.
 fn read_tree(
     files: &dyn Files,
     path: &Path,
     sources: &mut Sources,
-    heirs: &mut Vec<PathBuf>,
+    extenders: &mut Vec<PathBuf>,
 ) -> Result<Value, Problem> {
     let mut tree = parse_tree(&DataFile::read(files, path)?, sources)?;
     let Some(base) = tree.take_field("extends") else { return Ok(tree) };
     let base: Spanned<String> = base.read()?;
     let base_path = sources.resolve(&base);
-    heirs.push(tidy(path));
-    if heirs.contains(&tidy(&base_path)) {
+    extenders.push(tidy(path));
+    if extenders.contains(&tidy(&base_path)) {
         return Err(Problem::at(base.span, "scenarios extend each other in a circle")
             .hint(format!("{} leads back here", base.value)));
-    } else if heirs.len() > MAX_ANCESTORS {
+    } else if extenders.len() > MAX_ANCESTORS {
         return Err(Problem::at(
             base.span,
             format!("more than {MAX_ANCESTORS} scenarios extend each other"),
         ));
     }
-    let mut whole =
-        read_tree(files, &base_path, sources, heirs).map_err(|problem| problem.or_at(base.span))?;
+    let mut whole = read_tree(files, &base_path, sources, extenders)
+        .map_err(|problem| problem.or_at(base.span))?;
     whole.take_field("name");
     whole.extend(tree);
     Ok(whole)

@@ -24,7 +24,8 @@ pub(super) fn lines<'a>(steps: &'a [Value], loader: &Loader<'_>) -> Result<Vec<L
             Kind::List(actions)
                 if actions.is_empty() && !line.step.is_amended(loader.sources()) =>
             {
-                let problem = Problem::at(line.action.span, "this step has no action");
+                let problem =
+                    Problem::at(line.action.span, "an empty list of actions has no effect");
                 loader.refuse(problem.hint("give it one, or take the step out"))
             }
             Kind::List(actions) => {

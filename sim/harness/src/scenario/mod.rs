@@ -5,7 +5,7 @@ mod inputs;
 mod lines;
 mod model;
 mod no_effect;
-mod presets;
+mod overruled;
 mod same_instant;
 mod script;
 mod settings;
@@ -18,7 +18,6 @@ pub use script::Script;
 pub use settings::{Sections, Settings};
 pub use step::{Action, Cue, Step};
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use waylay_core::checks::{Direction, Vocabulary};
@@ -70,7 +69,8 @@ pub struct Scenario<M: Model> {
 impl<M: Model> Scenario<M> {
     /// Reads and checks all of `draft`, and its data from `files`.
     pub fn load(draft: &Draft, files: &dyn Files) -> Result<Scenario<M>, Problem> {
-        Scenario::settle(Cow::Borrowed(draft), files, false)
+        Scenario::read(draft.tree_in_force(files), Loader::new(files, &draft.sources))
+            .map_err(|problem| problem.locate(&draft.sources))
     }
 
     /// Loads a scenario that names no file.
@@ -87,30 +87,21 @@ impl<M: Model> Scenario<M> {
     pub fn of_log(header: &Header) -> Result<Scenario<M>, Problem> {
         let files: MemoryFiles =
             header.files.iter().map(|(name, text)| (name, text.as_bytes())).collect();
-        let scenario = Scenario::settle(Cow::Owned(Draft::parse(&header.scenario)?), &files, true)?;
-        Ok(Scenario { is_of_first_release: header.engine == "0.1.0", ..scenario })
-    }
-
-    /// Reads `draft`, less each field that turns out to be overruled by a later one. From a log it
-    /// also takes out those that nothing reads, since the release that wrote it ignored them too.
-    fn settle(
-        mut draft: Cow<'_, Draft>,
-        files: &dyn Files,
-        is_from_log: bool,
-    ) -> Result<Scenario<M>, Problem> {
+        let Draft { mut tree, sources } = Draft::parse(&header.scenario)?;
         loop {
-            let loader = Loader::new(files, &draft.sources);
-            match Scenario::read(&draft, if is_from_log { loader.of_log() } else { loader }) {
-                Err(problem)
-                    if (is_from_log || problem.is_overruled())
-                        && draft.to_mut().tree.drop_unused(&problem) => {}
-                result => return result.map_err(|problem| problem.locate(&draft.sources)),
+            match Scenario::read(tree.clone(), Loader::new(&files, &sources).of_log()) {
+                Ok(read) => {
+                    return Ok(Scenario { is_of_first_release: header.engine == "0.1.0", ..read });
+                }
+                // The release that wrote the log took no notice of this field either.
+                Err(problem) if tree.drop_ignored(&problem) => {}
+                Err(problem) => return Err(problem.locate(&sources)),
             }
         }
     }
 
-    fn read(draft: &Draft, mut loader: Loader<'_>) -> Result<Scenario<M>, Problem> {
-        let (settings, sections) = Settings::load(&draft.tree, &mut loader)?;
+    fn read(mut resolved: Value, mut loader: Loader<'_>) -> Result<Scenario<M>, Problem> {
+        let (settings, sections) = Settings::load(&resolved, &mut loader)?;
         let model = M::load(&sections.game, &settings, &mut loader)?;
         let mut vocabulary = Vocabulary::default();
         vocabulary.lane(Lane::default(), "main");
@@ -145,7 +136,6 @@ impl<M: Model> Scenario<M> {
             pattern.peer().into_iter().for_each(|peer| watched.insert(peer));
         }
 
-        let mut resolved = draft.tree.clone();
         script.steps.iter_mut().for_each(|step| loader.shorten_names(&mut step.written));
         loader.shorten_names(&mut resolved);
         let (files, mut notes) = loader.finish();

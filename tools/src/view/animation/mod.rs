@@ -125,7 +125,7 @@ impl Animation {
         });
         let (set, panel) = (&mut self.sets[index], &mut self.panels[panel]);
         set.is_measured |= scene.is_measured;
-        for sheet in scene.sheets().filter(|sheet| !sheet.is_unchanged()) {
+        for sheet in scene.groups().filter(|sheet| !sheet.is_unchanged()) {
             let drawn = panel.sheet(index, sheet.name);
             if drawn.shown != sheet.shapes() {
                 drawn.shown = sheet.shapes().to_vec();

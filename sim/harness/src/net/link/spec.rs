@@ -71,19 +71,10 @@ impl LinkChanges {
         let written =
             names.filter_map(|name| Some(Spanned { value: name, span: fields.peek(name)?.span }));
         let written = written.collect();
-        let (trace, latency) = (fields.value("trace"), fields.peek("latency"));
+        let trace = fields.value("trace");
         let settings = fields.rest()?;
         let recording = trace.map(|trace| Recording::load(trace, loader)).transpose()?;
-        let changes =
-            LinkChanges { written, ..LinkChanges::new(settings, recording.flatten().as_ref())? };
-        // Recorded delays stand in for the latency, so a latency that is given later replaces them.
-        if let Some((trace, latency)) = trace.zip(latency)
-            && changes.replay.as_ref().is_some_and(Replay::has_delays)
-            && latency.lateness(loader.sources()) > trace.lateness(loader.sources())
-        {
-            return Err(Problem::overruled(trace.span));
-        }
-        Ok(changes)
+        Ok(LinkChanges { written, ..LinkChanges::new(settings, recording.flatten().as_ref())? })
     }
 
     /// The names of the settings that a scenario gave.
