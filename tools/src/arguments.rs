@@ -62,7 +62,7 @@ pub struct TraceOptions {
     /// The host, player or sender to take, as in 192.0.2.1:7777 [default: the only one]
     #[arg(long, value_name = "NAME")]
     flow: Option<String>,
-    /// A table's column of delays, by name or by number from 1
+    /// A table's column of delays, by name or number, or a list: ping,time=ts:ms,flow=none,status=code:200
     #[arg(long)]
     column: Option<String>,
     /// The unit of a table's delays: s, ms, us or ns [default: by its header, or else ms]

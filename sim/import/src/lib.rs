@@ -6,4 +6,5 @@
 
 pub mod motion;
 pub mod recording;
+mod stamps;
 pub mod table;

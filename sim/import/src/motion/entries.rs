@@ -6,9 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 use waylay_core::value::{Names, Problem, composed};
 use waylay_netcode::motion::{Pose, Vec3, wrap};
 
-use super::columns::{Mapping, Role};
+use super::columns::Mapping;
+use super::roles::Role;
 use super::rotation::Rotations;
-use crate::recording::Stamps;
+use crate::stamps::Stamps;
 use crate::table::{Row, Table};
 
 /// The most entities in a recording.

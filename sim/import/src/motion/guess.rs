@@ -1,8 +1,8 @@
 //! What a recording's header, or else the order of its columns, says of which column is which.
 
-use super::columns::{Column, ROLES, Role, Unit};
-use crate::recording::Stamps;
-use crate::table::Table;
+use super::roles::{Column, ROLES, Role, Unit};
+use crate::stamps::Stamps;
+use crate::table::{Table, is_among};
 
 /// What one column's header suggests. The lower its rank, the surer that is.
 pub(super) struct Guess {
@@ -13,43 +13,11 @@ pub(super) struct Guess {
     pub rank: usize,
 }
 
-const POSITION: [&str; 12] = [
-    "pos",
-    "position",
-    "p",
-    "loc",
-    "location",
-    "coord",
-    "translation",
-    "origin",
-    "world",
-    "transform",
-    "m",
-    "cm",
-];
-const ROTATION: [&str; 9] =
-    ["q", "quat", "quaternion", "r", "rot", "rotation", "orientation", "euler", "angles"];
-const OTHER: [&str; 19] = [
-    "v",
-    "vel",
-    "velocity",
-    "speed",
-    "a",
-    "acc",
-    "accel",
-    "acceleration",
-    "scale",
-    "d",
-    "delta",
-    "dt",
-    "angular",
-    "input",
-    "forward",
-    "normal",
-    "mouse",
-    "cursor",
-    "stick",
-];
+/// Words for a position, for a rotation, and for other things that have an x and a y.
+const POSITION: &str = "pos position p loc location coord translation origin world transform m cm";
+const ROTATION: &str = "q quat quaternion r rot rotation orientation euler angles";
+const OTHER: &str = "v vel velocity speed a acc accel acceleration scale d \
+    delta dt angular input forward normal mouse cursor stick";
 
 /// The lower-case words of a header: `PosX (m)` has `pos`, `x` and `m`, and so has `posx_m`.
 fn words(header: &str) -> Vec<String> {
@@ -61,7 +29,7 @@ fn words(header: &str) -> Vec<String> {
         spaced.extend(letter.to_lowercase());
     }
     let is_known =
-        |stem: &str| [&POSITION[..], &ROTATION, &OTHER].iter().any(|known| known.contains(&stem));
+        |stem: &str| [POSITION, ROTATION, OTHER].iter().any(|known| is_among(stem, known));
     let parts = spaced.split(|letter: char| !letter.is_alphanumeric()).flat_map(|word| {
         let axes = ['x', 'y', 'z', 'w'];
         let is_numbered = |stem: &str| stem.parse::<u32>().is_ok();
@@ -109,14 +77,14 @@ pub(super) fn frame_rate(table: &Table) -> Option<f64> {
 
 fn guess(index: usize, header: &str) -> Option<Guess> {
     let words = words(header);
-    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    if has(&OTHER) && !matches!(words[0].as_str(), "a" | "d" if header.contains(['_', '.', ' '])) {
+    let has = |list| words.iter().any(|word| is_among(word, list));
+    if has(OTHER) && !matches!(words[0].as_str(), "a" | "d" if header.contains(['_', '.', ' '])) {
         return None;
     }
     let (role, rank, own) =
         match words.iter().rfind(|word| matches!(word.as_str(), "x" | "y" | "z" | "w")) {
             Some(axis) => {
-                let roles = match has(&ROTATION) {
+                let roles = match has(ROTATION) {
                     true => [Some(Role::Rx), Some(Role::Ry), Some(Role::Rz), Some(Role::Qw)],
                     false => [Some(Role::X), Some(Role::Y), Some(Role::Z), None],
                 };
@@ -127,8 +95,8 @@ fn guess(index: usize, header: &str) -> Option<Guess> {
     let unit = stated_unit(header, role);
     let is_filler = |word: &str| {
         word == own
-            || POSITION.contains(&word)
-            || ROTATION.contains(&word)
+            || is_among(word, POSITION)
+            || is_among(word, ROTATION)
             || Unit::of(word).is_some()
     };
     let owner: Vec<&str> =
@@ -192,9 +160,9 @@ fn guess_by_place(table: &Table, are_frames: bool) -> Vec<Guess> {
 /// Whether `label` names a vector that is no position, such as a velocity.
 pub(super) fn is_of_other_quantity(label: &str) -> bool {
     let is_other = |word: &String| {
-        word.len() > 1 && OTHER.contains(&word.as_str())
+        word.len() > 1 && is_among(word, OTHER)
             || ["direction", "dir", "vector", "extent", "size", "target"].contains(&word.as_str())
-            || word.len() > 1 && ROTATION.contains(&word.as_str())
+            || word.len() > 1 && is_among(word, ROTATION)
     };
     words(label).last().is_some_and(is_other)
 }

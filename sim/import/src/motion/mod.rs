@@ -4,6 +4,7 @@ mod columns;
 mod entries;
 mod guess;
 mod recording;
+mod roles;
 mod rotation;
 mod settings;
 mod unreal;

@@ -4,12 +4,13 @@ use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Names, Problem, plain, rounded};
 use waylay_netcode::motion::{Key, Layout, Track, Up};
 
-use super::columns::{Column, Mapping, Role, Unit};
+use super::columns::Mapping;
 use super::entries::{Entries, Entry, NO_ENTITIES};
 use super::guess::frame_rate;
+use super::roles::{Column, Role, Unit};
 use super::rotation::Rotations;
 use super::{Columns, unreal, vectors};
-use crate::recording::ticks_of_date;
+use crate::stamps::{self, ticks_of_date};
 use crate::table::Table;
 
 /// By default a teleport is this many times longer than the 95th percentile of steps.
@@ -70,7 +71,7 @@ impl Recording {
 
         let column = mappings[0].get(Role::Time);
         let stated = column.map_or(Some(Unit::Frames), |column| column.unit);
-        let stated = entries.has_clock_times().then_some(Unit::Seconds).or(stated);
+        let stated = entries.has_clock_times().then_some(Unit::Time(stamps::Unit::S)).or(stated);
         let are_whole = steps.iter().all(|step| step.fract() == 0.0);
         let stated = stated.or(options.frame_rate.filter(|_| are_whole).map(|_| Unit::Frames));
         let origin = entries.entities.iter().map(|rows| rows[0].time).fold(f64::INFINITY, f64::min);
@@ -185,26 +186,19 @@ fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
 fn guess_unit(median: f64, are_whole: bool) -> Unit {
     match median {
         ..4.0 if are_whole => Unit::Frames,
-        ..2.0 => Unit::Seconds,
-        ..2e3 => Unit::Millis,
-        ..2e6 => Unit::Micros,
-        _ => Unit::Nanos,
+        ..2.0 => Unit::Time(stamps::Unit::S),
+        ..2e3 => Unit::Time(stamps::Unit::Ms),
+        ..2e6 => Unit::Time(stamps::Unit::Us),
+        _ => Unit::Time(stamps::Unit::Ns),
     }
 }
 
 /// The seconds in `unit`, and its name. Frames need their rate.
 fn seconds_per(unit: Unit, frame_rate: Option<f64>) -> Option<(f64, String)> {
-    let (seconds, name) = match unit {
-        Unit::Frames => {
-            let rate = frame_rate?;
-            return Some((1.0 / rate, format!("frames at {} a second", rounded(rate))));
-        }
-        Unit::Millis => (1e-3, "milliseconds"),
-        Unit::Micros => (1e-6, "microseconds"),
-        Unit::Nanos => (1e-9, "nanoseconds"),
-        _ => (1.0, "seconds"),
-    };
-    Some((seconds, name.to_owned()))
+    match unit {
+        Unit::Time(unit) => Some((unit.seconds(), unit.name().to_owned())),
+        _ => frame_rate.map(|rate| (1.0 / rate, format!("frames at {} a second", rounded(rate)))),
+    }
 }
 
 /// The whole number of rows a second, if nearly all steps are that of a game's tick.

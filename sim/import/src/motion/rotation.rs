@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use waylay_core::value::Problem;
 use waylay_netcode::motion::Up;
 
-use super::columns::{Column, Mapping, Role, Unit};
+use super::columns::Mapping;
+use super::roles::{Column, Role, Unit};
 use crate::table::{Row, Table};
 
 /// How the rows of a table give the two angles.

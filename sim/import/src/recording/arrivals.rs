@@ -37,7 +37,7 @@ impl Ticks {
         let beat = beat(&bunches);
         let tick = given.map(Time::as_secs_f64).or(beat).or_else(|| steady_rate(&times))?;
         // The sender's clock may be a little off the interval that it was meant to keep.
-        let mended = |times: &[f64], guess: f64| match given {
+        let corrected = |times: &[f64], guess: f64| match given {
             Some(_) => refined(times, guess).clamp(0.99 * tick, 1.01 * tick),
             None => refined(times, guess),
         };
@@ -50,11 +50,11 @@ impl Ticks {
             times = plain;
             for _ in (0..3).filter(|_| has_extras) {
                 times = one_for_each_tick(&bunches, tick);
-                tick = mended(&times, tick);
+                tick = corrected(&times, tick);
             }
         }
         let trimmed = trim(&mut times, tick);
-        let tick = mended(&times, tick);
+        let tick = corrected(&times, tick);
 
         let (mut late, mut owed) = (vec![0.0; times.len()], 0.0);
         for at in 1..times.len() {
@@ -84,7 +84,7 @@ fn gaps(times: &[f64]) -> impl Iterator<Item = f64> + Clone {
     times.windows(2).map(|pair| pair[1] - pair[0])
 }
 
-/// The packets that came hard on each other's heels, in groups.
+/// The packets that came close together, in groups.
 fn bunches(times: &[f64]) -> Vec<&[f64]> {
     // The usual gap between groups, however many packets there are in each.
     let gaps = sorted(gaps(times));
@@ -98,12 +98,13 @@ fn bunches(times: &[f64]) -> Vec<&[f64]> {
 fn beat(bunches: &[&[f64]]) -> Option<f64> {
     let gaps = sorted(gaps(&Vec::from_iter(bunches.iter().map(|bunch| bunch[0]))));
     let usual = *gaps.get(gaps.len() / 2).filter(|&&gap| gap > 1e-4 && gaps.len() >= FEWEST)?;
+    // A sender that sends on some of its frames, as 20 a second of 64, leaves gaps of two lengths.
+    let single = gaps.iter().filter(|&&gap| (0.55..1.7).contains(&(gap / usual)));
+    let usual = single.clone().sum::<f64>() / single.count() as f64;
     let ticks = |gap: f64| (gap / usual).round();
     let short = &gaps[..gaps.partition_point(|&gap| ticks(gap) <= 4.0)];
     let on_beat = short.iter().filter(|&&gap| (gap / usual - ticks(gap).max(1.0)).abs() < 0.3);
-    let (time, count) = (on_beat.clone().sum::<f64>(), on_beat.clone().map(|&gap| ticks(gap)));
-    (on_beat.count() * 10 >= short.len() * 7 && short.len() * 2 > gaps.len())
-        .then(|| time / count.sum::<f64>())
+    (on_beat.count() * 10 >= short.len() * 7 && short.len() * 2 > gaps.len()).then_some(usual)
 }
 
 /// The quartiles of the mean gap over a stretch of packets.
@@ -145,7 +146,7 @@ fn floor_steps(times: &[f64], tick: f64) -> impl Iterator<Item = (f64, f64)> {
     steps.filter(|(_, ticks)| (BLOCK as f64..2.0 * BLOCK as f64).contains(ticks))
 }
 
-/// `tick`, mended by how the least delay creeps from block to block.
+/// `tick`, corrected by how the least delay drifts from block to block.
 fn refined(times: &[f64], tick: f64) -> f64 {
     (0..4).fold(tick, |tick, _| {
         let add = |sum: (f64, f64), step: (f64, f64)| (sum.0 + step.0, sum.1 + step.1);

@@ -1,11 +1,10 @@
-//! Mahimahi traces: the moments at which a cellular link could carry 1,500 bytes.
+//! Replaying a Mahimahi trace: the moments at which a cellular link could carry 1,500 bytes.
 
 use std::ops::Range;
 
 use waylay_core::kernel::Time;
-use waylay_core::value::{DataFile, Problem};
 
-use super::probes::{Silence, beyond_chance, check_count, median_gap};
+use super::probes::{Silence, beyond_chance, median_gap};
 
 /// What one opportunity carries. Small packets share it, and what is not used is lost.
 pub(super) const OPPORTUNITY_BYTES: u64 = 1500;
@@ -14,46 +13,14 @@ pub(super) const OPPORTUNITY_BYTES: u64 = 1500;
 pub struct Cellular {
     /// In order. The last is the length of the trace, and is not zero.
     pub(super) opportunities: Vec<Time>,
-    start: Time,
+    pub(super) start: Time,
 }
 
 /// How many bytes of a trace's capacity one link has used or let pass.
 #[derive(Default)]
 pub struct Cursor(u128);
 
-fn lines(file: &DataFile) -> impl Iterator<Item = &str> {
-    file.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
 impl Cellular {
-    /// If the file is whole numbers that never fall, as a trace is, how many different ones it has.
-    pub(super) fn likeness(file: &DataFile) -> Option<usize> {
-        let numbers = lines(file).take(10_000).map(|line| line.parse().ok());
-        let numbers = numbers.collect::<Option<Vec<u32>>>().filter(|it| it.is_sorted())?;
-        Some(numbers.chunk_by(u32::eq).count()).filter(|&count| count > 0)
-    }
-
-    pub(super) fn read(file: &DataFile, start: Time) -> Result<Cellular, Problem> {
-        let mut opportunities = Vec::new();
-        for line in lines(file) {
-            let millis = line
-                .parse::<u32>()
-                .map_err(|_| file.problem_with(line, "expected a whole number of milliseconds"))?;
-            let time = Time::from_millis(millis.into());
-            if opportunities.last().is_some_and(|&last| time < last) {
-                return Err(file.problem_with(line, "the times of a Mahimahi trace cannot go back"));
-            }
-            check_count(opportunities.len() as i64 + 1, file)?;
-            opportunities.push(time);
-        }
-        match opportunities.last() {
-            None | Some(&Time::ZERO) => {
-                Err(file.problem("a Mahimahi trace must last at least 1 ms"))
-            }
-            Some(_) => Ok(Cellular { opportunities, start }),
-        }
-    }
-
     pub(super) fn length(&self) -> Time {
         self.opportunities[self.opportunities.len() - 1]
     }

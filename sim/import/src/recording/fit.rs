@@ -26,24 +26,18 @@ const MARKS: [(f64, f64); 7] = [
 const PACKET_SPACING: f64 = 1.0 / 60.0;
 
 /// The plain link that is most like a recording.
-#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each field is the setting of a link that has its name")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fit {
     /// `None` if the recording shows only how the delay varies.
-    #[doc(hidden)]
     pub latency: Option<Time>,
-    #[doc(hidden)]
     pub jitter: Time,
-    #[doc(hidden)]
     pub shape: JitterShape,
-    #[doc(hidden)]
     pub correlation: f64,
-    #[doc(hidden)]
     pub loss: Option<f64>,
-    #[doc(hidden)]
     pub burst: Option<f64>,
-    #[doc(hidden)]
     pub duplicate: f64,
-    mbit_per_s: Option<f64>,
+    pub(super) mbit_per_s: Option<f64>,
 }
 
 impl Fit {
@@ -61,57 +55,43 @@ impl Fit {
         if delays.is_empty() {
             delays.push(probes.median() / 2);
         }
-        let (mean, deviation, correlation) = moments(&delays);
+        let count = delays.len();
+        let (fit, correlation) = Fit::of_delays(delays);
         let packets_per_probe = probes.spacing.as_secs_f64() / PACKET_SPACING;
         // In few delays, neighbours may be alike by chance.
-        let by_chance = (3.0 / (delays.len() as f64).sqrt()).max(0.1);
+        let by_chance = (3.0 / (count as f64).sqrt()).max(0.1);
         let correlation = if is_dense && correlation > by_chance {
             libm::pow(correlation, 1.0 / packets_per_probe)
         } else {
             0.0
         };
         let probes_per_burst = lost as f64 / bursts.max(1) as f64;
-        delays.sort_unstable();
-        let latency = tidy_time(mean);
-        let (shape, jitter) = best_shape(&delays, latency, deviation);
         // A round trip survives only if both directions do.
         let one_way = |share: f64| tidy(1.0 - (1.0 - share).sqrt());
         Fit {
-            latency: Some(latency),
-            jitter,
-            shape,
             correlation: tidy(correlation.min(0.99)),
             loss: probes.records_loss.then(|| one_way(lost as f64 / ordinary.max(1) as f64)),
             burst: (is_dense && probes_per_burst > 1.5)
                 .then(|| tidy((probes_per_burst * packets_per_probe).max(1.0))),
             duplicate: one_way((probes.duplicates as f64 / probes.sorted.len() as f64).min(1.0)),
-            mbit_per_s: None,
+            ..fit
         }
     }
 
     /// The link most like a cellular one with these waits, in order, on top of the usual latency.
     pub(super) fn of_waits(waits: &[Time], mbit_per_s: f64) -> Fit {
         let ordinary = &waits[..waits.partition_point(|&wait| wait < SHORTEST_OUTAGE).max(1)];
-        let delays: Vec<Time> = ordinary.iter().map(|&wait| wait + USUAL_LATENCY).collect();
-        let (mean, deviation, _) = moments(&delays);
-        let latency = tidy_time(mean);
-        let (shape, jitter) = best_shape(&delays, latency, deviation);
-        let mbit_per_s = Some(tidy(mbit_per_s));
-        Fit {
-            latency: Some(latency),
-            jitter,
-            shape,
-            correlation: 0.0,
-            loss: None,
-            burst: None,
-            duplicate: 0.0,
-            mbit_per_s,
-        }
+        let (fit, _) = Fit::of_delays(ordinary.iter().map(|&wait| wait + USUAL_LATENCY).collect());
+        Fit { mbit_per_s: Some(tidy(mbit_per_s)), ..fit }
     }
 
-    /// The same for a recording whose delays are only what comes on top of some latency.
-    pub fn without_latency(self) -> Fit {
-        Fit { latency: None, ..self }
+    /// A link with these one-way delays and nothing else, and the correlation of neighbours.
+    fn of_delays(mut delays: Vec<Time>) -> (Fit, f64) {
+        let (mean, deviation, correlation) = moments(&delays);
+        delays.sort_unstable();
+        let (latency, mut fit) = (tidy_time(mean), Fit::default());
+        (fit.shape, fit.jitter) = best_shape(&delays, latency, deviation);
+        (Fit { latency: Some(latency), ..fit }, correlation)
     }
 
     /// The standard deviation of the delay, one way.

@@ -1,78 +1,60 @@
 //! Recordings of real networks: reading them, summing them up, and replaying them on a link.
 //!
-//! A reader in `formats` only takes lines from a file. `judge` then leads them through `runs`, which
-//! finds losses and repeats, `timing`, which finds when each probe was sent, and `probes`, which
-//! finds outages.
+//! A reader in `formats` only takes `samples` from a file, into `flows`. `analysis` does the rest,
+//! in one way for every format: `clock` finds the unit of the stamps, `sequence` and `runs` find
+//! losses and repeats, `timing` finds when each probe was sent, and `probes` finds outages.
 
+mod analysis;
 mod arrivals;
 mod cellular;
-mod delays;
+mod clock;
 mod fit;
+mod flows;
 mod formats;
-mod judge;
 mod options;
 mod probes;
-mod reading;
+mod replay;
 mod runs;
+mod samples;
+mod sequence;
 mod shape;
-mod stamps;
 mod summary;
 mod timing;
 
-use std::path::Path;
-use std::sync::Arc;
-
+pub use cellular::Cursor;
 pub use fit::{Fit, USUAL_LATENCY};
-pub use options::{Format, RecordingOptions, Unit};
+pub use options::{Format, RecordingOptions};
+pub use replay::Replay;
 pub use shape::JitterShape;
 pub use summary::Summary;
 
-pub use cellular::Cursor;
-pub(crate) use stamps::{Stamps, ticks_of_date};
+pub use crate::stamps::Unit;
+
+use std::path::Path;
 
 use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Fields, Files, Loader, Problem, Spanned, Value};
 
-use self::cellular::Cellular;
-use self::delays::Delays;
-use self::formats::capture::to_text;
-use self::judge::{Judged, judge};
+use self::analysis::{Analysis, analyse};
+use self::formats::to_text;
 
 /// A recording of a real network.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::value; pub use waylay_import::recording as net; }
+/// use waylay::net::{Recording, RecordingOptions};
+/// use waylay::value::DataFile;
+///
+/// let file = DataFile::new("pings.csv", "time_ms,rtt\n0,30\n50,timeout\n100,40\n150,50");
+/// let recording = Recording::read(&file, &RecordingOptions::default())?;
+/// assert_eq!(recording.summary().rtt_median_ms, Some(40.0));
+/// assert_eq!(recording.summary().loss, Some(0.25));
+/// # Ok::<(), waylay::value::Problem>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Recording {
     summary: Summary,
     replay: Replay,
-}
-
-/// How a link follows a recording. It goes round when it reaches the end.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Replay {
-    /// Sample by sample.
-    Delays(Arc<Delays>),
-    /// As a link with these settings, and with the recording's outages.
-    Fitted(Arc<Fit>, Arc<Delays>),
-    /// Sample by sample, on top of the link's own delay.
-    Jitter(Arc<Delays>),
-    /// As a queue that sends at the recorded moments.
-    Cellular(Arc<Cellular>),
-}
-
-impl Replay {
-    /// Whether it stands in for the link's own latency.
-    pub fn has_delays(&self) -> bool {
-        matches!(self, Replay::Delays(_) | Replay::Fitted(..))
-    }
-
-    /// Whether a packet sent at `now` meets an outage.
-    pub fn is_out(&self, now: Time) -> bool {
-        match self {
-            Replay::Delays(trace) | Replay::Fitted(_, trace) | Replay::Jitter(trace) => {
-                trace.is_out(now)
-            }
-            Replay::Cellular(_) => false,
-        }
-    }
 }
 
 impl Recording {
@@ -87,8 +69,8 @@ impl Recording {
 
     /// Reads a recording that is text.
     pub fn read(file: &DataFile, options: &RecordingOptions) -> Result<Recording, Problem> {
-        let Judged { recording, doubt, .. } = judge(file, options)?;
-        doubt.map_or(Ok(recording), Err)
+        let Analysis { summary, replay, doubt } = analyse(file, options)?;
+        doubt.map_or(Ok(Recording { summary, replay }), |doubt| Err(doubt.problem))
     }
 
     /// Reads a scenario's `trace`: a file's name, or `(file: ..., ...)` with [`RecordingOptions`].
@@ -132,9 +114,8 @@ impl Summary {
         path: &Path,
         options: &RecordingOptions,
     ) -> Result<Summary, Problem> {
-        let Judged { recording, doubt, is_summary_sure, .. } =
-            judge(&text_of(files, path, options)?, options)?;
-        doubt.filter(|_| !is_summary_sure).map_or(Ok(recording.summary), Err)
+        let Analysis { summary, doubt, .. } = analyse(&text_of(files, path, options)?, options)?;
+        doubt.filter(|doubt| doubt.changes_summary).map_or(Ok(summary), |doubt| Err(doubt.problem))
     }
 }
 
@@ -155,10 +136,13 @@ fn read(
     options: RecordingOptions,
     loader: &mut Loader<'_>,
 ) -> Result<Recording, Problem> {
-    let judged = loader.parsed(file, &options, || judge(file, &options))?;
-    let Some(doubt) = &judged.doubt else { return Ok(judged.recording.clone()) };
-    if !(loader.is_of_format_1 && judged.is_untimed) {
-        loader.refuse(doubt.clone())?;
+    let Analysis { summary, replay, doubt } =
+        &*loader.parsed(file, &options, || analyse(file, &options))?;
+    let Some(doubt) = doubt else {
+        return Ok(Recording { summary: summary.clone(), replay: replay.clone() });
+    };
+    if !(loader.is_of_format_1 && doubt.is_untimed) {
+        loader.refuse(doubt.problem.clone())?;
     }
     read(file, RecordingOptions { interval: Some(Time::from_secs(1)), ..options }, loader)
 }

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
+use crate::stamps::Unit;
+
 /// The kinds of recording.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     /// The output of `ping` on Linux or macOS, or of `fping`.
@@ -20,23 +22,10 @@ pub enum Format {
     /// Captured packets: pcap, pcapng, or Wireshark's CSV.
     Capture,
     /// A table with a column of delays.
+    #[default]
     Table,
     /// Mahimahi's delivery opportunities: on each line, a millisecond with room for 1,500 bytes.
     Mahimahi,
-}
-
-/// A unit of time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Unit {
-    /// Seconds.
-    S,
-    /// Milliseconds.
-    Ms,
-    /// Microseconds.
-    Us,
-    /// Nanoseconds.
-    Ns,
 }
 
 /// How to read a recording, where the file does not say.
@@ -46,7 +35,8 @@ pub struct RecordingOptions {
     pub format: Option<Format>,
     /// The host, the player or the sender to take, if there are several. Default: the only one.
     pub flow: Option<String>,
-    /// A table's column of delays, by name or by number from 1. Default: told from the header.
+    /// A table's column of delays, by name or by number from 1, or a list such as
+    /// `ping,time=ts:ms,seq=n,flow=none,status=code:200`. Default: told from the header.
     pub column: Option<String>,
     /// The unit of a table's delays. Default: what the header says, or else milliseconds.
     pub unit: Option<Unit>,

@@ -5,13 +5,16 @@ use std::ops::Range;
 use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Problem};
 
-use super::reading::Facts;
+use super::samples::Facts;
 
 /// The most probes in a recording, lost ones included.
 const MAX_PROBES: i64 = 20_000_000;
 
 /// The shortest silence that counts as an outage.
 pub(super) const SHORTEST_OUTAGE: Time = Time::from_millis(250);
+
+/// When a probe was sent, if its line has no stamp.
+pub(super) const UNSTAMPED: Time = Time::NEVER;
 
 #[derive(Clone, Copy)]
 pub(super) struct Probe {
@@ -30,7 +33,7 @@ pub(super) struct Outage {
 
 /// Probes in order of time from zero, with at least one reply, and the outages among them.
 pub(super) struct Probes {
-    all: Vec<Probe>,
+    pub all: Vec<Probe>,
     /// Whether a lost probe would have shown.
     pub records_loss: bool,
     pub duplicates: usize,
@@ -81,13 +84,9 @@ impl Probes {
         Ok(probes)
     }
 
-    pub fn all(&self) -> &[Probe] {
-        &self.all
-    }
-
     /// From the first probe to the last.
     pub fn span(&self) -> Time {
-        self.all().last().map_or(Time::ZERO, |last| last.sent)
+        self.all.last().map_or(Time::ZERO, |last| last.sent)
     }
 
     pub fn median(&self) -> Time {
@@ -96,7 +95,7 @@ impl Probes {
 
     /// The probes that were sent outside every outage.
     pub fn ordinary(&self) -> impl Iterator<Item = Probe> {
-        self.all().iter().copied().filter(|probe| outage_at(&self.outages, probe.sent).is_none())
+        self.all.iter().copied().filter(|probe| outage_at(&self.outages, probe.sent).is_none())
     }
 
     fn find_outages(&self) -> Vec<Outage> {
@@ -120,7 +119,7 @@ impl Probes {
         let usual = self.median();
         let limit = (usual * 3).max(SHORTEST_OUTAGE * 2);
         let legs = if self.is_one_way { 2 } else { 1 };
-        self.all().iter().filter_map(move |probe| {
+        self.all.iter().filter_map(move |probe| {
             let wait = Some((probe.round_trip? - usual) / legs).filter(|&wait| wait > limit)?;
             Some(Outage { during: probe.sent..probe.sent + wait, holds: true })
         })
@@ -129,7 +128,7 @@ impl Probes {
     /// Silences that are too long to be chance. In a file that lists only replies, a gap between
     /// two of them stands for the probes that would fill it.
     fn blackouts(&self) -> impl Iterator<Item = Outage> {
-        let probes = self.all();
+        let probes = &self.all;
         let silences = if self.records_loss {
             let runs = probes.chunk_by(|a, b| a.round_trip.is_some() == b.round_trip.is_some());
             let silence = |run: &[Probe]| Silence {
@@ -154,7 +153,7 @@ impl Probes {
 
     /// When the first probe after `sent` was sent, or would have been.
     fn next_after(&self, sent: Time) -> Time {
-        let next = self.all().get(self.all().partition_point(|probe| probe.sent <= sent));
+        let next = self.all.get(self.all.partition_point(|probe| probe.sent <= sent));
         next.map_or(sent + self.spacing, |probe| probe.sent)
     }
 }
@@ -200,9 +199,10 @@ pub(super) fn check_count(samples: i64, file: &DataFile) -> Result<(), Problem> 
 pub(super) fn median_gap(times: impl Iterator<Item = Time> + Clone) -> Option<Time> {
     let gaps = times.clone().zip(times.skip(1)).map(|(earlier, later)| later - earlier);
     let mut gaps: Vec<Time> = gaps.filter(|&gap| gap > Time::ZERO).collect();
-    let (last, middle) = (gaps.len().checked_sub(1)?, gaps.len() / 2);
-    let both = [last / 2, middle].map(|place| *gaps.select_nth_unstable(place).1);
-    Some(percentile(&both, 0.5))
+    let (last, is_even) = (gaps.len().checked_sub(1)?, gaps.len().is_multiple_of(2));
+    let (_, &mut low, above) = gaps.select_nth_unstable(last / 2);
+    let high = above.iter().copied().min().filter(|_| is_even).unwrap_or(low);
+    Some(percentile(&[low, high], 0.5))
 }
 
 pub(super) fn outage_at(outages: &[Outage], time: Time) -> Option<&Outage> {

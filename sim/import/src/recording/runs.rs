@@ -1,27 +1,23 @@
-//! From a flow's lines to its runs, each with one probe for every sequence number.
+//! From a flow's samples to its runs, each with one probe for every sequence number.
 //!
-//! A reply that is missing, late or repeated is seen for what it is by its number, whatever the
-//! lines between replies say.
+//! A reply that is missing, late or repeated is known by its number, whatever the lines between
+//! replies say.
 
 use std::collections::VecDeque;
 
 use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Problem};
 
-use super::probes::{Probe, check_count};
-use super::reading::{Flow, Line, UNSTAMPED};
+use super::flows::Flow;
+use super::probes::{Probe, UNSTAMPED, check_count};
+use super::samples::Section;
+use super::sequence;
 
 /// A number that has been seen, and is further back than this, starts another run.
 const REORDERED: i64 = 8;
 
-/// Sequence numbers of 16 bits wrap.
-const WRAP: i64 = 1 << 16;
-
-/// A number that falls has wrapped if that makes it less than this far ahead.
-const NEAR_WRAP: i64 = WRAP / 8;
-
-/// A probe of which no line has told.
-const UNHEARD: Probe = Probe { sent: UNSTAMPED, round_trip: None };
+/// A probe that has no line in the file.
+const MISSING: Probe = Probe { sent: UNSTAMPED, round_trip: None };
 
 /// One run of the program that made a recording. A file may hold several.
 #[derive(Default)]
@@ -34,30 +30,19 @@ pub(super) struct Run {
     pub interval: Option<Time>,
     /// The number of the first probe that was sent, if the program said.
     first: Option<i64>,
-    /// The numbers of the first of `probes` and of the last line, once unwrapped.
+    /// The numbers of the first of `probes` and of the last sample.
     lowest: i64,
     latest: i64,
 }
 
 impl Run {
-    fn unwrapped(&self, number: u32) -> i64 {
-        let step = i64::from((number as u16).wrapping_sub(self.latest as u16).cast_signed());
-        let is_near = i64::from(number) < WRAP && !self.probes.is_empty() && step.abs() < NEAR_WRAP;
-        let laps = if i64::from(number) < WRAP { self.latest - self.latest % WRAP } else { 0 };
-        if is_near && self.latest + step >= 0 {
-            self.latest + step
-        } else {
-            laps + i64::from(number)
-        }
-    }
-
     fn is_answered(&self, number: i64) -> bool {
         let probe = usize::try_from(number - self.lowest).ok().and_then(|at| self.probes.get(at));
         probe.is_some_and(|probe| probe.round_trip.is_some())
     }
 
-    /// Whether a line with this number cannot be of this run.
-    fn is_left_by(&self, number: i64) -> bool {
+    /// Whether a sample with this number must be of another run.
+    fn is_ended_by(&self, number: i64) -> bool {
         let is_far_back = number < self.latest - REORDERED;
         match self.is_answered(number) {
             true => number == self.lowest || is_far_back,
@@ -67,70 +52,65 @@ impl Run {
 }
 
 /// The runs of a flow.
-pub(super) struct Runs {
+pub(super) struct Runs<'a> {
     pub all: Vec<Run>,
     pub duplicates: usize,
-}
-
-/// The runs so far.
-struct Builder<'a> {
     file: &'a DataFile,
-    runs: Runs,
+    /// The run that is being read, and the number of probes before it.
     run: Run,
-    /// The probes in `runs`.
     earlier: i64,
 }
 
-impl Runs {
-    pub fn of(Flow { lines, duplicates, .. }: Flow, file: &DataFile) -> Result<Runs, Problem> {
-        let runs = Runs { all: Vec::new(), duplicates };
-        let mut builder = Builder { file, runs, run: Run::default(), earlier: 0 };
-        for line in lines {
-            match line {
-                Line::Start { first } => builder.start(first)?,
-                Line::End { sent, took } => builder.end(sent.into(), took)?,
-                Line::Probe { number: None, stamp, round_trip, .. } => {
-                    builder.run.probes.push_back(Probe { sent: stamp, round_trip });
-                }
-                Line::Probe { number: Some(number), stamp, round_trip, is_flagged } => {
-                    builder.add(number, Probe { sent: stamp, round_trip }, is_flagged)?;
-                }
+impl Runs<'_> {
+    pub fn of(
+        Flow { sections, duplicates, .. }: Flow,
+        file: &DataFile,
+    ) -> Result<Runs<'_>, Problem> {
+        let mut runs = Runs { all: Vec::new(), duplicates, file, run: Run::default(), earlier: 0 };
+        sections.into_iter().try_for_each(|section| runs.add_section(section))?;
+        Ok(runs)
+    }
+
+    fn add_section(
+        &mut self,
+        Section { mut samples, first, sent, took }: Section,
+    ) -> Result<(), Problem> {
+        sequence::unwrap(&mut samples);
+        self.run.first = first.map(i64::from);
+        self.run.probes.reserve(samples.len());
+        for sample in samples {
+            let sent = sample.stamp.time().unwrap_or(UNSTAMPED);
+            let probe = Probe { sent, round_trip: sample.round_trip };
+            match sample.number {
+                Some(number) => self.add(number.into(), probe, sample.is_flagged)?,
+                None => self.run.probes.push_back(probe),
             }
         }
-        builder.start(None)?;
-        Ok(builder.runs)
-    }
-}
-
-impl Builder<'_> {
-    fn start(&mut self, first: Option<u32>) -> Result<(), Problem> {
-        if let Some(first) = self.run.first.filter(|_| self.run.is_numbered) {
-            self.reach(first)?;
-        }
-        let next = Run { first: first.map(i64::from), ..Run::default() };
-        let run = std::mem::replace(&mut self.run, next);
-        self.earlier += run.probes.len() as i64;
-        self.runs.all.extend((!run.probes.is_empty()).then_some(run));
-        check_count(self.earlier, self.file)
-    }
-
-    fn end(&mut self, sent: i64, took: Option<Time>) -> Result<(), Problem> {
+        let sent = i64::from(sent.unwrap_or(0));
         self.run.interval = took.filter(|_| sent > 1).map(|took| took / (sent - 1));
         // Without the run's first line, the head of the log may have been cut.
         if let Some(first) = self.run.first.filter(|_| sent > 0) {
             self.reach(first + sent - 1)?;
         }
-        self.start(None)
+        self.end_run()
     }
 
-    fn add(&mut self, written: u32, probe: Probe, is_flagged: bool) -> Result<(), Problem> {
-        if !is_flagged && self.run.is_left_by(self.run.unwrapped(written)) {
-            self.start(None)?;
+    fn end_run(&mut self) -> Result<(), Problem> {
+        if let Some(first) = self.run.first.filter(|_| self.run.is_numbered) {
+            self.reach(first)?;
         }
-        let number = self.run.unwrapped(written);
+        let run = std::mem::take(&mut self.run);
+        self.earlier += run.probes.len() as i64;
+        self.all.extend((!run.probes.is_empty()).then_some(run));
+        check_count(self.earlier, self.file)
+    }
+
+    fn add(&mut self, number: i64, probe: Probe, is_flagged: bool) -> Result<(), Problem> {
+        if !is_flagged && self.run.is_ended_by(number) {
+            self.end_run()?;
+        }
         if self.run.is_answered(number) {
-            let is_reply = probe.round_trip.is_some();
-            self.runs.duplicates = self.runs.duplicates.saturating_add(is_reply.into());
+            self.duplicates = self.duplicates.saturating_add(probe.round_trip.is_some().into());
             return Ok(());
         }
         let slot = self.reach(number)?;
@@ -141,7 +121,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// The probe with this number, after the run has been made to reach so far.
+    /// The probe with this number, after the run has been extended to include it.
     fn reach(&mut self, number: i64) -> Result<&mut Probe, Problem> {
         let run = &mut self.run;
         if run.probes.is_empty() {
@@ -149,9 +129,9 @@ impl Builder<'_> {
         }
         let end = (run.lowest + run.probes.len() as i64).max(number + 1);
         check_count(self.earlier + end - run.lowest.min(number), self.file)?;
-        (number..run.lowest).for_each(|_| run.probes.push_front(UNHEARD));
+        (number..run.lowest).for_each(|_| run.probes.push_front(MISSING));
         (run.lowest, run.is_numbered) = (run.lowest.min(number), true);
-        run.probes.resize((end - run.lowest) as usize, UNHEARD);
+        run.probes.resize((end - run.lowest) as usize, MISSING);
         Ok(&mut run.probes[(number - run.lowest) as usize])
     }
 }

@@ -5,9 +5,10 @@ use waylay_core::kernel::Time;
 
 /// How a link's delays are spread. The mean is always the latency, except that a delay which
 /// would be negative is zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum JitterShape {
     /// Evenly, from latency - jitter to latency + jitter.
+    #[default]
     Uniform,
     /// A bell, with the jitter as its deviation.
     Normal,

@@ -15,7 +15,7 @@ use super::probes::{Probes, median_gap, percentile};
 const MAX_WAITS: i64 = 4_000_000;
 
 /// What a recording holds, and how it was read. A figure that it does not record is `None`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     /// The kind of file.
     pub format: Format,
@@ -80,13 +80,12 @@ fn in_seconds(outages: impl Iterator<Item = Range<Time>>) -> Vec<(f64, f64)> {
 
 impl Summary {
     pub(super) fn of_probes(
-        format: Format,
         read_as: &str,
         probes: &Probes,
         fit: &Fit,
         is_literal: bool,
     ) -> Summary {
-        let samples = probes.all().len();
+        let samples = probes.all.len();
         let [rtt_median_ms, rtt_p95_ms, rtt_p99_ms, rtt_max_ms] = spread(&probes.sorted);
         Summary {
             read_as: read_as.to_owned(),
@@ -105,9 +104,19 @@ impl Summary {
             rtt_p95_ms,
             rtt_p99_ms,
             rtt_max_ms,
+            ..Summary::of_link(probes, fit)
+        }
+    }
+
+    /// The figures that round trips and a capture's arrivals both give.
+    fn of_link(probes: &Probes, fit: &Fit) -> Summary {
+        Summary {
+            samples: probes.all.len(),
+            span_s: Some(probes.span().as_secs_f64()),
             jitter_ms: Some(fit.deviation().as_millis_f64()),
             outages_s: in_seconds(probes.outages.iter().map(|outage| outage.during.clone())),
-            ..Summary::new(format, samples, probes.span(), fit.to_string())
+            link: fit.to_string(),
+            ..Summary::default()
         }
     }
 
@@ -138,7 +147,7 @@ impl Summary {
         tick: Time,
         packets: &[(Time, u32)],
     ) -> Summary {
-        let fit = Fit::of(probes, true).without_latency();
+        let fit = Fit { latency: None, ..Fit::of(probes, true) };
         let [wait_median_ms, wait_p95_ms, wait_p99_ms, wait_max_ms] =
             spread(&probes.sorted).map(|twice| twice.map(|twice| twice / 2.0));
         let mut sizes = Vec::from_iter(packets.iter().map(|&(_, bytes)| bytes));
@@ -148,8 +157,9 @@ impl Summary {
         let length = packets[packets.len() - 1].0 - packets[0].0 + tick;
         let bytes = sizes.iter().map(|&bytes| f64::from(bytes)).sum::<f64>();
 
-        let outages_s = in_seconds(probes.outages.iter().map(|outage| outage.during.clone()));
-        let working = probes.span().as_secs_f64() - outages_s.iter().map(|it| it.1).sum::<f64>();
+        let common = Summary::of_link(probes, &fit);
+        let working =
+            probes.span().as_secs_f64() - common.outages_s.iter().map(|it| it.1).sum::<f64>();
         let due = (working / tick.as_secs_f64()).round() + 1.0;
         let missing = rounded(100.0 * (1.0 - probes.ordinary().count() as f64 / due).max(0.0));
         Summary {
@@ -161,8 +171,7 @@ impl Summary {
                 "the other direction, or the network's jitter apart from the sender's".to_owned(),
             ],
             spacing_ms: Some(tick.as_millis_f64()),
-            jitter_ms: Some(fit.deviation().as_millis_f64()),
-            outages_s,
+            samples: packets.len(),
             wait_median_ms,
             wait_p95_ms,
             wait_p99_ms,
@@ -171,7 +180,7 @@ impl Summary {
             packet_bytes_p95,
             packet_bytes_max,
             bytes_per_s: Some(bytes / length.as_secs_f64()),
-            ..Summary::new(Format::Capture, packets.len(), probes.span(), fit.to_string())
+            ..common
         }
     }
 
@@ -202,37 +211,10 @@ impl Summary {
             wait_p95_ms,
             wait_p99_ms,
             wait_max_ms,
-            ..Summary::new(Format::Mahimahi, samples, trace.length(), link)
-        }
-    }
-
-    fn new(format: Format, samples: usize, span: Time, link: String) -> Summary {
-        Summary {
-            format,
-            read_as: String::new(),
-            replayed_as: String::new(),
-            unknown: Vec::new(),
             samples,
-            span_s: Some(span.as_secs_f64()),
-            spacing_ms: None,
-            loss: None,
-            duplicates: 0,
-            rtt_median_ms: None,
-            rtt_p95_ms: None,
-            rtt_p99_ms: None,
-            rtt_max_ms: None,
-            jitter_ms: None,
-            outages_s: Vec::new(),
-            mean_mbit_per_s: None,
-            wait_median_ms: None,
-            wait_p95_ms: None,
-            wait_p99_ms: None,
-            wait_max_ms: None,
-            packet_bytes_median: None,
-            packet_bytes_p95: None,
-            packet_bytes_max: None,
-            bytes_per_s: None,
+            span_s: Some(trace.length().as_secs_f64()),
             link,
+            ..Summary::default()
         }
     }
 }

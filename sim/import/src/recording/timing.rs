@@ -2,9 +2,9 @@
 
 use waylay_core::kernel::Time;
 
-use super::probes::{Probe, median_gap};
-use super::reading::{Facts, Stamped, UNSTAMPED};
+use super::probes::{Probe, UNSTAMPED, median_gap};
 use super::runs::Run;
+use super::samples::{Facts, Stamped};
 
 const SECOND: Time = Time::from_secs(1);
 
@@ -30,13 +30,19 @@ impl Timeline {
             runs[0].probes.extend(rest.into_iter().flat_map(|run| run.probes));
             runs[0].is_numbered = false;
         }
+        // Sequence numbers show the gaps, so a clock whose unit is not known adds nothing to them.
+        let is_in_steps =
+            facts.stamped == Stamped::Steps && !runs.iter().all(|run| run.is_numbered);
         let mut has_fine_stamps = true;
         for run in &mut runs {
+            if facts.stamped == Stamped::Steps && !is_in_steps {
+                run.probes.iter_mut().for_each(|probe| probe.sent = UNSTAMPED);
+            }
             let (interval, are_fine) = settle(run, facts);
             run.interval = interval.filter(|&interval| interval > Time::ZERO);
             has_fine_stamps &= are_fine;
         }
-        Timeline { runs, is_in_steps: facts.stamped == Stamped::Steps, has_fine_stamps }
+        Timeline { runs, is_in_steps, has_fine_stamps }
     }
 
     /// Whether the file says how far apart its probes are.
@@ -116,7 +122,7 @@ fn median(mut steps: Vec<Time>) -> Time {
 /// How far `steps` are from being all alike. One that is far out counts no more than a step does.
 fn unevenness(steps: &[Time]) -> f64 {
     let usual = median(steps.to_vec());
-    steps.iter().map(|&step| (step - usual).abs().min(usual.abs()).as_secs_f64()).sum()
+    steps.iter().map(|&step| (step - usual).abs().min(usual.abs()).as_micros() as f64).sum()
 }
 
 /// Makes the stamps of `run` the times of sending, or drops them if they cannot give those, and
@@ -131,21 +137,19 @@ fn settle(run: &mut Run, facts: &Facts) -> (Option<Time>, bool) {
     let is_whole = stamps(run).all(|(_, probe)| probe.sent.as_micros() % 1_000_000 == 0);
     let is_printed = facts.stamped == Stamped::Reply;
     // Probes are sent more evenly than their replies come.
-    let is_of_replies = !is_whole
-        && (is_printed
-            || facts.stamped == Stamped::Either
-                && written.len() >= 10
-                && 2.0 * unevenness(&steps(run, before_reply)) < unevenness(&written));
-    let sent = if is_of_replies { steps(run, before_reply) } else { written.clone() };
-    let is_common = |steps: &[Time], one_in: usize, test: &dyn Fn(Time) -> bool| {
+    let may_be_of_replies = is_printed || facts.stamped == Stamped::Either && written.len() >= 10;
+    let earlier = (may_be_of_replies && !is_whole).then(|| steps(run, before_reply));
+    let earlier = earlier.filter(|it| is_printed || 2.0 * unevenness(it) < unevenness(&written));
+    let (is_of_replies, sent) = (earlier.is_some(), earlier.unwrap_or_else(|| written.clone()));
+    let is_common = |steps: &[Time], one_in: usize, test: fn(Time) -> bool| {
         steps.iter().filter(|&&step| test(step)).count() * one_in > steps.len()
     };
     let is_coarse = match is_printed {
-        true => is_whole && run.is_numbered || is_common(&written, 10, &|it| it.abs() < BUFFERED),
-        false => is_common(&sent, 10, &|step| step == Time::ZERO),
+        true => is_whole && run.is_numbered || is_common(&written, 10, |it| it.abs() < BUFFERED),
+        false => is_common(&sent, 10, |step| step == Time::ZERO),
     };
     // Stamps that often go back, as those of `ts -i` do, are no clock.
-    let is_clock = !is_common(if is_coarse { &written } else { &sent }, 4, &|it| it < Time::ZERO);
+    let is_clock = !is_common(if is_coarse { &written } else { &sent }, 4, |it| it < Time::ZERO);
     if is_clock && !is_coarse {
         let stamped = run.probes.iter_mut().filter(|it| is_of_replies && it.sent != UNSTAMPED);
         stamped.for_each(|probe| probe.sent = before_reply(probe));

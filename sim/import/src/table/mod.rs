@@ -8,15 +8,22 @@ mod layout;
 mod numbers;
 mod splitter;
 
+pub(crate) use numbers::is_blank;
+
 use waylay_core::value::{DataFile, Problem};
 
 use self::head::{Head, is_comment, names};
 use self::layout::Layout;
-use self::numbers::{is_blank, is_grouped, is_numeric};
+use self::numbers::{is_grouped, is_numeric};
 use self::splitter::Splitter;
 
 /// How many lines are looked at to find the separator and the columns of numbers.
 const SAMPLE: usize = 200;
+
+/// Whether `word` is in `list`, which has spaces between its words.
+pub(crate) fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|it| it == word)
+}
 
 /// A table read from text.
 pub struct Table {

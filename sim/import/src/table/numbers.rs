@@ -4,7 +4,7 @@
 const BLANKS: [&str; 12] =
     ["", "-", "*", "na", "n/a", "#n/a", "nan", "null", "none", "lost", "timeout", "timed out"];
 
-pub(super) fn is_blank(cell: &str) -> bool {
+pub(crate) fn is_blank(cell: &str) -> bool {
     BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell))
 }
 

@@ -143,6 +143,22 @@ fn heavy_loss_does_not_lengthen_a_tick_that_jitter_hides() {
 }
 
 #[test]
+fn a_flow_that_is_sent_on_some_of_a_servers_frames_has_its_own_tick() {
+    for (rate, frames) in [(20, 64), (30, 64), (25, 64), (20, 50), (20, 128), (24, 60)] {
+        for loss in [0.0, 0.03] {
+            // Each packet goes on the first frame at or after its time.
+            let mut luck = Stream::named(1, "capture", "");
+            let sent = (0..2000).map(|n: i64| (n * frames + rate - 1) / rate * 1_000_000 / frames);
+            let arrival = |sent| (!luck.chance(loss)).then(|| sent + (2000.0 * luck.unit()) as i64);
+            let times = Vec::from_iter(sent.filter_map(arrival));
+
+            let summary = summary(&times, &RecordingOptions::default()).unwrap();
+            assert_near(summary.spacing_ms, 1000.0 / rate as f64, 0.1);
+        }
+    }
+}
+
+#[test]
 fn a_sender_with_no_tick_is_refused_unless_it_is_given_one() {
     let times = arrivals(|_, luck| Vec::from_iter(luck.chance(0.3).then(|| 20.0 * luck.unit())));
 

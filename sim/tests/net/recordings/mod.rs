@@ -1,3 +1,4 @@
+mod ambiguities;
 mod captures;
 mod cases;
 mod frames;

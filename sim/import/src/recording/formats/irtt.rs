@@ -7,7 +7,8 @@ use serde::Deserialize;
 use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Problem};
 
-use crate::recording::reading::{Facts, Flows, Line, Reading};
+use crate::recording::flows::Flows;
+use crate::recording::samples::{Facts, Sample, Stamp, Stamped};
 
 #[derive(Deserialize)]
 struct Results {
@@ -45,13 +46,12 @@ struct Timestamps {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Client {
-    send: Stamp,
-    receive: Stamp,
+    send: Nanos,
+    receive: Nanos,
 }
 
-/// Nanoseconds.
 #[derive(Default, Deserialize)]
-struct Stamp {
+struct Nanos {
     monotonic: Option<i64>,
     wall: Option<i64>,
 }
@@ -63,9 +63,9 @@ struct Delay {
 }
 
 impl RoundTrip {
-    fn line(&self) -> Line {
+    fn sample(&self) -> Sample {
         let Client { send, receive } = &self.timestamps.client;
-        let micros = |stamp: &Stamp| {
+        let micros = |stamp: &Nanos| {
             stamp.monotonic.or(stamp.wall).map(|nanos| Time::from_micros(nanos / 1000))
         };
         // irtt takes off the time that the server says it spent, and a coarse clock there can make
@@ -74,13 +74,15 @@ impl RoundTrip {
             Some((received, sent)) if nanos < 0 => received - sent,
             _ => Time::from_secs_f64(nanos as f64 / 1e9),
         });
-        Line::probe(None, micros(send), round_trip.map(|time| time.max(Time::ZERO)))
+        Sample::new(
+            None,
+            micros(send).map_or(Stamp::None, Stamp::At),
+            round_trip.map(|time| time.max(Time::ZERO)),
+        )
     }
 }
 
-pub(in crate::recording) fn read(file: &DataFile) -> Result<Reading, Problem> {
-    let mut flows = Flows::default();
-    let description = "irtt's JSON, by its round-trip times".to_owned();
+pub(super) fn read(file: &DataFile, flows: &mut Flows) -> Result<Facts, Problem> {
     for results in serde_json::Deserializer::from_str(&file.text).into_iter::<Results>() {
         let Results { round_trips, stats, config } = results.map_err(|error| {
             file.problem(format_args!("this is not irtt's JSON: {error}")).hint(
@@ -90,11 +92,13 @@ pub(in crate::recording) fn read(file: &DataFile) -> Result<Reading, Problem> {
         let server = config.remote_address.as_deref();
         let host =
             server.and_then(|server| Some(server.rsplit_once(':')?.0.trim_matches(['[', ']'])));
-        flows.turn_to(&Vec::from_iter(host.into_iter().chain(server)));
-        flows.push(Line::Start { first: None });
+        flows.start(&Vec::from_iter(host.into_iter().chain(server)), None);
         let flow = flows.current();
-        flow.lines.extend(round_trips.iter().map(RoundTrip::line));
+        round_trips.iter().for_each(|trip| flow.push(trip.sample()));
         flow.duplicates = flow.duplicates.saturating_add(stats.duplicates);
     }
-    Ok(Reading { flows, facts: Facts { description, lists_losses: true, ..Facts::default() } })
+    Ok(Facts {
+        lists_losses: true,
+        ..Facts::new("irtt's JSON, by its round-trip times", Stamped::Sending)
+    })
 }

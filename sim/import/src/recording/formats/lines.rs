@@ -1,16 +1,19 @@
-//! The lines of a program's output, each apart from the stamp that `ts`, a script or the program
-//! itself put before it.
+//! The lines of a program's output: the stamp that `ts`, a script or the program itself put before
+//! each, and the numbers and addresses in it.
+
+use std::net::IpAddr;
 
 use waylay_core::kernel::Time;
 use waylay_core::value::DataFile;
 
-use crate::recording::{Stamps, ticks_of_date};
+use crate::recording::samples::Stamp;
+use crate::stamps::Stamps;
 
 /// A stamp's clock lies within this many bytes of the start of its line.
 const REACH: usize = 64;
 
 /// `file` as a terminal shows it: with no colour codes, and with plain spaces.
-pub(in crate::recording) fn as_shown(file: &DataFile) -> DataFile {
+pub(super) fn as_shown(file: &DataFile) -> DataFile {
     if !file.text.contains('\x1b') && !file.text.contains('\u{a0}') {
         return file.clone();
     }
@@ -19,16 +22,23 @@ pub(in crate::recording) fn as_shown(file: &DataFile) -> DataFile {
 }
 
 /// Each line's stamp, if it has one that can be read, and the rest of it, trimmed.
-pub(super) fn stamped(file: &DataFile) -> impl Iterator<Item = (Option<Time>, &str)> {
+pub(super) fn stamped(file: &DataFile) -> impl Iterator<Item = (Stamp, &str)> {
     let mut stamps = Stamps::default();
     file.text.lines().map(move |line| {
         let line = line.trim();
-        let mut read = |stamp: &str| stamps.read(stamp).or_else(|| count(stamp));
+        let mut read =
+            |stamp: &str| match stamp.parse().or_else(|_| stamp.replace(',', ".").parse()) {
+                // Fourteen digits may be a date and a time.
+                Ok(count) if count >= 0.0 && !(2e13..2.1e13).contains(&count) => {
+                    Some(Stamp::Count(count)).filter(|_| f64::is_finite(count))
+                }
+                _ => stamps.read(stamp).map(|seconds| Stamp::At(Time::from_secs_f64(seconds))),
+            };
         let found = [bracketed, by_clock, by_digits].iter().find_map(|split| {
             let (stamp, rest) = split(line)?;
-            Some((Some(Time::from_secs_f64(read(stamp)?)), after_mark(rest)))
+            Some((read(stamp)?, after_mark(rest)))
         });
-        found.unwrap_or((None, line))
+        found.unwrap_or((Stamp::None, line))
     })
 }
 
@@ -37,14 +47,6 @@ fn after_mark(rest: &str) -> &str {
     let rest = rest.trim_start_matches([']', ')']).trim_start();
     let marked = rest.strip_prefix([':', '-', '|', ',', ';', '>']);
     marked.filter(|rest| !rest.starts_with([':', '-'])).unwrap_or(rest).trim_start()
-}
-
-/// The seconds in a stamp that is one number: a Unix time in any unit, or seconds since the start.
-fn count(stamp: &str) -> Option<f64> {
-    let number = stamp.parse().or_else(|_| stamp.replace(',', ".").parse::<f64>()).ok()?;
-    let unix = || [1e-9, 1e-6, 1e-3].into_iter().find(|unit| number * unit > 9e8);
-    let unit = ticks_of_date(number).map(|(unit, _)| unit).or_else(unix).unwrap_or(1.0);
-    (number >= 0.0).then_some(number * unit)
 }
 
 fn bracketed(line: &str) -> Option<(&str, &str)> {
@@ -67,8 +69,7 @@ fn by_clock(line: &str) -> Option<(&str, &str)> {
         (!is_address && !date.contains('=')).then_some((at, date))
     };
     // So may tcping's date, which comes first.
-    let colons = line[..line.floor_char_boundary(REACH)].rmatch_indices(':');
-    let starts = colons.filter_map(|(colon, _)| colon.checked_sub(1));
+    let starts = (1..head.len()).rev().filter(|&colon| head[colon] == b':').map(|colon| colon - 1);
     let (at, date) = starts.filter(is_clock).find_map(date_before)?;
     let mut rest = &line[at + 7..];
     if let Some(fraction) = rest.strip_prefix(['.', ',']) {
@@ -109,4 +110,24 @@ fn by_digits(line: &str) -> Option<(&str, &str)> {
     }
     let (stamp, rest) = line.split_at(end);
     (stamp.len() >= 9 || stamp.contains('.')).then_some((stamp, rest))
+}
+
+/// The number that `text` starts with, with either decimal mark, and what follows it.
+pub(super) fn leading_number(text: &str) -> Option<(f64, &str)> {
+    let end = text.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',')).count();
+    let (number, rest) = text.split_at(text[..end].trim_end_matches(['.', ',']).len());
+    Some((number.parse().or_else(|_| number.replace(',', ".").parse()).ok()?, rest))
+}
+
+pub(super) fn milliseconds(number: f64) -> Time {
+    Time::from_secs_f64(number / 1000.0)
+}
+
+/// The IP addresses in `text`, less any port or colon that follows one.
+pub(super) fn addresses(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_hexdigit() && c != '.' && c != ':');
+    words.filter(|word| word.len() > 2).filter_map(|word| {
+        let shorter = [word.strip_suffix(':'), word.split_once(':').map(|(address, _)| address)];
+        shorter.into_iter().flatten().chain([word]).find(|it| it.parse::<IpAddr>().is_ok())
+    })
 }

@@ -1,29 +1,77 @@
 //! The formats of recordings: the marks by which each is known, and a reader for each.
 
-pub(super) mod capture;
-mod figures;
-pub(super) mod irtt;
-pub(super) mod lines;
-pub(super) mod mtr;
-pub(super) mod table;
-pub(super) mod test_connection;
-pub(super) mod unix_ping;
-pub(super) mod windows_ping;
+mod capture;
+mod irtt;
+mod lines;
+mod mahimahi;
+mod mtr;
+mod table;
+mod test_connection;
+mod unix_ping;
+mod windows_ping;
 
+pub(super) use capture::to_text;
+
+use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Problem};
 
-use super::cellular::Cellular;
+use super::flows::{Flow, Flows};
+use super::samples::Facts;
 use super::{Format, RecordingOptions};
 
 /// How many lines are searched for a format's marks.
 const SAMPLE: usize = 1000;
 
-/// What Mahimahi's traces are called.
-const MAHIMAHI_ENDINGS: [&str; 3] = [".up", ".down", ".mahimahi"];
+/// What a file holds of the one flow that is asked for.
+pub(super) enum Contents {
+    Probes(Flow, Facts),
+    /// When each captured packet came, in order, and the bytes of its payload.
+    Arrivals(Vec<(Time, u32)>, Facts),
+    /// The moments at which a cellular link could carry a packet, in order.
+    Opportunities(Vec<Time>),
+}
 
-/// What a file is, if it is none of the formats.
-const NO_FORMAT: &str = "a recording is the output of ping, Test-Connection or mtr --raw, irtt's JSON, a capture, \
-    a table of delays or a Mahimahi trace; `format` (--format) says which";
+pub(super) fn read(
+    file: &DataFile,
+    options: &RecordingOptions,
+) -> Result<(Format, Contents), Problem> {
+    let shown = &lines::as_shown(file);
+    let format = recognise(shown, options)?;
+    if format != Format::Table && options.are_of_a_table() {
+        return Err(
+            file.problem("this is not a table, so it has no column, unit or direction to choose")
+        );
+    }
+    let (mut flows, wanted) = (Flows::default(), options.flow.as_deref());
+    let mut facts = match format {
+        Format::Mahimahi => {
+            return Ok((format, Contents::Opportunities(mahimahi::read(file, options)?)));
+        }
+        Format::Capture => {
+            let (stream, facts) = capture::read(file, wanted)?;
+            return Ok(match stream.is_of_pings() {
+                true => (format, Contents::Probes(stream.pings(), facts)),
+                false => (format, Contents::Arrivals(stream.datagrams(), facts)),
+            });
+        }
+        Format::Ping => unix_ping::read(shown, &mut flows),
+        Format::WindowsPing => windows_ping::read(shown, options.format.is_some(), &mut flows)?,
+        Format::TestConnection => test_connection::read(shown, &mut flows),
+        Format::Mtr => mtr::read(shown, wanted.is_some(), &mut flows)?,
+        Format::Irtt => irtt::read(file, &mut flows)?,
+        Format::Table => table::read(file, options, &mut flows)?,
+    };
+    let others = if format == Format::Table {
+        "; or take all rows as one with `column` (--column) as flow=none"
+    } else {
+        ""
+    };
+    let flow = flows.choose(wanted, &file.path, others)?;
+    if let Some(name) = flow.names.first().filter(|_| wanted.is_some() || format == Format::Mtr) {
+        facts.description += &format!(", for {name}");
+    }
+    Ok((format, Contents::Probes(flow, facts)))
+}
 
 /// The format whose mark `line` bears.
 fn marked(line: &str) -> Option<Format> {
@@ -38,46 +86,24 @@ fn marked(line: &str) -> Option<Format> {
 }
 
 /// The format that `options` give, or else the one whose marks `file` bears.
-pub(super) fn of(file: &DataFile, options: &RecordingOptions) -> Result<Format, Problem> {
-    check_not_hops(file)?;
+fn recognise(file: &DataFile, options: &RecordingOptions) -> Result<Format, Problem> {
+    mtr::refuse_report(file)?;
     if let Some(format) = options.format {
         return Ok(format);
     } else if file.text.trim_start().starts_with('{') {
         return Ok(Format::Irtt);
-    } else if !options.are_of_a_table() && capture::is_export(file) {
+    } else if capture::is_export(file, options) {
         return Ok(Format::Capture);
     }
-    let file = &lines::as_shown(file);
     let mut marks = lines::stamped(file).take(SAMPLE).filter_map(|(_, it)| Some((marked(it)?, it)));
-    if let Some((format, _)) = marks.next() {
-        return match marks.find(|(other, _)| *other != format) {
-            None => Ok(format),
-            Some((_, line)) => Err(file
-                .problem_with(line, "this line is from another program than those above it")
-                .hint("keep the lines of one, or give `format` (--format)")),
-        };
-    }
-    let name = file.path.trim_end_matches(".gz");
-    let is_named = MAHIMAHI_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    match Cellular::likeness(file) {
-        _ if options.are_of_a_table() => Ok(Format::Table),
-        _ if is_named => Ok(Format::Mahimahi),
-        Some(10..) => Ok(Format::Mahimahi),
-        Some(_) if options.interval.is_none() => Err(file
-            .problem("these few whole numbers could be a Mahimahi trace, or delays")
-            .hint("give `format` (--format) as mahimahi or table")),
-        _ => Ok(Format::Table),
-    }
-}
-
-/// Refuses the reports of `mtr` and WinMTR, whose rows would pass for probes.
-fn check_not_hops(file: &DataFile) -> Result<(), Problem> {
-    let is_heading =
-        |line: &&str| line.contains("Best") && line.contains("Wrst") || line.contains("\"mtr\":");
-    match file.text.lines().take(10).find(is_heading) {
-        Some(line) => Err(file
-            .problem_with(line, "this report sums up each hop of a route, and lists no probes")
-            .hint("record with mtr --raw, or ping the last hop")),
-        None => Ok(()),
+    let Some((format, _)) = marks.next() else {
+        let is_trace = !options.are_of_a_table() && mahimahi::is_trace(file, options)?;
+        return Ok(if is_trace { Format::Mahimahi } else { Format::Table });
+    };
+    match marks.find(|(other, _)| *other != format) {
+        None => Ok(format),
+        Some((_, line)) => Err(file
+            .problem_with(line, "this line is from another program than those above it")
+            .hint("keep the lines of one, or give `format` (--format)")),
     }
 }

@@ -6,10 +6,11 @@
 use std::collections::BTreeMap;
 
 use waylay_core::kernel::Time;
-use waylay_core::value::DataFile;
+use waylay_core::value::{DataFile, Problem};
 
 use super::lines::stamped;
-use crate::recording::reading::{Facts, Flow, Flows, Line, Reading, Stamped};
+use crate::recording::flows::Flows;
+use crate::recording::samples::{Facts, Sample, Stamped};
 
 /// The sequence number that a run starts with, and the one after which it comes back to that.
 const SEQUENCE: [u32; 2] = [33_000, 65_535];
@@ -32,36 +33,61 @@ pub(super) fn is_reply(line: &str) -> bool {
     matches!(parts(line), Some(("h", _, address, _)) if address.parse::<std::net::IpAddr>().is_ok())
 }
 
-/// One run of `mtr`.
-#[derive(Default)]
-struct Route {
-    hops: BTreeMap<u8, Flow>,
-    /// By sequence number, the place of each probe among the lines of its hop.
-    places: BTreeMap<(u8, u32), usize>,
-}
-
-impl Route {
-    /// Adds the last hop to `flows`, or all the hops.
-    fn finish(self, flows: &mut Flows, takes_all: bool) {
-        let mut hops = Vec::<Flow>::new();
-        // Probes that were meant to go beyond the last hop are answered by it too.
-        for hop in self.hops.into_values().filter(|hop| !hop.names.is_empty()) {
-            if hops.iter().all(|nearer| nearer.names[0] != hop.names[0]) {
-                hops.push(hop);
-            }
-        }
-        let passed = if takes_all { 0 } else { hops.len().saturating_sub(1) };
-        for hop in hops.into_iter().skip(passed) {
-            flows.turn_to(&Vec::from_iter(hop.names.iter().map(String::as_str)));
-            flows.push(Line::Start { first: None });
-            flows.current().lines.extend(hop.lines);
-        }
+/// Refuses the reports of `mtr` and WinMTR, whose rows would pass for probes.
+pub(super) fn refuse_report(file: &DataFile) -> Result<(), Problem> {
+    let is_heading =
+        |line: &&str| line.contains("Best") && line.contains("Wrst") || line.contains("\"mtr\":");
+    match file.text.lines().take(10).find(is_heading) {
+        Some(line) => Err(file
+            .problem_with(line, "this report sums up each hop of a route, and lists no probes")
+            .hint("record with mtr --raw, or ping the last hop")),
+        None => Ok(()),
     }
 }
 
-/// Reads the last hop of each run, or if `takes_all` every hop.
-pub(in crate::recording) fn read(file: &DataFile, takes_all: bool) -> Reading {
-    let (mut flows, mut route, mut latest) = (Flows::default(), Route::default(), None);
+#[derive(Default)]
+struct Hop<'a> {
+    /// Who has answered.
+    names: Vec<&'a str>,
+    samples: Vec<Sample>,
+    /// By sequence number, the place of each probe in `samples`.
+    places: BTreeMap<u32, usize>,
+}
+
+/// Adds the destination of one run to `flows`, or if `takes_all` every hop that answers.
+fn add_route(
+    file: &DataFile,
+    route: BTreeMap<u8, Hop<'_>>,
+    takes_all: bool,
+    flows: &mut Flows,
+) -> Result<(), Problem> {
+    // Probes that were meant to go beyond the destination are answered by it too. The most probes
+    // that went to a silent hop beyond the last that answered are `unanswered`.
+    let (mut hops, mut unanswered) = (Vec::<Hop<'_>>::new(), 0);
+    for hop in route.into_values() {
+        unanswered = if hop.names.is_empty() { unanswered.max(hop.samples.len()) } else { 0 };
+        if hop.names.first().is_some_and(|name| hops.iter().all(|it| it.names[0] != *name)) {
+            hops.push(hop);
+        }
+    }
+    // Once the destination has answered, mtr probes no further.
+    if let Some(last) = hops.last().filter(|last| !takes_all && unanswered * 2 > last.samples.len())
+    {
+        let name = last.names[0];
+        return Err(file
+            .problem(format_args!("the destination never answers: the hops beyond {name} are silent, so that is a router"))
+            .hint(format!("ping the destination, or take a router with `flow` (--flow), such as {name:?}")));
+    }
+    let passed = if takes_all { 0 } else { hops.len().saturating_sub(1) };
+    for hop in hops.into_iter().skip(passed) {
+        flows.start(&hop.names, None);
+        hop.samples.into_iter().for_each(|sample| flows.current().push(sample));
+    }
+    Ok(())
+}
+
+pub(super) fn read(file: &DataFile, takes_all: bool, flows: &mut Flows) -> Result<Facts, Problem> {
+    let (mut route, mut latest) = (BTreeMap::<u8, Hop<'_>>::new(), None);
     for (stamp, line) in stamped(file) {
         let Some((letter, hop, value, number)) = parts(line) else { continue };
         let figure = value.parse::<u32>().ok();
@@ -69,40 +95,27 @@ pub(in crate::recording) fn read(file: &DataFile, takes_all: bool) -> Reading {
             && std::mem::replace(&mut latest, figure) != Some(SEQUENCE[1])
             && figure == Some(SEQUENCE[0])
         {
-            std::mem::take(&mut route).finish(&mut flows, takes_all);
+            add_route(file, std::mem::take(&mut route), takes_all, flows)?;
         }
-        let Flow { names, lines, .. } = route.hops.entry(hop).or_default();
-        match (letter, figure) {
-            ("x", Some(number)) => {
-                route.places.insert((hop, number), lines.len());
-                lines.push(Line::probe(Some(lines.len() as u32), stamp, None));
+        let Hop { names, samples, places } = route.entry(hop).or_default();
+        let time = figure.map(|micros| Time::from_micros(micros.into()));
+        match (letter, figure, number.and_then(|number| places.get(&number))) {
+            ("x", Some(number), _) => {
+                places.insert(number, samples.len());
+                samples.push(Sample::new(Some(samples.len() as u32), stamp, None));
             }
-            ("p", Some(micros)) => {
-                let time = Some(Time::from_micros(micros.into()));
-                match number.and_then(|number| route.places.get(&(hop, number))) {
-                    Some(&place) => {
-                        if let Line::Probe { round_trip, .. } = &mut lines[place] {
-                            *round_trip = round_trip.or(time);
-                        }
-                    }
-                    None if latest.is_none() && number.is_none() => {
-                        lines.push(Line::probe(None, stamp, time))
-                    }
-                    None => {}
-                }
+            ("p", _, Some(&place)) => {
+                samples[place].round_trip = samples[place].round_trip.or(time)
             }
-            ("h" | "d", _) if !names.iter().any(|name| name == value) => {
-                names.push(value.to_owned())
+            ("p", Some(_), None) if latest.or(number).is_none() => {
+                samples.push(Sample::new(None, stamp, time))
             }
+            ("h" | "d", ..) if !names.contains(&value) => names.push(value),
             _ => {}
         }
     }
-    route.finish(&mut flows, takes_all);
+    add_route(file, route, takes_all, flows)?;
     let hop = if takes_all { "one hop" } else { "the last hop that answers" };
-    let facts = Facts {
-        description: format!("mtr's round trips to {hop}"),
-        stamped: if latest.is_some() { Stamped::Sending } else { Stamped::Reply },
-        ..Facts::default()
-    };
-    Reading { flows, facts }
+    let stamped = if latest.is_some() { Stamped::Sending } else { Stamped::Reply };
+    Ok(Facts::new(format!("mtr's round trips to {hop}"), stamped))
 }

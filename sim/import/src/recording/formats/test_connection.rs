@@ -6,9 +6,9 @@
 
 use waylay_core::value::DataFile;
 
-use super::figures::{leading_number, milliseconds};
-use super::lines::stamped;
-use crate::recording::reading::{Facts, Flows, Line, Reading, Stamped};
+use super::lines::{leading_number, milliseconds, stamped};
+use crate::recording::flows::Flows;
+use crate::recording::samples::{Facts, Sample, Stamped};
 
 /// How 5.1 starts an error, in any language.
 const ERROR: &str = "Test-Connection : ";
@@ -18,8 +18,8 @@ pub(super) fn is_header(line: &str) -> bool {
     has(["Source", "Bytes", "Time(ms)"]) || has(["Ping", "Latency", "BufferSize"])
 }
 
-pub(in crate::recording) fn read(file: &DataFile) -> Reading {
-    let (mut flows, mut is_numbered, mut is_in_table) = (Flows::default(), false, false);
+pub(super) fn read(file: &DataFile, flows: &mut Flows) -> Facts {
+    let (mut is_numbered, mut is_in_table) = (false, false);
     let is_count = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     let time = |word: &str| leading_number(word).map(|(number, _)| milliseconds(number));
     for (stamp, line) in stamped(file) {
@@ -27,33 +27,34 @@ pub(in crate::recording) fn read(file: &DataFile) -> Reading {
         match words[..] {
             _ if is_header(line) => (is_in_table, is_numbered) = (true, line.contains("Latency")),
             _ if line.starts_with(ERROR) => {
-                // A long name is cut short in the table, and so is not found.
-                let _ = line.split(['\'', '"']).nth(1).map(|host| flows.return_to(host));
-                flows.push(Line::probe(None, None, None));
+                if let Some(host) = line.split(['\'', '"']).nth(1) {
+                    // The table cuts a long name short.
+                    let cut =
+                        host.get(..12).filter(|_| host.len() > 15).map(|it| format!("{it}..."));
+                    flows.turn_to(&[host, cut.as_deref().unwrap_or(host)]);
+                }
+                flows.current().push(Sample::default());
             }
             ["Destination:", host] => flows.turn_to(&[host]),
             // The lines under an error quote the command.
             ["+", ..] => {}
             [number, _, _, latency, _, status, ..] if is_numbered && is_count(number) => {
                 let round_trip = time(latency).filter(|_| status == "Success");
-                flows.push(Line::probe(number.parse().ok(), stamp, round_trip));
+                flows.current().push(Sample::new(number.parse().ok(), stamp, round_trip));
             }
             [_, host, .., bytes, last] if is_in_table && is_count(bytes) && is_count(last) => {
                 flows.turn_to(&[host]);
-                flows.push(Line::probe(None, stamp, time(last)));
+                flows.current().push(Sample::new(None, stamp, time(last)));
             }
             // As a job, it prints a row with no time for a lost probe.
             [_, host, .., bytes] if is_in_table && is_count(bytes) && flows.return_to(host) => {
-                flows.push(Line::probe(None, None, None));
+                flows.current().push(Sample::default());
             }
             _ => {}
         }
     }
-    let facts = Facts {
-        description: "the round trips of PowerShell's Test-Connection".to_owned(),
-        stamped: Stamped::Reply,
+    Facts {
         is_slow: true,
-        ..Facts::default()
-    };
-    Reading { flows, facts }
+        ..Facts::new("the round trips of PowerShell's Test-Connection", Stamped::Reply)
+    }
 }

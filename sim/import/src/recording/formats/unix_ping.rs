@@ -3,9 +3,9 @@
 use waylay_core::kernel::Time;
 use waylay_core::value::DataFile;
 
-use super::figures::{addresses, leading_number, milliseconds};
-use super::lines::stamped;
-use crate::recording::reading::{Facts, Flows, Line, Reading, Stamped, UNSTAMPED};
+use super::lines::{addresses, leading_number, milliseconds, stamped};
+use crate::recording::flows::{Flow, Flows};
+use crate::recording::samples::{Facts, Sample, Stamp, Stamped};
 
 /// What stands between `fping`'s host and its sequence number.
 const FPING: &str = " : [";
@@ -53,7 +53,7 @@ fn opening(line: &str) -> Option<(Vec<&str>, u32)> {
 
 /// `10 packets transmitted, 9 received, +1 errors, 10% packet loss, time 9012ms`. Languages put
 /// the words and the number of each part in any order, but keep the order of the parts.
-fn closing(line: &str) -> Option<Line> {
+fn closing(line: &str) -> Option<(u32, Option<Time>)> {
     let line = line.replace('，', ", ").replace(",+", ", +");
     let parts = Vec::from_iter(line.split(", ").map(str::trim));
     let number = |part: &str| {
@@ -66,11 +66,10 @@ fn closing(line: &str) -> Option<Line> {
     // The last part on macOS may count late replies, and starts with that number.
     let took = rest.get(1).filter(|part| !part.starts_with(|c: char| c.is_ascii_digit()));
     let took = took.and_then(|part| number(part)).map(|millis| Time::from_millis(millis.into()));
-    Some(Line::End { sent, took })
+    Some((sent, took))
 }
 
-pub(in crate::recording) fn read(file: &DataFile) -> Reading {
-    let mut flows = Flows::default();
+pub(super) fn read(file: &DataFile, flows: &mut Flows) -> Facts {
     // What stood before the number on the last reply, which names the current host.
     let mut sender = None;
     for (stamp, line) in stamped(file) {
@@ -82,39 +81,30 @@ pub(in crate::recording) fn read(file: &DataFile) -> Reading {
                 match host.or_else(|| addresses(before).last()) {
                     Some(host) if flows.return_to(host) => {}
                     // The host that was asked for may answer from another address.
-                    Some(host) if is_unanswered(&flows.current().lines) => flows.call(host),
+                    Some(host) if is_unanswered(flows.current()) => flows.call(host),
                     Some(host) => flows.turn_to(&[host]),
                     None => {}
                 }
             }
-            flows.push(Line::Probe {
-                number: Some(number),
-                stamp: stamp.filter(|_| round_trip.is_some()).unwrap_or(UNSTAMPED),
-                round_trip,
-                is_flagged: rest.ends_with("!)"),
-            });
+            let stamp = if round_trip.is_some() { stamp } else { Stamp::None };
+            let is_flagged = rest.ends_with("!)");
+            flows.current().push(Sample { number: Some(number), stamp, round_trip, is_flagged });
         } else if let Some((names, first)) = opening(line) {
-            flows.turn_to(&names);
-            flows.push(Line::Start { first: Some(first) });
+            flows.start(&names, Some(first));
             sender = None;
         } else if line.ends_with("--") {
             // The heading of the statistics names their host.
             let _ = line.split_whitespace().any(|word| flows.return_to(word));
             sender = None;
-        } else if let Some(end) = closing(line).filter(|_| !line.contains(" = ")) {
-            flows.push(end);
+        } else if let Some((sent, took)) = closing(line).filter(|_| !line.contains(" = ")) {
+            flows.current().end(sent, took);
         }
     }
-    let facts = Facts {
-        description: "ping's round trips".to_owned(),
-        stamped: Stamped::Reply,
-        ..Facts::default()
-    };
-    Reading { flows, facts }
+    Facts::new("ping's round trips", Stamped::Reply)
 }
 
-/// Whether `lines` end with a run that has begun, and has had no reply yet.
-fn is_unanswered(lines: &[Line]) -> bool {
-    let is_telling = |line: &&Line| !matches!(line, Line::Probe { round_trip: None, .. });
-    matches!(lines.iter().rfind(is_telling), Some(Line::Start { .. }))
+/// Whether the last run of `flow` has had its first line, and no reply yet.
+fn is_unanswered(flow: &Flow) -> bool {
+    let run = flow.sections.last().filter(|run| run.first.is_some());
+    run.is_some_and(|run| run.samples.iter().rev().all(|sample| sample.round_trip.is_none()))
 }

@@ -15,7 +15,7 @@ use pcap_file::pcapng::blocks::{ENHANCED_PACKET_BLOCK, PACKET_BLOCK, SIMPLE_PACK
 use pcap_file::pcapng::{Block, PcapNgParseError, PcapNgParser};
 use waylay_core::kernel::Time;
 
-use super::{Content, Stream};
+use super::stream::{Content, Stream};
 
 /// The first bytes of a pcap file, in microseconds and in nanoseconds. They may be reversed.
 const PCAP: [u32; 2] = [0xa1b2_c3d4, 0xa1b2_3c4d];

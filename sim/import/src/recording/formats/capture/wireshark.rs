@@ -6,9 +6,10 @@ use std::fmt::Write;
 use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Problem};
 
-use super::{Content, Stream};
-use crate::recording::Unit;
-use crate::recording::formats::table::Clock;
+use super::stream::{Content, Stream};
+use crate::recording::formats::table::clock;
+use crate::recording::formats::table::columns::Column;
+use crate::stamps::Unit;
 use crate::table::{Row, Table};
 
 /// The names that each column may have, in lower case and without `_ws.col.` or spaces.
@@ -37,7 +38,7 @@ fn plain_name(name: &str) -> String {
 }
 
 /// Whether the header of `file` names the columns of a packet list.
-pub(in crate::recording::formats) fn is_export(file: &DataFile) -> bool {
+pub(super) fn has_header(file: &DataFile) -> bool {
     let lines = file.text.lines().take(20).filter(|line| line.len() < 2000);
     lines.map(plain_name).any(|line| {
         let has =
@@ -94,9 +95,9 @@ pub(super) fn read(file: &DataFile) -> Result<Vec<Stream>, Problem> {
         file.problem("found no columns for Time, Source and Destination")
             .hint("in Wireshark, use File > Export Packet Dissections > As CSV")
     })?;
-    let clock = Clock::read(&table, *time, Some(Unit::S));
-    let times =
-        clock.map_err(|it| it.hint("each row needs a time, in seconds or as on a clock"))?.times;
+    let (stamps, _) = clock::read(&Column::new(&table, *time), Some(Unit::S))
+        .map_err(|it| it.hint("each row needs a time, in seconds or as on a clock"))?;
+    let times = Vec::from_iter(stamps.into_iter().filter_map(|stamp| stamp.time()));
     if times.windows(2).filter(|pair| pair[1] < pair[0]).count() * 4 > times.len()
         && table.rows().map(|row| row.text(0).parse::<u64>().ok()).is_sorted()
     {

@@ -1,89 +1,115 @@
-//! When the probe of each row of a table was sent.
+//! Which column of a table is its clock, and the time of each row.
 
 use waylay_core::kernel::Time;
 use waylay_core::value::Problem;
 
-use super::heading::Heading;
-use crate::recording::{Stamps, Unit, ticks_of_date};
-use crate::table::{Row, Table};
+use super::columns::Column;
+use crate::recording::clock::date_unit;
+use crate::recording::samples::Stamp;
+use crate::stamps::{Stamps, Unit};
+use crate::table::Row;
 
-/// Words that mark a column that counts a game's frames.
-pub(super) const FRAME_WORDS: &[&str] = &["frame", "frames", "tick", "ticks"];
+pub(super) const TIME: &str =
+    "t time timestamp ts stamp date datetime epoch elapsed clock zeit temps";
+pub(super) const FRAMES: &str = "frame frames tick ticks";
 
-/// A column of times.
-pub(in crate::recording) struct Clock {
-    /// Those of the rows, from that of the first.
-    pub times: Vec<Time>,
-    /// How they were read. `None` if their unit is not known: the usual step is then a second.
-    pub timing: Option<String>,
-}
+/// Words that leave it the time of its row.
+const FILLERS: &str = "unix utc local real wall send sent pub tx since start relative in";
 
-impl Clock {
-    /// Reads `column`, whose numbers are in `unit` if that is known.
-    pub fn read(table: &Table, column: usize, unit: Option<Unit>) -> Result<Clock, Problem> {
-        let heading = Heading::of(table, column);
-        let label = &heading.label;
-        let missing = |row: Row<'_>| {
-            row.problem(format!("expected a time in {label}"))
-                .hint("export times with their seconds, or give `interval` (--interval)")
-        };
-        let (numbers, seconds, timing) = if has_stamps(table, column) {
-            let mut stamps = Stamps::default();
-            let seconds =
-                table.rows().map(|row| stamps.read(row.text(column)).ok_or_else(|| missing(row)));
-            let timing = format!("timed by the clock in {label}");
-            (seconds.collect::<Result<Vec<f64>, _>>()?, 1.0, Some(timing))
-        } else {
-            let numbers = table.rows().map(|row| row.number(column)?.ok_or_else(|| missing(row)));
-            let numbers = numbers.collect::<Result<Vec<f64>, _>>()?;
-            let step = usual_step(table, &numbers)?;
-            let unit = unit.or(Unit::named_in(&heading)).map(|unit| (unit.seconds(), unit.name()));
-            match unit.or_else(|| evident_unit(numbers[0], step, &heading)) {
-                Some((seconds, name)) => {
-                    (numbers, seconds, Some(format!("timed in {name} by {label}")))
-                }
-                None => (numbers, 1.0 / step, None),
-            }
-        };
-        let times = numbers.iter().map(|it| Time::from_secs_f64((it - numbers[0]) * seconds));
-        Ok(Clock { times: times.collect(), timing })
-    }
-}
+/// Words for what grows as a clock does, and is none.
+const OTHER: &str = "bytes bits kb mb packets delta dt cpu gpu render duration";
 
 /// Whether the times in `column` are written as on a clock.
-pub(super) fn has_stamps(table: &Table, column: usize) -> bool {
-    table.rows().any(|row| row.text(column).contains(':'))
-        || table.rows().take(10).all(|row| Stamps::default().read(row.text(column)).is_some())
+fn has_stamps(column: &Column<'_>) -> bool {
+    column.cells().take(10).all(|(_, text)| Stamps::default().read(text).is_some())
 }
 
-fn usual_step(table: &Table, numbers: &[f64]) -> Result<f64, Problem> {
-    let mut steps: Vec<f64> =
-        numbers.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step != 0.0).collect();
-    let forwards = steps.iter().filter(|&&step| step > 0.0).count();
-    if table.header().is_none() && forwards.min(steps.len() - forwards) * 4 > steps.len() {
-        let hint = "if these are delays with a decimal comma, add a header line such as rtt_ms";
-        return Err(table
-            .file()
-            .problem("its first column goes up and down, so it cannot be the time")
-            .hint(hint));
+fn has_dates(column: &Column<'_>) -> bool {
+    has_stamps(column) || column.numbers().first().is_some_and(|&it| date_unit(it, 1.0).is_some())
+}
+
+/// Whether the numbers in `column` mostly go one way.
+fn is_steady(column: &Column<'_>) -> bool {
+    let numbers = column.numbers();
+    let count = |order| numbers.array_windows().filter(|[a, b]| a.total_cmp(b) == order).count();
+    let (rises, falls) = (count(std::cmp::Ordering::Less), count(std::cmp::Ordering::Greater));
+    rises.min(falls) * 4 <= rises + falls
+}
+
+fn is_plainly_named(column: &Column<'_>) -> bool {
+    (column.has(TIME) || column.unit().is_some()) && column.has_only(TIME, FILLERS)
+}
+
+/// The clock. If `may_lead`, the first column needs no name to be it.
+pub(super) fn pick<'a, 'b>(columns: &'b [Column<'a>], may_lead: bool) -> Option<&'b Column<'a>> {
+    let rank = |column: &Column<'_>| {
+        let leads = may_lead && column.index == 0;
+        let counts_frames = column.has(FRAMES) && column.has_only(FRAMES, "count id number");
+        let is_named = column.has(TIME) || is_plainly_named(column);
+        Some(match column {
+            _ if column.has(OTHER) || column.is_constant() && !is_plainly_named(column) => {
+                return None;
+            }
+            _ if column.is_constant() => 6,
+            // The date may have a column of its own, before the time's.
+            _ if has_stamps(column) => 0,
+            _ if (is_named || leads || column.has(FILLERS)) && has_dates(column) => 1,
+            _ if column.is_text() && !is_named => return None,
+            _ if !is_steady(column) || column.is_text() => {
+                (is_plainly_named(column) || leads && column.name.is_empty()).then_some(5)?
+            }
+            _ if is_plainly_named(column) => 2,
+            _ if is_named => 3,
+            _ => (counts_frames || leads).then_some(4)?,
+        })
+    };
+    let ranked = columns.iter().filter_map(|column| Some((rank(column)?, column)));
+    ranked.min_by_key(|&(rank, _)| rank).map(|(_, column)| column)
+}
+
+/// Refuses a column that goes up and down, unless it is a clock whose rows have been sorted: one
+/// that has dates, or that is named as a clock and starts near zero, as durations do not.
+pub(super) fn check(column: &Column<'_>) -> Result<(), Problem> {
+    if is_steady(column) || has_dates(column) {
+        return Ok(());
     }
-    steps.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
-    Ok(steps.get(steps.len() / 2).map_or(0.0, |step| step.abs()))
+    let numbers = column.table.rows().filter_map(|row| row.number(column.index).ok()?);
+    let (least, sum) = numbers.fold((f64::MAX, 0.0), |(least, sum), it| (it.min(least), sum + it));
+    let hint = match column.name {
+        "" => "if these are delays with a decimal comma, add a header line such as rtt_ms",
+        _ if least * 5.0 <= sum / column.table.rows().len() as f64 => return Ok(()),
+        _ => "give `column` (--column) as time=NAME, or as time=none",
+    };
+    let file = column.table.file();
+    Err(file
+        .problem(format_args!("{column} goes up and down, so it cannot be the time"))
+        .hint(hint))
 }
 
-/// The seconds in the unit of a clock that names none, and its name, if the numbers leave no doubt:
-/// `first` is a date of this century in it, or in no other would a program probe `step` apart.
-fn evident_unit(first: f64, step: f64, heading: &Heading) -> Option<(f64, &'static str)> {
-    let mut units = [Unit::S, Unit::Ms, Unit::Us, Unit::Ns].into_iter();
-    let of = |unit: Unit| (unit.seconds(), unit.name());
-    let unix = units.clone().find(|unit| (9e8..4e9).contains(&(first * unit.seconds())));
-    let is_day = (36_526.0..73_051.0).contains(&first) && step < 1e-3;
-    let days = is_day.then_some((86_400.0, "a spreadsheet's days"));
-    let is_near = |round: f64| (step / round - 1.0).abs() < 0.02;
-    // Frames come at any rate. `GetTickCount` is in milliseconds, and steps further than they do.
-    let is_in_doubt = heading.has(FRAME_WORDS) && step.fract() == 0.0 && step <= 60.0
-        || (1.9..10.2).contains(&step)
-        || [15.0, 30.0, 60.0, 120.0, 300.0, 600.0].into_iter().any(is_near);
-    let usual = units.find(|unit| step * unit.seconds() < 5.0).unwrap_or(Unit::Ns);
-    ticks_of_date(first).or(days).or(unix.map(of)).or((!is_in_doubt).then(|| of(usual)))
+/// The stamp of each row, and how they were read if their unit is known. It may be `given`.
+pub(crate) fn read(
+    column: &Column<'_>,
+    given: Option<Unit>,
+) -> Result<(Vec<Stamp>, Option<String>), Problem> {
+    let missing = |row: Row<'_>| {
+        row.problem(format!("expected a time in {column}"))
+            .hint("export times with their seconds, or give `interval` (--interval)")
+    };
+    let is_on_clock =
+        has_stamps(column) || column.cells().take(10).any(|(_, text)| text.contains(':'));
+    let unit = given.or(column.unit());
+    let (seconds, timing) = match unit {
+        _ if is_on_clock => (Some(1.0), Some(format!("timed by the clock in {column}"))),
+        _ => {
+            (unit.map(Unit::seconds), unit.map(|it| format!("timed in {} by {column}", it.name())))
+        }
+    };
+    let (mut stamps, mut first) = (Stamps::default(), None);
+    let all = column.cells().map(|(row, text)| {
+        let number = if is_on_clock { stamps.read(text) } else { row.number(column.index)? };
+        let number = number.ok_or_else(|| missing(row))?;
+        let elapsed = number - *first.get_or_insert(number);
+        Ok(seconds.map_or(Stamp::Count(number), |it| Stamp::At(Time::from_secs_f64(elapsed * it))))
+    });
+    Ok((all.collect::<Result<_, Problem>>()?, timing))
 }

@@ -1,98 +1,117 @@
 //! Which column of a table holds its delays, and in what unit.
 
-use waylay_core::value::{Problem, Spanned, rounded};
+use waylay_core::kernel::Time;
+use waylay_core::value::{Problem, rounded};
 
-use super::heading::Heading;
-use super::{COUNT_WORDS, TIME_WORDS};
-use crate::recording::{RecordingOptions, Unit};
-use crate::table::Table;
+use super::columns::Column;
+use crate::stamps::Unit;
 
-/// Words that mark the column of delays, from the surest to the least sure.
-const DELAY_WORDS: [&[&str]; 3] = [
-    &["rtt", "roundtrip", "round"],
-    &["delay", "latency", "owd", "oneway", "way", "lag", "latenz", "latence", "latencia"],
-    &["ping", "response"],
+/// Words for a delay, from the surest to the least sure.
+const DELAY: [&str; 3] = [
+    "rtt roundtrip trip",
+    "ping latency owd oneway way latenz latence latencia",
+    "delay lag response",
 ];
+
+/// Words that leave it the same delay.
+const FILLERS: &str = "round one two time t net network current raw value in";
+
+/// Words that make it something else: a figure about the delays, or a delay within the game.
+const OTHER: &str = "var variance variation dev deviation std stddev stdev mdev sd jitter delta diff \
+    input render frame frames tick ticks interp interpolation buffer audio display cpu gpu \
+    id idx index seq seqno sequence n no nr num number count sample packets size bytes code \
+    lost loss ok success status timeout interval rate timestamp stamp date sent live";
 
 /// With no unit, a usual delay outside these milliseconds is as likely to be in another.
 const PLAUSIBLE: std::ops::Range<f64> = 1.0..5000.0;
 
-pub(super) fn delay_column(
-    table: &Table,
-    headings: &[Heading],
-    options: &RecordingOptions,
-) -> Result<usize, Problem> {
-    let names = table.header().unwrap_or_default();
-    if let Some(wanted) = &options.column {
-        let by_name = names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
-        let by_number = wanted.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-        let found = by_name.or(by_number).filter(|&column| column < headings.len());
-        return found.ok_or_else(|| {
-            Problem::unknown("column", &Spanned::from(wanted.as_str().to_owned()), names)
-        });
+fn is_flags(numbers: impl IntoIterator<Item = f64>) -> bool {
+    numbers.into_iter().all(|it| it == 0.0 || it == 1.0)
+}
+
+/// The column of delays, unless none is named as that or several are alike.
+pub(super) fn pick<'a, 'b>(columns: &'b [Column<'a>], has_unit: bool) -> Option<&'b Column<'a>> {
+    // A column called `ping` may number the probes, or say whether each had a reply.
+    let is_counter = |it: &Column<'_>| it.has("ping") && it.is_counting() && it.numbers()[0] <= 1.0;
+    let names_delays = |it: &&Column<'_>| DELAY.iter().any(|words| it.has(words)) && !it.has(OTHER);
+    let mut named =
+        Vec::from_iter(columns.iter().filter(names_delays).filter(|it| !is_counter(it)));
+    if named.len() > 1 {
+        named.retain(|it| !(it.has("ping") && is_flags(it.numbers())));
     }
-    let marked = |words: &&[&str]| {
-        (0..headings.len()).filter(|&column| headings[column].has(words)).collect::<Vec<_>>()
+    // `ping` is surer than `queue_delay`, but not than `delay` or `server_rtt`.
+    let rank = |column: &Column<'_>| {
+        let is_plain = column.has_only(&DELAY.join(" "), FILLERS);
+        let tier = DELAY.iter().position(|words| column.has(words));
+        (if is_plain && !column.has("response") { tier.min(Some(1)) } else { tier }, !is_plain)
     };
-    let candidates = DELAY_WORDS.iter().map(marked).find(|columns| !columns.is_empty());
-    // The last column of one or two may have no name, or one that says no more than that it is a time.
-    let last = headings.len().saturating_sub(1);
-    let may_be_last = || {
-        let is_time =
-            Unit::named_in(&headings[last]).is_some() || headings[last].has(&TIME_WORDS[..2]);
-        let is_named = names.get(last).is_some_and(|name| !name.is_empty());
-        (!is_named || is_time && !headings[last].has(COUNT_WORDS) || options.unit.is_some())
-            && !is_rising(table, last)
-    };
-    match (candidates.as_deref(), headings.len()) {
-        (Some(&[column]), _) => Ok(column),
-        (None, 1 | 2) if may_be_last() => Ok(last),
-        _ => {
-            let choice = if names.is_empty() {
-                format!("1 to {}", headings.len())
-            } else {
-                names.join(", ")
-            };
-            Err(table
-                .file()
-                .problem("cannot tell which column holds the delays")
-                .hint(format!("give `column` (--column) as one of {choice}")))
+    named.sort_by_key(|column| rank(column));
+    match (&named[..], columns) {
+        (&[only], _) => Some(only),
+        (&[best, next, ..], _) => (!rank(best).1 && rank(best) < rank(next)).then_some(best),
+        // The last of one or two may have no name, or one that only says that it is a time.
+        (_, [last] | [_, last]) => {
+            let is_time = last.unit().is_some() || last.has("t time");
+            let numbers = last.numbers();
+            let is_rising = numbers.is_sorted() && numbers.chunk_by(f64::eq).count() >= 10;
+            let may_be = last.name.is_empty() || (is_time || has_unit) && !last.has(OTHER);
+            (may_be && !is_rising).then_some(last)
         }
+        _ => None,
     }
 }
 
-/// Whether the numbers in `column` keep growing, as times and counts do and delays do not.
-fn is_rising(table: &Table, column: usize) -> bool {
-    let numbers = table.rows().take(1000).filter_map(|row| row.number(column).ok()?);
-    let numbers = Vec::from_iter(numbers);
-    numbers.is_sorted() && numbers.chunk_by(f64::eq).count() >= 10
+/// The round trip of each row, and the unit that they were in. Each is doubled if `is_one_way`.
+pub(super) fn read(
+    column: &Column<'_>,
+    given: Option<Unit>,
+    is_one_way: bool,
+) -> Result<(Vec<Option<Time>>, Unit), Problem> {
+    let stated = given.or(column.unit());
+    let unit = stated.unwrap_or(Unit::Ms);
+    let legs = if is_one_way { 2.0 } else { 1.0 };
+    let mut bare = Vec::new();
+    let round_trips = column.cells().map(|(row, text)| {
+        let seconds = match row.number(column.index) {
+            // Blanks, and the -1 that many tools write, are lost probes.
+            Ok(None | Some(-1.0)) => return Ok(None),
+            Ok(Some(number)) => {
+                bare.extend(stated.is_none().then_some(number));
+                number * unit.seconds()
+            }
+            // A cell may carry its own unit: `23 ms`.
+            Err(problem) => text.parse::<Time>().map_err(|_| problem)?.as_secs_f64(),
+        };
+        match seconds < 0.0 {
+            true => Err(row.problem("a delay cannot be negative")),
+            false => Ok(Some(Time::from_secs_f64(seconds * legs))),
+        }
+    });
+    let round_trips = round_trips.collect::<Result<_, _>>()?;
+    check_milliseconds(column, bare).map(|()| (round_trips, unit))
 }
 
-/// Milliseconds, unless the numbers in `column` put that in doubt.
-pub(super) fn assumed_unit(
-    table: &Table,
-    column: usize,
-    heading: &Heading,
-) -> Result<Unit, Problem> {
-    let numbers = table.rows().filter_map(|row| row.number(column).ok()?);
-    let mut numbers = Vec::from_iter(numbers);
-    // A column called `ping` may say no more than whether there was a reply.
-    let is_named = DELAY_WORDS[..2].iter().chain([&TIME_WORDS]).any(|words| heading.has(words));
-    if !is_named && !numbers.is_empty() && numbers.iter().all(|&it| it == 0.0 || it == 1.0) {
+/// Refuses `numbers` that have no unit, if they do not look like delays in milliseconds.
+fn check_milliseconds(column: &Column<'_>, mut numbers: Vec<f64>) -> Result<(), Problem> {
+    let file = column.table.file();
+    let is_named = column.has(DELAY[0]) || column.has("latency owd oneway way delay lag t time");
+    if !is_named && !numbers.is_empty() && is_flags(numbers.iter().copied()) {
         let ones = numbers.iter().sum::<f64>() / numbers.len() as f64;
-        let (label, share) = (&heading.label, rounded(ones.min(1.0 - ones)));
-        return Err(table
-            .file()
-            .problem(format_args!("{label} holds only 0 and 1, which look like losses and not delays"))
+        let share = rounded(ones.min(1.0 - ones));
+        return Err(file
+            .problem(format_args!("{column} holds only 0 and 1, which look like losses and not delays"))
             .hint(format!("give the link a `loss` (--loss) of {share} in its place; if they are delays, give `unit` (--unit)")));
     }
     numbers.retain(|&number| number > 0.0);
-    numbers.sort_unstable_by(f64::total_cmp);
     // The lower quartile, since timeouts and outages may fill much of a file.
-    let Some(&usual) = numbers.get(numbers.len() / 4).filter(|it| !PLAUSIBLE.contains(it)) else {
-        return Ok(Unit::Ms);
-    };
-    let (label, other) = (&heading.label, if usual < PLAUSIBLE.start { "s" } else { "us" });
-    let message = format!("{label} names no unit, and delays such as {usual} may not be in ms");
-    Err(table.file().problem(message).hint(format!("give `unit` (--unit), such as {other} or ms")))
+    let quarter = numbers.len() / 4;
+    let usual =
+        (!numbers.is_empty()).then(|| *numbers.select_nth_unstable_by(quarter, f64::total_cmp).1);
+    let Some(usual) = usual.filter(|usual| !PLAUSIBLE.contains(usual)) else { return Ok(()) };
+    let other = if usual < PLAUSIBLE.start { "s" } else { "us" };
+    Err(file
+        .problem(format_args!(
+            "{column} names no unit, and delays such as {usual} may not be in ms"
+        ))
+        .hint(format!("give `unit` (--unit), such as {other} or ms")))
 }

@@ -1,8 +1,42 @@
-//! Replaying recorded delays on a link.
+//! Replaying a recording on a link.
+
+use std::sync::Arc;
 
 use waylay_core::kernel::Time;
 
+use super::cellular::Cellular;
+use super::fit::Fit;
 use super::probes::{Outage, Probes, outage_at};
+
+/// How a link follows a recording. It goes round when it reaches the end.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Replay {
+    /// Sample by sample.
+    Delays(Arc<Delays>),
+    /// As a link with these settings, and with the recording's outages.
+    Fitted(Arc<Fit>, Arc<Delays>),
+    /// Sample by sample, on top of the link's own delay.
+    Jitter(Arc<Delays>),
+    /// As a queue that sends at the recorded moments.
+    Cellular(Arc<Cellular>),
+}
+
+impl Replay {
+    /// Whether it stands in for the link's own latency.
+    pub fn has_delays(&self) -> bool {
+        matches!(self, Replay::Delays(_) | Replay::Fitted(..))
+    }
+
+    /// Whether a packet sent at `now` meets an outage.
+    pub fn is_out(&self, now: Time) -> bool {
+        match self {
+            Replay::Delays(trace) | Replay::Fitted(_, trace) | Replay::Jitter(trace) => {
+                trace.is_out(now)
+            }
+            Replay::Cellular(_) => false,
+        }
+    }
+}
 
 /// A recording as one direction of a link sees it.
 #[derive(Debug, PartialEq)]
@@ -28,7 +62,7 @@ impl Delays {
     pub(super) fn of(probes: &Probes, start: Time) -> Delays {
         let usual = probes.median() / 2;
         let (mut direction, mut was_lost) = (false, false);
-        let samples = probes.all().iter().map(|probe| {
+        let samples = probes.all.iter().map(|probe| {
             let is_lost = probe.round_trip.is_none();
             direction ^= is_lost && !was_lost;
             was_lost = is_lost;
@@ -44,7 +78,7 @@ impl Delays {
         let last_outage = probes.outages.last().map_or(Time::ZERO, |outage| outage.during.end);
         Delays {
             samples: samples.collect(),
-            times: probes.all().iter().map(|probe| probe.sent).collect(),
+            times: probes.all.iter().map(|probe| probe.sent).collect(),
             outages: probes.outages.clone(),
             length: (probes.span() + probes.spacing).max(last_outage),
             start,

@@ -1,79 +1,44 @@
-//! What a reader takes from a file: each flow's lines, as they stand there.
-//!
-//! A reader judges nothing. Which probes were lost, when each was sent and what is an outage are
-//! worked out from a `Reading` in one way for all formats.
+//! The flows of a file, such as one for each host, and the choice of one of them.
 
 use std::cmp::Reverse;
 
 use waylay_core::kernel::Time;
 use waylay_core::value::{OrderedMap, Problem, composed};
 
+use super::samples::{Sample, Section};
+
 /// The most flows that a refusal lists.
 const LISTED: usize = 10;
 
-/// The stamp of a line that has none.
-pub(super) const UNSTAMPED: Time = Time::NEVER;
-
-/// What one line, row or packet says.
-#[derive(Clone, Copy)]
-pub(super) enum Line {
-    /// The program starts again. It may say which number its first probe has.
-    Start { first: Option<u32> },
-    /// The outcome of a probe, or the lack of one so far.
-    Probe {
-        number: Option<u32>,
-        stamp: Time,
-        round_trip: Option<Time>,
-        /// Whether the program has flagged it, as it does a reply that comes twice.
-        is_flagged: bool,
-    },
-    /// The closing statistics: how many probes were sent, and over how long.
-    End { sent: u32, took: Option<Time> },
-}
-
-impl Line {
-    pub fn probe(number: Option<u32>, stamp: Option<Time>, round_trip: Option<Time>) -> Line {
-        Line::Probe { number, stamp: stamp.unwrap_or(UNSTAMPED), round_trip, is_flagged: false }
-    }
-}
-
-/// What the stamps of a file are the times of.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Stamped {
-    #[default]
-    Sending,
-    Reply,
-    /// One of those two, and the file does not say which.
-    Either,
-    /// One of them too, in a unit that it does not say either. The usual step is given as a second.
-    Steps,
-}
-
-/// What is known of all the lines of a file.
-#[derive(Clone, Default)]
-pub(super) struct Facts {
-    /// How the file was understood, in words.
-    pub description: String,
-    pub stamped: Stamped,
-    /// Whether a lost probe would have a line, even if none has.
-    pub lists_losses: bool,
-    /// Whether each round trip is twice a delay that was measured one way.
-    pub is_one_way: bool,
-    /// Whether the program cannot send more than one probe a second.
-    pub is_slow: bool,
-}
-
-/// The lines of one host, one player, or one direction between two ports.
+/// The samples of one host, one player, or one direction between two ports.
 #[derive(Default)]
-pub(super) struct Flow {
+pub(crate) struct Flow {
     /// What it may be called. The first is for messages. There are none if the file gives none.
     pub names: Vec<String>,
-    pub lines: Vec<Line>,
+    pub sections: Vec<Section>,
     /// Replies that came twice, and have no line for the second time.
     pub duplicates: usize,
 }
 
-/// The flows of a file.
+impl Flow {
+    fn last(&mut self) -> &mut Section {
+        let last = self.sections.len().max(1) - 1;
+        self.sections.resize_with(last + 1, Section::default);
+        &mut self.sections[last]
+    }
+
+    pub fn push(&mut self, sample: Sample) {
+        self.last().samples.push(sample);
+    }
+
+    /// Ends a section with the program's statistics: how many probes it sent, and over how long.
+    pub fn end(&mut self, sent: u32, took: Option<Time>) {
+        (self.last().sent, self.last().took) = (Some(sent), took);
+        self.sections.push(Section::default());
+    }
+}
+
+/// The flows of a file. A reader adds samples to the current one.
 #[derive(Default)]
 pub(super) struct Flows {
     pub all: Vec<Flow>,
@@ -81,18 +46,19 @@ pub(super) struct Flows {
     current: usize,
 }
 
-pub(super) struct Reading {
-    pub flows: Flows,
-    pub facts: Facts,
-}
-
 fn folded(name: &str) -> String {
     composed(name).to_lowercase()
 }
 
 impl Flows {
+    /// Starts a section of the flow with these `names`. It may be known which number comes `first`.
+    pub fn start(&mut self, names: &[&str], first: Option<u32>) {
+        self.turn_to(names);
+        self.current().sections.push(Section { first, ..Section::default() });
+    }
+
     /// Makes the flow that has one of `names` the current one, and gives it the others. If there is
-    /// none, it is a new one, unless the lines so far have had no name.
+    /// none, it is a new one, unless the samples so far have had no name.
     pub fn turn_to(&mut self, names: &[&str]) {
         if !names.is_empty() && !names.iter().any(|name| self.return_to(name)) {
             self.current =
@@ -126,20 +92,19 @@ impl Flows {
         &mut self.all[self.current]
     }
 
-    /// Adds a line to the current flow.
-    pub fn push(&mut self, line: Line) {
-        self.current().lines.push(line);
-    }
-
-    /// The flow called `wanted`, or else the only one.
-    pub fn choose(mut self, wanted: Option<&str>, path: &str) -> Result<Flow, Problem> {
-        let is_probe = |line: &&Line| matches!(line, Line::Probe { .. });
+    /// The flow called `wanted`, or else the only one. A refusal's hint ends with `others`.
+    pub fn choose(
+        mut self,
+        wanted: Option<&str>,
+        path: &str,
+        others: &str,
+    ) -> Result<Flow, Problem> {
         self.current();
         let offers = self.all.iter().map(|flow| Offer {
             names: flow.names.clone(),
-            samples: flow.lines.iter().filter(is_probe).count(),
+            samples: flow.sections.iter().map(|section| section.samples.len()).sum(),
         });
-        let chosen = choose(&Vec::from_iter(offers), wanted, (path, "probes"))?;
+        let chosen = choose(&Vec::from_iter(offers), wanted, [path, "probes", others])?;
         Ok(self.all.swap_remove(chosen))
     }
 }
@@ -151,11 +116,11 @@ pub(super) struct Offer {
 }
 
 /// The place among `offers` of the one called `wanted`, or else of the only one. They are from the
-/// file at `path`, and their samples are called `noun`.
+/// file at `path`, and their samples are called `noun`. A refusal's hint ends with `others`.
 pub(super) fn choose(
     offers: &[Offer],
     wanted: Option<&str>,
-    (path, noun): (&str, &str),
+    [path, noun, others]: [&str; 3],
 ) -> Result<usize, Problem> {
     let called = |wanted: &str| {
         let wanted = folded(wanted.trim());
@@ -184,5 +149,5 @@ pub(super) fn choose(
     let names = &offers[busiest].names;
     let example = names.iter().find(|name| !name.contains(' ') && called(name).len() == 1);
     Err(Problem::new(format!("{path}: {trouble}; choose from {}", list.join(", ")))
-        .hint(format!("give `flow` (--flow), such as {:?}", example.unwrap_or(&names[0]))))
+        .hint(format!("give `flow` (--flow), such as {:?}{others}", example.unwrap_or(&names[0]))))
 }

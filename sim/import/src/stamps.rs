@@ -1,6 +1,7 @@
-//! Times that are written as on a clock, with or without a date.
+//! Times as files write them: in some unit, or as on a clock, with or without a date.
 
 use chrono::{Datelike, NaiveDate};
+use serde::Deserialize;
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
@@ -8,6 +9,43 @@ const DAY: f64 = 24.0 * HOUR;
 /// The two halves of a twelve-hour day, as locales name them before or after the time.
 const HALVES: [[&str; 2]; 5] =
     [["am", "pm"], ["a.", "p."], ["오전", "오후"], ["上午", "下午"], ["午前", "午後"]];
+
+/// A unit of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    /// Seconds.
+    S,
+    /// Milliseconds.
+    Ms,
+    /// Microseconds.
+    Us,
+    /// Nanoseconds.
+    Ns,
+}
+
+impl Unit {
+    pub(crate) const ALL: [Unit; 4] = [Unit::S, Unit::Ms, Unit::Us, Unit::Ns];
+
+    /// The unit that a word in lower case names.
+    pub(crate) fn named(word: &str) -> Option<Unit> {
+        match word {
+            "s" | "sec" | "secs" | "second" | "seconds" => Some(Unit::S),
+            "ms" | "msec" | "millis" | "millisecond" | "milliseconds" => Some(Unit::Ms),
+            "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => Some(Unit::Us),
+            "ns" | "nsec" | "nanos" | "nanoseconds" => Some(Unit::Ns),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn seconds(self) -> f64 {
+        [1.0, 1e-3, 1e-6, 1e-9][self as usize]
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        ["seconds", "milliseconds", "microseconds", "nanoseconds"][self as usize]
+    }
+}
 
 /// One time, such as `2026-05-03T14:07:09.250+02:00`, `5/3/2026 2:07:09 PM` or `07:09.5`.
 #[derive(Clone, Copy)]
