@@ -136,8 +136,16 @@ fn read(
     options: RecordingOptions,
     loader: &mut Loader<'_>,
 ) -> Result<Recording, Problem> {
-    let Analysis { summary, replay, doubt } =
-        &*loader.parsed(file, &options, || analyse(file, &options))?;
+    let analysis = match loader.parsed(file, &options, || analyse(file, &options)) {
+        // An old log's table was read without the columns that it may now be refused for.
+        Err(problem) if options.column.is_none() => {
+            loader.refuse(problem)?;
+            let column = Some("status=none,flow=none".to_owned());
+            return read(file, RecordingOptions { column, ..options }, loader);
+        }
+        analysis => analysis?,
+    };
+    let Analysis { summary, replay, doubt } = &*analysis;
     let Some(doubt) = doubt else {
         return Ok(Recording { summary: summary.clone(), replay: replay.clone() });
     };

@@ -109,7 +109,10 @@ fn steps(run: &Run, time: impl Fn(&Probe) -> Time) -> Vec<Time> {
     let (mut steps, mut last) = (Vec::with_capacity(run.probes.len()), None);
     for (place, probe) in stamps(run) {
         let now = time(probe);
-        steps.extend(last.replace((place, now)).map(|(from, then)| (now - then) / (place - from)));
+        let step = |(from, then)| {
+            if place - from == 1 { now - then } else { (now - then) / (place - from) }
+        };
+        steps.extend(last.replace((place, now)).map(step));
     }
     steps
 }
@@ -132,8 +135,8 @@ fn settle(run: &mut Run, facts: &Facts) -> (Option<Time>, bool) {
     if written.is_empty() {
         return (run.interval, false);
     }
-    let legs = if facts.is_one_way { 2 } else { 1 };
-    let before_reply = |probe: &Probe| probe.sent - probe.round_trip.unwrap_or_default() / legs;
+    let took = |round_trip: Time| if facts.is_one_way { round_trip / 2 } else { round_trip };
+    let before_reply = |probe: &Probe| probe.sent - probe.round_trip.map_or(Time::ZERO, took);
     let is_whole = stamps(run).all(|(_, probe)| probe.sent.as_micros() % 1_000_000 == 0);
     let is_printed = facts.stamped == Stamped::Reply;
     // Probes are sent more evenly than their replies come.

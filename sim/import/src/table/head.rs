@@ -1,7 +1,7 @@
 //! What stands above a table's data: titles, comments and the header.
 
 use super::layout::Layout;
-use super::splitter::Splitter;
+use super::splitter::{Cells, Splitter};
 
 /// The lines of a table up to its first sound row.
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl<'a> Head<'a> {
     pub fn read(
         lines: impl Iterator<Item = &'a str>,
         layout: &Layout,
-        splitter: &mut Splitter,
+        splitter: &mut Splitter<'a>,
     ) -> Head<'a> {
         let mut head = Head::default();
         for line in lines {
@@ -40,13 +40,13 @@ impl<'a> Head<'a> {
 }
 
 /// The names in a header. Where spaces part the columns, `Time (ms)` is still one name.
-pub(super) fn names(cells: &csv::StringRecord, layout: &Layout) -> Vec<String> {
+pub(super) fn names(cells: &Cells<'_>, layout: &Layout) -> Vec<String> {
     let mut names = Vec::<String>::new();
     for cell in cells {
         match names.last_mut().filter(|_| layout.separator == b' ' && cell.starts_with(['(', '[']))
         {
             Some(name) if !name.ends_with([')', ']']) => *name = format!("{name} {cell}"),
-            _ => names.push(cell.to_owned()),
+            _ => names.push(cell.to_string()),
         }
     }
     names

@@ -1,13 +1,15 @@
 //! Working out a table's separator and its columns of numbers.
 
+use std::borrow::Cow;
+
 use super::numbers::{is_blank, is_numeric, is_stamp};
-use super::splitter::Splitter;
+use super::splitter::{Cells, Splitter};
 
 /// In order of preference. A space stands for any run of white space.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 
 /// How many cells there are, less the empty ones that a trailing separator makes.
-pub(super) fn width(cells: &csv::StringRecord) -> usize {
+pub(super) fn width(cells: &Cells<'_>) -> usize {
     cells.len() - cells.iter().rev().take_while(|cell| cell.is_empty()).count()
 }
 
@@ -69,7 +71,7 @@ impl Layout {
         let rows = lines.iter().map(|line| {
             let cells = splitter.split(line);
             widest = widest.max(width(cells));
-            cells.iter().map(Figure::of).collect()
+            cells.iter().map(|cell| Figure::of(cell)).collect()
         });
         let mut rows = Vec::from_iter(rows.filter(|row: &Vec<_>| row.iter().any(Option::is_some)));
         let worded =
@@ -87,27 +89,27 @@ impl Layout {
     }
 
     /// The cells in columns of figures, each with whether it is one.
-    fn figures<'a>(&self, cells: &'a csv::StringRecord) -> impl Iterator<Item = (&'a str, bool)> {
+    fn figures<'a>(&self, cells: &'a Cells<'_>) -> impl Iterator<Item = (&'a str, bool)> {
         let cells = cells.iter().zip(&self.columns).filter(|(_, figure)| figure.is_some());
-        cells.map(|(cell, figure)| (cell, Figure::of(cell) == *figure))
+        cells.map(|(cell, figure)| (&**cell, Figure::of(cell) == *figure))
     }
 
-    pub fn is_data(&self, cells: &csv::StringRecord) -> bool {
+    pub fn is_data(&self, cells: &Cells<'_>) -> bool {
         let columns = self.columns.iter().flatten().count();
         let figures = self.figures(cells).filter(|(_, is_one)| *is_one).count();
-        let leads = cells.iter().next().is_some_and(is_numeric);
+        let leads = cells.first().is_some_and(|cell| is_numeric(cell));
         figures > 0 && (leads || figures * 2 > columns)
     }
 
     /// Whether it may be a row of data with something amiss, or with no figure but `timeout`.
-    pub fn is_flawed_data(&self, cells: &csv::StringRecord) -> bool {
+    pub fn is_flawed_data(&self, cells: &Cells<'_>) -> bool {
         let is_missing = |(cell, _): (&str, _)| is_blank(cell);
         cells.len() >= self.columns.len()
             && (self.figures(cells).any(|(_, is_one)| is_one)
                 || self.figures(cells).all(is_missing))
     }
 
-    pub fn is_header(&self, cells: &csv::StringRecord) -> bool {
+    pub fn is_header(&self, cells: &Cells<'_>) -> bool {
         let named = cells.iter().filter(|cell| !cell.is_empty()).count();
         let fits = cells.len() >= self.columns.len() && named * 2 > self.columns.len();
         // A sentence is a title, though it would fit a table of one column.
@@ -116,8 +118,8 @@ impl Layout {
     }
 
     /// Whether it may be a header that leaves some columns without a name.
-    pub fn is_short_header(&self, cells: &csv::StringRecord) -> bool {
-        let is_name = |cell: &str| !is_blank(cell) && Figure::of(cell).is_none();
+    pub fn is_short_header(&self, cells: &Cells<'_>) -> bool {
+        let is_name = |cell: &Cow<'_, str>| !is_blank(cell) && Figure::of(cell).is_none();
         (2..self.columns.len()).contains(&width(cells))
             && cells.iter().take(width(cells)).all(is_name)
     }

@@ -60,15 +60,15 @@ impl Table {
         let mut splitter = Splitter::new(layout.separator);
         let mut lines = lines();
         let Head { header, is_short, rows } = Head::read(&mut lines, &layout, &mut splitter);
-        let written = header.map(|line| splitter.split(line.trim_start_matches('#')).clone());
+        let written = header.map(|line| splitter.split(line.trim_start_matches('#')).to_vec());
         let mut table = Table::new(file, written.as_ref().map(|cells| names(cells, &layout)));
         table.separator = layout.separator;
         table.columns = table.columns.max(layout.columns.len());
         let first_row = rows.first().copied();
         for line in rows.into_iter().chain(lines).filter(|line| !is_comment(line)) {
             match splitter.split(line) {
-                cells if Some(cells) == written.as_ref() => table.parts.push(table.rows.len()),
-                cells => table.push(line, cells),
+                cells if Some(cells) == written.as_deref() => table.parts.push(table.rows.len()),
+                cells => table.push(line, cells.iter().map(|cell| &**cell)),
             }
         }
         let first_row = first_row.filter(|_| !table.rows.is_empty());
@@ -212,10 +212,10 @@ impl<'a> Row<'a> {
             }
             _ => (',', '.'),
         };
-        let is_plain =
-            point == '.' && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b',');
-        let number = if is_plain {
-            text.parse().ok()
+        let number = if point == '.'
+            && let Ok(plain) = text.parse()
+        {
+            Some(plain)
         } else if !text.contains(group) || is_grouped(text, group, point) {
             text.replace(|c: char| c == group || c.is_whitespace(), "")
                 .replace(point, ".")

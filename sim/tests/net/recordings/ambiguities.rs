@@ -1,7 +1,11 @@
 //! Files that could be read in two ways are read in the right one, or refused with the option that
 //! settles it.
 
+use waylay::coop::Coop;
 use waylay::net::{RecordingOptions, Summary};
+use waylay::run::Scenario;
+use waylay::scenario::Draft;
+use waylay::value::MemoryFiles;
 
 use super::{every, figures, read, read_with};
 
@@ -172,6 +176,19 @@ fn marks_that_are_not_clear_are_asked_about() {
 }
 
 #[test]
+fn a_log_still_follows_a_table_whose_marks_would_now_be_asked_about() {
+    let draft = Draft::parse(r#"(peers: ["a", "b"], duration: "1s", network: (trace: "t.csv"))"#);
+    let files = MemoryFiles::from_iter([("t.csv", marked("x", "0.5", "2.5"))]);
+    let scenario = Scenario::<Coop>::load(&draft.unwrap(), &files).unwrap();
+    let mut header = scenario.header(0);
+    header.files[0].1 = marked("loss", "0.5", "2.5");
+
+    let again = Scenario::<Coop>::of_log(&header).unwrap();
+
+    assert_eq!(again.run(0, &mut ()).digest, scenario.run(0, &mut ()).digest);
+}
+
+#[test]
 fn a_column_that_only_sounds_like_a_time_is_no_clock() {
     let table = |name: &str, cell: fn(u32) -> u32, clock: &str| {
         rows(&format!("{name},{clock},rtt"), 21, |n| format!("{},{},30", cell(n), 50 * n))
@@ -266,6 +283,9 @@ fn stray_text_in_a_windows_log_is_no_loss() {
     {
         assert_eq!(figures(&english(stray)), (3, Some(1), 30.0), "{stray}");
     }
+
+    let routed = english("Reply from 10.0.0.1: Source quench received.");
+    assert_eq!(figures(&routed), (4, Some(2), 30.0));
 
     let german = |lines: &str, statistics: &str| {
         let reply = "Antwort von 192.0.2.1: Bytes=32 Zeit=30ms TTL=57";

@@ -218,6 +218,7 @@ fn a_table_is_round_trip_milliseconds_unless_its_header_says_otherwise() {
             100.0,
             "by the clock",
         ),
+        ("time_ms,ping\n0 ms,30\n20 ms,20\n40 ms,40", 20.0, "timed in milliseconds"),
         ("t,ping\n0,30 ms\n1,0.02s\n2,40", 1000.0, "round-trip milliseconds"),
         ("Pings from the train on 3 May\n0,30.0,\n1,20.0,\n2,40.0,", 0.0, "in column 2"),
         ("fps,rtt,tick\n60,30,1\n60,20,7\n60,40,13", 0.0, "column \"rtt\""),

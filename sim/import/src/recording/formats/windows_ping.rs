@@ -74,7 +74,6 @@ fn kind(line: &str) -> Kind {
     if let Some(time) = round_trip(line) {
         return Kind::Reply(time);
     }
-    let has_address = addresses(line).next().is_some();
     // Every message ends as a sentence does, in some script. Statistics and prompts do not count.
     let is_sentence = line.ends_with(|c: char| c == '.' || !c.is_ascii())
         && line.contains(|c: char| c.is_alphabetic() || !c.is_ascii())
@@ -82,15 +81,13 @@ fn kind(line: &str) -> Kind {
     match line {
         _ if line.starts_with('#') => Kind::Other,
         _ if line.ends_with([':', '：']) => {
-            if has_address {
+            if addresses(line).next().is_some() {
                 Kind::Heading
             } else {
                 Kind::Other
             }
         }
         _ if LOSSES.split('|').any(|message| line.contains(message)) => Kind::Loss,
-        // An error from a router, which starts as a reply does.
-        _ if is_sentence && has_address && line.contains(": ") => Kind::Loss,
         _ if is_sentence => Kind::Doubtful,
         _ => Kind::Other,
     }
@@ -133,7 +130,10 @@ fn settle(file: &DataFile, lines: &mut [Line<'_>], is_named: bool) -> Result<(),
         for (_, line, kind) in block.iter_mut().filter(|it| is_run && it.2 == Kind::Doubtful) {
             *kind = match sent {
                 Some(sent) if sent == sure + doubtful => Kind::Loss,
-                _ if is_english || sent == Some(sure) => Kind::Other,
+                Some(sent) if sent == sure => Kind::Other,
+                // An error from a router starts as a reply does.
+                _ if line.contains(": ") && addresses(line).next().is_some() => Kind::Loss,
+                _ if is_english => Kind::Other,
                 _ if is_named || counts[line] > 1 || line.contains('\u{fffd}') => Kind::Loss,
                 _ => return Err(file
                     .problem_with(line, "cannot tell whether this line says that a probe was lost")

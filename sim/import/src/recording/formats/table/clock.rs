@@ -104,9 +104,16 @@ pub(crate) fn read(
             (unit.map(Unit::seconds), unit.map(|it| format!("timed in {} by {column}", it.name())))
         }
     };
+    // A cell may carry its own unit: `50 ms`.
+    let number = |row: Row<'_>, text: &str| {
+        row.number(column.index).or_else(|problem| {
+            let (time, unit) = text.parse::<Time>().ok().zip(unit).ok_or(problem)?;
+            Ok::<_, Problem>(Some(time.as_secs_f64() / unit.seconds()))
+        })
+    };
     let (mut stamps, mut first) = (Stamps::default(), None);
     let all = column.cells().map(|(row, text)| {
-        let number = if is_on_clock { stamps.read(text) } else { row.number(column.index)? };
+        let number = if is_on_clock { stamps.read(text) } else { number(row, text)? };
         let number = number.ok_or_else(|| missing(row))?;
         let elapsed = number - *first.get_or_insert(number);
         Ok(seconds.map_or(Stamp::Count(number), |it| Stamp::At(Time::from_secs_f64(elapsed * it))))

@@ -6,7 +6,7 @@ use waylay_core::value::{OrderedMap, Problem};
 use super::columns::{Column, Columns};
 use crate::recording::flows::Flows;
 use crate::recording::formats::lines::addresses;
-use crate::recording::samples::{Sample, Stamp};
+use crate::recording::samples::{Sample, Section, Stamp};
 use crate::table::{Row, Table, is_blank};
 
 /// Words for where a probe was sent. Other columns of a lost probe may name a router, or nothing.
@@ -115,6 +115,10 @@ pub(super) fn distribute(
     samples: Vec<Sample>,
     flows: &mut Flows,
 ) -> Result<(), Problem> {
+    if hosts.is_empty() && !table.rows().any(Row::follows_header) {
+        flows.current().sections.push(Section { samples, ..Section::default() });
+        return Ok(());
+    }
     // How often the header has been repeated so far, and at the last row of each flow.
     let (mut section, mut sections) = (0, Vec::new());
     let (mut named, mut turns) = (None::<Row<'_>>, 0);

@@ -1,6 +1,6 @@
 //! Putting a table's rows back in the order of sending, since a spreadsheet may have sorted them.
 
-use crate::recording::samples::{Sample, Section};
+use crate::recording::samples::{Sample, Section, Stamp};
 
 /// A clock that has started again is back within this share of its span from where it began.
 const NEAR_START: f64 = 0.1;
@@ -16,9 +16,9 @@ pub(super) fn arrange(sections: &mut Vec<Section>) {
         let mut runs = Vec::from_iter(restarts.map(|at| section.samples.split_off(at)));
         runs.push(section.samples);
         for mut samples in runs.into_iter().rev() {
-            if samples.iter().any(|sample| sample.stamp.value().is_some()) {
+            if !samples.is_sorted_by_key(|sample| sample.stamp) {
                 samples.sort_by(|a, b| time(a).total_cmp(&time(b)));
-            } else if is_shuffled(&samples) {
+            } else if samples.iter().all(|it| it.stamp == Stamp::None) && is_shuffled(&samples) {
                 samples.sort_by_key(|sample| sample.number);
             }
             sections.push(Section { samples, ..Section::default() });
@@ -29,6 +29,9 @@ pub(super) fn arrange(sections: &mut Vec<Section>) {
 /// The places at which the clock goes back to its start. There are none if it also goes far back
 /// to other times, since the rows are then in some other order.
 fn restarts(samples: &[Sample]) -> Vec<usize> {
+    if samples.is_sorted_by_key(|sample| sample.stamp) {
+        return Vec::new();
+    }
     let times = samples.iter().map(time);
     let (first, last) =
         times.fold((f64::MAX, f64::MIN), |(first, last), it| (it.min(first), it.max(last)));
