@@ -181,7 +181,7 @@ fn a_log_still_follows_a_table_whose_marks_would_now_be_asked_about() {
     let files = MemoryFiles::from_iter([("t.csv", marked("x", "0.5", "2.5"))]);
     let scenario = Scenario::<Coop>::load(&draft.unwrap(), &files).unwrap();
     let mut header = scenario.header(0);
-    header.files[0].1 = marked("loss", "0.5", "2.5");
+    header.files[0].1 = marked("loss", "0.5", "2.5").into();
 
     let again = Scenario::<Coop>::of_log(&header).unwrap();
 

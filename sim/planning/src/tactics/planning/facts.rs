@@ -10,15 +10,15 @@ use crate::tactics::{
 };
 use crate::whiteboard::{FactId, World};
 
-/// One kind of what a side knows, or expects its plans to bring about.
+/// One piece of what a side knows, or expects its plans to bring about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fact(FactKind);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum FactKind {
-    PlannedGold(PlannedGold),
-    PlannedUnit(PlannedUnit),
-    PlannedHex(PlannedHex),
+    Gold(PlannedGold),
+    Unit(PlannedUnit),
+    Hex(PlannedHex),
 }
 
 /// The side's gold.
@@ -117,25 +117,25 @@ impl PlannedHex {
 }
 
 macro_rules! fact_kinds {
-    ($($kind:ident),*) => {$(
+    ($($variant:ident($kind:ident)),*) => {$(
         impl From<$kind> for Fact {
             #[inline]
             fn from(kind: $kind) -> Fact {
-                Fact(FactKind::$kind(kind))
+                Fact(FactKind::$variant(kind))
             }
         }
 
         impl $kind {
             #[inline]
             pub(super) fn of(fact: Fact) -> $kind {
-                let FactKind::$kind(kind) = fact.0 else { unreachable!("an id has one kind of fact") };
+                let FactKind::$variant(kind) = fact.0 else { unreachable!("an id has one kind of fact") };
                 kind
             }
         }
     )*};
 }
 
-fact_kinds!(PlannedGold, PlannedUnit, PlannedHex);
+fact_kinds!(Gold(PlannedGold), Unit(PlannedUnit), Hex(PlannedHex));
 
 pub(super) const GOLD: FactId = FactId(0);
 
