@@ -52,7 +52,8 @@ pub trait AnyScenario: Send + Sync {
     fn files(&self) -> Vec<&DataFile>;
     /// Each metric, and which way it is better.
     fn metrics(&self) -> BTreeMap<String, Option<Direction>>;
-    fn check_names(&self) -> Vec<&'static str>;
+    /// The name of each check, and whether it says that it is an invariant.
+    fn checks(&self) -> Vec<(&'static str, bool)>;
     /// A random action of `player`'s, unless the model has none or would refuse it.
     fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value>;
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>>;
@@ -92,8 +93,8 @@ impl<M: Model> AnyScenario for Scenario<M> {
         self.metric_directions()
     }
 
-    fn check_names(&self) -> Vec<&'static str> {
-        self.model.checks(0).iter().map(|check| check.name()).collect()
+    fn checks(&self) -> Vec<(&'static str, bool)> {
+        self.model.checks(0).iter().map(|check| (check.name(), check.is_invariant())).collect()
     }
 
     fn random_action(&self, player: PeerId, luck: &mut Stream) -> Option<Value> {

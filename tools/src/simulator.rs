@@ -7,6 +7,7 @@ use waylay::value::{CachedFiles, Problem};
 use crate::failure::RunResult;
 use crate::guard::{self, Guard, RunId};
 use crate::model::{AnyModel, Loaded};
+use crate::notes::CommonNotes;
 use crate::{Disk, Error};
 
 /// A model, the data files that its scenarios share, and the guard over their runs.
@@ -14,6 +15,7 @@ pub struct Simulator<'a> {
     model: AnyModel,
     pub files: CachedFiles<'a>,
     pub guard: Guard,
+    pub notes: CommonNotes,
 }
 
 impl Simulator<'_> {
@@ -22,7 +24,8 @@ impl Simulator<'_> {
         disk: &'a Disk,
         options: &guard::Options,
     ) -> Result<Simulator<'a>, Error> {
-        Ok(Simulator { model, files: CachedFiles::new(disk), guard: options.start()? })
+        let (files, notes) = (CachedFiles::new(disk), CommonNotes::default());
+        Ok(Simulator { model, files, guard: options.start()?, notes })
     }
 
     pub fn load(&self, draft: &Draft) -> Result<Loaded, Problem> {

@@ -2,26 +2,31 @@
 
 use std::io;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::thread::JoinHandle;
 
 use process_wrap::std::ChildWrapper;
 
-use crate::job;
+use crate::{job, stderr};
 
 pub struct Family {
     head: Box<dyn ChildWrapper>,
     guard: Option<Child>,
+    errors: Option<JoinHandle<Option<String>>>,
+    /// Once it is killed: why it ended, by its standard error.
+    pub reason: Option<String>,
 }
 
 impl Family {
-    /// Starts `command` with pipes for its input and output. Its standard error is Waylay's.
+    /// Starts `command` with pipes for its input and output. Its standard error is passed on.
     pub fn start(mut command: Command) -> io::Result<(Family, ChildStdin, ChildStdout)> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut head = job::start(command)?;
         let (input, output) =
             head.stdin().take().zip(head.stdout().take()).expect("both are piped");
-        let mut family = Family { head, guard: None };
+        let mut family = Family { head, guard: None, errors: None, reason: None };
+        family.errors = family.head.stderr().take().map(stderr::forward).transpose()?;
         match guard(family.head.id()) {
             Ok(guard) => family.guard = guard,
             // Some systems let nothing join the group of a process that has already exited.
@@ -47,6 +52,7 @@ impl Family {
         let _ = self.head.start_kill();
         let _ = self.guard.take().map(|mut guard| guard.wait());
         let _ = self.head.wait();
+        self.reason = self.errors.take().and_then(stderr::finish).or(self.reason.take());
     }
 }
 

@@ -28,8 +28,8 @@ const GRACE: Duration = Duration::from_millis(500);
 /// Why there is no answer. Each reads as "the program ...".
 #[derive(Debug, thiserror::Error)]
 pub enum Trouble {
-    #[error("ended ({0})")]
-    Ended(ExitStatus),
+    #[error("ended ({0}){1}")]
+    Ended(ExitStatus, String),
     #[error("closed its standard input or output")]
     Closed,
     #[error("printed no whole line for {0}")]
@@ -107,7 +107,10 @@ impl Process {
         } else if self.watched.has_timed_out.load(Relaxed) {
             Err(Trouble::Silent(self.timeout))
         } else {
-            Err(self.await_exit().map_or(Trouble::Closed, Trouble::Ended))
+            let status = self.await_exit().ok_or(Trouble::Closed)?;
+            let mut family = self.watched.family();
+            family.kill();
+            Err(Trouble::Ended(status, family.reason.iter().map(|it| format!(": {it}")).collect()))
         }
     }
 

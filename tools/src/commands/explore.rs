@@ -136,6 +136,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
             Report { runs: 1, failures: vec![written], ..Report::default() }
         }
     };
+    sim.notes.say();
     report.passed = report.failures.is_empty();
     match shell.json {
         true => print_json(shell.out, &report)?,
@@ -153,7 +154,7 @@ fn explore(
 ) -> Result<Report, Error> {
     let Writer { arguments, sim, .. } = *writer;
     let mut variations = Variations::new(draft, arguments.additions(), sim)?;
-    let found = try_seeds(&variations, seeds, arguments.keep_going, &sim.guard)?;
+    let found = try_seeds(&variations, seeds, arguments.keep_going, sim)?;
     let mut report = Report { runs: found.runs, ..Report::default() };
     for finding in found.findings {
         let fewest = variations.with_fewest_faults(&finding);
@@ -167,23 +168,32 @@ fn explore(
             report.failures.push(writer.file_as_written(draft, finding)?);
         }
     }
-    report.checks = scenario.check_names();
+    report.checks = scenario.checks().iter().map(|&(name, _)| name).collect();
     report.expectations = variations.expectations();
     report.left_out = variations.left_out;
 
-    // The lockstep's checks are made even for a model that leaves them out.
     let is_checked =
-        variations.has_lockstep || !report.checks.is_empty() || !report.expectations.is_empty();
+        variations.has_lockstep || has_invariant(scenario) || !report.expectations.is_empty();
     if report.failures.is_empty() && !is_checked && !arguments.self_checked {
         let runs = counted(report.runs, "run");
         let message = format!(
             "no peer failed in {runs}, but nothing else was checked: the model has no invariant"
         );
-        let hint = "pass --expect to hold the scenario's expectations, give the model a `Check`, or \
-                    pass --self-checked if its peers report their own faults";
+        let hint = "pass --expect to hold the scenario's expectations, give the model a `Check` whose \
+                    `is_invariant` is true, or pass --self-checked if its peers report their own faults";
         return Err(Problem::new(message).hint(hint).into());
     }
     Ok(report)
+}
+
+/// Whether some check can fail a run. One that does not say so may be only a measure, unless the
+/// model declares no metric for it to measure.
+fn has_invariant(scenario: &dyn AnyScenario) -> bool {
+    let has_metrics = scenario.metrics().keys().any(|name| !name.starts_with("net."));
+    // Every peer that is made of parts has this marker, which checks nothing.
+    let mut checks =
+        scenario.checks().into_iter().filter(|(name, _)| !name.ends_with("::ChecksPresent"));
+    checks.any(|(_, is_invariant)| is_invariant || !has_metrics)
 }
 
 impl Arguments {

@@ -71,6 +71,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
         return Ok(true);
     }
     let summary = complete(&plan, shell.disk, output)?;
+    sim.notes.say();
     match shell.json {
         true => print_json(shell.out, &summary)?,
         false => summary.print(shell.out, false)?,

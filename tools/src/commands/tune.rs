@@ -62,6 +62,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     }
     arguments.html.iter().try_for_each(|path| shell.disk.check_output(path, OutputKind::Page))?;
     let tuned = tuner.run(arguments.trials.map(usize::from), arguments.search_seed);
+    sim.notes.say();
     match shell.json {
         true => print_json(shell.out, &tuned)?,
         false => tuned.print(shell.out)?,

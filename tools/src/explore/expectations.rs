@@ -13,6 +13,8 @@ pub enum Timing {
     Amid,
     /// Once the faults have healed, and the peers have had time to recover.
     After,
+    /// The same, after faults in which no peer times out or stops, so that the match is as it was.
+    AfterBrief,
 }
 
 /// An expectation, after its place in the scenario's `expect`, from 1.
@@ -80,6 +82,12 @@ pub fn cannot_hold(LeftOut { expectation, reason, .. }: &LeftOut) -> Problem {
 }
 
 impl Timing {
+    /// Whether `expectation` is held at this timing. Faults delay some peers' events past others', and
+    /// a peer that is lost changes what happens later, so an order has a timing of its own.
+    pub fn holds(self, expectation: &Value) -> bool {
+        (self == Timing::AfterBrief) == (expectation.name() == "InOrder")
+    }
+
     /// Those of `kinds` under which a sound game still does what the script in `tree` asks of it.
     pub fn compatible_faults(self, kinds: &[FaultKind], tree: &Value) -> Vec<FaultKind> {
         let steps = script(tree);
@@ -89,9 +97,11 @@ impl Timing {
         // Steps that repeat and recorded inputs cannot be put off.
         let can_wait = !has(&["Every"]) && tree.field("inputs").is_none();
         let is_compatible = |kind: &FaultKind| match (self, kind) {
-            (Timing::After, _) => can_wait,
+            // A peer that is lost would set off a trigger before its time.
+            (Timing::After, _) => can_wait && !has(&RECOVERY),
             // A peer that stops forgets what it was doing.
             (_, FaultKind::Crash | FaultKind::Leave) => false,
+            (Timing::AfterBrief, _) => can_wait,
             // The repair of such a fault would undo the script's own.
             (_, FaultKind::Partition | FaultKind::Cut) => !has(&["Partition", "Cut", "Disconnect"]),
             (_, FaultKind::Loss | FaultKind::Duplicate | FaultKind::Jitter) => !has(&["SetLink"]),

@@ -1,4 +1,4 @@
-//! Random faults, each with what mends it.
+//! Random faults, each with its repair.
 
 use waylay::kernel::{Stream, Time};
 use waylay::scenario::Settings;
@@ -75,8 +75,13 @@ impl Targets {
         }
     }
 
-    /// A fault as RON, and what mends it, if anything has to.
-    pub fn draw(&self, kind: FaultKind, luck: &mut Stream) -> (String, Option<String>) {
+    /// A fault as RON, and its repair if it needs one. No time in it is over `longest`.
+    pub fn draw(
+        &self,
+        kind: FaultKind,
+        longest: Time,
+        luck: &mut Stream,
+    ) -> (String, Option<String>) {
         let count = self.peers.len() as u32;
         let place = luck.below(count);
         let peer = &self.peers[place as usize];
@@ -97,7 +102,7 @@ impl Targets {
             )
         };
         let share = (f64::from(1 + luck.below(8)) / 10.0).to_string();
-        let time = text(some_time(luck, self.longest));
+        let time = text(some_time(luck, longest));
         match kind {
             FaultKind::Crash | FaultKind::Leave => {
                 (format!("{kind:?}({peer})"), luck.chance(0.85).then(|| format!("Rejoin({peer})")))
@@ -122,22 +127,17 @@ impl Targets {
                 )
             }
             FaultKind::Spike => (
-                format!(
-                    "Spike({links}, extra: {time}, lasts: {})",
-                    text(some_time(luck, self.longest))
-                ),
+                format!("Spike({links}, extra: {time}, lasts: {})", text(some_time(luck, longest))),
                 None,
             ),
             FaultKind::Loss => changed("loss", share, Kind::Int(0).into()),
             FaultKind::Duplicate => changed("duplicate", share, Kind::Int(0).into()),
-            FaultKind::Jitter => changed(
-                "jitter",
-                text(some_time(luck, self.longest / 16)).to_string(),
-                text(Time::ZERO),
-            ),
+            FaultKind::Jitter => {
+                changed("jitter", text(some_time(luck, longest / 16)).to_string(), text(Time::ZERO))
+            }
             FaultKind::Pause => repaired(format!("Pause({peer})"), format!("Resume({peer})")),
             FaultKind::Slow => {
-                let frame = text(some_time(luck, self.longest / 3));
+                let frame = text(some_time(luck, longest / 3));
                 repaired(format!("Slow({peer}, {frame})"), format!("Slow({peer}, \"0s\")"))
             }
             FaultKind::Clock if luck.chance(0.5) => {

@@ -3,6 +3,7 @@
 mod edits;
 mod expectations;
 mod faults;
+mod outages;
 mod shrink;
 mod tree;
 mod undone;
@@ -21,7 +22,8 @@ pub use undone::without_undone;
 pub use variation::{Additions, Variations};
 
 use crate::failure::Failure;
-use crate::guard::{Guard, RunId};
+use crate::guard::RunId;
+use crate::simulator::Simulator;
 use crate::terminal;
 
 /// How many seeds each thread is given at a time.
@@ -51,8 +53,9 @@ pub fn try_seeds(
     variations: &Variations<'_>,
     seeds: Range<u64>,
     keeps_going: bool,
-    guard: &Guard,
+    sim: &Simulator<'_>,
 ) -> Result<Exploration, Problem> {
+    let guard = &sim.guard;
     let mut found: Exploration = guard.saved(PROGRESS).unwrap_or_default();
     let bar = terminal::progress(seeds.end - seeds.start).with_position(found.runs);
     let size = BATCH * rayon::current_num_threads() as u64;
@@ -60,6 +63,7 @@ pub fn try_seeds(
         let (_, scenario) = variations.of(seed)?;
         let describe = || "with its random faults and actions".to_owned();
         let result = guard.run(&*scenario, RunId::new(PROGRESS, seed), &mut (), describe);
+        sim.notes.add_run(&scenario.settings().name, &result);
         bar.inc(1);
         Ok(undone::finding_in(&result))
     };

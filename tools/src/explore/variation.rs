@@ -9,6 +9,7 @@ use waylay::value::{Kind, Problem, Span, Value};
 
 use super::expectations::{LeftOut, Numbered, Timing, cannot_hold, choose};
 use super::faults::{RECOVERY, Targets, some_time};
+use super::outages::Outages;
 use super::tree::{
     at, call, children, flattened, mentions, put, put_expectations, put_off, put_script, script,
     text, time_of, values,
@@ -77,13 +78,17 @@ impl<'a> Variations<'a> {
         let scenario = sim.load(&draft)?;
         let (seed, mut seen) = (scenario.settings().seed, BTreeSet::new());
         let mut events = Events(|event: &LoggedEvent| seen.extend([event.name().to_owned()]));
-        let failure = sim.run(&draft, seed, &mut events)?.failure;
+        let result = sim.run(&draft, seed, &mut events)?;
+        sim.notes.add_setting(&scenario.settings().name, &scenario.header(seed));
+        sim.notes.add_run(&scenario.settings().name, &result);
         seen.remove(SCRIPT_EVENT);
 
         let acts = flattened(script(&draft.tree));
         let acts = acts.iter().flat_map(values).filter(|(_, value)| value.name() == "Act");
         let mut variations = Variations {
-            as_written: failure.map(|failure| (draft.clone(), Finding { seed, failure, count: 1 })),
+            as_written: result
+                .failure
+                .map(|failure| (draft.clone(), Finding { seed, failure, count: 1 })),
             targets: Targets::of(&draft.tree, scenario.settings()),
             acts: acts.map(|(_, act)| act.clone()).collect(),
             has_lockstep: scenario.metrics().contains_key("lockstep.ticks"),
@@ -121,11 +126,15 @@ impl<'a> Variations<'a> {
     /// Has each expectation held in every way of playing the scenario that meets it with no faults.
     fn hold(&mut self, held: &[Numbered], are_named: bool) -> Result<(), Problem> {
         let (kinds, seed) = (self.plays.remove(0).kinds, self.scenario.settings().seed);
-        for timing in [Timing::Amid, Timing::After] {
-            let expect = held.iter().map(|(_, expectation)| expectation.clone()).collect();
+        let can_wait = !Timing::AfterBrief.compatible_faults(&kinds, &self.draft.tree).is_empty();
+        for timing in [Timing::Amid, Timing::After, Timing::AfterBrief] {
+            let expect = held.iter().map(|(_, expectation)| expectation.clone());
+            let expect = expect
+                .filter(|it| timing.holds(it) || are_named && timing == Timing::Amid && !can_wait)
+                .collect();
             let kinds = timing.compatible_faults(&kinds, &self.draft.tree);
             let mut play = Play { timing, kinds, expect };
-            if play.kinds.is_empty() {
+            if play.kinds.is_empty() || play.expect.is_empty() && timing == Timing::AfterBrief {
                 continue;
             }
             let outcome = self.sim.run(&self.vary(seed, &play, &[]), seed, &mut ())?.outcome;
@@ -140,13 +149,17 @@ impl<'a> Variations<'a> {
             return Err(Problem::new("each of these faults would undo what the script does")
                 .hint("give --faults other kinds, or leave out --expect"));
         }
+
         self.plays.retain(|play| !play.expect.is_empty());
         let kept = self.expectations();
         let lost = held.iter().filter(|(_, expectation)| !kept.contains(&expectation.to_string()));
         let lost = Vec::from_iter(lost.map(|(number, expectation)| LeftOut {
             number: *number,
             expectation: expectation.to_string(),
-            reason: "it fails in the longer run even with no faults",
+            reason: match can_wait || are_named || Timing::Amid.holds(expectation) {
+ true => "it fails in the longer run even with no faults",
+ false => "faults change the order of events, and this script cannot wait until they are over",
+ },
         }));
         if let Some(first) = lost.first().filter(|_| are_named || kept.is_empty()) {
             return Err(cannot_hold(first));
@@ -233,7 +246,7 @@ impl<'a> Variations<'a> {
         let healed = settings.duration + self.targets.longest;
         let calm = super::faults::timeout_of(settings) * 6 + Time::from_secs(3);
         let (mut own, mut end) = (script(&self.draft.tree).to_vec(), healed + calm);
-        if play.timing == Timing::After {
+        if play.timing != Timing::Amid {
             own = own.iter().map(|step| put_off(step, end)).collect();
             end += settings.duration;
         }
@@ -280,9 +293,14 @@ impl<'a> Variations<'a> {
         let parse =
             |ron: &str| Value::parse(ron, Span::NOWHERE).expect("a fault is written as RON");
         let (mut groups, mut has_stopped_one) = (Vec::new(), false);
+        // A peer that times out loses the commands that it has given, in a sound game too.
+        let is_brief = play.timing != Timing::After && !play.expect.is_empty();
+        let among = if play.timing == Timing::Amid { script(&self.draft.tree) } else { &[] };
+        let mut outages = Outages::new(among, self.scenario.settings());
+        let longest = if is_brief { outages.longest } else { self.targets.longest };
         for _ in 0..=luck.below(MAX_FAULTS) {
             let Some(&kind) = luck.pick(kinds) else { break };
-            let (fault, repair) = self.targets.draw(kind, luck);
+            let (fault, repair) = self.targets.draw(kind, longest, luck);
             // For the script to play as it is written, every peer must be back, and the others must
             // have kept the game going.
             let is_a_stop = matches!(kind, FaultKind::Crash | FaultKind::Leave);
@@ -293,7 +311,7 @@ impl<'a> Variations<'a> {
                 continue;
             }
             has_stopped_one |= is_a_stop;
-            let lasts = text(some_time(luck, self.targets.longest));
+            let lasts = text(some_time(luck, longest));
             let repair = repair.map(|repair| call("After", [lasts, parse(&repair)]));
             let actions = Kind::List([parse(&fault)].into_iter().chain(repair).collect()).into();
             let step = match luck.pick(&self.cues).filter(|_| luck.chance(0.3)) {
@@ -304,7 +322,10 @@ impl<'a> Variations<'a> {
                 }
                 None => at(self.moment(luck), actions),
             };
-            groups.push(flattened(&[step]));
+            let group = flattened(&[step]);
+            if !is_brief || outages.admit(&group) {
+                groups.push(group);
+            }
         }
         groups
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::de::{self, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
 
@@ -15,6 +15,7 @@ use crate::study::Setting;
 
 #[derive(Serialize, Deserialize)]
 struct Line<'a> {
+    #[serde(deserialize_with = "whole")]
     seed: u64,
     #[serde(borrow)]
     values: Object<'a, Json>,
@@ -23,7 +24,8 @@ struct Line<'a> {
     #[serde(borrow)]
     metrics: Object<'a, Option<f64>>,
     failure: Option<Failure>,
-    setting: usize,
+    #[serde(deserialize_with = "whole")]
+    setting: u64,
     scenario: String,
     set: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,8 +35,8 @@ struct Line<'a> {
     other_causes: Option<Vec<String>>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     directions: Option<Name<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    format: Option<u32>,
+    #[serde(default, deserialize_with = "some_whole", skip_serializing_if = "Option::is_none")]
+    format: Option<u64>,
     origin: String,
 }
 
@@ -50,7 +52,7 @@ pub fn line(columns: &Columns, row: &Row, shard: Option<String>) -> String {
         digest: row.digest.map_or(String::new(), |digest| format!("{digest:016x}")),
         metrics: Object(names.zip(row.metrics.iter().copied()).collect()),
         failure: row.failure.clone(),
-        setting: *index,
+        setting: *index as u64,
         scenario: scenario.clone(),
         set: set.clone(),
         shard,
@@ -95,7 +97,7 @@ impl Layout {
         }
         let text = |value: Json| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let values = line.values.0.into_iter().map(|(path, value)| (path.0.into(), text(value)));
-        let (index, scenario, set) = (line.setting, line.scenario, line.set);
+        let (index, scenario, set) = (line.setting as usize, line.scenario, line.set);
         let failure = line.failure.or((!line.passed).then(|| Failure::new("", "")));
         Ok(Row {
             seed: line.seed,
@@ -114,14 +116,39 @@ fn parse(line: &str) -> Result<Line<'_>, String> {
     /// All that is asked of a later format.
     #[derive(Deserialize)]
     struct Versioned {
-        format: u32,
+        format: u64,
     }
 
     let read: Line<'_> = serde_json::from_str(line).or_else(|error| {
         serde_json::from_str(line).map_or(Ok(()), |Versioned { format }| check_format(format))?;
-        Err(error.to_string())
+        Err(explain(&error, line))
     })?;
     check_format(read.format.unwrap_or(1)).map(|()| read)
+}
+
+/// Says what is wrong with `line`, and under which key. serde would call every line line 1.
+fn explain(error: &serde_json::Error, line: &str) -> String {
+    let text = error.to_string();
+    let reason = text.rsplit_once(" at line ").map_or(&*text, |(reason, _)| reason);
+    let key = || line.get(..error.column())?.rsplit_once("\":")?.0.rsplit('"').next();
+    match key().filter(|_| error.is_data() && reason.starts_with("invalid")) {
+        Some(key) => format!("in `{key}`: {reason}"),
+        None => format!("{reason}, at column {}", error.column()),
+    }
+}
+
+/// A whole number, which pandas may have saved again as `3.0`.
+fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    let value = Json::deserialize(deserializer)?;
+    let float = value.as_f64().filter(|float| float.fract() == 0.0 && (0.0..1e15).contains(float));
+    let number = value.as_u64().or(float.map(|float| float as u64));
+    number.ok_or_else(|| {
+        de::Error::custom(format_args!("invalid value {value}, expected a whole number"))
+    })
+}
+
+fn some_whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    whole(deserializer).map(Some)
 }
 
 /// Whether `line` is the start of some JSON, with no end.

@@ -1,20 +1,18 @@
-//! One run's row, and how it is written as a line of CSV or of JSON.
+//! One run's row, and the columns that the rows of a file share.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use waylay::checks::Direction;
 
-use super::{Directions, Key, Runs, csv, json};
-use crate::Error;
+use super::{Directions, Key, Runs};
 use crate::failure::Failure;
 use crate::study::Setting;
 
 /// The format that is written. To format 1 it adds `other_causes`, `directions` and `format`.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u64 = 2;
 
 /// What a file's rows must have in common to be of one sweep.
 pub struct Sweep {
@@ -79,7 +77,7 @@ pub fn digest(text: &str) -> Option<u64> {
 }
 
 /// Refuses a row that says it is in a format which this release does not know.
-pub fn check_format(format: u32) -> Result<(), String> {
+pub fn check_format(format: u64) -> Result<(), String> {
     match format {
         1..=FORMAT => Ok(()),
         _ => Err(format!(
@@ -117,44 +115,5 @@ impl Columns {
         self == other
             || (&self.paths, &self.directions) == (&other.paths, &other.directions)
                 && sorted(self) == sorted(other)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Format {
-    Csv,
-    JsonLines,
-}
-
-impl Format {
-    /// The format that a file's name asks for.
-    pub fn of(path: &Path) -> Result<Format, Error> {
-        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
-            "jsonl" | "ndjson" | "json" => Ok(Format::JsonLines),
-            "xlsx" | "xls" | "ods" | "parquet" | "tsv" | "gz" | "html" => Err(Error::file(
-                path,
-                "rows are written as .csv or .jsonl, and this name says otherwise",
-            )),
-            _ => Ok(Format::Csv),
-        }
-    }
-
-    /// What comes before the rows.
-    pub fn header(self, columns: &Columns) -> String {
-        match self {
-            Format::Csv => csv::header(columns),
-            Format::JsonLines => String::new(),
-        }
-    }
-
-    /// The line for `row`.
-    pub fn line(self, columns: &Columns, row: &Row) -> String {
-        let shard = row.shard.as_ref().filter(|_| columns.has_shard).map(Runs::to_string);
-        match self {
-            Format::Csv => {
-                csv::line(columns, row, shard).expect("a string takes all that it is given")
-            }
-            Format::JsonLines => json::line(columns, row, shard),
-        }
     }
 }

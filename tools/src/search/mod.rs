@@ -26,7 +26,9 @@ use rayon::prelude::*;
 use waylay::kernel::Stream;
 
 pub use range::Range;
-pub use score::Score;
+pub use score::{Score, Tried};
+
+pub(crate) use score::pareto_front;
 
 use surface::Surface;
 
@@ -39,17 +41,6 @@ const CURIOSITY: [f64; 4] = [0.3, 0.0, 0.6, 0.15];
 
 /// How far a change reaches at the start and at the end, as a share of a range.
 const REACH: (f64, f64) = (0.25, 0.02);
-
-/// A point that has been tried.
-#[derive(Clone, Debug)]
-pub struct Tried {
-    /// A value for each range.
-    pub point: Vec<f64>,
-    /// How it did.
-    pub score: Score,
-    /// Where it lies in each range, from 0 to 1.
-    place: Vec<f64>,
-}
 
 /// A search, and all that it has tried.
 pub struct Search {
@@ -133,21 +124,8 @@ impl Search {
     /// The Pareto front: the trials within the constraints that no other matches or beats on every
     /// cost, in order of the first.
     pub fn front(&self) -> Vec<&Tried> {
-        let mut allowed: Vec<&Tried> =
-            self.tried.iter().filter(|tried| tried.score.is_allowed()).collect();
-        allowed.sort_by(|a, b| {
-            a.score.costs.partial_cmp(&b.score.costs).unwrap_or(std::cmp::Ordering::Equal)
-        });
-        let mut front: Vec<&Tried> = Vec::new();
-        for tried in allowed {
-            if !front
-                .iter()
-                .any(|other| other.score.costs.iter().zip(&tried.score.costs).all(|(a, b)| a <= b))
-            {
-                front.push(tried);
-            }
-        }
-        front
+        let allowed = self.tried.iter().filter(|tried| tried.score.is_allowed());
+        pareto_front(allowed.map(|tried| (tried.score.costs.clone(), tried)).collect())
     }
 
     fn try_all(

@@ -1,5 +1,16 @@
 //! How well a point did: its costs, and how far it is outside the constraints.
 
+/// A point that has been tried.
+#[derive(Clone, Debug)]
+pub struct Tried {
+    /// A value for each range.
+    pub point: Vec<f64>,
+    /// How it did.
+    pub score: Score,
+    /// Where it lies in each range, from 0 to 1.
+    pub(super) place: Vec<f64>,
+}
+
 /// How well a point did.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {
@@ -67,6 +78,18 @@ impl Score {
             });
         shares.clone().fold(f64::MIN, f64::max) + 0.05 * shares.sum::<f64>()
     }
+}
+
+/// The items that no other matches or beats on each of their costs, in order of the first cost.
+pub fn pareto_front<T>(mut items: Vec<(Vec<f64>, T)>) -> Vec<T> {
+    items.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
+    let mut front: Vec<(Vec<f64>, T)> = Vec::new();
+    for (costs, item) in items {
+        if !front.iter().any(|(other, _)| other.iter().zip(&costs).all(|(a, b)| a <= b)) {
+            front.push((costs, item));
+        }
+    }
+    front.into_iter().map(|(_, item)| item).collect()
 }
 
 /// A key that orders numbers. It drops the last few digits, which differ with the unit that they

@@ -93,6 +93,7 @@ impl<'a> Plan<'a> {
                 self.scenario(index).map(|scenario| {
                     let Setting { scenario: path, set, values, .. } = &*self.settings[index];
                     let header = scenario.header(0);
+                    self.sim.notes.add_setting(path, &header);
                     let identity = serde_json::json!([path, set, values, header.scenario]);
                     (identity.to_string(), header.notes, scenario)
                 })
@@ -139,13 +140,15 @@ impl<'a> Plan<'a> {
             let (run, setting) = (RunId { case: index as u64, seed }, setting.clone());
             self.sim.guard.run(scenario, run, &mut (), move || setting.command(seed))
         };
-        let RunResult { outcome, failure } = match self.loaded.get(index) {
+        let result = match self.loaded.get(index) {
             Some(scenario) => run(&**scenario),
             None => match self.scenario(index) {
                 Ok(scenario) => run(&*scenario),
                 Err(problem) => Failure::new("did not load", &problem.to_line()).into(),
             },
         };
+        self.sim.notes.add_run(&setting.scenario, &result);
+        let RunResult { outcome, failure } = result;
         let Sweep { origin, columns, runs } = &self.sweep;
         let mut metrics = vec![None; columns.metrics.len()];
         let mut figures = outcome.iter().flat_map(|outcome| &outcome.metrics).peekable();

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
-use waylay::log::{Sink, Story, Writer};
+use waylay::log::{Header, Sink, Story, Writer};
 use waylay::value::{Problem, plain};
 
 use super::snapshot::{Snapshot, SnapshotResult};
@@ -18,7 +18,7 @@ use crate::failure::{Failure, RunResult, catch_panic_quietly};
 use crate::guard::{Guard, RunId};
 use crate::model::{AnyModel, AnyScenario, Loaded};
 use crate::overrides::Overrides;
-use crate::{Disk, Error, desync, view};
+use crate::{Disk, Error, desync, notes, view};
 
 /// How many of a scenario's failed seeds are explained, and leave logs.
 const EXPLAINED: usize = 3;
@@ -61,14 +61,15 @@ pub struct TestResult {
     pub notes: Notes,
 }
 
-/// What the runs remarked on, such as a trigger that never fired, and in how many runs.
+/// Each note, such as a trigger that never fired, and how many runs have it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Notes(BTreeMap<String, u64>);
 
 impl Notes {
-    fn of(result: &RunResult) -> Notes {
+    /// Those of one run, and those that its scenario was loaded with.
+    fn of(result: &RunResult, header: &Header) -> Notes {
         let remarks = result.outcome.iter().flat_map(|outcome| &outcome.remarks);
-        Notes(remarks.map(|remark| (remark.clone(), 1)).collect())
+        Notes(remarks.chain(notes::on_settings(header)).map(|remark| (remark.clone(), 1)).collect())
     }
 
     fn and(mut self, more: Notes) -> Notes {
@@ -144,7 +145,7 @@ impl Tester<'_> {
         reasons.extend(self.rerun(path, seed, &result));
         self.progress.inc(1);
 
-        let (is_fatal, notes) = (is_fatal(&result), Notes::of(&result));
+        let (is_fatal, notes) = (is_fatal(&result), Notes::of(&result, &scenario.header(seed)));
         let mut tested = TestResult { runs: 1, is_fatal, notes, ..TestResult::default() };
         if story.is_whole() {
             let SnapshotResult { was_written, message } =
@@ -173,14 +174,14 @@ impl Tester<'_> {
             Err(tested) => return Ok(tested),
         };
         let seeds = self.guard.until_fatal(&path.to_string_lossy(), seeds);
-        let runs = seeds.end - seeds.start;
+        let (runs, header) = (seeds.end - seeds.start, scenario.header(0));
         let results = seeds.into_par_iter().map(|seed| {
             let result = self.run(&*scenario, path, seed, &mut ());
             self.progress.inc(1);
             let failure = result.failure.iter();
             let failed =
                 Vec::from_iter(failure.map(|_| (seed, reasons_of(&result), is_fatal(&result))));
-            (failed.len() as u64, failed, Notes::of(&result))
+            (failed.len() as u64, failed, Notes::of(&result, &header))
         });
         let (failed_runs, first, notes) =
             results.reduce(Default::default, |(count, first, notes), (more, later, others)| {

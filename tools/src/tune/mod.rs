@@ -257,10 +257,14 @@ impl<'a> Tuner<'a> {
         let name = format!("{values:?} {seeds:?}");
         let measured = self.sim.guard.once(&name, || {
             let scenario = self.sim.load(&setting.vary(&self.draft)?)?;
+            self.sim.notes.add_setting(&setting.scenario, &scenario.header(0));
             Ok(self.measure_runs(self.sim.guard.until_fatal(&name, seeds.clone()), |seed| {
                 let named = setting.clone();
                 let describe = move || named.command(seed);
-                self.sim.guard.run(&*scenario, RunId::new(&name, seed), &mut (), describe)
+                let result =
+                    self.sim.guard.run(&*scenario, RunId::new(&name, seed), &mut (), describe);
+                self.sim.notes.add_run(&setting.scenario, &result);
+                result
             }))
         });
         measured.unwrap_or_else(|problem: Problem| Measured {

@@ -53,3 +53,22 @@ fn the_direction_that_a_program_declares_reaches_the_gate() {
             .says(&format!("{verdict}  calls"));
     }
 }
+
+#[test]
+fn the_gate_tells_a_programs_failures_apart_by_what_it_printed() {
+    let project = project(". ./dies.sh");
+    let sweep = |name: &str, printed: &str| {
+        project.write("dies.sh", format!("echo '{printed}' >&2; exit 1"));
+        let ran = project.play(&format!("sweep scenarios/call.ron --seeds 0..2 -o {name}.csv"));
+        assert!(ran.expect(1, &format!("(exit status: 1): {printed}")).err.contains(printed));
+    };
+    let gate = |name: &str| project.waylay(&format!("report {name}.csv --baseline before.csv"));
+    sweep("before", "KeyError: slot 4");
+    sweep("same", "KeyError: slot 4");
+    sweep("exception", "TypeError: slot 4");
+    sweep("number", "KeyError: slot 5");
+
+    gate("same").expect(0, "nothing is worse");
+    gate("exception").expect(1, "WORSE").says("TypeError: slot 4) in 2 of 2 runs, against 0 of 2");
+    gate("number").expect(1, "WORSE");
+}

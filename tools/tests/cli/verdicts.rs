@@ -55,3 +55,24 @@ fn a_trigger_that_never_fires_is_reported_by_test_in_every_form() {
     let report = project.waylay(&format!("{on_seeds} --json")).json();
     assert_eq!(report["scenarios"][0]["notes"][note], 3);
 }
+
+#[test]
+fn what_has_no_effect_in_any_run_is_noted_by_every_command_that_makes_many() {
+    let project = Project::new();
+    let script = "script: [On(Desync, Cut), On(Changed, Act(\"ben\", Add(\"gold\", 1))), ";
+    let network = "links: [(between: [\"ana\", \"ben\"], loss: 0.01)], loss: 0.02";
+    project.write("duel.ron", DUEL.replace("script: [", script).replace("loss: 0.02", network));
+    let vary = "--vary lockstep.input_delay=4,5";
+
+    for command in [
+        "test".to_owned(),
+        format!("sweep {vary} -o a.csv"),
+        format!("tune {vary} --minimize lockstep.stall_ms"),
+        "explore --faults spike".to_owned(),
+    ] {
+        let ran =
+            project.run(0, &format!("waylay {command} duel.ron --seeds 0..2 --set expect=[]"));
+        ran.says("Cut was not done: its event never happened").says("network.loss: no effect");
+        assert!(!format!("{}{}", ran.out, ran.err).contains("1)) was not done"), "{command}");
+    }
+}

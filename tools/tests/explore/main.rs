@@ -4,11 +4,16 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod planted;
+mod timed;
 
 use common::{Project, manual, shipped};
 
 fn main() -> std::process::ExitCode {
-    common::harness::main(waylay_cli::main::<planted::Planted>, &[TESTS])
+    let command = match std::env::args().any(|argument| argument == "timed.ron") {
+        true => waylay_cli::main::<timed::Timed>,
+        false => waylay_cli::main::<planted::Planted>,
+    };
+    common::harness::main(command, &[TESTS])
 }
 
 tests![
@@ -29,6 +34,8 @@ tests![
     faults_that_the_scenario_would_refuse_are_left_out,
     a_setting_that_a_later_word_overruled_is_left_out_of_the_file,
     a_game_that_is_sound_meets_its_expectations_once_the_faults_have_healed,
+    a_sound_game_is_not_failed_for_a_timeout_or_for_the_order_of_events,
+    a_check_that_only_measures_is_no_invariant,
 ];
 
 fn project() -> Project {
@@ -253,4 +260,31 @@ fn a_game_that_is_sound_meets_its_expectations_once_the_faults_have_healed() {
         .run(2, &format!(r#"{explore} --expect=1 --set 'expect=[Below("lockstep.ticks", 200)]'"#))
         .says("even with no faults");
     project.run(1, &format!("{explore} --expect --set 'expect=[Happens(Changed(to: 6))]'"));
+}
+
+fn a_sound_game_is_not_failed_for_a_timeout_or_for_the_order_of_events() {
+    let project = Project::new();
+    project.write(
+        "race.ron",
+        r#"(peers: ["ana", "ben", "cy"], duration: "3s", tick_rate: 20, lockstep: (timeout: "1s"),
+            game: (properties: [(id: "gold"), (id: "wood")]),
+            script: [At("1s", Act("ben", Add("gold", 5))), At("1200ms", Act("cy", Add("wood", 7)))],
+            expect: [Happens(Changed(to: 5)), InOrder([Changed(to: 5), Changed(to: 7)])])"#,
+    );
+    let explore =
+        "waylay explore race.ron --seeds 0..60 --faults cut,partition,pause,hold --expect";
+
+    project.run(0, explore).says("expects:   Happens").says("expects:   InOrder");
+    let repeats = r#"--set 'script=[Every("1s", [Act("ben", Add("gold", 5)), After("200ms", Act("cy", Add("wood", 7)))])]'"#;
+    project
+        .run(0, &format!("{explore} {repeats} ").replace("0..60", "0..4"))
+        .says("left out:  number 2, InOrder");
+}
+
+fn a_check_that_only_measures_is_no_invariant() {
+    let project = Project::planted(&[("timed.ron", r#"(peers: ["ana", "ben"])"#)]);
+    let explore = "waylay explore timed.ron --seeds 0..3 --set game.is_invariant";
+
+    project.run(2, &format!("{explore}=false")).says("the model has no invariant");
+    project.run(0, &format!("{explore}=true"));
 }

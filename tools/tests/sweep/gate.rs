@@ -18,6 +18,8 @@ tests![
     a_worse_tail_fails_though_the_mean_is_lost_in_noise,
     a_change_on_every_seed_is_not_hidden_by_one_that_is_huge,
     a_baseline_with_no_figures_is_refused,
+    a_direction_that_has_flipped_fails_until_a_flag_settles_it,
+    runs_that_failed_are_not_samples_that_vanish_or_appear,
     an_unchanged_build_passes_on_the_same_seeds_and_nearly_always_on_others,
 ];
 
@@ -184,6 +186,34 @@ fn a_change_on_every_seed_is_not_hidden_by_one_that_is_huge() {
     let now = "--set game.y=1 --set game.freezes=[2] --set game.salt=1";
 
     assert_eq!(gate(1, "", now, "--metrics rig.error"), ["worse mean rig.error"]);
+}
+
+fn a_direction_that_has_flipped_fails_until_a_flag_settles_it() {
+    let project = project();
+    sweep(&project, "before", "--metrics rig.error");
+    sweep(&project, "now", "--metrics rig.error --set game.y=3");
+    project.write("now.csv", project.text("now.csv").replace("lower:", "higher:"));
+    let gate = |status, flag| {
+        let line = format!("waylay report now.csv --baseline before.csv --json {flag}");
+        changes(&project.run(status, &line).json())
+    };
+
+    assert_eq!(gate(1, ""), ["changed direction rig.error", "better mean rig.error"]);
+    assert_eq!(gate(1, "--lower rig.error"), ["worse mean rig.error"]);
+    assert_eq!(gate(0, "--higher rig.error"), ["better mean rig.error"]);
+}
+
+fn runs_that_failed_are_not_samples_that_vanish_or_appear() {
+    let sound = r#"--set 'expect=[Above("rig.error", -1)]' --metrics rig.error,lockstep.ticks"#;
+    // With no samples, these seeds miss the expectation.
+    let broken = &format!("{sound} --set game.silent=[3,5,8,13,21]");
+
+    assert_eq!(gate(0, broken, sound, ""), ["better failures failed runs"]);
+    assert_eq!(gate(1, sound, broken, ""), ["worse failures failed runs"]);
+    // Runs that fail in both files, and get to their end, still count.
+    let failing = "--set game.breaks=true --metrics rig.error";
+    let silent = &format!("{failing} --set game.silent=[9]");
+    assert_eq!(gate(1, failing, silent, ""), ["worse samples rig.error"]);
 }
 
 fn a_baseline_with_no_figures_is_refused() {

@@ -10,6 +10,7 @@ tests![
     a_point_that_may_mark_thousands_is_never_read_as_a_fraction,
     a_damaged_line_of_json_is_refused_wherever_it_is,
     directions_outlast_the_loss_of_rows_and_columns,
+    a_whole_number_in_json_may_have_a_point_and_any_other_value_is_named,
 ];
 
 const SWEEP: &str = "waylay sweep rig.ron --seeds 0..9 --vary game.x=0.10,1.5 --vary game.tells=false \
@@ -205,6 +206,23 @@ fn a_damaged_line_of_json_is_refused_wherever_it_is() {
     project.run(1, "waylay report bad.jsonl").says("1 failed");
     project.write("bad.jsonl", "{\"seed\":0,\"format\":3}\n");
     project.run(2, "waylay report bad.jsonl").says("line 1: it is in format 3");
+}
+
+fn a_whole_number_in_json_may_have_a_point_and_any_other_value_is_named() {
+    let project = project();
+    let summary = project.run(0, "waylay sweep rig.ron --seeds 0..2 -o a.jsonl").out;
+    let report = |status, old: &str, new: &str| {
+        assert!(project.text("a.jsonl").contains(old));
+        project.write("b.jsonl", project.text("a.jsonl").replace(old, new));
+        project.run(status, "waylay report b.jsonl")
+    };
+
+    for whole in [r#""seed":0"#, r#""setting":0"#, r#""format":2"#] {
+        assert_eq!(report(0, whole, &format!("{whole}.0")).out, summary);
+    }
+    report(2, r#""seed":1"#, r#""seed":1.5"#)
+        .says("line 2: in `seed`: invalid value 1.5, expected a whole number");
+    report(2, r#""passed":true"#, r#""passed":1"#).says("line 1: in `passed`: ");
 }
 
 fn directions_outlast_the_loss_of_rows_and_columns() {

@@ -40,6 +40,12 @@ pub trait Check<N> {
         std::any::type_name::<Self>()
     }
 
+    /// Whether it can fail a run, and is not only a measure. `waylay explore` asks, so as not to
+    /// pass a model in which nothing is checked.
+    fn is_invariant(&self) -> bool {
+        false
+    }
+
     /// An event has happened. One in strict state comes once, however many peers see it.
     fn event(&mut self, event: &Event, report: &mut Report) {}
 

@@ -95,6 +95,7 @@ impl<'de> Deserializer<'de> for Blank<'_> {
         self.deserialize_tuple(0, visitor)
     }
 
+    #[inline(never)]
     fn deserialize_tuple<V: Visitor<'de>>(
         self,
         len: usize,
@@ -116,6 +117,7 @@ impl<'de> Deserializer<'de> for Blank<'_> {
         self.deserialize_struct("", &[], visitor)
     }
 
+    #[inline(never)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -126,6 +128,7 @@ impl<'de> Deserializer<'de> for Blank<'_> {
         visitor.visit_map(MapDeserializer::new(self.fills(known).map(|name| (name, inner))))
     }
 
+    #[inline(never)]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,

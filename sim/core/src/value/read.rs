@@ -3,6 +3,9 @@
 //! Unknown fields are always refused, `Some` is implicit, `None` leaves a field out, floats must be
 //! finite, and a variant that wraps a struct may be written with that struct's fields:
 //! `Hermite(delay: "1s")`.
+//!
+//! Reading is never hot, and is compiled again for each type that is read. `#[inline(never)]` keeps
+//! each type's code out of the types around it, which would otherwise be slow to optimise.
 
 use std::fmt::Display;
 
@@ -136,6 +139,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline(never)]
     fn read<T: DeserializeOwned>(self) -> Result<T, Problem> {
         self.place(T::deserialize(self))
     }
@@ -161,14 +165,16 @@ impl<'a> Reader<'a> {
 
     /// Gives a problem this value's position, unless something inside it has claimed it.
     fn place<T>(self, result: Result<T, Problem>) -> Result<T, Problem> {
-        result.map_err(|problem| {
-            // A struct that judges its fields together may be objecting to a blank.
-            let may_be_blank = self.blank.is_some()
-                && self.value.as_fields().is_some()
-                && self.value.as_str().is_none();
-            let is_excused = may_be_blank && !problem.is_placed();
-            if is_excused { problem.into_omission() } else { problem }.or_at(self.value.span)
-        })
+        result.map_err(|problem| self.place_problem(problem))
+    }
+
+    fn place_problem(self, problem: Problem) -> Problem {
+        // A struct that judges its fields together may be objecting to a blank.
+        let may_be_blank = self.blank.is_some()
+            && self.value.as_fields().is_some()
+            && self.value.as_str().is_none();
+        let is_excused = may_be_blank && !problem.is_placed();
+        if is_excused { problem.into_omission() } else { problem }.or_at(self.value.span)
     }
 
     /// `result`, unless it failed only because this variant was written without its contents.
@@ -236,6 +242,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(never)]
     fn items<'de, V: Visitor<'de>>(
         self,
         items: &'a [Value],
@@ -246,6 +253,7 @@ impl<'a> Reader<'a> {
         )
     }
 
+    #[inline(never)]
     fn fields<'de, V: Visitor<'de>>(
         self,
         fields: &'a [Field],
@@ -430,6 +438,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         de::VariantAccess::struct_variant(self, known, visitor)
     }
 
+    #[inline(never)]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -472,6 +481,7 @@ impl<'de> de::VariantAccess<'de> for Reader<'_> {
         }
     }
 
+    #[inline(never)]
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Problem> {
         if let Some(blank) = self.blank_contents() {
             return seed.deserialize(blank).map_err(Problem::into_omission);
@@ -548,6 +558,7 @@ where
 {
     type Error = Problem;
 
+    #[inline(never)]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -557,6 +568,7 @@ where
         seed.deserialize(key.into_deserializer()).map(Some)
     }
 
+    #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Problem> {
         match self.value.take().ok_or_else(|| Problem::new("a value was read before its key"))? {
             Entry::Field(field, known, value) => {

@@ -83,6 +83,10 @@ impl<N, R: PlanRules> Convergence<N, R> {
 }
 
 impl<N, R: PlanRules> Check<N> for Convergence<N, R> {
+    fn is_invariant(&self) -> bool {
+        true
+    }
+
     fn interval(&self) -> Option<Time> {
         (!self.copies.is_empty()).then_some(Time::from_millis(500))
     }

@@ -47,6 +47,10 @@ impl Secrecy {
 }
 
 impl<N> Check<N> for Secrecy {
+    fn is_invariant(&self) -> bool {
+        true
+    }
+
     fn watches_packets(&self) -> bool {
         true
     }

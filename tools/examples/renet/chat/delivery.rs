@@ -25,6 +25,10 @@ pub struct Delivery {
 }
 
 impl<N> Check<N> for Delivery {
+    fn is_invariant(&self) -> bool {
+        true
+    }
+
     fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
         match fact.downcast_ref() {
             Some(Fact::Sent { to, session, message }) => {

@@ -58,6 +58,7 @@ pub enum Subject {
     Setting,
     Seeds,
     Column,
+    Direction,
     Failures,
     Mean,
     Tail,
@@ -111,7 +112,11 @@ impl Change {
 
     /// Its row of the table, less the detail.
     fn cells(&self) -> Vec<String> {
-        let absent = if self.verdict == Verdict::Missing { "" } else { "no samples" };
+        let absent = if self.verdict == Verdict::Missing || self.of == Subject::Direction {
+            ""
+        } else {
+            "no samples"
+        };
         let figure = |figure: Option<f64>| figure.map_or(absent.to_owned(), rounded);
         vec![
             if self.waived { "waived" } else { self.verdict.label() }.to_owned(),
@@ -127,6 +132,9 @@ impl Change {
     fn advice(&self) -> Option<&'static str> {
         Some(match (self.verdict, self.of) {
             (_, Subject::Failures) => return None,
+            (_, Subject::Direction) => {
+                "If a direction was meant to flip, pass --lower or --higher with its name."
+            }
             (_, Subject::Seeds) => "Finish the sweep, or pass --waive-missing seeds.",
             (_, Subject::Setting) => "Sweep every setting, or pass --waive-missing settings.",
             (Verdict::Changed, Subject::Mean | Subject::Tail) => {

@@ -110,6 +110,7 @@ impl Gate {
             Change::new(Verdict::Missing, Subject::Column, name)
                 .detail("the baseline has this metric")
         }));
+        changes.extend(self.flipped(&shared, [&now, &before]));
         let spans_formats = now.directions.is_some() != before.directions.is_some();
         for change in &mut changes {
             change.waived = self.waives(change);
@@ -155,15 +156,29 @@ impl Gate {
         directions
     }
 
+    /// The metrics that the two files declare opposite directions for, unless a flag settles it. A
+    /// flip would otherwise make a regression read as an improvement.
+    fn flipped(&self, metrics: &[String], files: [&Columns; 2]) -> Vec<Change> {
+        let [now, before] = files.map(|columns| columns.directions_of(metrics));
+        let flipped = now.iter().filter(|&(name, direction)| {
+            let is_settled = is_in(&self.lower, name) || is_in(&self.higher, name);
+            !is_settled && before.get(name).is_some_and(|earlier| earlier != direction)
+        });
+        let change = |(name, &direction): (&String, _)| {
+            let way = if direction == Direction::Lower { "lower" } else { "higher" };
+            Change::new(Verdict::Changed, Subject::Direction, name)
+                .detail(format!("{way} is declared better, and the baseline declares the opposite"))
+        };
+        flipped.map(change).collect()
+    }
+
     fn waives(&self, change: &Change) -> bool {
         match change.of {
             _ if change.verdict == Verdict::Better => false,
             Subject::Failures => false,
             Subject::Seeds => self.waive_missing.contains(&Coverage::Seeds),
             Subject::Setting => self.waive_missing.contains(&Coverage::Settings),
-            Subject::Mean | Subject::Tail | Subject::Samples | Subject::Column => {
-                is_in(&self.waive, &change.metric)
-            }
+            _ => is_in(&self.waive, &change.metric),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::causes::Cause;
+use super::causes::{Cause, was_cut_short};
 use super::chance::Frequency;
 use crate::overrides::steps;
 use crate::results::canonical::canonical;
@@ -40,6 +40,22 @@ pub struct Failures {
     pub frequency: Frequency,
     /// The command for the first in the sweep whose seed did not fail so in the baseline.
     pub reproduce: Option<String>,
+    /// By side: each list of numbers that its message has had, and the first run with it.
+    numbers: [BTreeMap<Vec<String>, Row>; 2],
+}
+
+impl Failures {
+    /// A run of the sweep whose message has another number where the baseline's several always have
+    /// the same one. Such a number is no quantity, so this is another cause.
+    pub fn with_a_new_number(&self) -> Option<&Row> {
+        let [now, before] = &self.numbers;
+        let usual = before.keys().next().filter(|_| self.frequency.hits[1] > 1)?;
+        let is_fixed = |at: &usize| before.keys().all(|numbers| numbers.get(*at) == usual.get(*at));
+        let is_new = |numbers: &[String]| {
+            (0..usual.len()).filter(is_fixed).any(|at| numbers.get(at) != usual.get(at))
+        };
+        now.iter().find(|(numbers, _)| is_new(numbers)).map(|(_, row)| row)
+    }
 }
 
 /// One metric of one setting.
@@ -51,7 +67,7 @@ pub struct Pair {
     pub differences: Moments,
     /// On how many seeds it rose by more than the tolerance, and on how many it fell.
     pub moves: [u64; 2],
-    /// How often it has a value, among the runs that give any.
+    /// How often it has a value, in the runs that no failure excuses.
     pub sampled: Frequency,
 }
 
@@ -193,12 +209,19 @@ impl Paired {
         self.runs = self.failed.runs;
 
         // A run that panicked or hung has no figures, and is judged as a failure.
-        let has_figures =
-            |row: &&Row| row.failure.is_none() || row.metrics.iter().any(Option::is_some);
+        let has_figures = |row: &&Row| {
+            row.failure.is_none() || row.digest.is_some() || row.metrics.iter().any(Option::is_some)
+        };
         let pairs = &mut self.metrics[usize::from(rows.iter().any(Option::is_none))];
         let rows = rows.map(|row| row.filter(has_figures));
+        // A failure may be why a run has no samples, and is judged by itself. It is not if the run
+        // got to its end, and the same seed fails in the other file too.
+        let both_failed = rows.iter().all(|row| row.is_some_and(|row| row.failure.is_some()));
+        let counts = |row: &Row| row.failure.is_none() || both_failed && !was_cut_short(row);
+        let counted = rows.map(|row| row.filter(|row| counts(row)));
         for (at, pair) in pairs.iter_mut().enumerate() {
-            pair.add(rows.map(|row| row.map(|row| row.metrics[at])), matching.tolerance);
+            pair.sampled.add(counted.map(|row| Some(row?.metrics[at].is_some())));
+            pair.add(rows.map(|row| row?.metrics[at]), matching.tolerance);
         }
     }
 
@@ -211,11 +234,25 @@ impl Paired {
                     && !self.causes.iter().any(|known| known.cause.is(cause))
                 {
                     let frequency = Frequency { runs: self.runs, ..Frequency::default() };
-                    self.causes.push(Failures { cause: cause.clone(), frequency, reproduce: None });
+                    let (reproduce, numbers) = Default::default();
+                    self.causes.push(Failures {
+                        cause: cause.clone(),
+                        frequency,
+                        reproduce,
+                        numbers,
+                    });
                 }
             }
         }
-        for Failures { cause, frequency, reproduce } in &mut self.causes {
+        for Failures { cause, frequency, reproduce, numbers } in &mut self.causes {
+            for ((numbers, row), causes) in numbers.iter_mut().zip(rows).zip(&causes) {
+                if let Some((row, first)) = row.zip(causes.iter().flatten().next())
+                    && numbers.len() < MAX_CAUSES
+                    && first.is(cause)
+                {
+                    numbers.entry(first.numbers()).or_insert_with(|| row.clone());
+                }
+            }
             let has = |causes: &Vec<Cause>| causes.iter().any(|other| other.is(cause));
             let happened = causes.each_ref().map(|causes| causes.as_ref().map(has));
             frequency.add(happened);
@@ -228,10 +265,8 @@ impl Paired {
 }
 
 impl Pair {
-    /// Takes in one seed: on each side, whether it has a run, and whether that has a value.
-    fn add(&mut self, cells: [Option<Option<f64>>; 2], tolerance: f64) {
-        self.sampled.add(cells.map(|cell| cell.map(|value| value.is_some())));
-        let values = cells.map(Option::flatten);
+    /// Takes in the values of one seed.
+    fn add(&mut self, values: [Option<f64>; 2], tolerance: f64) {
         for (side, value) in values.into_iter().enumerate() {
             let Some(value) = value else { continue };
             self.moments[side].add(value);

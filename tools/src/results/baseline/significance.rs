@@ -112,12 +112,18 @@ impl Significance {
         };
         // One failure of a kind that there was none of is no matter of noise.
         let is_worse =
-            |it: &&Failures| it.frequency.hits[1] == 0 || self.has_spread(&it.frequency, luck);
-        let worse = setting.causes.iter().filter(is_worse).map(|it| Change {
-            reproduce: it.reproduce.clone(),
-            ..change(Verdict::Worse, &it.frequency, &it.cause.name)
-        });
-        let mut changes = Vec::from_iter(worse);
+            |it: &Failures| it.frequency.hits[1] == 0 || self.has_spread(&it.frequency, luck);
+        let worse = |it: &Failures| {
+            let (name, reproduce) = match it.with_a_new_number() {
+                Some(row) => {
+                    (row.failure.as_ref()?.to_string(), Some(row.setting.command(row.seed)))
+                }
+                None if is_worse(it) => (it.cause.describe(), it.reproduce.clone()),
+                None => return None,
+            };
+            Some(Change { reproduce, ..change(Verdict::Worse, &it.frequency, &name) })
+        };
+        let mut changes = Vec::from_iter(setting.causes.iter().filter_map(worse));
         let failed = &setting.failed;
         if changes.is_empty() && self.has_spread(failed, luck) {
             changes.push(change(Verdict::Worse, failed, "any cause"));

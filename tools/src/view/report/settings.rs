@@ -4,6 +4,7 @@ use waylay::kernel::Time;
 use waylay::value::rounded;
 
 use crate::results::Estimated;
+use crate::search::pareto_front;
 use crate::view::chart::{Axis, Chart, Point, Series};
 
 /// The most curves in a chart, since there are as many colours.
@@ -250,22 +251,11 @@ impl Grid {
     /// The allowed settings that none beats on both of two metrics, each with whether more is better.
     pub fn front(&self, goals: [(usize, bool); 2]) -> Vec<&Setting> {
         let costs = |setting: &Setting| {
-            let [x, y] = goals.map(|(metric, is_more)| {
-                Some(setting.mean(metric)? * if is_more { -1.0 } else { 1.0 })
-            });
-            x.zip(y).filter(|_| setting.is_allowed)
+            let cost =
+                |&(metric, is_more)| Some(setting.mean(metric)? * if is_more { -1.0 } else { 1.0 });
+            goals.iter().map(cost).collect::<Option<_>>().filter(|_| setting.is_allowed)
         };
-        let mut ranked =
-            Vec::from_iter(self.settings.iter().filter_map(|one| Some((costs(one)?, one))));
-        ranked.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let mut least = f64::INFINITY;
-        ranked.retain(|&((_, cost), _)| {
-            cost < least && {
-                least = cost;
-                true
-            }
-        });
-        ranked.into_iter().map(|(_, setting)| setting).collect()
+        pareto_front(self.settings.iter().filter_map(|one| Some((costs(one)?, one))).collect())
     }
 
     /// One metric against another, with their Pareto front.

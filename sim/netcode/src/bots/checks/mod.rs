@@ -112,6 +112,10 @@ impl<N> BotChecks<N> {
 }
 
 impl<N> Check<N> for BotChecks<N> {
+    fn is_invariant(&self) -> bool {
+        true
+    }
+
     fn confirmed(&mut self, at: Moment, tick: &ConfirmedTick, is_first: bool, _: &mut Report) {
         self.history.confirm(at, tick, is_first);
         self.orphans.confirmed(at, tick.tick);
