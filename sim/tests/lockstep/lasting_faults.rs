@@ -36,8 +36,8 @@ fn schedule(seed: u64) -> String {
             fault(luck, &peers[..peers.len() - usize::from(has_joiner)], relay != "None");
         let mend = if luck.chance(0.6) { String::new() } else { mend };
         let (wait, lasts) = (luck.below(120) * u32::from(luck.chance(0.7)), luck.below(5000));
-        write!(script, "{cue}, After(\"{wait}ms\", [{fault}, After(\"{lasts}ms\", [{mend}])])), ")
-            .unwrap();
+        let then = if mend.is_empty() { mend } else { format!("After(\"{lasts}ms\", {mend})") };
+        write!(script, "{cue}, After(\"{wait}ms\", [{fault}, {then}])), ").unwrap();
     }
     let link = pick(
         luck,
@@ -90,7 +90,7 @@ fn fault(luck: &mut Stream, peers: &[String], has_relay: bool) -> (String, Strin
             String::new(),
         ),
         9 => (
-            format!("Drop({links}, packets: {})", luck.below(100)),
+            format!("Drop({links}, packets: {})", luck.below(100).max(1)),
             format!("Drop({links}, packets: 0)"),
         ),
         10 => (
