@@ -1,8 +1,8 @@
 //! Criterion benchmarks: reach maps, forecasts and executed moves.
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use waylay::tactics::Special::{Berserk, Drain, Slow};
 use waylay_benches::rules::{Skirmish, forecast};
+use waylay_planning::tactics::Special::{Berserk, Drain, Slow};
 
 fn board(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("rules");

@@ -3,10 +3,9 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use waylay::kernel::{Stream, Time};
-use waylay::motion::{
-    Hermite, Layout, Measures, Meter, Platformer, Smoothing, Strategy, Trial, Viewing,
-};
+use waylay::motion::{Hermite, Layout, Measures, Meter, Smoothing, Strategy, Trial, Viewing};
 use waylay::net::Preset;
+use waylay_netcode::motion::Platformer;
 
 const SECONDS: i64 = 30;
 

@@ -13,11 +13,12 @@ use waylay::log::{Outcome, Writer};
 use waylay::moves::{MoveDraft, SideId};
 use waylay::run::Scenario;
 use waylay::tactics::planning::{self, Action, HexRules};
-use waylay::tactics::{Battlefield, Board, BoardSettings, Hex, Order, Path, Property, UnitId, hex};
+use waylay::tactics::{Battlefield, Board, BoardSettings, Hex, Order, Property, UnitId, hex};
 use waylay::value::Names;
 use waylay::whiteboard::{
     Edit, FactId, PlanId, Position, Queue, Rehearsal, Status, Turn, Whiteboard, World,
 };
+use waylay_planning::tactics::Path;
 
 const STEPS: u8 = 5;
 const HEXES_FOR_EACH_UNIT: usize = 3;

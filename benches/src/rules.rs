@@ -5,13 +5,13 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use waylay::coop::strict::{Order, Outcome, Property, Setup, State, Strict};
+use waylay::coop::strict::Strict;
 use waylay::kernel::{PeerId, PeerSet, Stream, Time};
 use waylay::moves::{Notice, Occasion, Pipeline, Store};
 use waylay::run::{GameModel, Scenario};
-use waylay::tactics::{
-    self, Fighter, Forecast, Health, Hex, Place, Reach, Router, Special, UnitId, hex,
-};
+use waylay::tactics::{self, Fighter, Forecast, Health, Hex, Reach, Router, UnitId, hex};
+use waylay_coop::strict::{Order, Outcome, Property, Setup, State};
+use waylay_planning::tactics::{Place, Special};
 
 const SIDE: usize = 40;
 const UNITS: usize = 40;

@@ -1,8 +1,9 @@
 //! Metrics, invariants and expectations: everything that judges a run.
 
 pub use waylay_core::checks::{
-    Check, Conditions, Directed, Direction, FIGURES, Histogram, Metrics, Nodes, Report, Required,
-    Violation, Vocabulary, WorldView, panic_message,
+    Check, Conditions, Direction, Metrics, Report, Violation, Vocabulary, WorldView,
 };
-pub use waylay_harness::expect::{Expectation, Pattern, Progress};
-pub use waylay_harness::world::TrafficMetrics;
+
+// What only `waylay-cli` needs.
+#[doc(hidden)]
+pub use waylay_core::checks::panic_message;

@@ -1,9 +1,12 @@
 //! Time, peers and seeded streams; the [`Node`] trait, its [`Context`], and the [`Host`] beneath that.
 
 pub use waylay_core::kernel::{
-    CHECKSUM_METHOD, ChecksumErrors, Clock, ConfirmedTick, Context, Event, Failure, Fate,
-    FirstToConfirm, Host, Identity, Inputs, Lane, Lobby, LobbySpec, MAX_PEERS, Moment, Node,
-    NodeState, Observer, Packet, PeerId, PeerSet, Peers, Roster, StateDump, Stream, Tick, Time,
-    TimeError, Transit, checksum, checksum_in_order, wire,
+    Clock, ConfirmedTick, Context, Event, Failure, Fate, Host, Identity, Lane, Lobby, LobbySpec,
+    Moment, Node, NodeState, Observer, Packet, PeerId, PeerSet, Roster, StateDump, Stream, Tick,
+    Time, Transit, checksum,
 };
-pub use waylay_harness::world::Digest;
+
+/// Compact bytes for packets and inputs, through `postcard`.
+pub mod wire {
+    pub use waylay_core::kernel::wire::{Error, append, put, take};
+}

@@ -110,29 +110,28 @@
 //! [`moves`], [`whiteboard`], [`tactics`] and [`motion`] work inside a real game, with no
 //! simulator running. A peer can be a list of [`parts`], such as [`avatars`] and [`bots`].
 //! [`coop`], the built-in game, is one.
+//!
+//! This crate has what a game and its tests need. The crates behind it, such as [`waylay_netcode`]
+//! and [`waylay_planning`], also have their lower-level types.
 
 #![deny(missing_docs)]
 
 pub mod avatars;
+pub mod bots;
 pub mod checks;
+#[cfg(feature = "coop")]
+pub mod coop;
 pub mod kernel;
+pub mod lockstep;
+pub mod log;
 pub mod motion;
+pub mod moves;
 pub mod net;
 pub mod parts;
+pub mod picture;
 pub mod prelude;
 pub mod run;
 pub mod scenario;
+pub mod tactics;
 pub mod value;
 pub mod whiteboard;
-
-#[cfg(feature = "coop")]
-#[doc(inline)]
-pub use waylay_coop as coop;
-#[doc(inline)]
-pub use waylay_core::picture;
-#[doc(inline)]
-pub use waylay_harness::log;
-#[doc(inline)]
-pub use waylay_netcode::{bots, lockstep};
-#[doc(inline)]
-pub use waylay_planning::{moves, tactics};

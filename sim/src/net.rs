@@ -1,11 +1,15 @@
 //! Links, faults, recorded networks and a reliable channel, and the [`World`] that runs nodes on them.
 
 pub use waylay_harness::net::{
-    Bandwidth, Link, LinkChanges, LinkFault, LinkSet, LinkSettings, LinkSpec, Network, PeerFault,
-    Preset, Share,
+    Bandwidth, LinkChanges, LinkFault, LinkSet, LinkSettings, LinkSpec, Network, PeerFault, Preset,
+    Share,
 };
-pub use waylay_harness::world::{Halt, NetEvent, Traffic, World};
-pub use waylay_import::recording::{
-    Format, JitterShape, Recording, RecordingOptions, Summary, Unit,
-};
-pub use waylay_netcode::channel::{Arrival, Channel, Channels, MAX_MESSAGE_BYTES, Room};
+pub use waylay_harness::world::{Halt, World};
+pub use waylay_import::recording::{JitterShape, Recording, RecordingOptions, Summary};
+pub use waylay_netcode::channel::{Arrival, Channel, Channels, Room};
+
+// What only `waylay-cli` needs.
+#[doc(hidden)]
+pub use waylay_harness::net::Link;
+#[doc(hidden)]
+pub use waylay_import::recording::{Format, Unit};

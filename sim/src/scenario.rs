@@ -1,5 +1,3 @@
 //! The scenario file: putting it together, and reading all of it that no model owns.
 
-pub use waylay_harness::scenario::{
-    Action, Cue, Draft, MAX_SCENARIO_BYTES, Script, Sections, Settings, Step,
-};
+pub use waylay_harness::scenario::{Action, Draft, Settings};

@@ -1,10 +1,10 @@
 //! Prints what a commit costs: beside judging every plan again, as plans grow, and end to end.
 
-use waylay::coop::plans::Plans;
 use waylay::kernel::Time;
 use waylay::moves::SideId;
 use waylay_benches::commit::{Crowd, Judge, Step, commits, four_peers, run_logged};
 use waylay_benches::{rates, report};
+use waylay_coop::plans::Plans;
 
 const ROUNDS: usize = 9;
 

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use waylay::bots::{Arena, Path, Rect};
 use waylay::motion::Vec3;
+use waylay_netcode::bots::{Arena, Path, Rect};
 
 fn at(x: f64, y: f64) -> Vec3 {
     Vec3::flat(x, y)

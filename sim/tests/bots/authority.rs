@@ -1,12 +1,13 @@
 //! Who decides, what peers call a bot, and what happens when the decider goes.
 
-use waylay::bots::{BotId, Order, Property, Refusal, Setup, SpawnerId, Table};
+use waylay::bots::{BotId, Order, Property, Setup, Table};
 use waylay::coop::Coop;
 use waylay::coop::strict::Strict;
 use waylay::lockstep::Lockstep;
 use waylay::moves::{MoveDraft, hash_of};
 use waylay::prelude::{PeerId, PeerSet, Settings};
 use waylay::value::Fields;
+use waylay_netcode::bots::{Refusal, SpawnerId};
 
 use crate::{assert_near, bot_on, bots_of, load, play, trio, watch};
 

@@ -4,8 +4,7 @@
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use waylay::bots::{Bots, Life};
-use waylay::coop::plans::Plans;
+use waylay::bots::Bots;
 use waylay::coop::strict::Strict;
 use waylay::coop::{Coop, Peer};
 use waylay::kernel::{PeerSet, Time};
@@ -13,6 +12,8 @@ use waylay::lockstep::Lockstep;
 use waylay::log::{Detail, Story};
 use waylay::net::World;
 use waylay::run::{Model, SCRIPT_DONE, Scenario};
+use waylay_coop::plans::Plans;
+use waylay_netcode::bots::Life;
 
 use crate::common::{Events, TallyModel};
 use crate::scenario::Generated;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer, ser};
 use waylay::kernel::{ConfirmedTick, Context, Failure, Identity, Lobby, Node, Packet, Tick};
-use waylay::lockstep::{Game, Replica, Step, checksum};
+use waylay::lockstep::{Game, Step, checksum};
 use waylay::run::{GameModel, Model, Rebuilder};
 use waylay::scenario::Settings;
 use waylay::value::{Loader, Problem, Value};
+use waylay_netcode::lockstep::Replica;
 
 use crate::common::load;
 

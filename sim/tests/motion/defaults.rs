@@ -1,9 +1,10 @@
 //! `Trail()` with no settings, against `Hermite()` with none, on the same budget.
 
 use waylay::kernel::Time;
-use waylay::motion::{Curve, Hermite, Layout, Measures, Meter, Motion, Platformer, Strategy};
-use waylay::motion::{Trail, Trial, Vec3, Viewing, Waypoints};
+use waylay::motion::{Curve, Hermite, Layout, Measures, Meter, Motion, Strategy};
+use waylay::motion::{Trail, Trial, Vec3, Viewing};
 use waylay::net::Preset;
+use waylay_netcode::motion::{Platformer, Waypoints};
 
 use crate::rig::{line, ms, platformer, secs};
 

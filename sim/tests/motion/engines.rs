@@ -10,6 +10,7 @@ use waylay::net::{LinkChanges, LinkSettings, LinkSpec};
 use waylay::run::Scenario;
 use waylay::scenario::Draft;
 use waylay::value::{MemoryFiles, Problem};
+use waylay_netcode::motion::Key;
 
 use crate::rig::{Film, Rig, assert_near, line, ms, secs};
 

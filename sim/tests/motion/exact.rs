@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use waylay::kernel::Time;
 use waylay::motion::*;
+use waylay_netcode::motion::{Ends, Waypoints, World};
 
 use crate::rig::{Film, Rig, assert_near, line, ms};
 

@@ -2,6 +2,7 @@
 
 use waylay::kernel::{Stream, Time};
 use waylay::motion::*;
+use waylay_netcode::motion::Key;
 
 use crate::rig::{assert_near, line, ms, platformer};
 

@@ -2,6 +2,7 @@
 
 use waylay::motion::*;
 use waylay::value::{DataFile, Problem};
+use waylay_netcode::motion::Key;
 
 use crate::rig::assert_near;
 

@@ -2,7 +2,8 @@
 
 use waylay::kernel::{Stream, Tick, Time};
 use waylay::motion::{Batch, Sender, Sending, Smoothing, Strategy, Threshold, Trail, Vec3};
-use waylay::motion::{Curve, Hermite, Layout, Linear, Meter, Motion, Platformer, Pose, Receiver};
+use waylay::motion::{Curve, Hermite, Layout, Linear, Meter, Motion, Pose, Receiver};
+use waylay_netcode::motion::Platformer;
 
 pub fn ms(millis: i64) -> Time {
     Time::from_millis(millis)

@@ -2,6 +2,7 @@
 
 use waylay::kernel::Stream;
 use waylay::motion::*;
+use waylay_netcode::motion::{Ends, Key, Platformer, Solid, Waypoints, World};
 
 use crate::rig::{assert_near, ms, platformer};
 

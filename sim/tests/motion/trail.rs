@@ -9,6 +9,7 @@ use waylay::kernel::{Tick, Time};
 use waylay::motion::*;
 use waylay::net::{LinkSpec, Preset};
 use waylay::value::{Span, Value};
+use waylay_netcode::motion::{Ends, Learner, Waypoints, turn};
 
 use crate::rig::{Rig, assert_near, line, ms, platformer, secs};
 use crate::trail_twin as twin;

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use waylay::kernel::{Stream, Tick, Time};
 use waylay::motion::*;
 use waylay::net::{LinkSpec, Preset};
+use waylay_netcode::motion::{BitReader, Key, Malformed, Reporter};
 
 use crate::rig::{Rig, assert_near, every_strategy, line, ms, platformer, secs};
 

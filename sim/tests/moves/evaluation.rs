@@ -3,7 +3,8 @@
 use waylay::kernel::{PeerSet, wire};
 use waylay::moves::Edit::{Add, Set};
 use waylay::moves::Verdict::{Amend, Approve, Reject};
-use waylay::moves::{AnswerError, MoveId, Reason, SheetRefusal, Submission};
+use waylay::moves::{MoveId, Reason, Submission};
+use waylay_planning::moves::{AnswerError, SheetRefusal};
 
 use crate::table::*;
 

@@ -1,7 +1,8 @@
 //! When moves leave the queue, and what binds them together.
 
 use waylay::moves::Edit::{Add, Set};
-use waylay::moves::{PropertyId, Reason, SheetRefusal, Submission};
+use waylay::moves::{PropertyId, Reason, Submission};
+use waylay_planning::moves::SheetRefusal;
 
 use crate::table::*;
 

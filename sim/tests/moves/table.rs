@@ -2,11 +2,12 @@
 
 use waylay::kernel::{PeerId, PeerSet, Time};
 use waylay::moves::{
-    AnswerError, Approval, Condition, Edit, MoveDraft, MoveId, MoveSettings, Notice, Occasion,
-    Pipeline, PlayerNames, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
-    SheetRefusal, SheetRules, Store, Submission, Verdict, hash_of,
+    Approval, Condition, Edit, MoveDraft, MoveId, MoveSettings, Notice, Occasion, Pipeline,
+    PlayerNames, PropertyId, PropertySettings, Proposal, Reason, Reconcile, Rules, Sheet,
+    SheetRules, Store, Submission, Verdict, hash_of,
 };
 use waylay::value::{Names, Span, Spanned, Value};
+use waylay_planning::moves::{AnswerError, SheetRefusal};
 
 pub const ANA: PeerId = PeerId(0);
 pub const BEN: PeerId = PeerId(1);

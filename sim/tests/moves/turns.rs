@@ -1,11 +1,9 @@
 //! Turns and locks.
 
 use waylay::kernel::{PeerId, PeerSet, Time};
-use waylay::moves::TurnChange::{Began, Ended, Locked, Unlocked};
-use waylay::moves::{
-    Cause, MoveDraft, Play, SideId, TurnChange, TurnOrder, TurnProperty, TurnRefusal, TurnRules,
-    Turns,
-};
+use waylay::moves::{MoveDraft, SideId, TurnOrder, TurnRules, Turns};
+use waylay_planning::moves::TurnChange::{Began, Ended, Locked, Unlocked};
+use waylay_planning::moves::{Cause, Play, TurnChange, TurnProperty, TurnRefusal};
 
 use crate::table::{ANA, BEN};
 

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use waylay::checks::{Pattern, Vocabulary};
+use waylay::checks::Vocabulary;
 use waylay::kernel::{Event, Roster, Time};
 use waylay::log::{Header, LoggedEvent, Record};
 use waylay::value::{Names, Sources, Value};
+use waylay_harness::expect::Pattern;
 
 #[derive(Serialize, Deserialize)]
 struct UnitId(u32);

@@ -3,10 +3,11 @@
 use waylay::kernel::{PeerSet, Stream};
 use waylay::moves::{MoveDraft, SideId};
 use waylay::tactics::{
-    Battlefield, Board, BoardSettings, Hex, Mover, Order, Outcome, Property, Refusal, Unit, UnitId,
-    View, Walk, hex,
+    Battlefield, Board, BoardSettings, Hex, Order, Outcome, Property, Refusal, Unit, UnitId, View,
+    Walk, hex,
 };
 use waylay::value::{Names, Spanned};
+use waylay_planning::tactics::Mover;
 
 pub const ANA: SideId = SideId(0);
 

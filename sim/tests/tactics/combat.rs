@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use waylay::kernel::{Stream, Time};
 use waylay::moves::MoveDraft;
-use waylay::tactics::Special::{self, Berserk, Drain, FirstStrike, Poison, Slow, Swarm};
-use waylay::tactics::{Fighter, Forecast, Health, Order, Path, UnitId, fight};
+use waylay::tactics::{Fighter, Forecast, Health, Order, UnitId, fight};
+use waylay_planning::tactics::Path;
+use waylay_planning::tactics::Special::{self, Berserk, Drain, FirstStrike, Poison, Slow, Swarm};
 
 use crate::battle::{Battle, HERO};
 

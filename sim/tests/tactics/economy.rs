@@ -1,6 +1,7 @@
 //! Villages, gold, recruits and upkeep.
 
-use waylay::tactics::{KindId, Order, Refusal, Stop, UnitId, hex};
+use waylay::tactics::{Order, Refusal, Stop, UnitId, hex};
+use waylay_planning::tactics::KindId;
 
 use crate::battle::{ANA, Battle};
 

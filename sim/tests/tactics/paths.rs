@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use waylay::tactics::{Hex, Mover, Reach, Router, hex};
+use waylay::tactics::{Hex, Reach, Router, hex};
+use waylay_planning::tactics::Mover;
 
 use crate::battle::{Battle, HERO};
 

@@ -2,7 +2,8 @@
 
 use waylay::kernel::Stream;
 use waylay::moves::hash_of;
-use waylay::tactics::{Board, Intent, Router, Touch, UnitId, hex};
+use waylay::tactics::{Board, Router, UnitId, hex};
+use waylay_planning::tactics::{Intent, Touch};
 
 use crate::battle::{ANA, Battle, HERO};
 

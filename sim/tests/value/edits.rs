@@ -1,4 +1,4 @@
-use waylay::value::Override;
+use waylay_core::value::Override;
 
 use crate::{parse, with};
 

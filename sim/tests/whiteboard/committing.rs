@@ -2,8 +2,10 @@
 
 use waylay::kernel::Time;
 use waylay::tactics::planning::{Action, Flaw};
-use waylay::tactics::{Intent, KindId, Order, hex};
-use waylay::whiteboard::{Desk, Edit, Halt, Status};
+use waylay::tactics::{Order, hex};
+use waylay::whiteboard::{Desk, Edit, Status};
+use waylay_planning::tactics::{Intent, KindId};
+use waylay_planning::whiteboard::Halt;
 
 use crate::table::{ANA, Table, VALID};
 

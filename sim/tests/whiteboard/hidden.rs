@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use waylay::kernel::{PeerId, Stream, Time};
 use waylay::moves::Store;
-use waylay::tactics::planning::{Bot, CombinedAttack, HexRules, Style};
-use waylay::tactics::{Board, Health, Place, Property};
+use waylay::tactics::planning::{Bot, HexRules};
+use waylay::tactics::{Board, Health, Property};
 use waylay::whiteboard::{Alliances, Post, Prefix, Sharing, Whiteboards};
+use waylay_planning::tactics::Place;
+use waylay_planning::tactics::planning::{CombinedAttack, Style};
 
 use crate::random;
 use crate::table::{ANA, Table};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use waylay::checks::{Check, Report, Vocabulary};
-use waylay::coop::strict::{Command, Order, Strict};
-use waylay::coop::{self, Coop, Peer, plans};
+use waylay::coop::strict::Strict;
+use waylay::coop::{self, Coop, Peer};
 use waylay::kernel::{
     Context, Failure, Identity, Lane, Moment, Node, Packet, PeerId, PeerSet, wire,
 };
@@ -16,6 +16,8 @@ use waylay::scenario::Settings;
 use waylay::tactics::{self, UnitId, hex};
 use waylay::value::{Loader, Problem, Value};
 use waylay::whiteboard::{self, Alliances, Position, Sharing, Whiteboards};
+use waylay_coop::plans;
+use waylay_coop::strict::{Command, Order};
 
 use crate::orchard::Orchard;
 

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use waylay::kernel::{Stream, wire};
 use waylay::moves::SideId;
 use waylay::tactics::planning::{Action, HexRules};
-use waylay::tactics::{Intent, KindId, Order, Place, Router, hex};
+use waylay::tactics::{Order, Router, hex};
 use waylay::whiteboard::{
-    ClashWatch, Desk, Edit, FactId, Fate, Notice, Position, Prefix, Queue, Rehearsal, Status,
-    Whiteboard, clashes,
+    Desk, Edit, FactId, Notice, Position, Prefix, Queue, Rehearsal, Status, Whiteboard,
 };
+use waylay_planning::tactics::{Intent, KindId, Place};
+use waylay_planning::whiteboard::{ClashWatch, Fate, clashes};
 
 use crate::random;
 use crate::table::{ANA, Table};

@@ -1,8 +1,11 @@
 //! Statuses, projections and odds on the hex board.
 
-use waylay::tactics::planning::{Action, CombinedAttack, Doubt, Flaw};
-use waylay::tactics::{Intent, KindId, Order, Path, Router, UnitId, hex};
-use waylay::whiteboard::{Edit, EditError, Halt, Position, Prefix, Rehearsal, Status, clashes};
+use waylay::tactics::planning::{Action, Flaw};
+use waylay::tactics::{Order, Router, UnitId, hex};
+use waylay::whiteboard::{Edit, EditError, Position, Prefix, Rehearsal, Status};
+use waylay_planning::tactics::planning::{CombinedAttack, Doubt};
+use waylay_planning::tactics::{Intent, KindId, Path};
+use waylay_planning::whiteboard::{Halt, clashes};
 
 use crate::table::{ANA, Table, VALID};
 

@@ -2,8 +2,9 @@
 
 use waylay::kernel::Stream;
 use waylay::tactics::planning::Action;
-use waylay::tactics::{Hex, Intent, KindId, Order, Router, UnitId, hex};
+use waylay::tactics::{Hex, Order, Router, UnitId, hex};
 use waylay::whiteboard::{Edit, PlanId, Position};
+use waylay_planning::tactics::{Intent, KindId};
 
 use crate::table::{ANA, Table};
 

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use waylay::kernel::PeerId;
 use waylay::moves::SideId;
-use waylay::whiteboard::{
-    Alliances, EditError, MAX_SUGGESTIONS, Position, Post, ShareError, Sharing, Whiteboards,
-};
+use waylay::whiteboard::{Alliances, EditError, Position, Post, Sharing, Whiteboards};
+use waylay_planning::whiteboard::{MAX_SUGGESTIONS, ShareError};
 
 use crate::orchard::Orchard;
 

@@ -6,12 +6,12 @@ use waylay::kernel::{PeerSet, Time};
 use waylay::moves::{MoveDraft, SideId};
 use waylay::tactics::planning::{self, Action, Flaw, HexRules};
 use waylay::tactics::{
-    Battlefield, Board, BoardSettings, Hex, Intent, Order, Outcome, Property, Router, UnitId,
+    Battlefield, Board, BoardSettings, Hex, Order, Outcome, Property, Router, UnitId,
 };
 use waylay::value::Names;
-use waylay::whiteboard::{
-    Desk, Halt, Notice, PlanId, Position, Prefix, Projection, Status, Turn, World,
-};
+use waylay::whiteboard::{Desk, Notice, PlanId, Position, Prefix, Projection, Status, Turn, World};
+use waylay_planning::tactics::Intent;
+use waylay_planning::whiteboard::Halt;
 
 pub const ANA: SideId = SideId(0);
 

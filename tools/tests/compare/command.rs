@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 use waylay::kernel::{Stream, Time};
-use waylay::motion::{Motion, Platformer, Vec3};
+use waylay::motion::{Motion, Vec3};
 use waylay::value::rounded;
+use waylay_netcode::motion::Platformer;
 
 use crate::common::page::contents;
 use crate::common::{Project, Ran};

@@ -1,0 +1,9 @@
+//! Real-time enemies that give every player about the same fight, without being in lockstep.
+//!
+//! Add a [`BotsPart`] to a peer, and give it a [`Brain`]. [`waylay_netcode::bots`] lists the calls
+//! to make by hand, and has the rest of the types.
+
+pub use waylay_netcode::bots::{
+    Action, Aim, AvatarId, Bot, BotId, Bots, BotsPart, Brain, Cast, CoverId, Decision, Goal, LANE,
+    LANES, Mind, Order, Property, Setup, Table, TableEvent, check, declare,
+};
