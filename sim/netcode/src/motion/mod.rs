@@ -55,6 +55,7 @@ pub use greetings::Greetings;
 pub use layout::Layout;
 pub use measure::{Measures, Meter, Traffic};
 pub use pose::{Pose, Sample, Up, Vec3, turn, wrap};
+pub(crate) use receive::Clock;
 pub use receive::{MAX_ENTITIES, Playback, Receiver, Smoother};
 pub use send::{Policy, Reporter, Sender};
 pub use source::{Curve, Ends, Key, Motion, Platformer, Track, Waypoints, usual_speed};

@@ -1,6 +1,5 @@
 //! What peers tell each other about bots, and how it gets there.
 
-mod clock;
 mod codec;
 mod transport;
 

@@ -9,8 +9,8 @@
 
 use waylay_core::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, PeerSet, Time};
 
-use super::clock::{Clock, send_stamp};
 use crate::channel::{Channel, Room};
+use crate::motion::Clock;
 
 /// Up to this many unacknowledged bytes are repeated in every packet.
 const REDUNDANCY: usize = 400;
@@ -26,6 +26,14 @@ const SILENCE: Time = Time::from_secs(5);
 
 /// The round trip that is assumed until one is measured.
 const FIRST_GUESS: Time = Time::from_millis(120);
+
+/// The step of a [`send_stamp`].
+const STAMP_STEP: Time = Time::from_millis(4);
+
+/// One byte that tells when a packet was sent, to someone who knows that to within a second.
+fn send_stamp(time: Time) -> u8 {
+    (time.as_micros() / STAMP_STEP.as_micros()) as u8
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::bots) enum Urgency {
@@ -52,7 +60,7 @@ struct Connection {
     channel: Channel,
     clock: Clock,
     /// The send stamp of the last packet, until the first batch that it brought has been timed.
-    mark: Option<u8>,
+    stamp: Option<u8>,
     /// When what is queued must go, and how long its acknowledgement may then wait to share a packet.
     send_by: Time,
     grace: Time,
@@ -81,8 +89,8 @@ impl Transport {
     pub fn new(identity: &Identity, lane: Lane, wanted: PeerSet, absent: PeerSet) -> Transport {
         let connection = |_| Connection {
             channel: Channel::new(identity.life),
-            clock: Clock::UNSET,
-            mark: None,
+            clock: Clock::default(),
+            stamp: None,
             send_by: Time::NEVER,
             grace: Time::NEVER,
             resend_at: Time::NEVER,
@@ -160,7 +168,7 @@ impl Transport {
             (connection.repeats, connection.progress) = (0, now);
         }
         if arrival.restarted {
-            connection.clock = Clock::UNSET;
+            connection.clock = Clock::default();
         }
         if arrival.restarted
             || self.behind.contains(from) && connection.channel.unacknowledged() == 0
@@ -170,12 +178,12 @@ impl Transport {
         }
         let batches = std::iter::from_fn(|| connection.channel.next_message().map(<[u8]>::to_vec));
         let mut batches: Vec<Vec<u8>> = batches.collect();
-        connection.mark = arrival.piggyback.and_then(|piggyback| piggyback.first().copied());
+        connection.stamp = arrival.piggyback.and_then(|piggyback| piggyback.first().copied());
         // An overtaken packet's piggyback is withheld, so it is not known to have asked. Answer
         // it only if it brought something new, or two peers would acknowledge each other for ever.
         let may_have_asked = !batches.is_empty() || connection.channel.last_contact().is_none();
         if batches.extract_if(.., |batch| batch.is_empty()).count() > 0 {
-            connection.mark = None;
+            connection.stamp = None;
             self.needs_state.insert(from);
         }
         if arrival.piggyback.map_or(may_have_asked, |piggyback| !piggyback.is_empty()) {
@@ -184,10 +192,16 @@ impl Transport {
         Ok(batches)
     }
 
-    /// When to show a batch that `from` stamped `sent`, with this `buffer` against jitter.
+    /// When to show a batch of the frame at `sent` on the clock of `from`: `buffer` after it would
+    /// have arrived had nothing held it up.
     pub fn arrival(&mut self, from: PeerId, sent: Time, now: Time, buffer: Time) -> Time {
         let connection = &mut self.connections[from.index()];
-        connection.clock.arrival(sent, connection.mark.take(), now, buffer)
+        // The packet's own stamp keeps a batch that was sent again from passing for a slow link.
+        let waited = connection.stamp.take().map_or(0, |it| it.wrapping_sub(send_stamp(sent)));
+        let left = sent + STAMP_STEP * waited.saturating_sub(1).into();
+        connection.clock.read(now);
+        let (theirs, _) = connection.clock.observe(left.as_secs_f64(), now, buffer.as_secs_f64());
+        now + Time::from_secs_f64(sent.as_secs_f64() - theirs) + buffer
     }
 
     /// Sends what is due.

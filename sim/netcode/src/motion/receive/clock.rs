@@ -23,7 +23,7 @@ const BLOCK: f64 = 4.0;
 const BLOCKS: (usize, f64) = (16, 8.0);
 
 #[derive(Default)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     /// The last local time seen, in seconds. `None` before the first packet.
     now: Option<f64>,
     /// How far the local clock has been set back, in all.

@@ -10,7 +10,7 @@ pub(super) use buffer::{Buffered, Join, Rejoin, Spline, Straight};
 pub(super) use clock::SETTLING;
 pub(super) use reckoning::Reckoning;
 
-use clock::Clock;
+pub(crate) use clock::Clock;
 use waylay_core::kernel::Time;
 
 use super::trail::{Piece, PieceFormat, PieceReader};
