@@ -135,3 +135,6 @@ pub mod scenario;
 pub mod tactics;
 pub mod value;
 pub mod whiteboard;
+
+#[doc(hidden)]
+pub use waylay_core::linear;

@@ -5,8 +5,8 @@
 pub use waylay_import::motion::{ReadOptions, Recording};
 pub use waylay_netcode::motion::{
     Acceleration, Adaptive, Batch, BitWriter, Blend, Curve, DeadReckoning, Forecast, Forecaster,
-    Greetings, Hermite, Layout, Lightyear, Linear, Measures, Meter, Mirror, Motion, Piece,
-    Playback, Policy, Pose, Receiver, Sample, Sender, Sending, Smoother, Smoothing, Snap, Source,
+    Greetings, Hermite, Layout, Lightyear, Linear, Measures, Meter, Mirror, Motion, Playback,
+    Policy, Pose, Receiver, Sample, Segment, Sender, Sending, Smoother, Smoothing, Snap, Source,
     Strategy, Threshold, Trail, Unity, Update, Vec3,
 };
 

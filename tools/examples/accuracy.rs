@@ -4,7 +4,7 @@
 //! does, and prints the best rival's error over `trail`'s, on the given link and on the worse one.
 //! `DIR` has the folders `motion` and
 //! `network`, and any recordings that are named take the place of its two duels. With filters, only
-//! the cases whose line has every one of those words are run. It exits with 1 if the target is missed.
+//! the cases whose line has every one of those words are run. It exits with 1 if a target is missed.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,7 +14,7 @@ use waylay::motion::{ReadOptions, Recording};
 use waylay::net::{self, LinkSpec, Preset, RecordingOptions};
 use waylay::value::{DataFile, Problem};
 use waylay_cli::Disk;
-use waylay_cli::compare::{self, Entry, Limits, Setting, Stage};
+use waylay_cli::compare::{self, Benchmark, Entry, Limits, Options};
 
 const DUELS: [&str; 2] = ["melee-duel.csv", "quake-duel.csv"];
 const TRACES: [(&str, &str); 3] =
@@ -27,9 +27,11 @@ const DELAYS_MS: [i64; 4] = [0, 75, 150, 300];
 const FLOOR: f64 = 0.01;
 const CAP: f64 = 10.0;
 
-/// The least mean gain over the strategies that send one sample at a time, and the most that
-/// `trail`'s error may be over that of any rival, in any case and on either link.
-const TARGET: (f64, f64) = (2.0, 1.1);
+/// The least mean gain over the rivals that do not batch. The mean over all rivals has no target.
+const UNBATCHED_GAIN: f64 = 2.0;
+
+/// The most that `trail`'s error may be over that of any rival, in any case and on either link.
+const WORST_RATIO: f64 = 1.1;
 
 /// A rival is tuned in full if a quick search leaves it within this many times the best one's error.
 const CLOSE: f64 = 1.25;
@@ -83,7 +85,7 @@ fn grid(folder: &Path, motions: &[PathBuf], filters: &[String]) -> Result<Vec<Ga
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let motion = name.split('-').next().unwrap_or_default();
         for (link, spec) in &links {
-            let stage = Stage::new(&recording, Setting::over(spec.clone()))?;
+            let bench = Benchmark::new(&recording, Options::over(spec.clone()))?;
             for (budget, delay) in
                 BUDGETS.into_iter().flat_map(|budget| DELAYS_MS.map(|delay| (budget, delay)))
             {
@@ -95,7 +97,7 @@ fn grid(folder: &Path, motions: &[PathBuf], filters: &[String]) -> Result<Vec<Ga
                 ];
                 if filters.iter().all(|filter| case.contains(filter)) {
                     gains.push(gain(
-                        &stage,
+                        &bench,
                         Limits { budget, delay: Time::from_millis(delay) },
                         case,
                     )?);
@@ -112,10 +114,10 @@ fn is_batched(name: &str) -> bool {
 
 /// The strategies that are worth tuning in full: `trail`, `threshold`, the two that batch if there
 /// is a delay to batch in, and whichever of the rest a quick search finds close to the best rival.
-fn shortlist(stage: &Stage, limits: Limits) -> Vec<&'static str> {
+fn shortlist(bench: &Benchmark, limits: Limits) -> Vec<&'static str> {
     let mut rivals = compare::names();
     rivals.retain(|&name| name != "trail" && (limits.delay > Time::ZERO || !is_batched(name)));
-    let errors = compare::screen(stage, limits, &rivals);
+    let errors = compare::screen(bench, limits, &rivals);
     let least = errors.iter().copied().fold(f64::INFINITY, f64::min);
     let is_close = |&(name, error): &(&str, f64)| {
         name == "threshold" || is_batched(name) || error <= CLOSE * least
@@ -125,10 +127,10 @@ fn shortlist(stage: &Stage, limits: Limits) -> Vec<&'static str> {
 }
 
 /// Runs one case, and prints its line. Errors are in frames of movement.
-fn gain(stage: &Stage, limits: Limits, case: [String; 4]) -> Result<Gain, Problem> {
-    let mut entries = compare::rank(stage, limits, &shortlist(stage, limits), &|| {});
+fn gain(bench: &Benchmark, limits: Limits, case: [String; 4]) -> Result<Gain, Problem> {
+    let mut entries = compare::rank(bench, limits, &shortlist(bench, limits), &|| {});
     entries.retain(|entry| entry.bytes_per_s <= limits.budget);
-    let floored = |figure: f64| (figure / stage.frame_movement()).max(FLOOR);
+    let floored = |figure: f64| (figure / bench.frame_movement()).max(FLOOR);
     let best = |is_wanted: fn(&str) -> bool, figure: Figure| {
         let wanted = entries.iter().filter(|entry| is_wanted(entry.name));
         let best = wanted.min_by(|a, b| figure(a).total_cmp(&figure(b)));
@@ -168,7 +170,7 @@ fn summary(gains: impl Iterator<Item = f64>) -> [f64; 3] {
     [libm::exp(logs.sum::<f64>() / count as f64), median, gains[0]]
 }
 
-/// Prints the summaries, and says whether the target is reached.
+/// Prints the summaries, and says whether every target is met.
 fn summarise(gains: &[Gain]) -> bool {
     println!("\n{:10} {:>20} {:>20} {:>20}", "", "given link", "worse link", "unbatched rivals");
     println!("{:10}{}", "gain", "   mean median  least".repeat(3));
@@ -205,5 +207,21 @@ fn summarise(gains: &[Gain]) -> bool {
     ] {
         println!("trail.{name} {figure:.3}");
     }
-    unbatched >= TARGET.0 && pops >= 1.0 && 1.0 / least.min(worse_least) <= TARGET.1
+    let misses = gains.iter().filter(|it| 1.0 / it.error.min(it.worse) > WORST_RATIO).count();
+    let targets = [
+        (
+            format!("a mean gain of {UNBATCHED_GAIN} over rivals that do not batch"),
+            unbatched >= UNBATCHED_GAIN,
+        ),
+        ("no more pops than the best rival, as a mean".to_owned(), pops >= 1.0),
+        (
+            format!("at most {WORST_RATIO} times any rival's error on both links ({misses} over)"),
+            misses == 0,
+        ),
+    ];
+    println!();
+    for (target, is_met) in &targets {
+        println!("{:7}{target}", if *is_met { "met" } else { "MISSED" });
+    }
+    targets.iter().all(|(_, is_met)| *is_met)
 }

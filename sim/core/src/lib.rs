@@ -6,6 +6,8 @@
 
 pub mod checks;
 pub mod kernel;
+#[doc(hidden)]
+pub mod linear;
 pub mod parts;
 pub mod picture;
 pub mod value;

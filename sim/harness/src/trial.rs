@@ -20,15 +20,21 @@ const CLOCK_OFFSET: Time = Time::from_micros(86_400_123_456);
 /// An observer starts drawing this long before it is measured. Until then it only takes packets.
 const LEAD_IN: Time = Time::from_secs(5);
 
+/// A link that delivers nothing in good time for this long has an outage.
+const OUTAGE: Time = Time::from_millis(250);
+
+/// How long a receiver is given to recover from one.
+const RECOVERY: Time = Time::from_secs(1);
+
 /// Some entities of one owner, sampled up to some time, ready to be sent in many ways.
 pub struct Trial {
     layout: Layout,
     name: String,
-    subjects: Vec<Subject>,
+    entities: Vec<Entity>,
     ticks: Range<u32>,
 }
 
-struct Subject {
+struct Entity {
     motion: Motion,
     /// The ticks on which it exists, and a sample for each.
     ticks: Range<u32>,
@@ -62,6 +68,8 @@ pub struct Viewing {
     pub from: Time,
     /// The delay allowed.
     pub within: Time,
+    /// Whether frames are left out during an outage of the link, and for a second after it.
+    pub skips_outages: bool,
 }
 
 impl Trial {
@@ -72,23 +80,23 @@ impl Trial {
         entities: impl IntoIterator<Item = (Motion, Range<Time>)>,
     ) -> Trial {
         let rate = layout.rate() as u32;
-        let subject = |(motion, lives): (Motion, Range<Time>)| {
+        let entity = |(motion, lives): (Motion, Range<Time>)| {
             let ticks = Tick::at(lives.start, rate).0..Tick::at(lives.end, rate).0;
             let seconds = |tick: u32| Tick(tick).time(rate).as_secs_f64();
             let samples = ticks
                 .clone()
                 .map(|tick| motion.sample(seconds(tick.saturating_sub(1)), seconds(tick)));
-            Subject { samples: samples.collect(), motion, ticks, forecasts: OnceLock::new() }
+            Entity { samples: samples.collect(), motion, ticks, forecasts: OnceLock::new() }
         };
-        let subjects: Vec<Subject> = entities.into_iter().map(subject).collect();
-        let first = subjects.iter().map(|subject| subject.ticks.start).min().unwrap_or(0);
-        let end = subjects.iter().map(|subject| subject.ticks.end).max().unwrap_or(0);
-        Trial { layout: layout.clone(), name: name.to_owned(), subjects, ticks: first..end }
+        let entities: Vec<Entity> = entities.into_iter().map(entity).collect();
+        let first = entities.iter().map(|entity| entity.ticks.start).min().unwrap_or(0);
+        let end = entities.iter().map(|entity| entity.ticks.end).max().unwrap_or(0);
+        Trial { layout: layout.clone(), name: name.to_owned(), entities, ticks: first..end }
     }
 
     /// How many entities it has.
     pub fn entities(&self) -> usize {
-        self.subjects.len()
+        self.entities.len()
     }
 
     /// The time that its owner runs for after `from`.
@@ -98,13 +106,13 @@ impl Trial {
 
     /// The time that each entity exists for after `from`, added up.
     pub fn entity_seconds(&self, from: Time) -> f64 {
-        self.subjects.iter().map(|subject| self.seconds_of(&subject.ticks, from)).sum()
+        self.entities.iter().map(|entity| self.seconds_of(&entity.ticks, from)).sum()
     }
 
     /// The same, of the time for which an observer is measured.
     pub fn measured_seconds(&self, from: Time) -> f64 {
         let rate = self.layout.rate() as u32;
-        let ticks = self.subjects.iter().map(|subject| self.measured(subject, from, rate).len());
+        let ticks = self.entities.iter().map(|entity| self.measured(entity, from, rate).len());
         ticks.sum::<usize>() as f64 / self.layout.rate()
     }
 
@@ -113,10 +121,10 @@ impl Trial {
         f64::from(ticks.end.saturating_sub(ticks.start.max(from))) / self.layout.rate()
     }
 
-    /// The frames on which `subject` is measured. One that appears late gets a second to reach
+    /// The frames on which `entity` is measured. One that appears late gets a second to reach
     /// the observer.
-    fn measured(&self, subject: &Subject, from: Time, frame_rate: u32) -> Range<u32> {
-        let Range { start, end } = subject.ticks;
+    fn measured(&self, entity: &Entity, from: Time, frame_rate: u32) -> Range<u32> {
+        let Range { start, end } = entity.ticks;
         let ready = self.frame_of(start, frame_rate) + frame_rate * u32::from(start > 0);
         ready.max(Tick::at(from, frame_rate).0)..self.frame_of(end, frame_rate)
     }
@@ -128,14 +136,14 @@ impl Trial {
     /// Works out `trail`'s forecast for every tick of entity `index`. Of its settings only `memory`
     /// changes that, so this saves time when `trail` is to be sent more than a few times.
     pub fn remember_forecasts(&self, index: usize) {
-        let subject = &self.subjects[index];
-        subject.forecasts.get_or_init(|| {
+        let entity = &self.entities[index];
+        entity.forecasts.get_or_init(|| {
             let mut learner = Learner::new(&self.layout, Trail::default().moments(&self.layout));
             let forecast = |(tick, sample): (usize, &Sample)| {
                 learner.observe(&Sample { teleported: sample.teleported || tick == 0, ..*sample });
                 learner.forecast()
             };
-            subject.samples.iter().enumerate().map(forecast).collect()
+            entity.samples.iter().enumerate().map(forecast).collect()
         });
     }
 
@@ -143,14 +151,14 @@ impl Trial {
     pub fn send(&self, strategy: &Strategy) -> Sent {
         let mut sender = Sender::new(strategy, &self.layout);
         let remembered: Option<Vec<_>> =
-            self.subjects.iter().map(|subject| subject.forecasts.get().cloned()).collect();
+            self.entities.iter().map(|entity| entity.forecasts.get().cloned()).collect();
         if let (Smoothing::Trail(trail), Some(forecasts)) = (&strategy.smoothing, remembered)
             && trail.memory == Trail::default().memory
         {
             let (strategy, layout) = (strategy.clone(), self.layout.clone());
             sender = sender.with_policy(move |id| {
                 let forecasts = forecasts[id as usize].clone();
-                strategy.policy_with(&layout, Box::new(Remembered { forecasts, seen: 0 }))
+                strategy.policy_with(&layout, Box::new(CachedForecasts { forecasts, seen: 0 }))
             });
         }
         self.send_with(sender, strategy)
@@ -159,11 +167,11 @@ impl Trial {
     /// Runs the owner with a sender of your own, whose packets are in the format of `strategy`.
     pub fn send_with(&self, mut sender: Sender, strategy: &Strategy) -> Sent {
         let (mut bytes, mut packets) = (Vec::new(), Vec::new());
-        let mut clock = Metronome::new(self.layout.rate() as u32, self.ticks.start);
+        let rate = self.layout.rate() as u32;
         for tick in self.ticks.clone() {
-            let now = clock.next();
-            let samples = (0..).zip(&self.subjects).filter_map(|(id, subject)| {
-                Some((id, *subject.samples.get(tick.checked_sub(subject.ticks.start)? as usize)?))
+            let now = Tick(tick).time(rate);
+            let samples = (0..).zip(&self.entities).filter_map(|(id, entity)| {
+                Some((id, *entity.samples.get(tick.checked_sub(entity.ticks.start)? as usize)?))
             });
             sender.tick(now, samples, |packet| {
                 packets.push((now, bytes.len()..bytes.len() + packet.len()));
@@ -189,11 +197,11 @@ impl Trial {
     ) -> Vec<Meter> {
         let Viewing { from, frame_rate, .. } = *viewing;
         let mut views: Vec<(Range<u32>, Meter)> = self
-            .subjects
+            .entities
             .iter()
-            .map(|subject| {
-                let frames = self.measured(subject, from, frame_rate);
-                let meter = Meter::new(subject.motion.clone(), viewing.within)
+            .map(|entity| {
+                let frames = self.measured(entity, from, frame_rate);
+                let meter = Meter::new(entity.motion.clone(), viewing.within)
                     .suited_to(&sent.strategy, &self.layout)
                     .with_stretch(frames.len());
                 (frames, meter.with_room())
@@ -203,10 +211,11 @@ impl Trial {
         let [first, end] =
             [self.ticks.start, self.ticks.end].map(|tick| self.frame_of(tick, frame_rate));
         let mut pongs = self.round_trips(sent, viewing).into_iter().peekable();
-        let frames = first.max(Tick::at(from - LEAD_IN, frame_rate).0)..end;
-        let mut clock = Metronome::new(frame_rate, frames.start);
-        for frame in frames {
-            let now = clock.next();
+        let mut outages = self.outages(viewing).into_iter().peekable();
+        for frame in first.max(Tick::at(from - LEAD_IN, frame_rate).0)..end {
+            let now = Tick(frame).time(frame_rate.max(1));
+            while outages.next_if(|outage| outage.end <= now).is_some() {}
+            let is_skipped = outages.peek().is_some_and(|outage| outage.start <= now);
             while let Some((_, time)) = pongs.next_if(|(arrival, _)| *arrival <= now) {
                 receiver.round_trip(time);
             }
@@ -216,7 +225,9 @@ impl Trial {
             }
             for (id, (measured, meter)) in views.iter_mut().enumerate() {
                 let shown = receiver.show(now + CLOCK_OFFSET, id as u32);
-                if measured.contains(&frame) {
+                if is_skipped {
+                    meter.interrupt();
+                } else if measured.contains(&frame) {
                     meter.frame(now.as_secs_f64(), shown);
                     shown.into_iter().for_each(|pose| draw(now, id, pose));
                 }
@@ -228,22 +239,44 @@ impl Trial {
     /// When each of the observer's pings came back, and how long it took, if the strategy pings.
     fn round_trips(&self, sent: &Sent, viewing: &Viewing) -> Vec<(Time, Time)> {
         let Some(interval) = sent.strategy.smoothing.ping_interval() else { return Vec::new() };
-        let carry = |from: &str, to: &str, pings: Vec<(Time, Time)>| {
-            let mut link = Link::new(&viewing.link, viewing.seed, from, to);
-            let cross = |(now, left)| match link.send(now + viewing.shift, sent.header as u32) {
-                Fate::Arrives(at) | Fate::Duplicated(at, _) => Some((at - viewing.shift, left)),
-                _ => None,
-            };
-            let mut arrived: Vec<(Time, Time)> = pings.into_iter().filter_map(cross).collect();
-            arrived.sort();
-            arrived
-        };
-        let [start, end] = [self.ticks.start, self.ticks.end]
-            .map(|tick| Tick(tick).time(self.layout.rate() as u32));
-        let times = (0..).map(|count| start + interval * count).take_while(|time| *time < end);
-        let pings = carry("pinger", &self.name, times.map(|time| (time, time)).collect());
-        let pongs = carry(&self.name, "pinger", pings);
+        let link = |from, to| Link::new(&viewing.link, viewing.seed, from, to);
+        let size = |_: &Time| sent.header;
+        let pings = carry(self.pings(interval), size, link("pinger", &self.name), viewing.shift);
+        let pongs = carry(pings, size, link(&self.name, "pinger"), viewing.shift);
         pongs.into_iter().map(|(arrival, left)| (arrival, arrival - left)).collect()
+    }
+
+    /// The outages to leave out, in order. They are found with steady pings, so that they are the
+    /// same for every strategy. A link that is out for most of the time has none: that is its nature.
+    fn outages(&self, viewing: &Viewing) -> Vec<Range<Time>> {
+        if !viewing.skips_outages {
+            return Vec::new();
+        }
+        let link = Link::new(&viewing.link, viewing.seed, &self.name, "observer");
+        let mut pings = carry(self.pings(OUTAGE / 5), |_| self.layout.header, link, viewing.shift);
+        let least = pings.iter().map(|&(arrival, left)| arrival - left).min().unwrap_or_default();
+        pings.retain(|&(arrival, left)| arrival - left < least + OUTAGE);
+        let Range { start, end } = self.times();
+        let arrivals = pings.iter().map(|ping| ping.0);
+        let gaps = [start + least].into_iter().chain(arrivals.clone()).zip(arrivals.chain([end]));
+        let outages =
+            gaps.filter(|&(from, to)| to - from > OUTAGE).map(|(from, to)| from..to + RECOVERY);
+        let outages: Vec<Range<Time>> = outages.collect();
+        let total = outages.iter().fold(Time::ZERO, |total, it| total + (it.end - it.start));
+        if total * 4 < (end - start) * 3 { outages } else { Vec::new() }
+    }
+
+    /// When the owner runs.
+    fn times(&self) -> Range<Time> {
+        let time = |tick| Tick(tick).time(self.layout.rate() as u32);
+        time(self.ticks.start)..time(self.ticks.end)
+    }
+
+    /// A ping every `interval` while the owner runs. Each carries the time at which it left.
+    fn pings(&self, interval: Time) -> impl Iterator<Item = (Time, Time)> {
+        let Range { start, end } = self.times();
+        let times = (0..).map(move |count| start + interval * count);
+        times.take_while(move |&time| time < end).map(|time| (time, time))
     }
 
     /// Sends, watches, and measures all the entities together.
@@ -257,7 +290,16 @@ impl Viewing {
     pub fn over(link: impl Into<LinkSpec>) -> Viewing {
         let (from, within) = (Time::from_secs(2), Time::from_millis(150));
         let (link, shift) = (link.into(), Time::ZERO);
-        Viewing { link, onward: None, seed: 0, shift, frame_rate: 60, from, within }
+        Viewing {
+            link,
+            onward: None,
+            seed: 0,
+            shift,
+            frame_rate: 60,
+            from,
+            within,
+            skips_outages: false,
+        }
     }
 }
 
@@ -277,65 +319,43 @@ impl Sent {
     }
 
     fn arrivals(&self, viewing: &Viewing, owner: &str) -> Vec<(Time, &[u8])> {
+        let size = |packet: &&[u8]| packet.len() + self.header;
         let link = Link::new(&viewing.link, viewing.seed, owner, "observer");
-        let arrivals = self.carry(self.packets(), link, viewing.shift);
+        let arrivals = carry(self.packets(), size, link, viewing.shift);
         let Some(onward) = &viewing.onward else { return arrivals };
-        self.carry(arrivals, Link::new(onward, viewing.seed, owner, "beyond"), viewing.shift)
+        carry(arrivals, size, Link::new(onward, viewing.seed, owner, "beyond"), viewing.shift)
     }
+}
 
-    /// When `packets` come out of `link`, in order.
-    fn carry<'a>(
-        &self,
-        packets: impl IntoIterator<Item = (Time, &'a [u8])>,
-        mut link: Link,
-        shift: Time,
-    ) -> Vec<(Time, &'a [u8])> {
-        let mut arrivals = Vec::with_capacity(self.packets.len());
-        for (time, packet) in packets {
-            match link.send(time + shift, (packet.len() + self.header) as u32) {
-                Fate::Arrives(at) => arrivals.push((at - shift, packet)),
-                Fate::Duplicated(at, again) => {
-                    arrivals.extend([at, again].map(|at| (at - shift, packet)))
-                }
-                _ => {}
+/// When `packets` come out of `link`, in order. The link is `shift` ahead of their times.
+fn carry<T: Copy>(
+    packets: impl IntoIterator<Item = (Time, T)>,
+    size: impl Fn(&T) -> usize,
+    mut link: Link,
+    shift: Time,
+) -> Vec<(Time, T)> {
+    let packets = packets.into_iter();
+    let mut arrivals = Vec::with_capacity(packets.size_hint().0);
+    for (time, packet) in packets {
+        match link.send(time + shift, size(&packet) as u32) {
+            Fate::Arrives(at) => arrivals.push((at - shift, packet)),
+            Fate::Duplicated(at, again) => {
+                arrivals.extend([at, again].map(|at| (at - shift, packet)))
             }
+            _ => {}
         }
-        arrivals.sort_by_key(|(arrival, _)| *arrival);
-        arrivals
     }
-}
-
-/// The times of successive ticks, as [`Tick::time`] gives them, without a division for each.
-struct Metronome {
-    rate: i64,
-    /// The whole microseconds of a tick, and the parts in `rate` left over; then the same of now.
-    step: (i64, i64),
-    now: (i64, i64),
-}
-
-impl Metronome {
-    fn new(rate: u32, first: u32) -> Metronome {
-        let rate = i64::from(rate.max(1));
-        let split = |micros: i64| (micros / rate, micros % rate);
-        Metronome { rate, step: split(1_000_000), now: split(i64::from(first) * 1_000_000) }
-    }
-
-    #[inline]
-    fn next(&mut self) -> Time {
-        let (micros, parts) = self.now;
-        let carry = i64::from(parts + self.step.1 >= self.rate);
-        self.now = (micros + self.step.0 + carry, parts + self.step.1 - carry * self.rate);
-        Time::from_micros(micros)
-    }
+    arrivals.sort_by_key(|(arrival, _)| *arrival);
+    arrivals
 }
 
 /// Gives the forecasts that a [`Learner`] gave for the same ticks.
-struct Remembered {
+struct CachedForecasts {
     forecasts: Arc<[Forecast]>,
     seen: usize,
 }
 
-impl Forecaster for Remembered {
+impl Forecaster for CachedForecasts {
     fn observe(&mut self, _sample: &Sample) {
         self.seen += 1;
     }

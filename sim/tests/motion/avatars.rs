@@ -231,6 +231,26 @@ fn a_setting_that_would_have_no_effect_is_refused_where_it_stands() {
 }
 
 #[test]
+fn a_setting_of_the_motion_that_would_have_no_effect_is_refused() {
+    let load = |motion| load(&format!(r#"(id: "hero", owner: "ana", motion: {motion})"#), "");
+    for (motion, idle) in [
+        ("Waypoints(points: [(1, 2)], speed: 3)", "speed"),
+        (r#"Waypoints(points: [(1, 2), (1, 2)], pause: "1s")"#, "pause"),
+        ("Waypoints(points: [(1, 2)], ends: Stop)", "ends"),
+        ("Platformer(jump: 5, world: (gravity: 0))", "jump"),
+        ("Platformer(jump: 5, world: (solids: []))", "jump"),
+        ("Platformer(world: (solids: [(from: (-9, -1, -2), to: (9, 0, 2))]))", "z"),
+        (r#"Recording(file: "run.csv", up: Y)"#, "up"),
+    ] {
+        let problem = load(motion).err().expect(motion);
+        assert!(problem.message().contains(&format!("`{idle}` has no effect")), "{problem}");
+    }
+    for motion in ["Waypoints(points: [(1, 2)])", "Platformer(jump: 0, world: (gravity: 0))"] {
+        assert!(load(motion).is_ok(), "{motion}");
+    }
+}
+
+#[test]
 fn a_view_or_a_strategy_that_nobody_uses_is_refused() {
     let hero = r#"id: "hero", owner: "ana""#;
     for (peers, game, message) in [

@@ -8,8 +8,8 @@ use waylay_netcode::motion::{Platformer, Waypoints};
 
 use crate::rig::{line, ms, platformer, secs};
 
-/// 2% of a frame's movement at a speed of 6. On a straight line, a spline has no error at all.
-const FLOOR: f64 = 0.002;
+/// 1% of a frame's movement at a speed of 6. On a straight line, a spline has no error at all.
+const FLOOR: f64 = 0.001;
 
 fn trial(motions: impl IntoIterator<Item = Motion>, layout: &Layout) -> Trial {
     let lives = motions.into_iter().map(|motion| (motion, Time::ZERO..secs(30)));
@@ -34,7 +34,7 @@ fn assert_no_worse(trials: &[Trial], budgets: &[f64]) {
     }
 }
 
-const BUDGETS: [f64; 7] = [60.0, 100.0, 200.0, 300.0, 500.0, 1000.0, 4000.0];
+const BUDGETS: [f64; 8] = [35.0, 60.0, 100.0, 200.0, 300.0, 500.0, 1000.0, 4000.0];
 
 fn platformers() -> Layout {
     let world = Some(Platformer::default().world);
@@ -50,7 +50,7 @@ fn it_is_no_worse_for_a_player_though_the_spline_knows_the_world() {
 #[test]
 fn it_is_no_worse_for_a_crowd_that_shares_packets() {
     let crowd = trial((30..42).map(|seed| platformer(seed, 30.0)), &platformers());
-    assert_no_worse(&[crowd], &[30.0, 60.0, 100.0, 200.0, 500.0]);
+    assert_no_worse(&[crowd], &[10.0, 18.0, 30.0, 60.0, 100.0, 200.0, 500.0]);
 }
 
 #[test]

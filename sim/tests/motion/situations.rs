@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use waylay::kernel::{Stream, Time};
 use waylay::motion::*;
-use waylay_netcode::motion::Key;
+use waylay_netcode::motion::{Key, turn};
 
 use crate::rig::{Film, Rig, assert_near, every_strategy, line, ms, platformer, secs};
 

@@ -29,7 +29,8 @@ struct Packet {
     hex: String,
     lost: bool,
     /// Newest first.
-    pieces: Vec<Expected>,
+    #[serde(rename = "pieces")]
+    segments: Vec<Expected>,
 }
 
 #[derive(Deserialize)]
@@ -59,15 +60,15 @@ impl Packet {
     }
 }
 
-/// Keeps the pieces that a receiver reads.
+/// Keeps the segments that a receiver reads.
 #[derive(Clone, Default)]
-struct Collector(Rc<RefCell<Vec<Arc<Piece>>>>);
+struct Collector(Rc<RefCell<Vec<Arc<Segment>>>>);
 
 impl Smoother for Collector {
     fn receive(&mut self, _update: &Update, _time: f64) {}
 
-    fn receive_piece(&mut self, piece: &Arc<Piece>, _time: f64) {
-        self.0.borrow_mut().push(piece.clone());
+    fn receive_segment(&mut self, segment: &Arc<Segment>, _time: f64) {
+        self.0.borrow_mut().push(segment.clone());
     }
 
     fn show(&mut self, _time: f64) -> Option<Pose> {
@@ -80,7 +81,7 @@ struct Readers {
     receiver: Receiver,
     collector: Collector,
     format: twin::Format,
-    known: Vec<twin::Piece>,
+    known: Vec<twin::Segment>,
 }
 
 impl Readers {
@@ -92,24 +93,24 @@ impl Readers {
         Readers { receiver, collector, format: vector.format.clone(), known: Vec::new() }
     }
 
-    /// The packet's pieces, newest first, each with its epoch.
-    fn read(&mut self, tick: i64, packet: &[u8]) -> Vec<(Arc<Piece>, u64)> {
+    /// The packet's segments, newest first, each with its epoch.
+    fn read(&mut self, tick: i64, packet: &[u8]) -> Vec<(Arc<Segment>, u64)> {
         self.receiver.receive(Tick(tick as u32).time(60), packet).unwrap();
-        let mut pieces = self.collector.0.take();
-        pieces.sort_by_key(|piece| -piece.last());
+        let mut segments = self.collector.0.take();
+        segments.sort_by_key(|segment| -segment.last());
         let twins = self.format.read(packet, tick, &self.known);
-        assert_eq!(pieces.len(), twins.len());
-        for (piece, twin) in pieces.iter().zip(&twins) {
-            assert_eq!((piece.first(), piece.last()), (twin.first(), twin.last));
-            for tick in piece.first()..piece.last() + 100 {
+        assert_eq!(segments.len(), twins.len());
+        for (segment, twin) in segments.iter().zip(&twins) {
+            assert_eq!((segment.first(), segment.last()), (twin.first(), twin.last));
+            for tick in segment.first()..segment.last() + 100 {
                 assert_pose(
-                    piece.pose(tick),
+                    segment.pose(tick),
                     std::array::from_fn(|channel| twin.value(&self.format, channel, tick)),
                 );
             }
         }
         self.known.push(twins[0].clone());
-        pieces.into_iter().zip(twins.iter().map(|twin| twin.epoch)).collect()
+        segments.into_iter().zip(twins.iter().map(|twin| twin.epoch)).collect()
     }
 }
 
@@ -125,18 +126,18 @@ fn the_library_and_the_specification_both_read_the_test_vectors() {
         let ((strategy, layout), mut readers) = (vector.setup(), Readers::new(&vector));
         let mut smoother = strategy.smoother(&layout);
         for packet in &vector.packets {
-            let pieces = readers.read(packet.tick, &packet.bytes());
-            assert_eq!(pieces.len(), packet.pieces.len());
-            for ((piece, epoch), Expected { epoch: its_epoch, first, last, values }) in
-                pieces.iter().zip(&packet.pieces)
+            let segments = readers.read(packet.tick, &packet.bytes());
+            assert_eq!(segments.len(), packet.segments.len());
+            for ((segment, epoch), Expected { epoch: its_epoch, first, last, values }) in
+                segments.iter().zip(&packet.segments)
             {
-                assert_eq!((epoch, piece.first(), piece.last()), (its_epoch, *first, *last));
-                values.iter().for_each(|&(tick, pose)| assert_pose(piece.pose(tick), pose));
+                assert_eq!((epoch, segment.first(), segment.last()), (its_epoch, *first, *last));
+                values.iter().for_each(|&(tick, pose)| assert_pose(segment.pose(tick), pose));
             }
-            pieces
+            segments
                 .iter()
                 .filter(|_| !packet.lost)
-                .for_each(|(piece, _)| smoother.receive_piece(piece, -1.0));
+                .for_each(|(segment, _)| smoother.receive_segment(segment, -1.0));
         }
         assert!(vector.shown.len() > 10);
         vector
@@ -188,6 +189,37 @@ fn an_entity_that_goes_as_forecast_costs_little_more_than_its_heartbeat() {
 }
 
 #[test]
+fn a_small_budget_slows_the_heartbeat() {
+    // At 75 bytes a second it beats every 2 s, so 5 times from 10 s to 20 s.
+    let still = Waypoints::new([Vec3::flat(0.1234, 5.0)], 1.0).track();
+    let trial = Trial::new("owner", &Layout::default(), [(still.into(), Time::ZERO..secs(20))]);
+    let beats = |budget| {
+        let sent = trial.send(&Strategy::new(Trail::default()).within_budget(budget));
+        sent.traffic(secs(10)).packets()
+    };
+    assert_eq!([beats(75.0), beats(150.0)], [5, 10]);
+}
+
+#[test]
+fn one_repeat_is_left_out_if_it_would_add_only_a_few_ticks() {
+    // The receiver plays 18 ticks behind, and a still entity is sent on each heartbeat.
+    let last_span = |heartbeat| {
+        let strategy = Strategy::new(Trail { repeats: 1, heartbeat, ..trail(ms(300)) });
+        let (layout, collector) = (Layout::default(), Collector::default());
+        let still = Waypoints::new([Vec3::ZERO], 1.0).track();
+        let sent =
+            Trial::new("owner", &layout, [(still.into(), Time::ZERO..secs(3))]).send(&strategy);
+        let own = collector.clone();
+        let mut receiver =
+            Receiver::new(&strategy, &layout).with_smoother(move |_| Box::new(own.clone()));
+        sent.packets().for_each(|(time, packet)| receiver.receive(time, packet).unwrap());
+        collector.0.take().pop().map(|segment| segment.last() - segment.first() + 1)
+    };
+    // Twice 6 ticks fit. Of twice 15 only 19 would, so it keeps to the new ones.
+    assert_eq!([last_span(ms(100)), last_span(ms(250))], [Some(12), Some(15)]);
+}
+
+#[test]
 fn repeats_mend_a_lost_packet() {
     let error = |repeats| {
         let (strategy, mut count) =
@@ -216,7 +248,7 @@ fn a_chain_survives_packets_that_swap_and_recovers_from_one_that_is_lost() {
         heartbeat: ms(100),
         ..trail(ms(300))
     });
-    let film = |link: fn(u32) -> Vec<Time>| {
+    let run = |link: fn(u32) -> Vec<Time>| {
         let mut count = 0;
         let counted = move |_| {
             count += 1;
@@ -224,10 +256,10 @@ fn a_chain_survives_packets_that_swap_and_recovers_from_one_that_is_lost() {
         };
         Rig::new(&strategy, platformer(3, 10.0)).over(counted).run(10)
     };
-    let swapped = film(|count| vec![ms(if count % 3 == 0 { 150 } else { 20 })]);
+    let swapped = run(|count| vec![ms(if count % 3 == 0 { 150 } else { 20 })]);
     assert!(swapped.meter(2.0, 10.0).measures().path_error_max().unwrap() < 0.02);
 
-    let holed = film(|count| vec![ms(20); usize::from(count != 30)]);
+    let holed = run(|count| vec![ms(20); usize::from(count != 30)]);
     assert!(holed.meter(0.5, 5.0).measures().path_error_max().unwrap() > 0.05);
     assert!(holed.meter(5.0, 10.0).measures().path_error_max().unwrap() < 0.02);
 }
@@ -265,10 +297,10 @@ fn a_forecaster_of_the_users_own_that_knows_the_future_saves_the_packets() {
     );
     let mut rig = Rig::with_layout(&strategy, &layout, line());
     rig.sender = rig.sender.with_policy(move |_| strategy.policy_with(&layout, Box::new(Route)));
-    let film = rig.run(10);
+    let shown = rig.run(10);
 
     assert_eq!(rig.sent.len(), 11);
-    assert_near(film.meter(0.0, 10.0).measures().present_error(), 0.0, 0.003);
+    assert_near(shown.meter(0.0, 10.0).measures().present_error(), 0.0, 0.003);
 }
 
 #[test]

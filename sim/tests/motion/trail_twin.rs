@@ -10,10 +10,10 @@ pub struct Format {
     pub chained: bool,
     /// For x, y, z, facing and head angle; 0 for a channel that is not sent.
     pub steps: [f64; 5],
-    /// Whether each piece starts with its grain.
+    /// Whether each segment starts with its resolution.
     #[serde(default)]
-    pub grained: bool,
-    /// `None` if the grain sets it.
+    pub has_resolution: bool,
+    /// `None` if the resolution sets it.
     pub knot_step: Option<f64>,
     pub offsets: Vec<f64>,
     pub extrapolate: f64,
@@ -21,7 +21,7 @@ pub struct Format {
 }
 
 #[derive(Clone, Debug)]
-pub struct Piece {
+pub struct Segment {
     pub last: i64,
     pub epoch: u64,
     /// For each channel, its value on each tick.
@@ -56,7 +56,7 @@ fn order(count: i64, less: u32) -> u32 {
     (0..).find(|bits| count.abs() < 1 << bits).unwrap_or(0u32).saturating_sub(less)
 }
 
-impl Piece {
+impl Segment {
     pub fn first(&self) -> i64 {
         self.last + 1 - self.points[0].len() as i64
     }
@@ -91,19 +91,19 @@ impl Piece {
 }
 
 impl Format {
-    /// The pieces in a packet about entity 0, newest first. `known` are those read before.
-    pub fn read(&self, packet: &[u8], tick: i64, known: &[Piece]) -> Vec<Piece> {
+    /// The segments in a packet about entity 0, newest first. `known` are those read before.
+    pub fn read(&self, packet: &[u8], tick: i64, known: &[Segment]) -> Vec<Segment> {
         let all = packet.iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1 == 1));
         let mut bits = Bits(all.collect::<Vec<_>>().into_iter());
         assert_eq!(
             (bits.bits(self.stamp_bits) as i64, bits.unsigned(0)),
             (tick % (1 << self.stamp_bits), 0)
         );
-        let mut pieces = Vec::new();
+        let mut segments = Vec::new();
         if self.chained && bits.bits(1) == 1 {
             let gap = bits.unsigned(3) as i64 + 1;
-            let base = known.iter().find(|piece| piece.last == tick - gap).unwrap();
-            pieces.push(self.body(
+            let base = known.iter().find(|segment| segment.last == tick - gap).unwrap();
+            segments.push(self.body(
                 &mut bits,
                 (tick, gap.min(self.reach), base.epoch),
                 Some(base),
@@ -114,22 +114,22 @@ impl Format {
             while back == 0 || (back <= self.reach && bits.bits(1) == 1) {
                 let epoch = bits.bits(2);
                 let span = if self.reach > 0 { bits.unsigned(2) as i64 } else { 0 };
-                pieces.push(self.body(&mut bits, (tick - back, span, epoch), None, back == 0));
+                segments.push(self.body(&mut bits, (tick - back, span, epoch), None, back == 0));
                 back += span + 1;
             }
         }
         assert!(bits.0.len() < 8 && bits.0.all(|bit| !bit), "only padding is left");
-        pieces
+        segments
     }
 
-    /// The constants for one piece.
-    fn with_grain(&self, bits: &mut Bits, has_knots: bool) -> Format {
+    /// The constants for one segment.
+    fn with_resolution(&self, bits: &mut Bits, has_knots: bool) -> Format {
         let mut own = self.clone();
-        if self.grained {
+        if self.has_resolution {
             let factor = f64::from(1 << bits.bits(4)) / 64.0;
             own.steps[..3].iter_mut().for_each(|step| *step *= factor);
         }
-        if self.grained && has_knots && !self.offsets.is_empty() {
+        if self.has_resolution && has_knots && !self.offsets.is_empty() {
             let factor = f64::from(1 << bits.unsigned(1)) / 2.0;
             own.offsets.iter_mut().for_each(|offset| *offset *= factor);
             if bits.bits(1) == 1 {
@@ -146,10 +146,10 @@ impl Format {
         &self,
         bits: &mut Bits,
         (last, span, epoch): (i64, i64, u64),
-        base: Option<&Piece>,
+        base: Option<&Segment>,
         has_knots: bool,
-    ) -> Piece {
-        let own = self.with_grain(bits, has_knots);
+    ) -> Segment {
+        let own = self.with_resolution(bits, has_knots);
         let knot_step = own.knot_step.unwrap_or(own.steps[0] / own.offsets.first().unwrap_or(&1.0));
         let sent: Vec<usize> = (0..5).filter(|&channel| self.steps[channel] > 0.0).collect();
         let guess = |channel, tick| base.map_or(0.0, |base| base.value(self, channel, tick));
@@ -200,7 +200,7 @@ impl Format {
                 knots[axis].0.push((offset, value + *velocity * knot_step * (offset - before)));
             }
         }
-        Piece { last, epoch, points, knots, drag: own.drag }
+        Segment { last, epoch, points, knots, drag: own.drag }
     }
 }
 

@@ -9,7 +9,7 @@ use waylay::value::{DataFile, Problem, Spanned, Value, rounded};
 
 use super::{Held, Shell};
 use crate::arguments::{TraceOptions, word};
-use crate::compare::{self, Limits, Report, Setting, Stage, TradeOff};
+use crate::compare::{self, Benchmark, Limits, Options, Report, TradeOff};
 use crate::output_kind::OutputKind;
 use crate::terminal::{print_json, progress, say};
 use crate::{Disk, Error, view};
@@ -146,24 +146,24 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
 
     let Arguments { budget, delay, seed, render_rate, tick_rate, header, shared, effort, .. } =
         arguments;
-    let setting =
-        Setting { link, seed, render_rate, tick_rate, header: header.into(), shared, effort };
-    let stage = Stage::new(&recording, setting)?;
+    let options =
+        Options { link, seed, render_rate, tick_rate, header: header.into(), shared, effort };
+    let bench = Benchmark::new(&recording, options)?;
     let grid =
-        (budget.is_none() || delay.is_none()).then(|| TradeOff::new(&stage, budget, delay, &names));
+        (budget.is_none() || delay.is_none()).then(|| TradeOff::new(&bench, budget, delay, &names));
     let bar = progress(
-        compare::trials(&stage, &names) + grid.as_ref().map_or(0, |grid| grid.trials(&stage)),
+        compare::trials(&bench, &names) + grid.as_ref().map_or(0, |grid| grid.trials(&bench)),
     );
     let advance = || bar.inc(1);
-    let cells = grid.as_ref().map(|grid| grid.scout(&stage, &advance)).unwrap_or_default();
+    let cells = grid.as_ref().map(|grid| grid.search(&bench, &advance)).unwrap_or_default();
     let given = budget.zip(delay).map(|(budget, delay)| Limits { budget, delay });
-    let limits = given.or(TradeOff::recommend(&stage, &cells).map(|cell| cell.limits));
+    let limits = given.or(TradeOff::recommend(&bench, &cells).map(|cell| cell.limits));
     let limits = limits.ok_or_else(|| Problem::new("there is no strategy to rank"))?;
-    let entries = compare::rank(&stage, limits, &names, &advance);
+    let entries = compare::rank(&bench, limits, &names, &advance);
     bar.finish_and_clear();
 
     let report =
-        Report { recording: &recording, stage: &stage, understood, cells, limits, entries };
+        Report { recording: &recording, bench: &bench, understood, cells, limits, entries };
     if let Some(mut frames) = frames {
         report.write_frames(&mut frames).map_err(|error| {
             Error::file(arguments.frames.as_deref().unwrap_or(&arguments.motion), error)

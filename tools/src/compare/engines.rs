@@ -1,4 +1,4 @@
-//! The engines' contenders: each as it ships, and with its own settings tuned.
+//! The engines' search spaces: each as it ships, and with its own settings tuned.
 //!
 //! Only what a game can set in that engine is tuned, and only as far as is sound advice. So nothing
 //! here has a `send`, whose settings are Waylay's own.
@@ -6,19 +6,8 @@
 use waylay::kernel::Time;
 use waylay::motion::{Lightyear, Mirror, Source, Strategy, Unity};
 
-use super::contenders::{Case, Contender, contender};
-use super::knobs::{Knobs, tidy, time};
-
-pub(super) const MIRROR: Contender = contender("mirror", 1, |_, case| Strategy::new(mirror(case)));
-pub(super) const MIRROR_TUNED: Contender = contender("mirror-tuned", 48, tuned_mirror);
-pub(super) const UNITY: Contender = contender("unity", 1, |_, case| Strategy::new(unity(case)));
-pub(super) const UNITY_TUNED: Contender = contender("unity-tuned", 48, tuned_unity);
-pub(super) const LIGHTYEAR: Contender =
-    contender("lightyear", 1, |_, _| Strategy::new(Lightyear::default()));
-pub(super) const LIGHTYEAR_TUNED: Contender = contender("lightyear-tuned", 48, tuned_lightyear);
-pub(super) const SOURCE: Contender =
-    contender("source", 1, |_, _| Strategy::new(Source::default()));
-pub(super) const SOURCE_TUNED: Contender = contender("source-tuned", 48, tuned_source);
+use super::case::Case;
+use super::params::{Params, tidy, time};
 
 /// The engines' default distances are in metres, and a recording does not say what its unit is. So
 /// they are scaled as if its mean speed were this many metres a second.
@@ -35,31 +24,31 @@ fn scaled(metres: f64, case: &Case) -> f64 {
 }
 
 /// Updates a second, near what the budget pays for. An engine that is silent at rest can afford more.
-fn update_rate(knobs: &mut Knobs<'_>, case: &Case) -> f64 {
-    knobs.log(case.rate * 0.6, case.rate, case.rate * 1.6).clamp(1.0, case.tick_rate)
+fn update_rate(params: &mut Params<'_>, case: &Case) -> f64 {
+    params.log(case.rate * 0.6, case.rate, case.rate * 1.6).clamp(1.0, case.tick_rate)
 }
 
-fn mirror(case: &Case) -> Mirror {
+pub(super) fn mirror(case: &Case) -> Mirror {
     let usual = Mirror::default();
     Mirror { position_sensitivity: scaled(usual.position_sensitivity, case), ..usual }
 }
 
 /// `sendRate` paces the whole game and its server's frames, so only `syncInterval` sets the rate.
-fn tuned_mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let usual = match knobs.choice(&[true, false]) {
+pub(super) fn tuned_mirror(params: &mut Params<'_>, case: &Case) -> Strategy {
+    let usual = match params.choice(&[true, false]) {
         true => mirror(case),
         false => Mirror { only_sync_on_change: false, ..Mirror::default() },
     };
     let send_rate = f64::from(usual.send_rate);
-    let multiplier = (send_rate / update_rate(knobs, case)).ceil();
+    let multiplier = (send_rate / update_rate(params, case)).ceil();
     // Each update is put off by one send interval less than lies between two, and for a buffer
     // that is longer still, `timelineOffset` adds as many as lie between two.
-    let intervals = case.buffer(knobs) * send_rate - (multiplier - 1.0);
+    let intervals = case.buffer(params) * send_rate - (multiplier - 1.0);
     let timeline_offset = intervals > MIRROR_LONGEST_BUFFER.max(multiplier + 1.0);
     let intervals = intervals - if timeline_offset { multiplier } else { 0.0 };
     let intervals = intervals.clamp(1.0, MIRROR_LONGEST_BUFFER);
     let usual = Mirror { sync_interval: tidy(multiplier / send_rate), timeline_offset, ..usual };
-    Strategy::new(match knobs.choice(&[false, true]) {
+    Strategy::new(match params.choice(&[false, true]) {
         false => {
             Mirror { buffer_time_multiplier: tidy(intervals), dynamic_adjustment: false, ..usual }
         }
@@ -67,7 +56,7 @@ fn tuned_mirror(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
     })
 }
 
-fn unity(case: &Case) -> Unity {
+pub(super) fn unity(case: &Case) -> Unity {
     let usual = Unity::default();
     Unity {
         on_is_server_authoritative: case.is_shared,
@@ -76,22 +65,22 @@ fn unity(case: &Case) -> Unity {
     }
 }
 
-fn tuned_unity(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+pub(super) fn tuned_unity(params: &mut Params<'_>, case: &Case) -> Strategy {
     let most = case.tick_rate.max(UNITY_TICK_RATES[0].into());
     let rates =
         Vec::from_iter(UNITY_TICK_RATES.into_iter().filter(|&rate| f64::from(rate) <= most));
     let affordable = rates.iter().rposition(|&rate| f64::from(rate) <= case.rate).unwrap_or(0);
-    let tick_rate = knobs.steps(&rates, affordable);
+    let tick_rate = params.steps(&rates, affordable);
     let ticks_back = if case.is_shared { 1.0 } else { 2.0 };
     // Easing over 0.1 s trails by that, less a frame.
-    let buffer = case.buffer(knobs) - ticks_back / f64::from(tick_rate) - (0.1 - 1.0 / 60.0);
+    let buffer = case.buffer(params) - ticks_back / f64::from(tick_rate) - (0.1 - 1.0 / 60.0);
     Strategy::new(Unity { tick_rate, server_buffer_sec: time(buffer).as_secs_f64(), ..unity(case) })
 }
 
-fn tuned_lightyear(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
-    let (rate, jitter_multiple) = (update_rate(knobs, case), knobs.steps(&[0, 1, 2, 4], 0));
+pub(super) fn tuned_lightyear(params: &mut Params<'_>, case: &Case) -> Strategy {
+    let (rate, jitter_multiple) = (update_rate(params, case), params.steps(&[0, 1, 2, 4], 0));
     // Its delay counts from the owner's present, so the link's own is part of it.
-    let delay = case.least + case.buffer(knobs) - f64::from(jitter_multiple) * case.jitter / 6.0;
+    let delay = case.least + case.buffer(params) - f64::from(jitter_multiple) * case.jitter / 6.0;
     Strategy::new(Lightyear {
         send_interval: time(1.0 / rate),
         send_interval_ratio: tidy(delay * rate).clamp(0.0, 1000.0),
@@ -102,11 +91,11 @@ fn tuned_lightyear(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
 }
 
 /// The server's bounds are left as they ship, and so is what only cheats can change.
-fn tuned_source(knobs: &mut Knobs<'_>, case: &Case) -> Strategy {
+pub(super) fn tuned_source(params: &mut Params<'_>, case: &Case) -> Strategy {
     let usual = Source::default();
-    let rate = update_rate(knobs, case) as u32;
+    let rate = update_rate(params, case) as u32;
     // The engine rounds to ticks, and adds one.
-    let ticks = ((case.buffer(knobs) * case.tick_rate).floor() - 1.0).max(0.0);
+    let ticks = ((case.buffer(params) * case.tick_rate).floor() - 1.0).max(0.0);
     Strategy::new(Source {
         cl_updaterate: rate.clamp(usual.sv_minupdaterate, usual.sv_maxupdaterate),
         cl_interp: tidy(ticks / case.tick_rate).min(0.5),

@@ -4,21 +4,22 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use rayon::prelude::*;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use waylay::kernel::Time;
 use waylay::motion::{Measures, Recording, Strategy};
 use waylay::value::{plain, rounded};
 
-use super::trade_off::ACCEPTED;
-use super::{Cell, Entry, Limits, Stage, worse_link};
+use super::trade_off::{ACCEPTED, Cell};
+use super::{Benchmark, Entry, Limits, worse_link};
 use crate::output_kind::OutputKind;
-use crate::spreadsheet;
+use crate::{spreadsheet, terminal};
 
 /// All that one comparison found.
 pub struct Report<'a> {
     /// The motion.
     pub recording: &'a Recording,
     /// What it was tried on.
-    pub stage: &'a Stage,
+    pub bench: &'a Benchmark,
     /// How the inputs were read.
     pub understood: Vec<(&'static str, String)>,
     /// The trade-off, if a limit was left open.
@@ -37,29 +38,19 @@ pub fn labelled(topics: &[(&str, String)]) -> String {
 impl Report<'_> {
     /// Writes all but what was understood, which is printed before the work starts.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let [tuned, scored] = self.stage.halves().map(|half| {
-            format!(
-                "{} to {} s",
-                rounded(half.start.as_secs_f64()),
-                rounded(half.end.as_secs_f64())
-            )
-        });
-        let (layout, setting) = (self.stage.layout(), &self.stage.setting);
+        let seconds = |time: Time| rounded(time.as_secs_f64());
+        let [tuned, scored] =
+            self.bench.halves().map(|it| format!("{} to {} s", seconds(it.start), seconds(it.end)));
+        let (layout, options) = (&self.bench.layout, &self.bench.options);
         let owners =
-            if setting.shared { "one owner for all entities" } else { "an owner for each entity" };
+            if options.shared { "one owner for all entities" } else { "an owner for each entity" };
         let sending = format!(
             "{owners}, {} ticks and {} frames a second, {} bytes of header",
-            layout.tick_rate, setting.render_rate, layout.header
+            layout.tick_rate, options.render_rate, layout.header
         );
-        write!(
-            out,
-            "{}",
-            labelled(&[
-                ("worse link", worse_link()),
-                ("sending", sending),
-                ("halves", format!("tuned on {tuned}, scored on {scored}"))
-            ])
-        )?;
+        let halves = format!("tuned on {tuned}, scored on {scored}");
+        let topics = [("worse link", worse_link()), ("sending", sending), ("halves", halves)];
+        write!(out, "{}", labelled(&topics))?;
         if !self.cells.is_empty() {
             self.write_trade_off(out)?;
         }
@@ -92,28 +83,21 @@ impl Report<'_> {
     fn write_trade_off(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
-            "\nThe least mean error of both links that a quick search of the first half found:\n"
+            "\nThe least mean error of both links that a quick search of the first half found, outages aside:\n"
         )?;
-        let rows: Vec<&[Cell]> =
-            self.cells.chunk_by(|a, b| a.limits.budget == b.limits.budget).collect();
-        let header = ["bytes/s".to_owned()]
-            .into_iter()
-            .chain(rows[0].iter().map(|cell| cell.limits.delay.to_string()));
-        let text = |cell: &Cell| {
-            format!(
-                "{}{} {}",
-                if cell.limits == self.limits { "* " } else { "" },
-                rounded(cell.error),
-                cell.name
-            )
-        };
-        let row = |cells: &&[Cell]| {
-            [rounded(cells[0].limits.budget)].into_iter().chain(cells.iter().map(text)).collect()
-        };
-        write_table(
-            out,
-            &[header.collect()].into_iter().chain(rows.iter().map(row)).collect::<Vec<_>>(),
-        )?;
+        let mut rows = vec![vec!["bytes/s".to_owned()]];
+        for cells in self.cells.chunk_by(|a, b| a.limits.budget == b.limits.budget) {
+            if rows.len() == 1 {
+                rows[0].extend(cells.iter().map(|cell| cell.limits.delay.to_string()));
+            }
+            let mut row = vec![rounded(cells[0].limits.budget)];
+            for Cell { limits, name, error } in cells {
+                let mark = if *limits == self.limits { "* " } else { "" };
+                row.push(format!("{mark}{} {name}", rounded(*error)));
+            }
+            rows.push(row);
+        }
+        terminal::table(out, 1, &rows)?;
         writeln!(
             out,
             "\n* Recommended: --budget {} --delay {}. Beyond it, twice the bytes or twice the delay\n  no longer halve an error that can be seen, or the delay is over {ACCEPTED} more than the link's own.",
@@ -137,37 +121,28 @@ impl Report<'_> {
             ("bytes/s", |entry| Some(entry.bytes_per_s.round())),
             ("peak", |entry| Some(entry.peak_bytes_per_s.round())),
         ];
-        let layout = self.stage.layout();
-        let is_shown = |(name, _): &&Column| match *name {
-            "worst" => self.stage.probe.is_rough(),
+        let layout = &self.bench.layout;
+        let is_shown = |(name, _): &Column| match *name {
+            "worst" => self.bench.stats.is_rough(),
             "facing deg" => layout.facing,
             "head deg" => layout.head,
             _ => true,
         };
-        let header =
-            ["strategy"].into_iter().chain(columns.iter().filter(is_shown).map(|(name, _)| *name));
+        let columns = Vec::from_iter(columns.into_iter().filter(is_shown));
+        let header = ["strategy"].into_iter().chain(columns.iter().map(|it| it.0)).chain([""]);
         let mut rows = vec![header.map(str::to_owned).collect::<Vec<_>>()];
         for (place, entry) in (1..).zip(&self.entries) {
-            let figures = columns
-                .iter()
-                .filter(is_shown)
-                .map(|(_, figure)| figure(entry).map_or("-".to_owned(), rounded));
-            let note =
-                (entry.bytes_per_s > self.limits.budget).then(|| "over the budget".to_owned());
-            rows.push(
-                [format!("{place:2} {}", entry.name)]
-                    .into_iter()
-                    .chain(figures)
-                    .chain(note)
-                    .collect(),
-            );
+            let mut row = vec![format!("{place:2} {}", entry.name)];
+            row.extend(columns.iter().map(|(_, figure)| figure(entry).map_or("-".into(), rounded)));
+            row.extend((entry.bytes_per_s > self.limits.budget).then(|| "over the budget".into()));
+            rows.push(row);
         }
-        write_table(out, &rows)
+        terminal::table(out, 1, &rows)
     }
 
     /// The whole report. Each strategy has every measure, under its name as a metric.
     pub fn to_json(&self) -> Value {
-        let [tuned, scored] = self.stage.halves().map(|half| {
+        let [tuned, scored] = self.bench.halves().map(|half| {
             [half.start, half.end].map(|time| self.recording.file_time(time.as_secs_f64()))
         });
         let cell = |cell: &Cell| {
@@ -179,10 +154,10 @@ impl Report<'_> {
             })
         };
         json!({
-            "understood": self.understood.iter().map(|(topic, text)| (topic.to_string(), json!(text))).collect::<Map<_, _>>(),
+            "understood": Value::from_iter(self.understood.clone()),
             "worse_link": worse_link(),
             "teleport": self.recording.teleport,
-            "frame_movement": self.stage.frame_movement(),
+            "frame_movement": self.bench.frame_movement(),
             "tuned_on": tuned,
             "scored_on": scored,
             "trade_off": self.cells.iter().map(cell).collect::<Vec<_>>(),
@@ -194,19 +169,8 @@ impl Report<'_> {
     }
 
     fn entry_json(&self, entry: &Entry) -> Value {
-        let all = |measures: &Measures| {
-            measures
-                .named()
-                .into_iter()
-                .map(|(name, figure)| (name.to_owned(), json!(figure)))
-                .collect::<Value>()
-        };
-        let entities = self
-            .recording
-            .names
-            .iter()
-            .zip(&entry.entities)
-            .map(|(name, measures)| (name.to_owned(), all(measures)));
+        let all = |measures: &Measures| Value::from_iter(measures.named());
+        let entities = self.recording.names.iter().zip(entry.entities.iter().map(all));
         json!({
             "name": entry.name,
             "error": entry.measures.error_within_delay(),
@@ -221,30 +185,21 @@ impl Report<'_> {
             "settings": settings_json(&entry.strategy),
             "scenario": entry.strategy.to_string(),
             "measures": all(&entry.measures),
-            "entities": entities.collect::<Map<_, _>>(),
+            "entities": Value::from_iter(entities),
         })
     }
 
     /// Writes what each strategy showed in the scored half, as CSV.
     pub fn write_frames(&self, out: &mut dyn Write) -> io::Result<()> {
-        let axes = 2 + usize::from(self.stage.layout().three_d);
+        let axes = self.bench.layout.axes();
         writeln!(out, "{},{}", OutputKind::FRAMES, ["x", "y", "z"][..axes].join(","))?;
-        let names: Vec<_> = self
-            .recording
-            .names
-            .iter()
-            .map(|name| [spreadsheet::guard(name), name].concat())
-            .collect();
+        let guarded = |name| [spreadsheet::guard(name), name].concat();
+        let names: Vec<_> = self.recording.names.iter().map(guarded).collect();
         let rows = |entry: &Entry| -> io::Result<Vec<u8>> {
             let (mut rows, mut written) = (csv::Writer::from_writer(Vec::new()), Ok(()));
-            self.stage.film(entry, |time, entity, pose| {
-                let time = self.recording.file_time(time.as_secs_f64());
-                let row = (
-                    (time * 1e6).round() / 1e6,
-                    &names[entity],
-                    entry.name,
-                    &pose.position.to_array()[..axes],
-                );
+            self.bench.for_each_frame(entry, |time, entity, pose| {
+                let time = (self.recording.file_time(time.as_secs_f64()) * 1e6).round() / 1e6;
+                let row = (time, &names[entity], entry.name, &pose.position.to_array()[..axes]);
                 written =
                     std::mem::replace(&mut written, Ok(())).and_then(|()| rows.serialize(row));
             });
@@ -252,12 +207,8 @@ impl Report<'_> {
             rows.into_inner().map_err(|error| error.into_error())
         };
         for entries in self.entries.chunks(rayon::current_num_threads()) {
-            entries
-                .par_iter()
-                .map(rows)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .try_for_each(|rows| out.write_all(&rows?))?;
+            let texts: Vec<_> = entries.par_iter().map(rows).collect();
+            texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
         }
         Ok(())
     }
@@ -268,19 +219,5 @@ fn settings_json(strategy: &Strategy) -> Value {
     let own =
         json!(strategy.smoothing).as_object().and_then(|variant| variant.values().next().cloned());
     let parts = own.into_iter().chain([json!(strategy.send)]);
-    parts.filter_map(|part| part.as_object().cloned()).flatten().collect::<Map<_, _>>().into()
-}
-
-/// The first column to the left, and the others to the right.
-fn write_table(out: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0)
-    };
-    for row in rows {
-        write!(out, "  {:1$}", row[0], width(0))?;
-        (1..row.len())
-            .try_for_each(|column| write!(out, "  {:>1$}", row[column], width(column)))?;
-        writeln!(out)?;
-    }
-    Ok(())
+    parts.filter_map(|part| part.as_object().cloned()).flatten().collect()
 }

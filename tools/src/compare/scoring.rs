@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use waylay::kernel::Time;
 use waylay::motion::{Measures, Meter, Pose, Receiver, Sent, Strategy, Traffic, Trial};
 
-use super::worse::Route;
-use super::{Entry, Limits, Stage};
+use super::link::Route;
+use super::{Benchmark, Limits};
 use crate::search::Score;
 
 /// Where luck plays a part, the second half is watched until about this many seconds have been seen.
@@ -15,10 +15,45 @@ const SCORED_SECONDS: f64 = 4800.0;
 const CLOSE: f64 = 1.5;
 
 /// The first few of those are watched this many times as often.
-const RECOUNT: (usize, u32) = (4, 4);
+const RESCORE: (usize, u32) = (4, 4);
+
+/// How one strategy did on the second half.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Such as `hermite`, `mirror` or `mirror-tuned`.
+    pub name: &'static str,
+    /// The settings to ship.
+    pub strategy: Strategy,
+    /// The measures of each entity.
+    pub entities: Vec<Measures>,
+    /// Those of all together.
+    pub measures: Measures,
+    /// The error within the delay on a somewhat worse link, which is infinite if nothing was shown.
+    pub worse_link_error: f64,
+    /// On a rough link, the error of the worst viewing of any owner, over any stretch of the link.
+    pub worst_error: Option<f64>,
+    /// For each entity, on average.
+    pub bytes_per_s: f64,
+    /// For each entity, in the busiest second.
+    pub peak_bytes_per_s: f64,
+    /// The luck that each owner was watched with.
+    lucks: Vec<u32>,
+}
+
+impl Entry {
+    /// The error within the delay, which is infinite if nothing was ever shown.
+    pub fn error(&self) -> f64 {
+        self.measures.error_within_delay().unwrap_or(f64::INFINITY)
+    }
+
+    /// What it is ranked by: the mean of its errors on the given link and on the worse one.
+    pub fn mean_error(&self) -> f64 {
+        self.error().midpoint(self.worse_link_error)
+    }
+}
 
 /// A strategy, and every owner's packets over the whole recording.
-pub(super) struct Take {
+pub(super) struct Packets {
     pub strategy: Strategy,
     sent: Vec<Sent>,
     /// For each entity, in the scored half.
@@ -26,7 +61,7 @@ pub(super) struct Take {
 }
 
 /// How one owner did.
-struct Showing {
+struct OwnerScore {
     /// For each of its entities.
     measures: Vec<Measures>,
     /// Of all its entities, on the worse link.
@@ -37,12 +72,12 @@ struct Showing {
     worst: f64,
 }
 
-impl Stage {
+impl Benchmark {
     /// Runs the owners over the whole recording.
-    pub(super) fn take(&self, strategy: Strategy) -> Take {
+    pub(super) fn send(&self, strategy: Strategy) -> Packets {
         let sent: Vec<Sent> = self.whole.par_iter().map(|trial| trial.send(&strategy)).collect();
         let bytes: u64 = sent.iter().map(|sent| sent.traffic(self.scored.start).bytes()).sum();
-        Take { strategy, sent, bytes_per_s: bytes as f64 / self.scored_seconds() }
+        Packets { strategy, sent, bytes_per_s: bytes as f64 / self.scored_seconds() }
     }
 
     /// How long each entity exists for in the scored half, added up.
@@ -50,38 +85,40 @@ impl Stage {
         self.whole.iter().map(|trial| trial.entity_seconds(self.scored.start)).sum()
     }
 
-    /// Measures the second half of `take`.
-    ///
-    /// On a rough link, luck would decide between strategies. So each owner's packets are watched
-    /// many times, and the viewing with the median error is the one reported.
-    pub(super) fn score(&self, name: &'static str, take: Take, delay: Time) -> Entry {
-        self.score_with(name, take, delay, 1)
-    }
-
     /// Scores the leaders of a ranking again, with more viewings, if it was close.
-    pub(super) fn recount(&self, ranking: &mut [Entry], limits: Limits) {
+    pub(super) fn rescore(&self, ranking: &mut [Entry], limits: Limits) {
         let is_close = |entry: &&Entry| {
             entry.bytes_per_s <= limits.budget
                 && entry.mean_error() <= CLOSE * ranking[0].mean_error()
         };
-        let leaders = ranking.iter().take(RECOUNT.0).take_while(is_close).count();
+        let leaders = ranking.iter().take(RESCORE.0).take_while(is_close).count();
         if leaders < 2 {
             return;
         }
         ranking[..leaders].par_iter_mut().for_each(|entry| {
-            let take = self.take(entry.strategy.clone());
-            let again = self.score_with(entry.name, take, limits.delay, RECOUNT.1);
+            let packets = self.send(entry.strategy.clone());
+            let again = self.score(entry.name, packets, limits.delay, RESCORE.1);
             // The worst of more viewings would not compare with the other strategies'.
             *entry = Entry { worst_error: entry.worst_error, ..again };
         });
     }
 
-    fn score_with(&self, name: &'static str, take: Take, delay: Time, care: u32) -> Entry {
-        let (Take { strategy, sent, bytes_per_s }, seconds) = (take, self.scored_seconds());
-        let is_rough = self.probe.is_rough();
-        let viewings = (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32 * care;
-        let show = |(trial, sent)| self.show(trial, sent, delay, viewings);
-        let owners: Vec<Showing> = self.whole.par_iter().zip(&sent).map(show).collect();
+    /// Measures the second half, with `factor` times the usual viewings.
+    ///
+    /// On a rough link, luck would decide between strategies. So each owner's packets are watched
+    /// many times, and the viewing with the median error is the one reported.
+    pub(super) fn score(
+        &self,
+        name: &'static str,
+        packets: Packets,
+        delay: Time,
+        factor: u32,
+    ) -> Entry {
+        let (Packets { strategy, sent, bytes_per_s }, seconds) = (packets, self.scored_seconds());
+        let is_rough = self.stats.is_rough();
+        let viewings = (SCORED_SECONDS / seconds).clamp(3.0, 31.0) as u32 * factor;
+        let score = |(trial, sent)| self.score_owner(trial, sent, delay, viewings);
+        let owners: Vec<OwnerScore> = self.whole.par_iter().zip(&sent).map(score).collect();
 
         let peak = owners.iter().map(|owner| owner.traffic.peak()).max().unwrap_or(0);
         let worst = owners.iter().fold(0.0, |worst, owner| owner.worst.max(worst));
@@ -102,7 +139,7 @@ impl Stage {
     }
 
     /// Measures the median of so many `viewings` on each link. On a smooth one, the first will do.
-    fn show(&self, trial: &Trial, sent: &Sent, delay: Time, viewings: u32) -> Showing {
+    fn score_owner(&self, trial: &Trial, sent: &Sent, delay: Time, viewings: u32) -> OwnerScore {
         let viewing = |route, luck| self.viewing(self.scored.start, delay, (route, luck));
         // The lucks from `first` in steps of two, each with its error, least first.
         let errors = |route, first: u32, count: u32| {
@@ -117,11 +154,11 @@ impl Stage {
             trial.watch(sent, &viewing(route, luck)).iter().map(Meter::measures).collect()
         };
 
-        let count = if self.probe.is_rough() { viewings } else { 0 };
+        let count = if self.stats.is_rough() { viewings } else { 0 };
         let (given, elsewhere) =
             (errors(Route::Given, 0, count), errors(Route::Given, 1, count / 6));
         let luck = median(&given);
-        Showing {
+        OwnerScore {
             measures: watch(Route::Given, luck),
             worse: watch(Route::Worse, median(&errors(Route::Worse, 0, viewings)))
                 .into_iter()
@@ -133,7 +170,7 @@ impl Stage {
     }
 
     /// Gives `draw` the time, the entity and the pose of each frame that `entry` was scored on.
-    pub fn film(&self, entry: &Entry, mut draw: impl FnMut(Time, usize, Pose)) {
+    pub(crate) fn for_each_frame(&self, entry: &Entry, mut draw: impl FnMut(Time, usize, Pose)) {
         for (owner, (trial, &luck)) in self.whole.iter().zip(&entry.lucks).enumerate() {
             let (sent, receiver) =
                 (trial.send(&entry.strategy), Receiver::new(&entry.strategy, &self.layout));

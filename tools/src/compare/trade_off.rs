@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use waylay::kernel::Time;
 
 use super::tuning::{self, Tuned, Tuning};
-use super::{Limits, Stage};
+use super::{Benchmark, Limits};
 
-/// One from each family: periodic and buffered, sent on error, and pieces of path.
-const SCOUTS: [&str; 3] = ["hermite", "threshold", "trail"];
+/// One from each family: periodic and buffered, sent on error, and segments of path.
+const SEARCHED: [&str; 3] = ["hermite", "threshold", "trail"];
 
 /// The share of the usual trials that is spent on each point.
 const EFFORT: f64 = 0.08;
@@ -33,7 +33,7 @@ pub struct Cell {
     pub limits: Limits,
     /// The strategy.
     pub name: &'static str,
-    /// Its error within the delay, as the mean of the given link and the worse one.
+    /// Its error within the delay, as the mean of the given link and the worse one, outages aside.
     pub error: f64,
 }
 
@@ -41,66 +41,68 @@ pub struct Cell {
 #[derive(Clone, Debug)]
 pub struct TradeOff {
     /// The budgets, one for each row.
-    pub budgets: Vec<f64>,
+    budgets: Vec<f64>,
     /// The delays, one for each column.
-    pub delays: Vec<Time>,
-    scouts: Vec<&'static str>,
+    delays: Vec<Time>,
+    names: Vec<&'static str>,
 }
 
 impl TradeOff {
-    /// The grid for whichever of the limits are not given, scouted by some of `names`.
+    /// The grid for whichever of the limits are not given, searched with some of `names`.
     pub fn new(
-        stage: &Stage,
+        bench: &Benchmark,
         budget: Option<f64>,
         delay: Option<Time>,
         names: &[&'static str],
     ) -> TradeOff {
         // On a slow link, the delays that matter lie beyond its own.
-        let beyond = Time::from_millis(stage.least_delay().as_micros() / 50_000 * 50);
+        let beyond = Time::from_millis(bench.least_delay().as_micros() / 50_000 * 50);
         let delays =
             DELAYS_MS.map(|ms| Time::from_millis(ms) + if ms > 0 { beyond } else { Time::ZERO });
-        let share = if stage.sharers() > 1 { 0.25 } else { 1.0 };
-        let scouts: Vec<&str> = SCOUTS.into_iter().filter(|scout| names.contains(scout)).collect();
+        let share = if bench.sharers() > 1 { 0.25 } else { 1.0 };
+        let chosen: Vec<&str> = SEARCHED.into_iter().filter(|name| names.contains(name)).collect();
         TradeOff {
             budgets: budget
                 .map_or(BUDGETS.map(|budget| budget * share).into(), |budget| vec![budget]),
             delays: delay.map_or(delays.into(), |delay| vec![delay]),
-            scouts: if scouts.is_empty() { names.to_vec() } else { scouts },
+            names: if chosen.is_empty() { names.to_vec() } else { chosen },
         }
     }
 
-    /// How many trials [`scout`](TradeOff::scout) makes at most.
-    pub fn trials(&self, stage: &Stage) -> u64 {
+    /// How many trials [`search`](TradeOff::search) makes at most.
+    pub fn trials(&self, bench: &Benchmark) -> u64 {
         let cells = (self.budgets.len() * self.delays.len()) as u64;
-        cells * tuning::trials(&self.scouts, EFFORT * stage.setting.effort)
+        cells * tuning::trials(&self.names, EFFORT * bench.options.effort)
     }
 
     /// The cells, row by row.
-    pub fn scout(&self, stage: &Stage, progress: &(dyn Fn() + Sync)) -> Vec<Cell> {
-        stage.prepare(&self.scouts);
+    pub fn search(&self, bench: &Benchmark, progress: &(dyn Fn() + Sync)) -> Vec<Cell> {
+        bench.prepare(&self.names);
         let grid = self
             .budgets
             .iter()
             .flat_map(|&budget| self.delays.iter().map(move |&delay| Limits { budget, delay }));
         let cell = |limits: Limits| {
-            let tuning = Tuning::new(stage, limits, EFFORT * stage.setting.effort, progress);
-            let Tuned { name, error, .. } = tuning.best(&self.scouts)?;
-            Some(Cell { limits, name, error: error * stage.frame_movement() })
+            let mut tuning = Tuning::new(bench, limits, EFFORT * bench.options.effort, progress);
+            // No bytes or delay mend an outage, and its error would hide all that they do buy.
+            tuning.skips_outages = true;
+            let Tuned { name, error, .. } = tuning.best(&self.names)?;
+            Some(Cell { limits, name, error: error * bench.frame_movement() })
         };
         grid.collect::<Vec<_>>().into_par_iter().filter_map(cell).collect()
     }
 
     /// The cell beyond which twice the bytes, or twice the delay, no longer halve an error that
     /// can be seen. Where there is a choice of delays, it has one that a player would accept.
-    pub fn recommend<'a>(stage: &Stage, cells: &'a [Cell]) -> Option<&'a Cell> {
+    pub fn recommend<'a>(bench: &Benchmark, cells: &'a [Cell]) -> Option<&'a Cell> {
         let price = |cell: &&Cell| {
-            let seen = (cell.error / stage.frame_movement()).max(UNSEEN);
+            let seen = (cell.error / bench.frame_movement()).max(UNSEEN);
             // Guessing ahead hides the link's own delay, but does not spare a player from it.
-            let delay = cell.limits.delay.max(stage.least_delay());
+            let delay = cell.limits.delay.max(bench.least_delay());
             (seen * cell.limits.budget * (delay.as_secs_f64() + BASE_DELAY)) as f32
         };
         let shortest = cells.iter().map(|cell| cell.limits.delay).min()?;
-        let longest = shortest.max(stage.least_delay() + ACCEPTED);
+        let longest = shortest.max(bench.least_delay() + ACCEPTED);
         cells
             .iter()
             .filter(|cell| cell.limits.delay <= longest)

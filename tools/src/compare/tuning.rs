@@ -1,6 +1,6 @@
 //! Finding the best settings on the first half of the motion.
 //!
-//! Each contender is searched by itself. The finalists of rival contenders then meet in a play-off.
+//! Each search space is searched by itself. The finalists of all are then compared on fresh lucks.
 
 use std::ops::Range;
 
@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use waylay::kernel::Time;
 use waylay::motion::Strategy;
 
-use super::contenders::{Case, Contender};
-use super::knobs::{Knobs, tidy};
-use super::rehearsal::Rehearsal;
-use super::{Limits, Stage, named};
+use super::case::Case;
+use super::evaluation::Evaluation;
+use super::params::{Params, tidy};
+use super::spaces::{Space, named};
+use super::{Benchmark, Limits};
 use crate::search::{Score, Search, Tried};
 
 /// Tuning keeps this far inside the delay allowed, since a receiver's clock settles a little
@@ -22,11 +23,10 @@ const GUARD: Time = Time::from_millis(2);
 /// third of it goes on from this many of the best, with these other lucks.
 const FINAL: (usize, Range<u32>) = (8, 1..6);
 
-/// Even that is not enough: this many of the best, and the start, then meet
-/// afresh.
+/// Even that is not enough: this many of the best, and the start, then go to a run-off.
 const FINALISTS: usize = 2;
 
-/// The rounds of that play-off: how many times the leader's error a contender may have and still take
+/// The rounds of that run-off: how many times the leader's error a space may have and still take
 /// part, and the lucks. The less that has been seen, the more of a lead can be luck.
 const ROUNDS: [(f64, Range<u32>); 3] = [(2.5, 100..108), (1.5, 108..116), (1.25, 116..124)];
 
@@ -42,95 +42,105 @@ pub(super) struct Tuned {
 
 /// A tuning within some limits.
 pub(super) struct Tuning<'a> {
-    stage: &'a Stage,
+    bench: &'a Benchmark,
     budget: f64,
     within: Time,
     case: Case,
     effort: f64,
     progress: &'a (dyn Fn() + Sync),
+    /// Whether the frames during outages of the link are left out of the error.
+    pub skips_outages: bool,
 }
 
 /// Settings that a search has put forward.
-struct Entrant<'a> {
-    contender: &'static Contender,
+struct Finalist<'a> {
+    space: &'static Space,
     strategy: Strategy,
-    rehearsal: Rehearsal<'a>,
+    evaluation: Evaluation<'a>,
     score: Score,
 }
 
 /// How many settings are tried with one luck, and how many after that with several.
-fn trials_of(contender: &Contender, effort: f64) -> (usize, usize) {
-    let trials =
-        if contender.trials == 1 { 1 } else { (contender.trials as f64 * effort).ceil() as usize };
+fn trials_of(space: &Space, effort: f64) -> (usize, usize) {
+    let trials = if space.trials == 1 { 1 } else { (space.trials as f64 * effort).ceil() as usize };
     let finals = trials / 4;
     (trials - 2 * finals, finals)
 }
 
 /// How many times at most progress is reported while `names` are tuned.
 pub(super) fn trials(names: &[&str], effort: f64) -> u64 {
-    let trials = named(names).map(|contender| trials_of(contender, effort));
+    let trials = named(names).map(|space| trials_of(space, effort));
     trials.map(|(first, finals)| (first + finals) as u64).sum()
 }
 
 impl<'a> Tuning<'a> {
     pub fn new(
-        stage: &'a Stage,
+        bench: &'a Benchmark,
         limits: Limits,
         effort: f64,
         progress: &'a (dyn Fn() + Sync),
     ) -> Tuning<'a> {
         let within = (limits.delay - GUARD).max(Time::ZERO);
-        let case = Case::new(stage, limits, within);
-        Tuning { stage, budget: limits.budget, within, case, effort, progress }
+        let case = Case::new(bench, limits, within);
+        Tuning {
+            bench,
+            budget: limits.budget,
+            within,
+            case,
+            effort,
+            progress,
+            skips_outages: false,
+        }
     }
 
     /// The best settings of any of the strategies called `names`.
     pub fn best(&self, names: &[&str]) -> Option<Tuned> {
-        let contenders: Vec<&'static Contender> = named(names).collect();
-        let entrants = |(index, contender): (usize, &&'static Contender)| {
-            let namesakes = contenders[..index].iter().filter(|other| other.name == contender.name);
-            self.entrants(contender, namesakes.count() as u64)
+        let spaces: Vec<&'static Space> = named(names).collect();
+        let finalists = |(index, space): (usize, &&'static Space)| {
+            let namesakes = spaces[..index].iter().filter(|other| other.name == space.name);
+            self.finalists(space, namesakes.count() as u64)
         };
-        let mut entrants: Vec<Entrant<'_>> =
-            contenders.par_iter().with_max_len(1).enumerate().flat_map_iter(entrants).collect();
-        if entrants.len() > contenders.len() {
-            self.play_off(&mut entrants);
+        let mut finalists: Vec<Finalist<'_>> =
+            spaces.par_iter().with_max_len(1).enumerate().flat_map_iter(finalists).collect();
+        if finalists.len() > spaces.len() {
+            self.run_off(&mut finalists);
         }
-        let Entrant { contender, mut strategy, mut rehearsal, .. } =
-            entrants.into_iter().min_by_key(|entrant| entrant.score.order())?;
+        let Finalist { space, mut strategy, mut evaluation, .. } =
+            finalists.into_iter().min_by_key(|finalist| finalist.score.order())?;
         if let (Some(rate), None) = (&mut strategy.send.rate, strategy.send.batch) {
-            *rate = tidy(rehearsal.sends_per_s()).clamp(0.1, *rate);
+            *rate = tidy(evaluation.sends_per_s()).clamp(0.1, *rate);
         }
-        let bytes_per_s = rehearsal.bytes_per_s();
-        rehearsal.watch(FINAL.1, FINAL.1.end | 1);
-        let [given, worse] = rehearsal.errors();
-        Some(Tuned { name: contender.name, strategy, error: given.midpoint(worse), bytes_per_s })
+        let bytes_per_s = evaluation.bytes_per_s();
+        evaluation.watch(FINAL.1, FINAL.1.end | 1);
+        let [given, worse] = evaluation.errors();
+        Some(Tuned { name: space.name, strategy, error: given.midpoint(worse), bytes_per_s })
     }
 
     /// Searches, and puts forward the finalists.
-    fn entrants(&self, contender: &'static Contender, salt: u64) -> Vec<Entrant<'a>> {
+    fn finalists(&self, space: &'static Space, salt: u64) -> Vec<Finalist<'a>> {
         let build = |point: &[f64]| {
-            let strategy = (contender.build)(&mut Knobs::at(point), &self.case);
-            strategy.without_idle_settings(&self.stage.layout)
+            let strategy = (space.build)(&mut Params::at(point), &self.case);
+            strategy.without_idle_settings(&self.bench.layout)
         };
-        let mut knobs = Knobs::default();
-        (contender.build)(&mut knobs, &self.case);
+        let mut params = Params::default();
+        (space.build)(&mut params, &self.case);
         let search = |starts: &[&[f64]], trials: usize, lucks: Range<u32>| {
             let mut search =
-                Search::new(knobs.ranges.clone(), self.stage.setting.seed.wrapping_add(salt));
-            search.start_at(&knobs.start);
+                Search::new(params.ranges.clone(), self.bench.options.seed.wrapping_add(salt));
+            search.start_at(&params.start);
             starts.iter().for_each(|start| search.start_at(start));
             search.run(trials, |point| {
                 (self.progress)();
                 let strategy = build(point);
-                let mut rehearsal = Rehearsal::new(self.stage, &strategy, self.within);
-                rehearsal.watch(lucks.clone(), lucks.end | 1);
-                self.score(&strategy, &rehearsal)
+                let mut evaluation =
+                    Evaluation::new(self.bench, &strategy, self.within, self.skips_outages);
+                evaluation.watch(lucks.clone(), lucks.end | 1);
+                self.score(&strategy, &evaluation)
             });
             search
         };
 
-        let (trials, finals) = trials_of(contender, self.effort);
+        let (trials, finals) = trials_of(space, self.effort);
         let mut searched = search(&[], trials, 0..1);
         if finals > 0 {
             let best = searched.ranked().into_iter().take(FINAL.0.min(finals / 2));
@@ -138,43 +148,46 @@ impl<'a> Tuning<'a> {
                 search(&best.map(|tried| &tried.point[..]).collect::<Vec<_>>(), finals, FINAL.1);
         }
 
-        let has_play_off = finals > 0;
+        let has_run_off = finals > 0;
         let (start, mut chosen) = (&searched.tried()[0], searched.ranked());
-        chosen.truncate(if has_play_off { FINALISTS } else { 1 });
-        if has_play_off {
+        chosen.truncate(if has_run_off { FINALISTS } else { 1 });
+        if has_run_off {
             chosen.retain(|tried| tried.point != start.point);
             chosen.push(start);
         }
-        let entrant = |tried: &Tried| {
+        let finalist = |tried: &Tried| {
             let strategy = build(&tried.point);
-            let rehearsal = Rehearsal::new(self.stage, &strategy, self.within);
-            Entrant { contender, strategy, rehearsal, score: tried.score.clone() }
+            let evaluation =
+                Evaluation::new(self.bench, &strategy, self.within, self.skips_outages);
+            Finalist { space, strategy, evaluation, score: tried.score.clone() }
         };
-        chosen.into_iter().map(entrant).collect()
+        chosen.into_iter().map(finalist).collect()
     }
 
-    /// A contender drops out with all its entrants or with none: until the rare losses have been met,
+    /// A space drops out with all its finalists or with none: until the rare losses have been met,
     /// its reckless settings look better than its careful ones.
-    fn play_off(&self, entrants: &mut Vec<Entrant<'_>>) {
+    fn run_off(&self, finalists: &mut Vec<Finalist<'_>>) {
         for (lead, lucks) in ROUNDS {
-            let scores = entrants.iter().map(|entrant| entrant.score.clone());
+            let scores = finalists.iter().map(|finalist| finalist.score.clone());
             let Some(leader) = scores.min_by_key(Score::order) else { return };
             let bar = Score { costs: vec![leader.cost() * lead], ..leader };
-            let close = entrants.iter().filter(|entrant| entrant.score.order() <= bar.order());
-            let close = Vec::from_iter(close.map(|entrant| entrant.contender));
-            entrants.retain(|entrant| close.iter().any(|&it| std::ptr::eq(it, entrant.contender)));
-            entrants.par_iter_mut().for_each(|Entrant { strategy, rehearsal, score, .. }| {
-                rehearsal.watch(lucks.clone(), ROUNDS[2].1.end | 1);
-                *score = self.score(strategy, rehearsal);
-            });
+            let close = finalists.iter().filter(|finalist| finalist.score.order() <= bar.order());
+            let close = Vec::from_iter(close.map(|finalist| finalist.space));
+            finalists.retain(|finalist| close.iter().any(|&it| std::ptr::eq(it, finalist.space)));
+            finalists.par_iter_mut().for_each(
+                |Finalist { strategy, evaluation, score, .. }| {
+                    evaluation.watch(lucks.clone(), ROUNDS[2].1.end | 1);
+                    *score = self.score(strategy, evaluation);
+                },
+            );
         }
     }
 
-    fn score(&self, strategy: &Strategy, rehearsal: &Rehearsal<'_>) -> Score {
-        let score = Score::of(rehearsal.cost());
+    fn score(&self, strategy: &Strategy, evaluation: &Evaluation<'_>) -> Score {
+        let score = Score::of(evaluation.cost());
         match strategy.send.budget {
             Some(_) => score,
-            None => score.at_most(rehearsal.bytes_per_s(), self.budget),
+            None => score.at_most(evaluation.bytes_per_s(), self.budget),
         }
     }
 }

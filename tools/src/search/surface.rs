@@ -1,6 +1,8 @@
 //! A smooth guess at how an untried place would do: radial basis functions through the trials
 //! nearest to the best, one set for the rank of the cost and one for being within the constraints.
 
+use waylay::linear::solve;
+
 use super::score::ordered;
 use super::{Range, Tried};
 
@@ -35,18 +37,16 @@ impl Surface {
         });
 
         let near: Vec<&Tried> = near.iter().map(|&(_, index)| &tried[index]).collect();
-        let row = |(rank, tried): (usize, &&Tried)| {
-            let mut row: Vec<f64> =
-                near.iter().map(|other| surface.bump(&tried.place, &other.place)).collect();
-            row[rank] += SLACK;
+        let (mut matrix, mut weights) = (Vec::new(), Vec::new());
+        for (rank, tried) in near.iter().enumerate() {
+            matrix
+                .push(Vec::from_iter(near.iter().map(|it| surface.bump(&tried.place, &it.place))));
+            matrix[rank][rank] += SLACK;
             // Far from any trial both are 0: a middling rank, and no reason to doubt the constraints.
-            row.extend([
-                rank as f64 / near.len() as f64 - 0.5,
-                f64::from(!is_lost && !tried.score.is_allowed()),
-            ]);
-            row
-        };
-        let weights = solve(near.iter().enumerate().map(row).collect());
+            let is_outside = !is_lost && !tried.score.is_allowed();
+            weights.push([rank as f64 / near.len() as f64 - 0.5, f64::from(is_outside)]);
+        }
+        solve(&mut matrix, &mut weights);
         surface.bumps = near.iter().map(|tried| tried.place.clone()).zip(weights).collect();
         surface
     }
@@ -70,22 +70,4 @@ impl Surface {
     fn apart(&self, a: &[f64], b: &[f64]) -> f64 {
         self.ranges.iter().zip(a).zip(b).map(|((range, &a), &b)| range.apart(a, b)).sum()
     }
-}
-
-/// Solves equations whose matrix is positive definite. Each row ends with two right-hand sides.
-fn solve(mut rows: Vec<Vec<f64>>) -> Vec<[f64; 2]> {
-    for pivot in 0..rows.len() {
-        let lead = std::mem::take(&mut rows[pivot]);
-        for row in rows.iter_mut().filter(|row| !row.is_empty()) {
-            let factor = row[pivot] / lead[pivot];
-            row[pivot..]
-                .iter_mut()
-                .zip(&lead[pivot..])
-                .for_each(|(cell, lead)| *cell -= factor * lead);
-        }
-        rows[pivot] = lead;
-    }
-    let weights =
-        |(index, row): (usize, &Vec<f64>)| [0, 1].map(|side| row[rows.len() + side] / row[index]);
-    rows.iter().enumerate().map(weights).collect()
 }

@@ -190,6 +190,22 @@ fn the_delay_that_is_recommended_adds_at_most_100_ms_to_the_links_own() {
 }
 
 #[test]
+fn an_outage_in_the_recording_does_not_change_the_recommendation() {
+    let (_, project) = compare(1.0, "--help");
+    let recommended = |outage: std::ops::Range<u32>| {
+        let pings = (0..300).filter(|ping| !outage.contains(ping));
+        let rows: String = pings.map(|ping| format!("{},{}\n", ping * 50, 20 + ping % 3)).collect();
+        project.write("gap.csv", format!("time_ms,rtt_ms\n{rows}"));
+        let arguments = "--motion run.csv --trace gap.csv --only hermite --effort 0.1 --json";
+        let report = json(&project.waylay(&format!("compare {arguments}")));
+        ["budget", "delay_ms"].map(|limit| number(&report[limit]))
+    };
+    let steady = recommended(0..0);
+    assert!(steady[1] > 0.0, "{steady:?}");
+    assert_eq!(recommended(80..100), steady);
+}
+
+#[test]
 fn with_delay_to_spare_trail_sends_at_least_a_tick_ahead() {
     let arguments = "--motion run.csv --link lan --budget 1000 --delay 300ms --only trail --json";
     let report = json(&compare(1.0, &format!("{arguments} --tick-rate 20")).0);
@@ -340,6 +356,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("--motion run.csv --only trial", "did you mean \"trail\"?"),
         ("--motion run.csv --columns x=z", "no column is called \"z\""),
         ("--motion run.csv --columns t=t:ms", "at least 4 s are needed"),
+        ("--motion run.csv --up y", "`up` has no effect"),
         ("--motion run.csv --frames run.csv", "run.csv"),
     ] {
         compare(1.0, arguments).0.expect(2, message);

@@ -16,6 +16,9 @@ use crate::table::Table;
 /// By default a teleport is this many times longer than the 95th percentile of steps.
 const TELEPORT_STEPS: f64 = 10.0;
 
+pub(super) const NO_ROTATIONS: &str =
+    "`up` has no effect, since it has no quaternions or Euler angles";
+
 pub(super) const NO_FRAME_RATE: &str =
     "its times seem to be frame numbers, and it does not say how long a frame is";
 
@@ -63,6 +66,9 @@ impl Recording {
         let mappings = options.columns.map(&table, frame_rate.is_some())?;
         let rotations: Vec<_> =
             mappings.iter().map(|mapping| Rotations::of(&table, mapping, options.up)).collect();
+        if options.up.is_some() && rotations.iter().all(|rotations| rotations.up.is_none()) {
+            return Err(file.problem(NO_ROTATIONS).hint("leave out `up` (--up)"));
+        }
         let entries = Entries::read(&table, &mappings, &rotations)?;
         let pairs = || entries.entities.iter().flat_map(|rows| rows.iter().zip(&rows[1..]));
         let steps: Vec<f64> = pairs().map(|(from, to)| to.time - from.time).collect();

@@ -14,7 +14,7 @@ pub(super) struct Rotations {
     angles: [Option<Angle>; 2],
     quaternion: Option<[usize; 4]>,
     /// The axis that is up, if it matters.
-    up: Option<Up>,
+    pub up: Option<Up>,
 }
 
 /// A column of angles: degrees are `scale` times its number, plus `offset`.

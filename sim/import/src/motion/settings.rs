@@ -6,10 +6,10 @@ use serde::Deserialize;
 use waylay_core::kernel::{Stream, Time};
 use waylay_core::value::{DataFile, Loader, Problem, Spanned, composed};
 use waylay_netcode::motion::{
-    Curve, Layout, Motion, Platformer, Up, Vec3, Waypoints, bounds, usual_speed,
+    Curve, Ends, Layout, Motion, Platformer, Up, Vec3, Waypoints, bounds, usual_speed,
 };
 
-use super::recording::NO_FRAME_RATE;
+use super::recording::{NO_FRAME_RATE, NO_ROTATIONS};
 use super::{Columns, ReadOptions, Recording};
 
 /// The most solids in a platformer's world.
@@ -22,7 +22,7 @@ pub enum MotionSettings {
     /// Standing at one point.
     Still(Vec3),
     /// From point to point.
-    Waypoints(Waypoints),
+    Waypoints(Spanned<Waypoints>),
     /// A straight line, or with an acceleration a parabola.
     #[serde(alias = "Parabola")]
     Line {
@@ -128,6 +128,36 @@ impl Mover {
 }
 
 impl MotionSettings {
+    /// What is wrong with the first setting that the others leave without effect, if there is one.
+    fn idle_setting(&self) -> Option<Problem> {
+        let (span, settings) = match self {
+            MotionSettings::Waypoints(route) => {
+                let is_still = route.points.iter().all(|point| *point == route.points[0]);
+                let why = "when the points are all in one place";
+                let settings = vec![
+                    ("speed", is_still && route.speed != usual_speed(), why),
+                    ("pause", is_still && route.pause > Time::ZERO, why),
+                    ("ends", is_still && route.ends != Ends::Loop, why),
+                ];
+                (route.span, settings)
+            }
+            MotionSettings::Platformer(body) => {
+                let never_lands = body.world.gravity == 0.0 || body.world.solids.is_empty();
+                let has_jump = ![0.0, Platformer::default().jump].contains(&body.jump);
+                let has_depth = body.world.solids.iter().any(|it| [it.from.z, it.to.z] != [0.0; 2]);
+                let settings = vec![
+                    ("jump", has_jump && never_lands, "without gravity and a solid to stand on"),
+                    ("z", has_depth, "on a solid, which reaches without end along it"),
+                ];
+                (body.span, settings)
+            }
+            _ => return None,
+        };
+        let (name, _, why) = settings.into_iter().find(|(_, is_idle, _)| *is_idle)?;
+        let problem = Problem::at(span, format!("`{name}` has no effect {why}"));
+        Some(problem.hint(format!("remove `{name}`")))
+    }
+
     /// Loads the motion of the entity called `name`.
     pub fn load(
         &self,
@@ -135,6 +165,7 @@ impl MotionSettings {
         loader: &mut Loader<'_>,
         recordings: &mut Recordings,
     ) -> Result<Mover, Problem> {
+        self.idle_setting().map_or(Ok(()), |problem| loader.refuse(problem))?;
         let round =
             |lap: &Lap, curve: Curve| Mover::fixed(curve, curve.at(0.0).1.length(), &[lap.center]);
         Ok(match self {
@@ -221,6 +252,10 @@ fn read(
         Ok(recording) => return Ok(Some(recording)),
         Err(problem) => problem,
     };
+    if problem.message().ends_with(NO_ROTATIONS) {
+        loader.refuse(problem)?;
+        return read(file, &ReadOptions { up: None, ..options.clone() }, loader);
+    }
     let lacks_rate = problem.message().ends_with(NO_FRAME_RATE);
     if !(loader.is_of_format_1 && lacks_rate) {
         loader.refuse(problem)?;

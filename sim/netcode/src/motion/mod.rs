@@ -45,6 +45,7 @@ mod measure;
 mod pose;
 mod receive;
 mod send;
+mod sending;
 mod source;
 mod strategies;
 mod trail;
@@ -58,11 +59,12 @@ pub use pose::{Pose, Sample, Up, Vec3, turn, wrap};
 pub(crate) use receive::Clock;
 pub use receive::{MAX_ENTITIES, Playback, Receiver, Smoother};
 pub use send::{Policy, Reporter, Sender};
+pub use sending::{Batch, Detail, Sending};
 pub use source::{Curve, Ends, Key, Motion, Platformer, Track, Waypoints, usual_speed};
 pub use strategies::{
-    Acceleration, Adaptive, Blend, DeadReckoning, Hermite, Lightyear, Linear, Mirror, Sending,
-    Smoothing, Snap, Source, Strategy, Threshold, Unity,
+    Acceleration, Adaptive, Blend, DeadReckoning, Hermite, Lightyear, Linear, Mirror, Smoothing,
+    Snap, Source, Strategy, Threshold, Trail, Unity,
 };
-pub use trail::{Forecast, Forecaster, Learner, Piece, Trail};
-pub use wire::{Batch, BitReader, BitWriter, Detail, Malformed, Update};
+pub use trail::{Forecast, Forecaster, Learner, Segment};
+pub use wire::{BitReader, BitWriter, Malformed, Update};
 pub use world::{Body, Solid, World};

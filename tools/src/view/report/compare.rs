@@ -125,10 +125,10 @@ type Shown = BTreeMap<(Time, usize), Vec3>;
 
 /// Gives `page` an animation of the frames that were scored, and returns the chart of their errors.
 fn race(report: &Report<'_>, rate: u32, page: &mut Page) -> Section {
-    let [_, scored] = report.stage.halves();
+    let [_, scored] = report.bench.halves();
     let watch = |entry| {
         let mut shown = Shown::new();
-        report.stage.film(entry, |time, entity, pose| {
+        report.bench.for_each_frame(entry, |time, entity, pose| {
             shown.extend(
                 (time <= scored.start + ANIMATED).then_some(((time, entity), pose.position)),
             );

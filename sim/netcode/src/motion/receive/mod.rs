@@ -3,64 +3,23 @@
 mod buffer;
 mod clock;
 mod reckoning;
-
-use std::sync::Arc;
+mod smoother;
 
 pub(super) use buffer::{Buffered, Join, Rejoin, Spline, Straight};
 pub(super) use clock::SETTLING;
 pub(super) use reckoning::Reckoning;
+pub(super) use smoother::Behind;
+pub use smoother::{Playback, Smoother};
 
 pub(crate) use clock::Clock;
 use waylay_core::kernel::Time;
 
-use super::trail::{Piece, PieceFormat, PieceReader};
+use super::trail::{SegmentFormat, SegmentReader};
 use super::wire::UpdateFormat;
-use super::{BitReader, Layout, Malformed, Pose, Strategy, Update};
+use super::{BitReader, Layout, Malformed, Pose, Smoothing, Strategy, Update};
 
 /// The most entities that one receiver follows.
 pub const MAX_ENTITIES: usize = 100_000;
-
-/// Makes one entity's pose out of its updates. Times are seconds on the owner's clock.
-pub trait Smoother {
-    /// Takes an update that arrived while `time` was being played. Updates may come in any order,
-    /// and more than once.
-    fn receive(&mut self, update: &Update, time: f64);
-
-    /// Takes a piece of path from a `trail` sender. By default that is an update for each tick.
-    fn receive_piece(&mut self, piece: &Arc<Piece>, time: f64) {
-        piece.updates().for_each(|update| self.receive(&update, time));
-    }
-
-    /// The pose to draw for `time`, if anything is known.
-    fn show(&mut self, time: f64) -> Option<Pose>;
-}
-
-/// Chooses the moment of the owner's past to play.
-///
-/// `now` is the receiver's estimate of the owner's clock, less the link's least delay: the stamp
-/// that a packet would bear if it arrived now without being held up.
-pub trait Playback {
-    /// Notes the arrival of the first packet stamped `sent`.
-    fn arrived(&mut self, _sent: f64, _now: f64) {}
-
-    /// Notes that a ping to the owner came back after this many seconds.
-    fn round_trip(&mut self, _seconds: f64) {}
-
-    /// Notes that the estimate has jumped, so that packets were not as late as they seemed.
-    fn restart(&mut self) {}
-
-    /// The moment to play.
-    fn time(&mut self, now: f64) -> f64;
-}
-
-/// Plays a fixed number of seconds behind, or ahead if that is negative.
-pub(super) struct Behind(pub f64);
-
-impl Playback for Behind {
-    fn time(&mut self, now: f64) -> f64 {
-        now - self.0
-    }
-}
 
 /// Shows the entities of one [`Sender`](super::Sender).
 pub struct Receiver {
@@ -103,14 +62,14 @@ impl Heard {
 
 enum Format {
     Updates(UpdateFormat),
-    Pieces(PieceFormat),
+    Segments(SegmentFormat),
 }
 
 struct Entity {
     id: u32,
     smoother: Box<dyn Smoother>,
     newest: Option<Update>,
-    pieces: PieceReader,
+    segments: SegmentReader,
     updates: u32,
     /// What to go on showing between a restart of the owner's clock and the next update.
     held: Option<Pose>,
@@ -123,9 +82,9 @@ impl Receiver {
         Receiver {
             rate: layout.rate(),
             stamp_bits: layout.stamp_bits(),
-            format: match PieceFormat::of(strategy, layout) {
-                Some(format) => Format::Pieces(format),
-                None => Format::Updates(UpdateFormat::new(strategy, layout)),
+            format: match &strategy.smoothing {
+                Smoothing::Trail(trail) => Format::Segments(trail.format(&strategy.send, layout)),
+                _ => Format::Updates(UpdateFormat::new(&strategy.send, strategy.detail(), layout)),
             },
             make_smoother: Box::new(move |_| own_strategy.smoother(&own_layout)),
             playback: strategy.playback(layout),
@@ -185,7 +144,7 @@ impl Receiver {
             let id = u32::try_from(next_id + bits.unsigned(0)?).map_err(|_| Malformed)?;
             next_id = u64::from(id) + 1;
             let place = self.admit(id)?;
-            let Entity { smoother, newest, pieces, updates, .. } = &mut self.entities[place];
+            let Entity { smoother, newest, segments, updates, .. } = &mut self.entities[place];
             *updates = updates.wrapping_add(1);
             match &self.format {
                 Format::Updates(format) => {
@@ -197,9 +156,9 @@ impl Receiver {
                     }
                     smoother.receive(&update, time);
                 }
-                Format::Pieces(format) => {
-                    pieces.read(format, tick, &mut bits, |piece| {
-                        smoother.receive_piece(piece, time)
+                Format::Segments(format) => {
+                    segments.read(format, tick, &mut bits, |segment| {
+                        smoother.receive_segment(segment, time)
                     })?;
                 }
             }
@@ -281,7 +240,7 @@ impl Receiver {
 
 impl Entity {
     fn new(id: u32, smoother: Box<dyn Smoother>, held: Option<Pose>) -> Entity {
-        Entity { id, smoother, newest: None, pieces: PieceReader::default(), updates: 0, held }
+        Entity { id, smoother, newest: None, segments: SegmentReader::default(), updates: 0, held }
     }
 
     #[inline]

@@ -3,10 +3,11 @@
 mod budget;
 mod history;
 mod packer;
-mod periodic;
+mod policy;
 mod reporter;
 
-pub(super) use periodic::Periodic;
+pub use policy::Policy;
+pub(super) use policy::{Heartbeat, Periodic};
 pub use reporter::Reporter;
 
 use budget::Budget;
@@ -14,33 +15,10 @@ use packer::Packer;
 use waylay_core::kernel::Time;
 
 use super::receive::SETTLING;
-use super::{BitWriter, Layout, Pose, Sample, Strategy};
+use super::{Layout, Pose, Sample, Strategy};
 
 /// An entity this near to being due, as a share of the bar, joins a packet that is going anyway.
 const RIDE_ALONG: f64 = 0.25;
-
-/// Decides when one entity is worth sending, and writes its entry in a packet.
-///
-/// A policy of your own writes with a [`Reporter`], and then any receiver can read it.
-pub trait Policy {
-    /// Takes the entity's state on `tick`. Ticks follow each other unless it has teleported.
-    fn observe(&mut self, tick: i64, sample: &Sample);
-
-    /// How pressing it would be to send after waiting `wait` more ticks, as a squared error over
-    /// a squared threshold. A packet goes when this passes 1, or the bar that a budget sets.
-    /// Infinity passes any bar, and 0 never does.
-    fn urgency(&self, wait: u32) -> f64;
-
-    /// Writes the entry for the tick last observed.
-    fn write(&mut self, out: &mut BitWriter);
-
-    /// Notes that a receiver may have none of the entries so far, so the next must stand alone.
-    fn start_afresh(&mut self) {}
-
-    /// Notes the bar that the packet about to be written has passed. The higher it is, the scarcer
-    /// bytes are.
-    fn note_bar(&mut self, _bar: f64) {}
-}
 
 /// Sends the motion of any number of entities, which share its packets.
 pub struct Sender {

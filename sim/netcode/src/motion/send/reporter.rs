@@ -3,7 +3,7 @@
 use super::history::History;
 use crate::motion::pose::steady;
 use crate::motion::wire::UpdateFormat;
-use crate::motion::{BitWriter, Layout, Sample, Strategy, Update, Vec3};
+use crate::motion::{BitWriter, Detail, Layout, Sample, Sending, Update, Vec3};
 
 /// Enough ticks for three of the longest window.
 const KEPT: usize = 16;
@@ -26,14 +26,18 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    /// A reporter in the format that `strategy` sets.
-    pub fn new(strategy: &Strategy, layout: &Layout) -> Reporter {
-        let history = |batch| History::new(batch, strategy.buffer(layout) * layout.rate()).into();
+    /// For a receiver that plays `buffer` seconds behind.
+    pub(in crate::motion) fn with_format(
+        send: &Sending,
+        detail: Detail,
+        buffer: f64,
+        layout: &Layout,
+    ) -> Reporter {
         Reporter {
-            history: strategy.send.batch.map(history),
-            format: UpdateFormat::new(strategy, layout),
+            history: send.batch.map(|batch| History::new(batch, buffer * layout.rate()).into()),
+            format: UpdateFormat::new(send, detail, layout),
             rate: layout.rate(),
-            window: (strategy.send.window as usize).clamp(1, KEPT / 3),
+            window: (send.window as usize).clamp(1, KEPT / 3),
             tick: 0,
             sample: Sample::default(),
             epoch: 0,

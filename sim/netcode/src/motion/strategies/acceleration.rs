@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::receive::{Buffered, Join, Reckoning, Rejoin};
 use crate::motion::{Smoother, Update, Vec3, bounds};
 
@@ -40,18 +40,18 @@ impl Default for Acceleration {
     }
 }
 
-impl Recipe for Acceleration {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
+impl Parts for Acceleration {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
         let join = Parabola { damping: self.damping };
-        Box::new(Buffered::new(join, self.reckoning(plan), Rejoin::gliding(self.glide)))
+        Box::new(Buffered::new(join, self.reckoning(setup), Rejoin::gliding(self.glide)))
     }
 
-    fn delay(&self, _plan: Plan<'_>) -> f64 {
+    fn delay(&self, _setup: Setup<'_>) -> f64 {
         self.delay.as_secs_f64()
     }
 
-    fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
-        plan.reckon(self.extrapolate, self.drag)
+    fn reckoning(&self, setup: Setup<'_>) -> Reckoning {
+        setup.reckon(self.extrapolate, self.drag)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::receive::{Buffered, Reckoning, Rejoin, Spline};
 use crate::motion::{Playback, Smoother, bounds};
 
@@ -44,33 +44,30 @@ impl Default for Adaptive {
     }
 }
 
-impl Recipe for Adaptive {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        Box::new(Buffered::new(Spline, self.reckoning(plan), Rejoin::gliding(self.glide)))
+impl Parts for Adaptive {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        Box::new(Buffered::new(Spline, self.reckoning(setup), Rejoin::gliding(self.glide)))
     }
 
-    fn delay(&self, plan: Plan<'_>) -> f64 {
-        self.delay.map_or(plan.interval(), Time::as_secs_f64)
+    fn delay(&self, setup: Setup<'_>) -> f64 {
+        self.delay.map_or(setup.interval, Time::as_secs_f64)
     }
 
-    fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
-        let Adaptive { jitters, speed, .. } = *self;
-        let least = self.delay(plan);
-        let goal =
-            Box::new(move |jitter: &Jitter| least + jitters * (jitter.mean + jitter.deviation));
-        Box::new(Tracking::new(goal, speed))
+    fn playback(&self, setup: Setup<'_>) -> Box<dyn Playback> {
+        let (least, jitters, speed) = (self.delay(setup), self.jitters, self.speed);
+        Box::new(JitterBuffer {
+            least,
+            jitters,
+            speed,
+            wanted: least,
+            buffer: least,
+            ..JitterBuffer::default()
+        })
     }
 
-    fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
-        plan.reckon(self.extrapolate, self.drag)
+    fn reckoning(&self, setup: Setup<'_>) -> Reckoning {
+        setup.reckon(self.extrapolate, self.drag)
     }
-}
-
-/// Moving averages of how late packets are, in seconds.
-#[derive(Default)]
-struct Jitter {
-    pub mean: f64,
-    pub deviation: f64,
 }
 
 /// The averages reach back this many seconds, or 16 packets if that is longer. Going by time makes
@@ -81,10 +78,14 @@ const MEMORY: f64 = 1.5;
 const JUMP: f64 = 0.25;
 
 /// A playback that moves its buffer towards a length worked out from the jitter.
-struct Tracking {
-    goal: Box<dyn Fn(&Jitter) -> f64>,
+#[derive(Default)]
+struct JitterBuffer {
+    least: f64,
+    jitters: f64,
     speed: f64,
-    jitter: Jitter,
+    /// Moving averages of how late packets are, and of the deviation from that, in seconds.
+    mean: f64,
+    deviation: f64,
     wanted: f64,
     buffer: f64,
     /// When the last packet came, and when the last frame was drawn.
@@ -92,28 +93,19 @@ struct Tracking {
     last: Option<f64>,
 }
 
-impl Tracking {
-    pub fn new(goal: Box<dyn Fn(&Jitter) -> f64>, speed: f64) -> Tracking {
-        let jitter = Jitter::default();
-        let buffer = goal(&jitter);
-        Tracking { goal, speed, jitter, wanted: buffer, buffer, arrival: None, last: None }
-    }
-}
-
-impl Playback for Tracking {
+impl Playback for JitterBuffer {
     fn arrived(&mut self, sent: f64, now: f64) {
         let gap = now - self.arrival.replace(now).unwrap_or(now);
         let weight = (gap / MEMORY).clamp(0.0, 1.0 / 16.0);
         // One freak packet, or one long frame, says little about the link.
-        let surprise = (now - sent - self.jitter.mean).min(4.0 * self.jitter.deviation + 0.02);
-        self.jitter.mean += surprise * weight;
-        self.jitter.deviation += (surprise.abs() - self.jitter.deviation) * weight;
-        self.wanted = (self.goal)(&self.jitter);
+        let surprise = (now - sent - self.mean).min(4.0 * self.deviation + 0.02);
+        self.mean += surprise * weight;
+        self.deviation += (surprise.abs() - self.deviation) * weight;
+        self.wanted = self.least + self.jitters * (self.mean + self.deviation);
     }
 
     fn restart(&mut self) {
-        self.jitter = Jitter::default();
-        self.buffer = (self.goal)(&self.jitter);
+        (self.mean, self.deviation, self.buffer) = (0.0, 0.0, self.least);
     }
 
     fn time(&mut self, now: f64) -> f64 {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::receive::Reckoning;
 use crate::motion::{Detail, Pose, Smoother, Update, bounds};
 
@@ -32,18 +32,18 @@ impl Default for Blend {
     }
 }
 
-impl Recipe for Blend {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        let over = self.over.map_or(plan.interval(), Time::as_secs_f64);
-        Box::new(Blending { over, reckoning: self.reckoning(plan), fade: None })
+impl Parts for Blend {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        let over = self.over.map_or(setup.interval, Time::as_secs_f64);
+        Box::new(Blending { over, reckoning: self.reckoning(setup), fade: None })
     }
 
-    fn delay(&self, _plan: Plan<'_>) -> f64 {
+    fn delay(&self, _setup: Setup<'_>) -> f64 {
         -self.lead.as_secs_f64()
     }
 
-    fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
-        plan.reckon(self.extrapolate, self.drag)
+    fn reckoning(&self, setup: Setup<'_>) -> Reckoning {
+        setup.reckon(self.extrapolate, self.drag)
     }
 
     fn detail(&self) -> Detail {

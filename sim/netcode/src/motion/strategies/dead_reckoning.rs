@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::receive::Reckoning;
 use crate::motion::{Pose, Smoother, Update, bounds};
 
@@ -28,17 +28,17 @@ impl Default for DeadReckoning {
     }
 }
 
-impl Recipe for DeadReckoning {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        Box::new(Newest::new(self.reckoning(plan)))
+impl Parts for DeadReckoning {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        Box::new(Newest::new(self.reckoning(setup)))
     }
 
-    fn delay(&self, _plan: Plan<'_>) -> f64 {
+    fn delay(&self, _setup: Setup<'_>) -> f64 {
         -self.lead.as_secs_f64()
     }
 
-    fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
-        plan.reckon(self.extrapolate, self.drag)
+    fn reckoning(&self, setup: Setup<'_>) -> Reckoning {
+        setup.reckon(self.extrapolate, self.drag)
     }
 }
 

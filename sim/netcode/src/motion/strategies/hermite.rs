@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::receive::{Buffered, Reckoning, Rejoin, Spline};
 use crate::motion::{Smoother, bounds};
 
@@ -35,16 +35,16 @@ impl Default for Hermite {
     }
 }
 
-impl Recipe for Hermite {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        Box::new(Buffered::new(Spline, self.reckoning(plan), Rejoin::gliding(self.glide)))
+impl Parts for Hermite {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        Box::new(Buffered::new(Spline, self.reckoning(setup), Rejoin::gliding(self.glide)))
     }
 
-    fn delay(&self, _plan: Plan<'_>) -> f64 {
+    fn delay(&self, _setup: Setup<'_>) -> f64 {
         self.delay.as_secs_f64()
     }
 
-    fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
-        plan.reckon(self.extrapolate, self.drag)
+    fn reckoning(&self, setup: Setup<'_>) -> Reckoning {
+        setup.reckon(self.extrapolate, self.drag)
     }
 }

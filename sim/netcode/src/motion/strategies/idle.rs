@@ -3,12 +3,9 @@
 use waylay_core::kernel::Time;
 use waylay_core::value::{Loader, Problem, Value};
 
-use super::{
-    Acceleration, Adaptive, Blend, DeadReckoning, Hermite, Linear, Sending, Smoothing, Strategy,
-    Threshold,
-};
-use crate::motion::trail::PieceFormat;
-use crate::motion::{Detail, Layout, Trail};
+use super::{Acceleration, Adaptive, Blend, DeadReckoning, Hermite, Linear};
+use super::{Smoothing, Strategy, Threshold, Trail};
+use crate::motion::{Detail, Layout, Sending};
 
 /// The idle settings found so far: the path to each, and what is wrong with it.
 #[derive(Default)]
@@ -57,8 +54,8 @@ impl Strategy {
         let mut found = Found { path: vec!["send"], ..Found::default() };
         self.reset_sending(layout, has_velocity, &mut found);
         found.path = vec!["smoothing"];
-        let knots = PieceFormat::of(self, layout).map(|format| format.shape.knots as u32);
-        if let (Smoothing::Trail(trail), Some(knots)) = (&mut self.smoothing, knots) {
+        if let Smoothing::Trail(trail) = &mut self.smoothing {
+            let knots = trail.format(&self.send, layout).shape.knots as u32;
             let why = format!("beyond {knots}, since no knot lies more than 64 ticks ahead");
             found.reset("knots", &mut trail.knots, knots, &why);
         }
@@ -68,7 +65,7 @@ impl Strategy {
 
     fn reset_sending(&mut self, layout: &Layout, has_velocity: bool, found: &mut Found) {
         let (sent, usual) = (self.detail(), Sending::default());
-        if self.buffer(layout) == 0.0 {
+        if self.build(layout, |parts, setup| parts.delay(setup)) <= 0.0 {
             let why = match self.smoothing {
                 Smoothing::Trail(_) => "on `trail`, which has `repeats` of its own",
                 _ => "without a `delay` in which older samples could be played",

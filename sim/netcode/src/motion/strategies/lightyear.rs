@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
 use super::on_change::{FollowUp, OnChange, Sensitivity};
-use super::{Engine, Plan, Recipe};
+use super::parts::{Engine, Parts, Setup};
 use crate::motion::receive::{Buffered, Rejoin, Straight};
 use crate::motion::{Detail, Playback, Policy, Pose, Smoother, Update, bounds};
 
@@ -44,26 +44,26 @@ impl Default for Lightyear {
     }
 }
 
-impl Recipe for Lightyear {
+impl Parts for Lightyear {
     fn engine(&self) -> Option<Engine> {
         Some(Engine { version: "lightyear 0.29", rate_setting: "send_interval" })
     }
 
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        let lines = Buffered::new(Straight, self.reckoning(plan), Rejoin::Jump);
-        Box::new(History { lines, interval: plan.interval(), newest: None, is_resting: true })
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        let lines = Buffered::new(Straight, self.reckoning(setup), Rejoin::Jump);
+        Box::new(History { lines, interval: setup.interval, newest: None, is_resting: true })
     }
 
-    fn delay(&self, plan: Plan<'_>) -> f64 {
+    fn delay(&self, setup: Setup<'_>) -> f64 {
         let delay = self.send_interval_ratio * self.send_interval.as_secs_f64();
-        delay.max(self.min_delay.as_secs_f64()) + self.jitter_margin / plan.layout.rate()
+        delay.max(self.min_delay.as_secs_f64()) + self.jitter_margin / setup.layout.rate()
     }
 
-    fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
+    fn playback(&self, setup: Setup<'_>) -> Box<dyn Playback> {
         Box::new(Timeline {
-            delay: self.delay(plan),
+            delay: self.delay(setup),
             jitter_multiple: self.jitter_multiple.into(),
-            tick: 1.0 / plan.layout.rate(),
+            tick: 1.0 / setup.layout.rate(),
             round_trip: None,
             deviation: 0.0,
             lateness: 0.0,
@@ -80,9 +80,9 @@ impl Recipe for Lightyear {
         1.0 / self.send_interval.as_secs_f64()
     }
 
-    fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
+    fn policy(&self, setup: Setup<'_>) -> Box<dyn Policy> {
         let any = Sensitivity { distance: 0.0, degrees: 0.0 };
-        Box::new(OnChange::new(plan, any, FollowUp::Reliably))
+        Box::new(OnChange::new(self, setup, any, FollowUp::Reliably))
     }
 }
 

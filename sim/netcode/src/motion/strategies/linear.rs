@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::receive::{Buffered, Reckoning, Rejoin, Straight};
 use crate::motion::{Smoother, bounds};
 
@@ -39,17 +39,17 @@ impl Default for Linear {
     }
 }
 
-impl Recipe for Linear {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
+impl Parts for Linear {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
         let rejoin = if self.chase { Rejoin::Chase } else { Rejoin::gliding(self.glide) };
-        Box::new(Buffered::new(Straight, self.reckoning(plan), rejoin))
+        Box::new(Buffered::new(Straight, self.reckoning(setup), rejoin))
     }
 
-    fn delay(&self, _plan: Plan<'_>) -> f64 {
+    fn delay(&self, _setup: Setup<'_>) -> f64 {
         self.delay.as_secs_f64()
     }
 
-    fn reckoning(&self, plan: Plan<'_>) -> Reckoning {
-        plan.reckon(self.extrapolate, self.drag)
+    fn reckoning(&self, setup: Setup<'_>) -> Reckoning {
+        setup.reckon(self.extrapolate, self.drag)
     }
 }

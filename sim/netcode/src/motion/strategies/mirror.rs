@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::on_change::{FollowUp, OnChange, Sensitivity};
-use super::{Engine, Plan, Recipe};
+use super::parts::{Engine, Parts, Setup};
 use crate::motion::receive::{Buffered, Reckoning, Rejoin, Straight};
 use crate::motion::{Detail, Playback, Policy, Pose, Smoother, Update, bounds};
 
@@ -87,7 +87,7 @@ impl Mirror {
     }
 }
 
-impl Recipe for Mirror {
+impl Parts for Mirror {
     fn engine(&self) -> Option<Engine> {
         let version = "Mirror 96.11, NetworkTransformUnreliable";
         Some(Engine { version, rate_setting: "syncInterval" })
@@ -118,20 +118,20 @@ impl Recipe for Mirror {
         overruled.into_iter().filter(|(is_so, _)| *is_so).map(|(_, note)| note.into()).collect()
     }
 
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
         let longest_gap = match self.only_sync_on_change {
-            true => BUFFER_RESET * plan.interval() + self.offset(),
+            true => BUFFER_RESET * setup.interval + self.offset(),
             false => f64::INFINITY,
         };
         Box::new(Snapshots { lines: Snapshots::lines(), longest_gap, newest: None })
     }
 
-    fn delay(&self, _plan: Plan<'_>) -> f64 {
+    fn delay(&self, _setup: Setup<'_>) -> f64 {
         self.buffer(0.0) + self.offset()
     }
 
-    fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
-        Box::new(Timeline::new(self.clone(), plan.interval()))
+    fn playback(&self, setup: Setup<'_>) -> Box<dyn Playback> {
+        Box::new(Timeline::new(self.clone(), setup.interval))
     }
 
     fn detail(&self) -> Detail {
@@ -142,12 +142,12 @@ impl Recipe for Mirror {
         f64::from(self.send_rate) / self.multiplier()
     }
 
-    fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
+    fn policy(&self, setup: Setup<'_>) -> Box<dyn Policy> {
         let sensitivity =
             Sensitivity { distance: self.position_sensitivity, degrees: self.rotation_sensitivity };
         match self.only_sync_on_change {
-            true => Box::new(OnChange::new(plan, sensitivity, FollowUp::Once)),
-            false => plan.periodic(),
+            true => Box::new(OnChange::new(self, setup, sensitivity, FollowUp::Once)),
+            false => self.periodic(setup),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How engines send a transform: at a steady rate while it changes, and not while it rests.
 
-use super::Plan;
+use super::parts::{Parts, Setup};
 use crate::motion::{BitWriter, Policy, Pose, Reporter, Sample, turn};
 
 /// Nothing comes back to a sender, so what an engine sends reliably is repeated instead: after this
@@ -46,14 +46,19 @@ pub(super) struct OnChange {
 }
 
 impl OnChange {
-    pub fn new(plan: Plan<'_>, sensitivity: Sensitivity, follow_up: FollowUp) -> OnChange {
-        let Plan { strategy, layout } = plan;
+    pub fn new(
+        engine: &dyn Parts,
+        setup: Setup<'_>,
+        sensitivity: Sensitivity,
+        follow_up: FollowUp,
+    ) -> OnChange {
+        let layout = setup.layout;
         OnChange {
-            reporter: Reporter::new(strategy, layout),
+            reporter: engine.reporter(setup),
             sensitivity,
             follow_up,
             carried: [layout.three_d, layout.facing, layout.head].map(f64::from),
-            periods_per_tick: 1.0 / (plan.interval() * layout.rate()),
+            periods_per_tick: 1.0 / (setup.interval * layout.rate()),
             ticks_per_second: layout.rate() as i64,
             period: 0,
             sent: None,

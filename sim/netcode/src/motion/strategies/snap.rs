@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dead_reckoning::Newest;
-use super::{Plan, Recipe};
+use super::parts::{Parts, Setup};
 use crate::motion::{Detail, Smoother};
 
 /// Shows the last position received.
@@ -11,9 +11,9 @@ use crate::motion::{Detail, Smoother};
 #[serde(deny_unknown_fields)]
 pub struct Snap {}
 
-impl Recipe for Snap {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        Box::new(Newest::new(self.reckoning(plan)))
+impl Parts for Snap {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        Box::new(Newest::new(self.reckoning(setup)))
     }
 
     fn detail(&self) -> Detail {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{Engine, Plan, Recipe};
+use super::parts::{Engine, Parts, Setup};
 use crate::motion::receive::{Buffered, Reckoning, Rejoin, Spline};
 use crate::motion::{Detail, Pose, Smoother, Update, bounds};
 
@@ -68,7 +68,7 @@ impl Source {
     }
 }
 
-impl Recipe for Source {
+impl Parts for Source {
     fn engine(&self) -> Option<Engine> {
         Some(Engine { version: "Source SDK 2013, a player", rate_setting: "cl_updaterate" })
     }
@@ -88,17 +88,17 @@ impl Recipe for Source {
             .collect()
     }
 
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        let curve = Buffered::new(Spline, self.reckoning(plan), Rejoin::Jump);
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        let curve = Buffered::new(Spline, self.reckoning(setup), Rejoin::Jump);
         Box::new(InOrder { curve, newest: f64::MIN })
     }
 
-    fn delay(&self, plan: Plan<'_>) -> f64 {
+    fn delay(&self, setup: Setup<'_>) -> f64 {
         let asked = self.interp().max(self.interp_ratio() / self.rate());
-        ((asked * plan.layout.rate() + 0.5).floor() + 1.0) / plan.layout.rate()
+        ((asked * setup.layout.rate() + 0.5).floor() + 1.0) / setup.layout.rate()
     }
 
-    fn reckoning(&self, _plan: Plan<'_>) -> Reckoning {
+    fn reckoning(&self, _setup: Setup<'_>) -> Reckoning {
         Reckoning::new(Time::from_secs_f64(self.cl_extrapolate_amount), 0.0, None)
     }
 

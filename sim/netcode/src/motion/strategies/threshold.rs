@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::Time;
 
-use super::{DeadReckoning, Plan, Recipe, Smoothing, paired_receiver};
+use super::parts::{Parts, Setup};
+use super::{DeadReckoning, Smoothing, paired_receiver};
 use crate::motion::receive::Reckoning;
+use crate::motion::send::Heartbeat;
 use crate::motion::{
     BitWriter, Detail, Playback, Policy, Reporter, Sample, Smoother, bounds, turn,
 };
@@ -35,70 +37,37 @@ impl Default for Threshold {
     }
 }
 
-impl Recipe for Threshold {
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
-        self.receiver.recipe().smoother(plan)
+impl Parts for Threshold {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
+        self.receiver.parts().smoother(setup)
     }
 
-    fn delay(&self, plan: Plan<'_>) -> f64 {
-        self.receiver.recipe().delay(plan)
+    fn delay(&self, setup: Setup<'_>) -> f64 {
+        self.receiver.parts().delay(setup)
     }
 
-    fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
-        self.receiver.recipe().playback(plan)
+    fn playback(&self, setup: Setup<'_>) -> Box<dyn Playback> {
+        self.receiver.parts().playback(setup)
     }
 
     fn detail(&self) -> Detail {
-        self.receiver.recipe().detail()
+        self.receiver.parts().detail()
     }
 
-    fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
-        let Plan { strategy, layout } = plan;
+    fn policy(&self, setup: Setup<'_>) -> Box<dyn Policy> {
+        let Setup { send, layout, .. } = setup;
         let distance = self.distance.unwrap_or(layout.distance(0.02));
         let angle = self.angle.unwrap_or(distance / layout.degree());
         let weight = |is_sent: bool| if is_sent { 1.0 / angle } else { 0.0 };
         Box::new(OnError {
-            reporter: Reporter::new(strategy, layout),
-            predictor: self.receiver.recipe().reckoning(plan),
+            reporter: self.reporter(setup),
+            predictor: self.receiver.parts().reckoning(setup),
             heartbeat: Heartbeat::new(self.heartbeat, layout.rate()),
             three_d: layout.three_d,
             weights: [1.0 / distance, weight(layout.facing), weight(layout.head)],
-            steps: (strategy.precision(layout), strategy.send.angle_precision),
+            steps: (send.step(layout), send.angle_precision),
             urgency: 0.0,
         })
-    }
-}
-
-/// When an entity must be sent however well it is predicted.
-pub(in crate::motion) struct Heartbeat {
-    ticks: i64,
-    /// The shorter wait after a teleport, whose packet may have been lost.
-    echo: i64,
-    due: i64,
-    teleported: bool,
-}
-
-impl Heartbeat {
-    pub fn new(interval: Time, rate: f64) -> Heartbeat {
-        let ticks = (interval.as_secs_f64() * rate + 0.5) as i64;
-        Heartbeat { ticks, echo: ticks.min((0.2 * rate) as i64), due: 0, teleported: false }
-    }
-
-    pub fn teleport(&mut self, tick: i64) {
-        (self.due, self.teleported) = (tick, true);
-    }
-
-    /// Whether the next packet is the first since a teleport.
-    pub fn follows_teleport(&self) -> bool {
-        self.teleported
-    }
-
-    pub fn is_due(&self, tick: i64) -> bool {
-        tick >= self.due
-    }
-
-    pub fn sent(&mut self, tick: i64) {
-        self.due = tick + if std::mem::take(&mut self.teleported) { self.echo } else { self.ticks };
     }
 }
 

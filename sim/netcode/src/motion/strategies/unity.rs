@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::on_change::{FollowUp, OnChange, Sensitivity};
-use super::{Engine, Plan, Recipe};
+use super::parts::{Engine, Parts, Setup};
 use crate::motion::{Detail, Playback, Policy, Pose, Smoother, Update, bounds};
 
 /// The time constant of the easing, in seconds. The transform keeps its interpolators private, so a
@@ -59,7 +59,7 @@ impl Unity {
     }
 }
 
-impl Recipe for Unity {
+impl Parts for Unity {
     fn engine(&self) -> Option<Engine> {
         Some(Engine {
             version: "Netcode for GameObjects 1.11, NetworkTransform with UseUnreliableDeltas",
@@ -73,21 +73,21 @@ impl Recipe for Unity {
         Vec::from_iter((!is_usual_easing(&self.maximum_interpolation_time)).then(|| note.into()))
     }
 
-    fn smoother(&self, plan: Plan<'_>) -> Box<dyn Smoother> {
+    fn smoother(&self, setup: Setup<'_>) -> Box<dyn Smoother> {
         Box::new(Interpolator {
-            interval: plan.interval(),
+            interval: setup.interval,
             ticks_back: self.ticks_back(),
             waiting: VecDeque::new(),
             line: None,
         })
     }
 
-    fn delay(&self, plan: Plan<'_>) -> f64 {
-        self.server_buffer_sec + self.ticks_back() * plan.interval()
+    fn delay(&self, setup: Setup<'_>) -> f64 {
+        self.server_buffer_sec + self.ticks_back() * setup.interval
     }
 
-    fn playback(&self, plan: Plan<'_>) -> Box<dyn Playback> {
-        Box::new(ServerTime::new(self.delay(plan), plan.interval()))
+    fn playback(&self, setup: Setup<'_>) -> Box<dyn Playback> {
+        Box::new(ServerTime::new(self.delay(setup), setup.interval))
     }
 
     fn detail(&self) -> Detail {
@@ -98,10 +98,10 @@ impl Recipe for Unity {
         self.tick_rate.into()
     }
 
-    fn policy(&self, plan: Plan<'_>) -> Box<dyn Policy> {
+    fn policy(&self, setup: Setup<'_>) -> Box<dyn Policy> {
         let sensitivity =
             Sensitivity { distance: self.position_threshold, degrees: self.rot_angle_threshold };
-        Box::new(OnChange::new(plan, sensitivity, FollowUp::EachSecond))
+        Box::new(OnChange::new(self, setup, sensitivity, FollowUp::EachSecond))
     }
 }
 

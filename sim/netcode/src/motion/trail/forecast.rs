@@ -19,6 +19,26 @@ impl Forecast {
 }
 
 /// Foresees one entity's motion. Only the owner runs it, so it can be as clever as you like.
+///
+/// ```
+/// # mod waylay { pub use waylay_netcode::*; }
+/// use waylay::motion::{Forecast, Forecaster, Layout, Sample, Sender, Strategy, Trail, Vec3};
+///
+/// /// A lift that rises by 0.1 on every tick.
+/// struct Lift;
+///
+/// impl Forecaster for Lift {
+///     fn observe(&mut self, _sample: &Sample) {}
+///
+///     fn forecast(&mut self) -> Forecast {
+///         Forecast(Forecast::TICKS.map(|ticks| Vec3::flat(0.0, 0.1 * ticks as f64)))
+///     }
+/// }
+///
+/// let (strategy, layout) = (Strategy::new(Trail::default()), Layout::default());
+/// let sender = Sender::new(&strategy, &layout)
+///     .with_policy(move |_entity| strategy.policy_with(&layout, Box::new(Lift)));
+/// ```
 pub trait Forecaster {
     /// Takes the entity's state on the next tick.
     fn observe(&mut self, sample: &Sample);

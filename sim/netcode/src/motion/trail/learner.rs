@@ -6,13 +6,12 @@
 
 use std::collections::VecDeque;
 
-use super::memory::{Memory, SIGNS};
+use waylay_core::linear::solve;
+
+use super::memory::{FEATURES, HORIZONS, KEY_SIZE, Memory};
 use super::{Forecast, Forecaster};
 use crate::motion::pose::steady;
 use crate::motion::{Layout, Sample, Vec3};
-
-pub(super) const FEATURES: usize = 9;
-pub(super) const HORIZONS: usize = Forecast::TICKS.len();
 
 /// How many ticks back the features look, and how many ahead a forecast does.
 const BEHIND: usize = 16;
@@ -45,7 +44,7 @@ pub struct Learner {
 #[derive(Clone, Copy, Default)]
 struct Moment {
     features: [f64; FEATURES],
-    signs: [f32; SIGNS],
+    key: [f32; KEY_SIZE],
 }
 
 struct Axis {
@@ -97,12 +96,12 @@ impl Learner {
             1.0,
         ];
 
-        // The weights say how much each sign matters to being alike. Most is on this axis.
+        // The weights say how much each part counts in the nearest-neighbour search. Most is on this axis.
         let [p, q] = [1, 2].map(|next| {
             let other = (axis + next) % 3;
             [0.2 * velocity(other, 0, 1), 0.14 * velocity(other, 0, 8), 0.03 * at(other, 0)]
         });
-        let signs = [
+        let key = [
             now,
             10.0 * acceleration(1),
             2.0 * change,
@@ -117,18 +116,18 @@ impl Learner {
             q[1],
             q[2],
         ];
-        Moment { features, signs: signs.map(|sign| sign as f32) }
+        Moment { features, key: key.map(|part| part as f32) }
     }
 
     /// Learns from the moment whose future has just become known.
     fn learn(&mut self, moments: &[Moment; 3]) {
         for (index, (axis, moment)) in self.axes.iter_mut().zip(moments).enumerate() {
-            let mut surprises = moment.carried_on();
-            for (surprise, ticks) in surprises.iter_mut().zip(Forecast::TICKS) {
-                *surprise = self.path[AHEAD - ticks][index] - self.path[AHEAD][index] - *surprise;
+            let mut residuals = moment.carried_on();
+            for (residual, ticks) in residuals.iter_mut().zip(Forecast::TICKS) {
+                *residual = self.path[AHEAD - ticks][index] - self.path[AHEAD][index] - *residual;
             }
             // A kick that nothing could have foretold should teach little.
-            let weight = 1.0 / (1.0 + surprises[3].abs());
+            let weight = 1.0 / (1.0 + residuals[3].abs());
             for (row, feature) in moment.features.into_iter().enumerate() {
                 let fade =
                     |sum: &mut f64, value: f64| *sum = *sum * KEPT + weight * feature * value;
@@ -138,10 +137,10 @@ impl Learner {
                     .for_each(|(sum, value)| fade(sum, value));
                 axis.outcomes[row]
                     .iter_mut()
-                    .zip(surprises)
+                    .zip(residuals)
                     .for_each(|(sum, value)| fade(sum, value));
             }
-            axis.memory.add(&moment.signs, &moment.features, &surprises, weight);
+            axis.memory.add(&moment.key, &moment.features, &residuals, weight);
         }
     }
 }
@@ -163,36 +162,18 @@ impl Axis {
             return Forecast::TICKS.map(|ticks| moment.features[0] * ticks as f64);
         }
         let (mut moved, mut features) = (moment.carried_on(), moment.features);
-        // The like moments correct the regression only by what it would have missed in them.
-        let (theirs, followed) = self.memory.recall(&moment.signs);
+        // The nearest neighbours correct the regression only by what it would have missed in them.
+        let (theirs, followed) = self.memory.recall(&moment.key);
         features.iter_mut().zip(theirs).for_each(|(feature, theirs)| *feature -= theirs);
         moved.iter_mut().zip(followed).for_each(|(moved, followed)| *moved += followed);
-        for (outcomes, weight) in self.outcomes.iter().zip(solve(self.products, features)) {
+        let (mut products, mut weights) = (self.products, features.map(|feature| [feature]));
+        (0..FEATURES).for_each(|index| products[index][index] += RIDGES[index]);
+        solve(&mut products, &mut weights);
+        for (outcomes, [weight]) in self.outcomes.iter().zip(weights) {
             moved.iter_mut().zip(outcomes).for_each(|(moved, outcome)| *moved += weight * outcome);
         }
         moved
     }
-}
-
-/// Solves `(products + ridges) x = features`.
-fn solve(
-    mut products: [[f64; FEATURES]; FEATURES],
-    mut features: [f64; FEATURES],
-) -> [f64; FEATURES] {
-    (0..FEATURES).for_each(|index| products[index][index] += RIDGES[index]);
-    for pivot in 0..FEATURES {
-        let (lead, value) = (products[pivot], features[pivot]);
-        for row in pivot + 1..FEATURES {
-            let factor = products[row][pivot] / lead[pivot];
-            products[row].iter_mut().zip(lead).for_each(|(cell, lead)| *cell -= factor * lead);
-            features[row] -= factor * value;
-        }
-    }
-    for pivot in (0..FEATURES).rev() {
-        features[pivot] /= products[pivot][pivot];
-        (0..pivot).for_each(|row| features[row] -= products[row][pivot] * features[pivot]);
-    }
-    features
 }
 
 impl Forecaster for Learner {

@@ -1,26 +1,26 @@
-//! The observer's side of `trail`: reading pieces, and following them.
+//! The observer's side of `trail`: reading segments, and following them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::code::{MAX_REACH, Outline, PieceFormat, Place, Side};
-use super::grain::Grain;
-use super::piece::{Piece, Point, Shape, point_of, pose_of, position_of};
+use super::code::{Coder, Extent, MAX_REACH, SegmentFormat, Target};
+use super::resolution::{Coded, Resolution};
+use super::segment::{KnotLayout, Point, Segment, point_of, pose_of, position_of};
 use crate::motion::pose::cubic;
 use crate::motion::wire::EPOCH_BITS;
 use crate::motion::{BitReader, Malformed, Pose, Smoother, Update, Vec3};
 
-/// How many pieces are kept for others to be chained to, and how many wait for theirs.
+/// How many segments are kept for others to be chained to, and how many wait for twaitings.
 const KEPT: usize = 8;
 
 /// Reads one entity's entries.
 #[derive(Default)]
-pub(in crate::motion) struct PieceReader {
-    bases: VecDeque<Arc<Piece>>,
+pub(in crate::motion) struct SegmentReader {
+    bases: VecDeque<Arc<Segment>>,
     orphans: VecDeque<Orphan>,
 }
 
-/// The bits of a chained piece that overtook its base.
+/// The bits of a chained segment that overtook its base.
 struct Orphan {
     last: i64,
     base: i64,
@@ -28,31 +28,31 @@ struct Orphan {
     skipped_bits: u32,
 }
 
-impl PieceReader {
-    /// Reads the entry of a packet stamped `tick`, and passes on each piece that is now known.
+impl SegmentReader {
+    /// Reads the entry of a packet stamped `tick`, and passes on each segment that is now known.
     pub fn read(
         &mut self,
-        format: &PieceFormat,
+        format: &SegmentFormat,
         tick: i64,
         bits: &mut BitReader<'_>,
-        mut take: impl FnMut(&Arc<Piece>),
-    ) -> Result<(), Malformed> {
+        mut take: impl FnMut(&Arc<Segment>),
+    ) -> Coded<()> {
         let mut next = if format.chain > 0 && bits.flag()? {
             self.read_chained(format, tick, bits)?
         } else {
             Some(read_keys(format, tick, bits, &mut take)?)
         };
-        while let Some(piece) = next.take() {
-            take(&piece);
-            let heir = self.orphans.iter().position(|orphan| orphan.base == piece.last);
-            if let Some(orphan) = heir.and_then(|heir| self.orphans.remove(heir)) {
+        while let Some(segment) = next.take() {
+            take(&segment);
+            let waiting = self.orphans.iter().position(|orphan| orphan.base == segment.last);
+            if let Some(orphan) = waiting.and_then(|waiting| self.orphans.remove(waiting)) {
                 let mut bits = BitReader::new(&orphan.bytes);
                 bits.bits(orphan.skipped_bits)?;
-                next = Some(format.code(format.chained(orphan.last, &piece), &mut bits)?);
+                next = Some(format.code(format.chained(orphan.last, &segment), &mut bits)?);
             }
             if format.chain > 0 {
                 self.bases.truncate(KEPT - 1);
-                self.bases.push_front(piece);
+                self.bases.push_front(segment);
             }
         }
         Ok(())
@@ -60,18 +60,18 @@ impl PieceReader {
 
     fn read_chained(
         &mut self,
-        format: &PieceFormat,
+        format: &SegmentFormat,
         last: i64,
         bits: &mut BitReader<'_>,
-    ) -> Result<Option<Arc<Piece>>, Malformed> {
+    ) -> Coded<Option<Arc<Segment>>> {
         let base = last - 1 - bits.unsigned(3)? as i64;
-        if let Some(base) = self.bases.iter().find(|piece| piece.last == base) {
+        if let Some(base) = self.bases.iter().find(|segment| segment.last == base) {
             return format.code(format.chained(last, base), bits).map(Some);
         }
         // The length of an entry does not depend on its base, so any base will do to get past it.
-        let stand_in = Piece::new((base, 0), vec![[0.0; 5]], format.shape, &[], Vec3::ZERO);
+        let dummy = Segment::new((base, 0), vec![[0.0; 5]], format.shape, &[], Vec3::ZERO);
         let start = bits.clone();
-        format.code(format.chained(last, &stand_in), bits)?;
+        format.code(format.chained(last, &dummy), bits)?;
         let (bytes, skipped_bits) = start.up_to(bits);
         self.orphans.truncate(KEPT - 1);
         self.orphans.push_front(Orphan { last, base, bytes: bytes.to_vec(), skipped_bits });
@@ -79,13 +79,13 @@ impl PieceReader {
     }
 }
 
-/// Reads pieces that stand alone. Returns the newest, and passes on those before teleports.
+/// Reads segments that stand alone. Returns the newest, and passes on those before teleports.
 fn read_keys(
-    format: &PieceFormat,
+    format: &SegmentFormat,
     tick: i64,
     bits: &mut BitReader<'_>,
-    take: &mut impl FnMut(&Arc<Piece>),
-) -> Result<Arc<Piece>, Malformed> {
+    take: &mut impl FnMut(&Arc<Segment>),
+) -> Coded<Arc<Segment>> {
     let read_key = |back: usize, bits: &mut BitReader<'_>| {
         let epoch = bits.bits(EPOCH_BITS)? as u8;
         let span = if format.reach > 0 { bits.unsigned(2)? } else { 0 };
@@ -93,7 +93,7 @@ fn read_keys(
             return Err(Malformed);
         }
         let (last, span) = (tick - back as i64, span as usize);
-        format.code(Outline { last, span, epoch, base: None, has_forecast: back == 0 }, bits)
+        format.code(Extent { last, span, epoch, base: None, has_forecast: back == 0 }, bits)
     };
     let newest = read_key(0, bits)?;
     let mut back = newest.points.len();
@@ -105,16 +105,16 @@ fn read_keys(
     Ok(newest)
 }
 
-impl Side for BitReader<'_> {
-    fn grain(&mut self, has_knots: bool) -> Result<Grain, Malformed> {
-        Grain::read(has_knots, self)
+impl Coder for BitReader<'_> {
+    fn resolution(&mut self, has_knots: bool) -> Coded<Resolution> {
+        Resolution::read(has_knots, self)
     }
 
-    fn anchor(&mut self, counts: &mut [i64], _step: f64) -> Result<(), Malformed> {
+    fn anchor(&mut self, counts: &mut [i64], _step: f64) -> Coded<()> {
         self.vector(counts, 4)
     }
 
-    fn order(&mut self, _index: usize, _guess: &Point, _step: f64) -> Result<u32, Malformed> {
+    fn order(&mut self, _index: usize, _guess: &Point, _step: f64) -> Coded<u32> {
         match self.unsigned(1)? {
             half @ 0..8 => Ok(2 * half as u32),
             _ => Err(Malformed),
@@ -122,55 +122,43 @@ impl Side for BitReader<'_> {
     }
 
     #[inline]
-    fn correction(
-        &mut self,
-        _: Place,
-        _guess: f64,
-        _step: f64,
-        order: u32,
-    ) -> Result<i64, Malformed> {
+    fn correction(&mut self, _: Target, _: f64, _: f64, order: u32) -> Coded<i64> {
         self.signed(order)
     }
 
-    fn splits(
-        &mut self,
-        _: usize,
-        _from: usize,
-        _: &[Point],
-        _step: f64,
-    ) -> Result<bool, Malformed> {
+    fn splits(&mut self, _: usize, _: usize, _: &[Point], _: f64) -> Coded<bool> {
         self.flag()
     }
 }
 
-/// Shows each tick from the oldest piece that has a point for it, since later ones repeat it more
-/// coarsely, or else from the forecast of the piece before it.
-pub(super) struct Follower {
-    shape: Shape,
+/// Shows each tick from the oldest segment that has a point for it, since later ones repeat it more
+/// coarsely, or else from the forecast of the segment before it.
+pub(in crate::motion) struct SegmentBuffer {
+    shape: KnotLayout,
     is_curved: bool,
-    /// In order of their last ticks.
-    pieces: VecDeque<Arc<Piece>>,
+    /// In order of twaiting last ticks.
+    segments: VecDeque<Arc<Segment>>,
 }
 
-impl Follower {
-    pub fn new(shape: Shape, is_curved: bool) -> Follower {
-        Follower { shape, is_curved, pieces: VecDeque::new() }
+impl SegmentBuffer {
+    pub fn new(shape: KnotLayout, is_curved: bool) -> SegmentBuffer {
+        SegmentBuffer { shape, is_curved, segments: VecDeque::new() }
     }
 
-    /// Drops the pieces that no frame from `tick` on is shown from.
+    /// Drops the segments that no frame from `tick` on is shown from.
     #[inline]
     fn advance(&mut self, tick: i64) {
-        while self.pieces.get(1).is_some_and(|next| next.last < tick - 1) {
-            self.pieces.pop_front();
+        while self.segments.get(1).is_some_and(|next| next.last < tick - 1) {
+            self.segments.pop_front();
         }
     }
 
     /// The point to show for `tick`, and its epoch.
     #[inline]
     fn point(&self, tick: i64) -> Option<(Point, u8)> {
-        let place = self.pieces.iter().take_while(|piece| piece.last < tick).count();
-        let before = place.checked_sub(1).map(|place| &self.pieces[place]);
-        Some(match (before, self.pieces.get(place)) {
+        let place = self.segments.iter().take_while(|segment| segment.last < tick).count();
+        let before = place.checked_sub(1).map(|place| &self.segments[place]);
+        Some(match (before, self.segments.get(place)) {
             (Some(before), Some(next)) if tick < next.first() && before.epoch == next.epoch => {
                 (before.bridge(next, tick), next.epoch)
             }
@@ -190,21 +178,21 @@ impl Follower {
     }
 }
 
-impl Smoother for Follower {
+impl Smoother for SegmentBuffer {
     fn receive(&mut self, update: &Update, time: f64) {
         let (tick, _) = self.split(update.time + 0.5 / self.shape.rate);
         let (points, trend) =
             (vec![point_of(&update.pose)], update.velocity * (1.0 / self.shape.rate));
-        let piece = Piece::new((tick, update.epoch), points, self.shape, &[], trend);
-        self.receive_piece(&piece, time);
+        let segment = Segment::new((tick, update.epoch), points, self.shape, &[], trend);
+        self.receive_segment(&segment, time);
     }
 
-    fn receive_piece(&mut self, piece: &Arc<Piece>, time: f64) {
-        if let Err(place) = self.pieces.binary_search_by_key(&piece.last, |other| other.last) {
-            self.pieces.insert(place, piece.clone());
+    fn receive_segment(&mut self, segment: &Arc<Segment>, time: f64) {
+        if let Err(place) = self.segments.binary_search_by_key(&segment.last, |other| other.last) {
+            self.segments.insert(place, segment.clone());
         }
-        if self.pieces.len() > 40 * MAX_REACH {
-            self.pieces.pop_front();
+        if self.segments.len() > 40 * MAX_REACH {
+            self.segments.pop_front();
         }
         self.advance(self.split(time).0);
     }

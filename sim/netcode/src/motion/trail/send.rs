@@ -1,16 +1,17 @@
-//! The owner's side of `trail`: when a piece is needed, and the choices in writing it.
+//! The owner's side of `trail`: when a segment is needed, and the choices in writing it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::code::{Outline, PieceFormat, Place, Side};
-use super::grain::{Grader, Grain};
-use super::piece::{Piece, Point, point_of, position_of};
-use super::{Forecast, Forecaster, Trail};
+use super::code::{Coder, Extent, SegmentFormat, Target};
+use super::rate_control::RateControl;
+use super::resolution::{Coded, Resolution};
+use super::segment::{Point, Segment, point_of, position_of};
+use super::{Forecast, Forecaster};
 use crate::motion::receive::Reckoning;
-use crate::motion::strategies::{Heartbeat, Plan};
+use crate::motion::send::Heartbeat;
 use crate::motion::wire::{EPOCH_BITS, nearest};
-use crate::motion::{BitWriter, Malformed, Policy, Sample, turn};
+use crate::motion::{BitWriter, Layout, Policy, Sample, Sending, turn};
 
 /// How far ahead the error of an outage is judged, in seconds.
 const OUTAGE: f64 = 0.1;
@@ -18,99 +19,104 @@ const OUTAGE: f64 = 0.1;
 /// Losses come in bursts: after one, this is taken as the chance of another.
 const BURST: f64 = 0.5;
 
+/// With `repeats: 1`, ticks are repeated only if that makes a key at least this many times as long.
+const LEAST_REPEAT: f64 = 1.6;
+
 /// A receiver that is off by this many thresholds has been kept waiting by the budget.
 const OVERDUE: f64 = 10.0;
 
-/// Sends a piece when the receiver is about to play a tick that it has wrong.
-pub(super) struct JustInTime {
-    format: PieceFormat,
-    forecaster: Box<dyn Forecaster>,
+/// The settings that decide when a segment is sent.
+pub(in crate::motion) struct SendRules {
+    /// The error that is worth a packet.
+    pub distance: f64,
     /// How the path is carried on, if another strategy shows it and so ignores the forecast.
-    reckoning: Option<Reckoning>,
-    heartbeat: Heartbeat,
+    pub reckoning: Option<Reckoning>,
+    pub heartbeat: Heartbeat,
     /// How many ticks back the receiver will be playing when the packet after this one would come.
-    slack: f64,
-    hedge: f64,
-    loss: f64,
-    repeats: usize,
+    pub slack: f64,
+    pub hedge: f64,
+    pub loss: f64,
+    pub repeats: usize,
+}
+
+/// Sends a segment when the receiver is about to play a tick that it has wrong.
+pub(in crate::motion) struct JustInTime {
+    format: SegmentFormat,
+    forecaster: Box<dyn Forecaster>,
+    rules: SendRules,
     /// One over the threshold of each channel; 0 for one that is not sent.
     weights: Point,
     /// The urgency that rounding alone can cause.
     noise: f64,
     /// The most that this can be: what the layout's or the settings' own precision causes.
     most_noise: f64,
-    /// If pieces have a grain, and the bar that the last packet passed.
-    grader: Option<Grader>,
-    bar: f64,
+    /// `None` if `precision` is set.
+    control: Option<RateControl>,
     tick: i64,
     /// The truth on the last few ticks, newest first, and its epoch.
     history: VecDeque<(Point, u8)>,
-    /// The last few pieces, newest first.
-    sent: VecDeque<Arc<Piece>>,
-    /// Until this tick, pieces may be chained.
+    /// The last few segments, newest first.
+    sent: VecDeque<Arc<Segment>>,
+    /// Until this tick, segments may be chained.
     chained_until: i64,
-    /// The ticks of the piece being written, and how much an error matters on each.
+    /// The ticks of the segment being written, and how much an error matters on each.
     truth: Vec<Point>,
-    worth: Vec<f64>,
+    importance: Vec<f64>,
 }
 
 impl JustInTime {
-    pub fn new(trail: &Trail, plan: Plan<'_>, forecaster: Box<dyn Forecaster>) -> JustInTime {
-        let (format, layout) = (PieceFormat::new(trail, plan), plan.layout);
-        let distance = trail.distance.unwrap_or(layout.distance(0.001));
-        let (step, angle_step) = (format.steps[0], plan.strategy.send.angle_precision);
-        // An angle's step counts for no more than a position's, and a grain's is often finer.
+    pub fn new(
+        format: SegmentFormat,
+        rules: SendRules,
+        forecaster: Box<dyn Forecaster>,
+        send: &Sending,
+        layout: &Layout,
+    ) -> JustInTime {
+        let (distance, step, angle_step) = (rules.distance, format.steps[0], send.angle_precision);
+        // An angle's step counts for no more than a position's, and an automatic one is often finer.
         let degree =
-            layout.degree().min(step / angle_step / if format.is_grained { 2.0 } else { 1.0 });
+            layout.degree().min(step / angle_step / if format.has_resolution { 2.0 } else { 1.0 });
         let weight = |channel: usize| match format.steps[channel] {
             0.0 => 0.0,
             _ if channel < 3 => 1.0 / distance,
             _ => degree / distance,
         };
-        let slack = (trail.behind() - trail.margin.as_secs_f64()) * layout.rate();
         let noise = step * step / (distance * distance);
-        let bytes_per_tick = plan.strategy.send.budget.map(|budget| budget / layout.rate());
+        let bytes_per_tick = send.budget.map(|budget| budget / layout.rate());
         JustInTime {
             forecaster,
-            reckoning: trail.receiver.as_ref().map(|receiver| receiver.recipe().reckoning(plan)),
-            heartbeat: Heartbeat::new(trail.heartbeat, layout.rate()),
-            slack: slack.min(format.reach as f64),
-            hedge: trail.hedge,
-            loss: trail.loss,
-            repeats: trail.repeats as usize,
+            rules,
             weights: std::array::from_fn(weight),
             noise,
             most_noise: noise,
-            grader: format.is_grained.then(|| Grader::new(distance, bytes_per_tick)),
-            bar: 1.0,
+            control: format.has_resolution.then(|| RateControl::new(distance, bytes_per_tick)),
             tick: 0,
             history: VecDeque::new(),
             sent: VecDeque::new(),
             chained_until: 0,
             truth: Vec::new(),
-            worth: Vec::new(),
+            importance: Vec::new(),
             format,
         }
     }
 
     /// The chances that none, one, two and so on of the last packets have been lost, or more.
     fn chances(&self) -> impl Iterator<Item = f64> + use<> {
-        [1.0]
-            .into_iter()
-            .chain(std::iter::successors(Some(self.loss), |chance| Some(chance * BURST)))
+        let losses = std::iter::successors(Some(self.rules.loss), |chance| Some(chance * BURST));
+        [1.0].into_iter().chain(losses)
     }
 
-    /// How far `piece` is from the truth `back` ticks ago, in thresholds.
+    /// How far `segment` is from the truth `back` ticks ago, in thresholds.
     #[inline]
-    fn miss(&self, piece: &Piece, back: usize) -> Point {
+    fn miss(&self, segment: &Segment, back: usize) -> Point {
         let tick = self.tick - back as i64;
         match self.history.get(back) {
-            Some((truth, epoch)) if *epoch == piece.epoch && tick > piece.last => {
-                let shown = match &self.reckoning {
-                    None => piece.point(tick),
+            Some((truth, epoch)) if *epoch == segment.epoch && tick > segment.last => {
+                let shown = match &self.rules.reckoning {
+                    None => segment.point(tick),
                     Some(reckoning) => {
                         let time = tick as f64 / self.format.shape.rate;
-                        point_of(&reckoning.pose(&piece.update(piece.last), time))
+                        point_of(&reckoning.pose(&segment.update(segment.last), time))
                     }
                 };
                 let off =
@@ -121,80 +127,86 @@ impl JustInTime {
         }
     }
 
-    /// The squared error of `piece` `back` ticks ago, or the one to come if that is negative.
+    /// The squared error of `segment` `back` ticks ago, or the one to come if that is negative.
     #[inline]
-    fn error(&self, piece: &Piece, back: f64) -> f64 {
+    fn error(&self, segment: &Segment, back: f64) -> f64 {
         let whole = back.max(0.0) as usize;
-        if self.tick - whole as i64 <= piece.last {
+        if self.tick - whole as i64 <= segment.last {
             return 0.0;
         }
-        let (newer, older) = (self.miss(piece, whole), self.miss(piece, whole + 1));
+        let (newer, older) = (self.miss(segment, whole), self.miss(segment, whole + 1));
         let share = back - whole as f64;
         let miss = newer.iter().zip(older).map(|(newer, older)| newer + (older - newer) * share);
         let squared = miss.map(|miss| miss * miss).sum();
         if squared > self.noise { squared } else { 0.0 }
     }
 
-    /// Codes the ticks of `outline` from the history.
-    fn code(&mut self, outline: Outline<'_>, out: &mut BitWriter) -> Option<Arc<Piece>> {
-        let newest = (self.tick - outline.last) as usize;
+    /// Codes the ticks of `extent` from the history.
+    fn code(&mut self, extent: Extent<'_>, out: &mut BitWriter) -> Option<Arc<Segment>> {
+        let newest = (self.tick - extent.last) as usize;
         self.truth.clear();
         self.truth.extend(
-            self.history.range(newest..=newest + outline.span).rev().map(|(point, _)| point),
+            self.history.range(newest..=newest + extent.span).rev().map(|(point, _)| point),
         );
-        let guess = outline.base.map_or([0.0; 5], |base| base.point(outline.last));
+        let guess = extent.base.map_or([0.0; 5], |base| base.point(extent.last));
         for channel in 3..5 {
-            let angle = self.truth[outline.span][channel];
+            let angle = self.truth[extent.span][channel];
             let whole_turns = guess[channel] + turn(guess[channel], angle) - angle;
             self.truth.iter_mut().for_each(|point| point[channel] += whole_turns);
         }
         // A tick that has been sent matters only as much as the chance that it never arrived.
-        let first = outline.last - outline.span as i64;
-        self.worth.clear();
-        self.worth.resize(outline.span + 1, 1.0);
-        for (piece, chance) in self.sent.iter().zip(self.chances().skip(1)) {
-            let covered = (piece.last + 1 - first).clamp(0, self.worth.len() as i64);
-            self.worth[..covered as usize].fill(chance);
+        let first = extent.last - extent.span as i64;
+        self.importance.clear();
+        self.importance.resize(extent.span + 1, 1.0);
+        for (segment, chance) in self.sent.iter().zip(self.chances().skip(1)) {
+            let covered = (segment.last + 1 - first).clamp(0, self.importance.len() as i64);
+            self.importance[..covered as usize].fill(chance);
         }
-        let is_forecast = outline.has_forecast && self.format.shape.knots > 0;
+        let is_forecast = extent.has_forecast && self.format.shape.knots > 0;
         let mut forecast = is_forecast.then(|| self.forecaster.forecast());
-        let (mut grain, mut angle_worth) = (Grain::default(), 1.0);
-        if let Some(grader) = &self.grader {
-            forecast = forecast.map(|forecast| grader.doubted(forecast));
-            grain = grader.grain(&self.format, self.bar, forecast.as_ref());
-            let step = grain.applied_to(&self.format).steps[0] * self.weights[0];
+        let (mut resolution, mut angle_importance) = (Resolution::default(), 1.0);
+        if let Some(control) = &self.control {
+            forecast = forecast.map(|forecast| control.shrunk(forecast));
+            resolution = control.resolution(&self.format, forecast.as_ref());
+            let step = self.format.at(resolution).steps[0] * self.weights[0];
             self.noise = self.most_noise.min(step * step);
-            angle_worth = self.noise / (step * step);
+            angle_importance = self.noise / (step * step);
         }
-        let (truth, worth, axes) = (&self.truth[..], &self.worth[..], self.format.axes);
+        let (truth, importance, axes) = (&self.truth[..], &self.importance[..], self.format.axes);
         let forecast = forecast.unwrap_or_default();
-        let mut writer = Writer { out, truth, worth, angle_worth, forecast, grain, axes };
-        self.format.code(outline, &mut writer).ok()
+        let mut writer =
+            Writer { out, truth, importance, angle_importance, forecast, resolution, axes };
+        self.format.code(extent, &mut writer).ok()
     }
 
-    /// How far `piece` is from the true position `back` ticks ago, in thresholds.
-    fn distance(&self, piece: &Piece, back: usize) -> f64 {
-        position_of(&self.miss(piece, back)).length()
+    /// How far `segment` is from the true position `back` ticks ago, in thresholds.
+    fn distance(&self, segment: &Segment, back: usize) -> f64 {
+        position_of(&self.miss(segment, back)).length()
     }
 
     /// How many ticks back a key goes.
     fn key_span(&self) -> usize {
-        let covered = self.sent.get(self.repeats).map_or(i64::MIN / 2, |piece| piece.last);
+        let covered =
+            self.sent.get(self.rules.repeats).map_or(i64::MIN / 2, |segment| segment.last);
         let span = ((self.tick - covered - 1) as usize).min(self.format.reach);
         let span = span.min(self.history.len() - 1);
+        let Some(newest) = self.sent.front() else { return span };
+        // A few ticks next to the new ones are not worth repeating: after a single loss, the
+        // receiver interpolates those well enough.
+        let new = (self.tick - newest.last - 1) as usize;
+        let is_slight = self.rules.repeats == 1 && (span as f64) < LEAST_REPEAT * new as f64;
+        let span = if is_slight { span.min(new) } else { span };
         // On a budget so tight that the receiver has long been wrong, the path would mend little.
         // The receiver's own bend towards the new point does as well, for nothing.
-        let is_overdue = |newest: &Arc<Piece>| {
-            let then = self.distance(newest, span);
-            self.tick - newest.last > 2 * self.format.reach as i64
-                && then > OVERDUE.max(self.distance(newest, 0) / 3.0)
-        };
-        if self.format.is_grained && self.sent.front().is_some_and(is_overdue) { 0 } else { span }
+        let is_overdue = self.format.has_resolution
+            && new >= 2 * self.format.reach
+            && self.distance(newest, span) > OVERDUE.max(self.distance(newest, 0) / 3.0);
+        if is_overdue { 0 } else { span }
     }
 
-    /// Writes pieces that stand alone, back to `oldest` ticks ago: one, and another for each
+    /// Writes segments that stand alone, back to `oldest` ticks ago: one, and another for each
     /// teleport on the way. Returns the newest.
-    fn write_keys(&mut self, oldest: usize, out: &mut BitWriter) -> Option<Arc<Piece>> {
+    fn write_keys(&mut self, oldest: usize, out: &mut BitWriter) -> Option<Arc<Segment>> {
         let (mut back, mut newest) = (0, None);
         while back <= oldest {
             let epoch = self.history[back].1;
@@ -205,9 +217,9 @@ impl JustInTime {
                 out.unsigned(span as u64, 2);
             }
             let last = self.tick - back as i64;
-            let piece =
-                self.code(Outline { last, span, epoch, base: None, has_forecast: back == 0 }, out);
-            newest = newest.or(piece);
+            let segment =
+                self.code(Extent { last, span, epoch, base: None, has_forecast: back == 0 }, out);
+            newest = newest.or(segment);
             back += span + 1;
             if back <= self.format.reach {
                 out.flag(back <= oldest);
@@ -228,7 +240,7 @@ impl Policy for JustInTime {
             epoch = (its_epoch + u8::from(sample.teleported)) % (1 << EPOCH_BITS);
         }
         if sample.teleported {
-            self.heartbeat.teleport(tick);
+            self.rules.heartbeat.teleport(tick);
             self.chained_until = tick;
         }
         self.history.truncate(if tick == self.tick + 1 { self.format.reach + 1 } else { 0 });
@@ -237,17 +249,18 @@ impl Policy for JustInTime {
     }
 
     fn urgency(&self, wait: u32) -> f64 {
-        let Some(newest) = self.sent.front().filter(|_| !self.heartbeat.is_due(self.tick)) else {
+        let Some(newest) = self.sent.front().filter(|_| !self.rules.heartbeat.is_due(self.tick))
+        else {
             return f64::INFINITY;
         };
-        // The receiver has an older piece only if all the newer ones were lost.
-        let pieces = self.sent.iter().zip(self.chances());
-        let error = |(piece, chance): (&Arc<Piece>, f64)| {
-            chance * self.error(piece, self.slack - f64::from(wait))
+        // The receiver has an older segment only if all the newer ones were lost.
+        let segments = self.sent.iter().zip(self.chances());
+        let error = |(segment, chance): (&Arc<Segment>, f64)| {
+            chance * self.error(segment, self.rules.slack - f64::from(wait))
         };
-        let mut urgency: f64 = pieces.map(error).sum();
-        if self.hedge > 0.0 {
-            urgency += self.hedge * self.error(newest, -OUTAGE * self.format.shape.rate);
+        let mut urgency: f64 = segments.map(error).sum();
+        if self.rules.hedge > 0.0 {
+            urgency += self.rules.hedge * self.error(newest, -OUTAGE * self.format.shape.rate);
         }
         urgency
     }
@@ -255,19 +268,19 @@ impl Policy for JustInTime {
     fn write(&mut self, out: &mut BitWriter) {
         let Some(&(now, epoch)) = self.history.front() else { return };
         let newest = self.sent.front().filter(|newest| newest.epoch == epoch);
-        let fared = newest.filter(|_| self.grader.is_some()).map(|newest| {
-            let horizon = (self.tick - newest.last) as f64 - self.slack;
+        let outcome = newest.filter(|_| self.control.is_some()).map(|newest| {
+            let horizon = (self.tick - newest.last) as f64 - self.rules.slack;
             let moved = position_of(&now) - position_of(&newest.point(newest.last));
             (horizon, self.distance(newest, 0) / self.weights[0], moved.length())
         });
-        if let (Some(grader), Some((horizon, miss, moved))) = (&mut self.grader, fared) {
-            grader.note(horizon, miss, moved);
+        if let (Some(control), Some((horizon, miss, moved))) = (&mut self.control, outcome) {
+            control.note(horizon, miss, moved);
         }
         let is_chained = self.tick < self.chained_until;
         if self.format.chain > 0 {
             out.flag(is_chained);
         }
-        let piece = match self.sent.pop_front_if(|_| is_chained) {
+        let segment = match self.sent.pop_front_if(|_| is_chained) {
             Some(base) => {
                 out.unsigned((self.tick - base.last - 1) as u64, 3);
                 self.code(self.format.chained(self.tick, &base), out)
@@ -275,17 +288,17 @@ impl Policy for JustInTime {
             None => {
                 // The packet after a teleport's stands alone too, in case that one is lost.
                 self.chained_until = self.tick
-                    + if self.heartbeat.follows_teleport() { 0 } else { self.format.chain };
+                    + if self.rules.heartbeat.follows_teleport() { 0 } else { self.format.chain };
                 self.write_keys(self.key_span(), out)
             }
         };
-        self.heartbeat.sent(self.tick);
-        self.sent.truncate(self.repeats);
-        piece.into_iter().for_each(|piece| self.sent.push_front(piece));
+        self.rules.heartbeat.sent(self.tick);
+        self.sent.truncate(self.rules.repeats);
+        segment.into_iter().for_each(|segment| self.sent.push_front(segment));
     }
 
     fn note_bar(&mut self, bar: f64) {
-        self.bar = bar;
+        self.control.iter_mut().for_each(|control| control.bar = bar);
     }
 
     fn start_afresh(&mut self) {
@@ -294,25 +307,25 @@ impl Policy for JustInTime {
     }
 }
 
-/// The side that knows the truth.
+/// The owner's coder, which knows the truth.
 struct Writer<'a> {
     out: &'a mut BitWriter,
     truth: &'a [Point],
-    worth: &'a [f64],
-    /// What a squared step of an angle is worth, beside one of a position.
-    angle_worth: f64,
+    importance: &'a [f64],
+    /// How much a squared step of an angle counts, beside one of a position.
+    angle_importance: f64,
     forecast: Forecast,
-    grain: Grain,
+    resolution: Resolution,
     axes: usize,
 }
 
-impl Side for Writer<'_> {
-    fn grain(&mut self, has_knots: bool) -> Result<Grain, Malformed> {
-        self.grain.write(has_knots, self.out);
-        Ok(self.grain)
+impl Coder for Writer<'_> {
+    fn resolution(&mut self, has_knots: bool) -> Coded<Resolution> {
+        self.resolution.write(has_knots, self.out);
+        Ok(self.resolution)
     }
 
-    fn anchor(&mut self, counts: &mut [i64], step: f64) -> Result<(), Malformed> {
+    fn anchor(&mut self, counts: &mut [i64], step: f64) -> Coded<()> {
         for (count, truth) in counts.iter_mut().zip(self.truth[self.truth.len() - 1]) {
             *count = nearest(truth / step);
         }
@@ -320,7 +333,7 @@ impl Side for Writer<'_> {
         Ok(())
     }
 
-    fn order(&mut self, index: usize, guess: &Point, step: f64) -> Result<u32, Malformed> {
+    fn order(&mut self, index: usize, guess: &Point, step: f64) -> Coded<u32> {
         let counts: [i64; 3] =
             std::array::from_fn(|axis| nearest((self.truth[index][axis] - guess[axis]) / step));
         let bits = |half: u32| {
@@ -334,38 +347,23 @@ impl Side for Writer<'_> {
     }
 
     #[inline]
-    fn correction(
-        &mut self,
-        place: Place,
-        guess: f64,
-        step: f64,
-        order: u32,
-    ) -> Result<i64, Malformed> {
-        let truth = match place {
-            Place::Point { channel, index } => self.truth[index][channel],
-            Place::Knot { axis, offset } => self.forecast.after(offset).to_array()[axis],
+    fn correction(&mut self, target: Target, guess: f64, step: f64, order: u32) -> Coded<i64> {
+        let truth = match target {
+            Target::Point { channel, index } => self.truth[index][channel],
+            Target::Knot { axis, offset } => self.forecast.after(offset).to_array()[axis],
         };
         let count = nearest((truth - guess) / step);
         self.out.signed(count, order);
         Ok(count)
     }
 
-    fn splits(
-        &mut self,
-        channel: usize,
-        from: usize,
-        guesses: &[Point],
-        step: f64,
-    ) -> Result<bool, Malformed> {
-        let misses = guesses
-            .iter()
-            .zip(&self.truth[from..])
-            .map(|(guess, truth)| guess[channel] - truth[channel]);
-        let worth = &self.worth[from..from + guesses.len()];
-        let squared: f64 = misses.zip(worth).map(|(miss, worth)| miss * miss * worth).sum();
-        let squared = if channel < 3 { squared } else { squared * self.angle_worth };
+    fn splits(&mut self, channel: usize, from: usize, path: &[Point], step: f64) -> Coded<bool> {
+        let importance = &self.importance[from..from + path.len()];
+        let misses = path.iter().zip(&self.truth[from..]).map(|(a, b)| a[channel] - b[channel]);
+        let squared: f64 = misses.zip(importance).map(|(miss, weight)| miss * miss * weight).sum();
+        let squared = if channel < 3 { squared } else { squared * self.angle_importance };
         // Rounding leaves a twelfth of a squared step at each point whatever is sent.
-        let splits = squared > (0.8 + worth.iter().sum::<f64>() / 12.0) * step * step;
+        let splits = squared > (0.8 + importance.iter().sum::<f64>() / 12.0) * step * step;
         self.out.flag(splits);
         Ok(splits)
     }

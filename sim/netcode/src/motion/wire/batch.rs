@@ -1,34 +1,12 @@
 //! Older samples that ride with an update, each coded against the line through the two after it.
 
-use serde::{Deserialize, Serialize};
-
 use super::{BitReader, BitWriter, Malformed};
-use crate::motion::bounds;
 
 /// The most older samples in one entry.
 pub(in crate::motion) const MAX_OLDER: usize = 250;
 
 /// The largest Exp-Golomb order of a channel's differences.
 const MAX_ORDER: u32 = 24;
-
-/// Puts the samples since earlier packets into each one, so that they share a header and a lost
-/// packet is made good by the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Batch {
-    /// The ticks from one sample to the next. Default 2.
-    #[serde(deserialize_with = "bounds::spacing")]
-    pub spacing: u32,
-    /// How many earlier packets' stretches of time each packet covers again. Default 1.
-    #[serde(deserialize_with = "bounds::repeats")]
-    pub repeats: u32,
-}
-
-impl Default for Batch {
-    fn default() -> Batch {
-        Batch { spacing: 2, repeats: 1 }
-    }
-}
 
 /// `x`, `y`, `z`, facing and head angle, in whole steps. Angles are not wrapped.
 pub(super) type Row = [i64; 5];

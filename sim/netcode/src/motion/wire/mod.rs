@@ -7,8 +7,7 @@ mod batch;
 mod bits;
 mod update;
 
-pub use batch::Batch;
 pub(super) use batch::MAX_OLDER;
 pub use bits::{BitReader, BitWriter, Malformed};
-pub use update::{Detail, Update};
+pub use update::Update;
 pub(super) use update::{EPOCH_BITS, UpdateFormat, nearest};

@@ -1,25 +1,12 @@
 //! An update: one entity's state at one moment, quantised and packed into bits.
 
-use serde::{Deserialize, Serialize};
-
 use super::batch::{self, MAX_OLDER, Row};
 use super::{BitReader, BitWriter, Malformed};
 use crate::motion::pose::wrap;
-use crate::motion::{Layout, Pose, Strategy, Vec3, turn};
+use crate::motion::{Detail, Layout, Pose, Sending, Vec3, turn};
 
 /// How many bits of the count of teleports are sent.
 pub(in crate::motion) const EPOCH_BITS: u32 = 2;
-
-/// How much an update says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Detail {
-    /// The pose alone. The receiver takes the velocity from the last two positions.
-    Position,
-    /// The velocity too.
-    Velocity,
-    /// The velocity and the acceleration too.
-    Acceleration,
-}
 
 /// One entity's state at one moment, as a receiver knows it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,9 +36,9 @@ pub(in crate::motion) fn nearest(value: f64) -> i64 {
 /// The fields of an update and their steps.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::motion) struct UpdateFormat {
-    pub detail: Detail,
+    detail: Detail,
     /// The steps of position, velocity and acceleration.
-    pub steps: [f64; 3],
+    steps: [f64; 3],
     axes: usize,
     /// The bits of facing and head angle; 0 for one that is not sent.
     angle_bits: [u32; 2],
@@ -64,17 +51,16 @@ pub(in crate::motion) struct UpdateFormat {
 const ORDERS: [u32; 3] = [4, 3, 2];
 
 impl UpdateFormat {
-    pub fn new(strategy: &Strategy, layout: &Layout) -> UpdateFormat {
-        let step = strategy.precision(layout);
-        let velocity_step = strategy.velocity_precision(layout);
-        let steps_in_a_turn = (360.0 / strategy.send.angle_precision).clamp(2.0, 1e9) as u32;
+    pub fn new(send: &Sending, detail: Detail, layout: &Layout) -> UpdateFormat {
+        let (step, velocity_step) = (send.step(layout), send.velocity_step(layout));
+        let steps_in_a_turn = (360.0 / send.angle_precision).clamp(2.0, 1e9) as u32;
         let bits = steps_in_a_turn.next_power_of_two().trailing_zeros();
         UpdateFormat {
-            detail: strategy.detail(),
+            detail,
             steps: [step, velocity_step, velocity_step * 10.0],
             axes: layout.axes(),
             angle_bits: [layout.facing, layout.head].map(|is_sent| bits * u32::from(is_sent)),
-            spacing: strategy.send.batch.map(|batch| f64::from(batch.spacing.max(1))),
+            spacing: send.batch.map(|batch| f64::from(batch.spacing.max(1))),
             rate: layout.rate(),
         }
     }

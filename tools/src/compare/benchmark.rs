@@ -8,8 +8,7 @@ use waylay::motion::{Layout, Measures, Meter, Motion, Recording, Sent, Track, Tr
 use waylay::net::LinkSpec;
 use waylay::value::{Problem, rounded};
 
-use super::probe::Probe;
-use super::worse::{self, Route};
+use super::link::{self, LinkStats, Route};
 
 /// The shortest recording that has two halves worth measuring, in seconds.
 const SHORTEST: f64 = 4.0;
@@ -32,9 +31,18 @@ const MAX_STEPS: f64 = 5e6;
 /// The most ticks, over all entities, for which `trail`'s forecasts are kept for the scored half too.
 const REMEMBERED_TICKS: f64 = 40_000.0;
 
+/// What every strategy is held to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    /// Bytes a second for each entity, headers included.
+    pub budget: f64,
+    /// The delay allowed, the link's own included.
+    pub delay: Time,
+}
+
 /// How the motion is sent and watched.
 #[derive(Clone, Debug)]
-pub struct Setting {
+pub struct Options {
     /// The link from each owner to the observer.
     pub link: LinkSpec,
     /// The seed of the link's luck and of the search.
@@ -51,10 +59,10 @@ pub struct Setting {
     pub effort: f64,
 }
 
-impl Setting {
+impl Options {
     /// The defaults of `waylay compare`, over `link`.
-    pub fn over(link: impl Into<LinkSpec>) -> Setting {
-        Setting {
+    pub fn over(link: impl Into<LinkSpec>) -> Options {
+        Options {
             link: link.into(),
             seed: 0,
             render_rate: 60,
@@ -66,11 +74,11 @@ impl Setting {
     }
 }
 
-/// A recording and a link.
-pub struct Stage {
-    pub(super) setting: Setting,
+/// A recording and a link, on which strategies are tuned and scored.
+pub struct Benchmark {
+    pub(super) options: Options,
     pub(super) layout: Layout,
-    pub(super) probe: Probe,
+    pub(super) stats: LinkStats,
     /// Whether every row of the recording falls on one of the owner's ticks.
     pub(super) is_on_ticks: bool,
     /// What makes the worse link of the given one.
@@ -83,20 +91,20 @@ pub struct Stage {
     pub(super) scored: Range<Time>,
 }
 
-impl Stage {
+impl Benchmark {
     /// Samples `recording`, which must be long enough to halve.
-    pub fn new(recording: &Recording, setting: Setting) -> Result<Stage, Problem> {
-        let tick_rate = setting.tick_rate.unwrap_or(recording.layout.tick_rate);
+    pub fn new(recording: &Recording, options: Options) -> Result<Benchmark, Problem> {
+        let tick_rate = options.tick_rate.unwrap_or(recording.layout.tick_rate);
         let (duration, count) = (recording.duration(), recording.tracks.len());
-        check_size(recording, tick_rate.max(setting.render_rate), setting.shared)?;
-        let probe = Probe::of(&setting.link, setting.seed)
+        check_size(recording, tick_rate.max(options.render_rate), options.shared)?;
+        let stats = LinkStats::of(&options.link, options.seed)
             .ok_or_else(|| Problem::new("this link carries no packets"))?;
-        let header = setting.header;
-        let max_payload = recording.layout.max_payload.min(probe.mtu.saturating_sub(header));
+        let header = options.header;
+        let max_payload = recording.layout.max_payload.min(stats.mtu.saturating_sub(header));
         let layout = Layout { tick_rate, header, max_payload, ..recording.layout.clone() };
 
         let time = Time::from_secs_f64;
-        let longest = if setting.shared {
+        let longest = if options.shared {
             (TUNED_SHARED / count as f64).clamp(10.0, TUNED.0)
         } else {
             TUNED.0
@@ -114,7 +122,7 @@ impl Stage {
                     time(track.start())..end.min(time(track.end()) + Time::from_micros(1)),
                 )
             };
-            match setting.shared {
+            match options.shared {
                 true => vec![Trial::new("owner", &layout, (0..count).map(entity))],
                 false => (0..count)
                     .map(|index| Trial::new(&format!("owner {index}"), &layout, [entity(index)]))
@@ -122,7 +130,7 @@ impl Stage {
             }
         };
         let (first, whole) = rayon::join(|| trials(tuned.end), || trials(scored.end));
-        let tracks = recording.tracks.chunks(if setting.shared { count } else { 1 });
+        let tracks = recording.tracks.chunks(if options.shared { count } else { 1 });
         let mut first = Vec::from_iter(first.into_iter().zip(tracks));
         first.retain(|(trial, _)| trial.measured_seconds(tuned.start) > 0.0);
         let seconds: f64 = first.iter().map(|(trial, _)| trial.entity_seconds(Time::ZERO)).sum();
@@ -138,37 +146,23 @@ impl Stage {
         let keys = recording.tracks.iter().flat_map(Track::keys);
         let mut ticks = keys.map(|key| key.time * f64::from(tick_rate));
         let is_on_ticks = ticks.all(|tick| (tick - tick.round()).abs() < 0.1);
-        Ok(Stage {
-            setting,
-            layout,
-            probe,
-            is_on_ticks,
-            hop: worse::hop()?,
-            first,
-            whole,
-            tuned,
-            scored,
-        })
+        let hop = link::hop()?;
+        Ok(Benchmark { options, layout, stats, is_on_ticks, hop, first, whole, tuned, scored })
     }
 
     /// The stretch that is tuned on, and the one that is scored.
-    pub fn halves(&self) -> [Range<Time>; 2] {
+    pub(crate) fn halves(&self) -> [Range<Time>; 2] {
         [Time::ZERO..self.tuned.end, self.scored.clone()]
-    }
-
-    /// What is sent, and how often it is sampled.
-    pub fn layout(&self) -> &Layout {
-        &self.layout
     }
 
     /// The link's least delay.
     pub fn least_delay(&self) -> Time {
-        Time::from_secs_f64(self.probe.least)
+        Time::from_secs_f64(self.stats.least)
     }
 
     /// How far an entity moves in a frame, on average.
     pub fn frame_movement(&self) -> f64 {
-        self.layout.speed / f64::from(self.setting.render_rate)
+        self.layout.speed / f64::from(self.options.render_rate)
     }
 
     /// How many entities share each packet.
@@ -202,14 +196,23 @@ impl Stage {
     /// Each luck has its own random draws. An even one follows a recorded link from near its start,
     /// as a scenario does, and an odd one from anywhere.
     pub(super) fn viewing(&self, from: Time, within: Time, (route, luck): (Route, u32)) -> Viewing {
-        let Setting { ref link, seed, render_rate, .. } = self.setting;
+        let Options { ref link, seed, render_rate, .. } = self.options;
         let shift = match luck % 2 {
             0 => Time::from_millis(65) * i64::from(luck % 64),
             _ => Time::from_secs(67) * i64::from(luck / 2 + 1),
         };
         let seed = seed.wrapping_add(u64::from(luck) << 32);
         let onward = (route == Route::Worse).then(|| self.hop.clone());
-        Viewing { link: link.clone(), onward, seed, shift, frame_rate: render_rate, from, within }
+        Viewing {
+            link: link.clone(),
+            onward,
+            seed,
+            shift,
+            frame_rate: render_rate,
+            from,
+            within,
+            skips_outages: false,
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A piece of path: a point for each past tick, then a curve through the knots of a forecast.
+//! A segment of path: a point for each past tick, then a curve through the knots of a forecast.
 
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ pub(super) fn pose_of(point: &Point) -> Pose {
 
 /// Where a forecast's knots lie, and how it goes on after them. Times are in ticks.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::motion) struct Shape {
+pub(in crate::motion) struct KnotLayout {
     pub rate: f64,
     pub knots: usize,
     pub spacing: f64,
@@ -35,7 +35,7 @@ pub(in crate::motion) struct Shape {
     pub drag: f64,
 }
 
-impl Shape {
+impl KnotLayout {
     /// How far ahead knot `index` lies. Knot 0 is the present.
     #[inline]
     pub fn offset(&self, index: usize) -> f64 {
@@ -45,27 +45,27 @@ impl Shape {
 
 /// One entity's path around the tick on which a `trail` packet was sent.
 #[derive(Clone, Debug)]
-pub struct Piece {
+pub struct Segment {
     pub(super) last: i64,
     pub(super) epoch: u8,
     /// One for each tick up to `last`. There is at least one.
     pub(super) points: Vec<Point>,
-    shape: Shape,
+    shape: KnotLayout,
     /// Each knot's position, and its velocity per tick.
     knots: [(Vec3, Vec3); MAX_KNOTS + 1],
 }
 
-impl Piece {
-    /// A piece whose forecast goes through `ahead`, or on at `trend` per tick if that is empty.
+impl Segment {
+    /// A segment whose forecast goes through `ahead`, or on at `trend` per tick if that is empty.
     #[inline]
     pub(super) fn new(
         (last, epoch): (i64, u8),
         points: Vec<Point>,
-        shape: Shape,
+        shape: KnotLayout,
         ahead: &[Vec3],
         trend: Vec3,
-    ) -> Arc<Piece> {
-        let shape = Shape { knots: ahead.len(), ..shape };
+    ) -> Arc<Segment> {
+        let shape = KnotLayout { knots: ahead.len(), ..shape };
         let mut knots = [(position_of(&points[points.len() - 1]), trend); MAX_KNOTS + 1];
         for (knot, &position) in knots[1..].iter_mut().zip(ahead) {
             knot.0 = position;
@@ -73,7 +73,7 @@ impl Piece {
         for index in 0..=ahead.len() {
             knots[index].1 = slope(&shape, &knots, index).unwrap_or(trend);
         }
-        Arc::new(Piece { last, epoch, points, shape, knots })
+        Arc::new(Segment { last, epoch, points, shape, knots })
     }
 
     /// The tick of its oldest point.
@@ -120,7 +120,7 @@ impl Piece {
     }
 
     /// Its forecast for `tick`, bent so as to run smoothly into `next`, which starts later.
-    pub(super) fn bridge(&self, next: &Piece, tick: i64) -> Point {
+    pub(super) fn bridge(&self, next: &Segment, tick: i64) -> Point {
         let (end, ticks) = (next.first(), (next.first() - self.last) as f64);
         let share = (tick - self.last) as f64 / ticks;
         let miss = |tick| position_of(&next.point(tick)) - position_of(&self.point(tick));
@@ -146,7 +146,7 @@ impl Piece {
 }
 
 /// The slope at knot `index` of the parabola through the three nearest, or of the line through two.
-fn slope(shape: &Shape, knots: &[(Vec3, Vec3)], index: usize) -> Option<Vec3> {
+fn slope(shape: &KnotLayout, knots: &[(Vec3, Vec3)], index: usize) -> Option<Vec3> {
     let chord = |from: usize| {
         (knots[from + 1].0 - knots[from].0) * (1.0 / (shape.offset(from + 1) - shape.offset(from)))
     };
