@@ -26,7 +26,7 @@ impl PatternIndex {
     pub fn add(&mut self, pattern: &Pattern, owner: usize) {
         let (name, wanted) = (pattern.name.clone(), &pattern.wanted);
         let mut places = Vec::new();
-        find_anchors(wanted, pattern.can_match, &mut Vec::new(), &mut places);
+        find_anchors(wanted, &mut Vec::new(), &mut places);
         let hash = hash_at(wanted, &places);
         let owners = self.events.entry(name).or_default().entry(places).or_default();
         owners.entry(hash).or_default().push(owner);
@@ -36,34 +36,68 @@ impl PatternIndex {
     pub fn candidates(&self, event: &Event, owners: &mut Vec<usize>) {
         owners.clear();
         for (places, by_hash) in self.events.get(event.what.name()).into_iter().flatten() {
-            owners.extend(by_hash.get(&hash_at(&event.what, places)).into_iter().flatten());
+            if places.iter().any(|place| is_ambiguous(&event.what, place)) {
+                owners.extend(by_hash.values().flatten());
+            } else {
+                owners.extend(by_hash.get(&hash_at(&event.what, places)).into_iter().flatten());
+            }
         }
         owners.sort_unstable();
         owners.dedup();
     }
 }
 
-/// Unless the pattern `is_typed`, an event may have its variants in another shape, as JSON does.
-fn find_anchors(wanted: &Value, is_typed: bool, here: &mut Path, places: &mut Vec<Path>) {
-    let is_opaque = !is_typed && !here.is_empty() && !wanted.name().is_empty();
+fn find_anchors(wanted: &Value, here: &mut Path, places: &mut Vec<Path>) {
+    // An event may have a variant as JSON does, with its contents one level down.
+    let (depth, name) = (here.len(), wanted.name());
+    let untag = (depth > 0 && !name.is_empty()).then(|| {
+        let is_newtype = matches!(&wanted.kind, Kind::Tuple(_, items) if items.len() == 1);
+        (Name::from(name.to_owned()), is_newtype)
+    });
     let mut descend = |step, inner| {
-        here.push(step);
-        find_anchors(inner, is_typed, here, places);
-        here.pop();
+        match untag.clone() {
+            Some((name, true)) => here.push(Step::UntaggedItem(name)),
+            Some((name, false)) => here.extend([Step::Untagged(name), step]),
+            None => here.push(step),
+        }
+        find_anchors(inner, here, places);
+        here.truncate(depth);
     };
-    // Text that starts with a digit may be a time, which has many spellings.
-    let is_word = wanted.as_str().is_some_and(|text| text.starts_with(char::is_alphabetic));
     match &wanted.kind {
-        _ if is_word || wanted.as_f64().is_some() => places.push(here.clone()),
-        _ if is_opaque => {}
+        _ if wanted.as_str().is_some_and(is_word) || wanted.as_f64().is_some() => {
+            places.push(here.clone())
+        }
         Kind::Record(_, fields) => fields
             .iter()
             .for_each(|field| descend(Step::Field(field.name.value.clone()), &field.value)),
         Kind::List(items) | Kind::Tuple(_, items) if wanted.as_fields().is_none() => {
             items.iter().enumerate().for_each(|(at, item)| descend(Step::Item(at), item))
         }
+        Kind::Map(entries) if has_text_keys(entries) => {
+            for (key, inner) in entries {
+                if let Some(key) = key.as_str().filter(|key| is_word(key)) {
+                    descend(Step::Key(key.to_owned().into()), inner);
+                }
+            }
+        }
         _ => {}
     }
+}
+
+/// Text that starts with a digit may be a time, which has many spellings.
+fn is_word(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+}
+
+fn has_text_keys(entries: &[(Value, Value)]) -> bool {
+    entries.iter().all(|(key, _)| matches!(key.kind, Kind::Text(_)))
+}
+
+/// Whether `place` leads into a map of `value` in which one word could stand for several keys.
+fn is_ambiguous(value: &Value, place: &[Step]) -> bool {
+    let keys = (0..place.len()).filter(|&at| matches!(place[at], Step::Key(_)));
+    keys.filter_map(|at| follow(value, &place[..at]))
+        .any(|map| matches!(&map.kind, Kind::Map(entries) if !has_text_keys(entries)))
 }
 
 fn hash_at(value: &Value, places: &[Path]) -> u64 {
@@ -88,7 +122,7 @@ mod tests {
     use super::*;
 
     /// Spellings that match each other, and some that nearly do.
-    const VALUES: [&str; 22] = [
+    const VALUES: [&str; 26] = [
         "5",
         "5.0",
         "0",
@@ -107,7 +141,11 @@ mod tests {
         "(5, 0)",
         "[5, 0]",
         "Hex(5, 5)",
+        "{\"Hex\": [5, 5]}",
+        "Gold(5)",
+        "{\"Gold\": 5}",
         "{\"a\": 5}",
+        "{A(1): 0, A(2): 5}",
         "{\"delay\": 5}",
         "\"\"",
         "None",

@@ -1,5 +1,7 @@
 //! Whether a value in an event is what a pattern describes.
 
+use std::iter::successors;
+
 use waylay_core::kernel::Time;
 use waylay_core::value::{Field, Kind, Name, Value, same_word};
 
@@ -102,20 +104,29 @@ pub(super) type Path = Vec<Step>;
 pub(super) enum Step {
     Field(Name),
     Item(usize),
+    /// To the entry of a map.
+    Key(Name),
     /// Into the variant of this name, which has fields or several items.
     Variant(Name),
     /// To the one value that the variant of this name holds.
     Newtype(Name),
+    /// Past JSON's tag of this name, if there is one.
+    Untagged(Name),
+    /// Past JSON's tag of this name, or else to the first item.
+    UntaggedItem(Name),
 }
 
 /// What is at `path` in `value`.
 pub(super) fn follow<'a>(value: &'a Value, path: &[Step]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, step| match (step, &value.kind) {
-        (Step::Field(name), _) => member(value, name),
+        (Step::Field(name) | Step::Key(name), _) => member(value, name),
         (Step::Item(at), Kind::List(items) | Kind::Tuple(_, items)) => items.get(*at),
         (Step::Variant(name), _) if same_word(name, value.name()) => Some(value),
         (Step::Newtype(name), Kind::Tuple(own, items)) if same_word(name, own) => items.first(),
         (Step::Variant(name) | Step::Newtype(name), _) => contents_of(value, name),
+        (Step::Untagged(name), _) => successors(Some(value), |it| contents_of(it, name)).last(),
+        (Step::UntaggedItem(_), Kind::List(items) | Kind::Tuple(_, items)) => items.first(),
+        (Step::UntaggedItem(name), _) => contents_of(value, name),
         (Step::Item(_), _) => None,
     })
 }
