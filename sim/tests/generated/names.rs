@@ -1,4 +1,4 @@
-//! Every text in an event of the built-in game is a name that patterns check, or is listed here.
+//! Every text in an event of the built-in game is a name or a reason that patterns check.
 //!
 //! Each event that happens is turned into a pattern, and each text in it is misspelt in turn.
 
@@ -10,9 +10,6 @@ use waylay::value::{Kind, Problem, Span, Value};
 
 use crate::common::{Events, load};
 use crate::scenario::Generated;
-
-/// The fields that hold a sentence, and no name.
-const FREE_TEXT: [&str; 3] = ["AnswerIgnored.reason", "PlanningRefused.reason", "Refused.reason"];
 
 /// Events that few scenarios reach, or none should.
 const RARE: [&str; 12] = [
@@ -59,7 +56,7 @@ fn refusal(generated: &Generated, pattern: &dyn std::fmt::Display) -> Option<Pro
 }
 
 #[test]
-fn every_text_in_an_event_is_a_declared_name_or_listed_as_free() {
+fn every_text_in_an_event_is_a_declared_name_or_reason() {
     let (mut events, mut tried, mut unchecked) =
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let mut misspell = |generated: &Generated, text: &str| {
@@ -94,7 +91,7 @@ fn every_text_in_an_event_is_a_declared_name_or_listed_as_free() {
     }
     RARE.iter().for_each(|event| misspell(&whole[0], event));
 
-    assert_eq!(Vec::from_iter(unchecked), FREE_TEXT);
+    assert_eq!(Vec::from_iter(unchecked), [""; 0], "a misspelling of these is let through");
     let declared = refusal(&whole[0], &NONSENSE).unwrap();
     let unseen =
         declared.choices().iter().filter(|&name| !events.contains(name) && name != "Script");
