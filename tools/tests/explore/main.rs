@@ -71,7 +71,9 @@ fn is_found(bug: &str, invariant: &str, needed: &[&str]) -> String {
     assert!(failure["shrunk"]["peers"].as_u64() < Some(4), "{small}");
     assert!(needed.iter().any(|word| small.contains(word)), "{small}");
     project.run(1, failure["reproduce"].as_str().unwrap()).says(&format!("BROKEN  {invariant}"));
-    assert!(!project.run(1, "waylay run small.ron").out.contains("script.done"), "{small}");
+    let alone = project.run(1, "waylay run small.ron").out;
+    assert!(!alone.contains("script.done"), "{small}");
+    assert!(invariant != "lockstep.liveness" || !alone.contains("not in contact"), "{alone}");
     project.run(0, "waylay run small.ron --set game.bug=Sound");
     small
 }

@@ -13,7 +13,7 @@ use waylay::run::GamePeer;
 pub enum Bug {
     #[default]
     Sound,
-    /// The first two peers each take themselves for a quorum.
+    /// The first peer takes itself for a quorum, while the others count a majority.
     SplitBrain,
     /// After a second without packets, the socket is closed for good.
     GivesUp,
@@ -114,8 +114,8 @@ impl Model for Planted {
 
     fn node(&self, identity: &Identity) -> Peer {
         let (bug, mut config) = (self.0.setup.bug, self.0.config.spec());
-        if bug == Bug::SplitBrain {
-            let relay = Some(identity.me.min(PeerId(1)));
+        if bug == Bug::SplitBrain && identity.me == PeerId(0) {
+            let relay = Some(identity.me);
             config.lobby = Lobby::new(LobbySpec { relay, ..config.lobby.spec() }).unwrap();
         }
         let config = Config::new(config).unwrap();

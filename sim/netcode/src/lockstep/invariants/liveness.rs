@@ -34,6 +34,7 @@ pub(in crate::lockstep) struct Liveness {
     /// By peer, when the links were last looked at.
     contacts: Vec<Contact>,
     stall: TotalStall,
+    is_broken: bool,
 }
 
 /// A time in which no peer has confirmed a tick, and contact between members has been neither poor
@@ -60,6 +61,7 @@ impl Liveness {
             started: PeerSet::EMPTY,
             contacts: Vec::new(),
             stall: TotalStall::default(),
+            is_broken: false,
         }
     }
 
@@ -162,7 +164,7 @@ impl Liveness {
     }
 
     /// Breaks the invariant if some peer has stood still with no excuse for longer than `bound`.
-    fn require_progress<N>(&self, bound: Time, world: &WorldView<'_, N>, report: &mut Report) {
+    fn require_progress<N>(&mut self, bound: Time, world: &WorldView<'_, N>, report: &mut Report) {
         let now = world.now();
         let idlers = world.live().into_iter().map(|peer| (peer, self.idle(peer, now)));
         if let Some((peer, idle)) = idlers.max_by_key(|&(_, idle)| idle)
@@ -174,6 +176,7 @@ impl Liveness {
                  could hold it up"
             );
             report.violate("lockstep.liveness", now, message);
+            self.is_broken = true;
         }
     }
 }
@@ -242,7 +245,7 @@ impl<N> Check<N> for Liveness {
         report.metrics.set("lockstep.quorum", f64::from(u8::from(is_alive && !is_stopped)));
         if !is_alive {
             report.remark("the run ended without a quorum: too few of the members are alive");
-        } else if is_stopped {
+        } else if is_stopped && !self.is_broken {
             report.remark("the run ended without a quorum: those who are alive are not in contact");
         }
     }
