@@ -56,7 +56,7 @@ impl<'a> Params<'a> {
     }
 }
 
-/// `number` to three digits, as a person would write a options.
+/// `number` to three digits, as a person would write a setting.
 pub(super) fn tidy(number: f64) -> f64 {
     format!("{number:.2e}").parse().unwrap_or(number)
 }

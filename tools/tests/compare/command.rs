@@ -197,12 +197,17 @@ fn an_outage_in_the_recording_does_not_change_the_recommendation() {
         let rows: String = pings.map(|ping| format!("{},{}\n", ping * 50, 20 + ping % 3)).collect();
         project.write("gap.csv", format!("time_ms,rtt_ms\n{rows}"));
         let arguments = "--motion run.csv --trace gap.csv --only hermite --effort 0.1 --json";
-        let report = json(&project.waylay(&format!("compare {arguments}")));
-        ["budget", "delay_ms"].map(|limit| number(&report[limit]))
+        // With the budget left open, two limits are within a few percent of each other.
+        let report = json(&project.waylay(&format!("compare {arguments} --budget 500")));
+        let cells = report["trade_off"].as_array().unwrap();
+        (number(&report["delay_ms"]), Vec::from_iter(cells.iter().map(|it| number(&it["error"]))))
     };
-    let steady = recommended(0..0);
-    assert!(steady[1] > 0.0, "{steady:?}");
-    assert_eq!(recommended(80..100), steady);
+    let ((steady, errors), (broken, other_errors)) = (recommended(0..0), recommended(80..100));
+
+    assert_eq!([steady, broken], [100.0; 2]);
+    // A second with no packets, if it counted, would leave an error of metres at any delay.
+    let is_near = |(a, b): (&f64, &f64)| a.max(*b) < 2.0 * a.min(*b);
+    assert!(errors.iter().zip(&other_errors).all(is_near), "{errors:?} {other_errors:?}");
 }
 
 #[test]

@@ -23,6 +23,8 @@ pub(super) struct RateControl {
     bytes_per_tick: Option<f64>,
     /// The error that is worth a packet when the bar is 1.
     distance: f64,
+    /// How many ticks of each segment's points are played before its forecast is.
+    slack: f64,
     /// Running means, at each packet: for how many ticks the last forecast was played, and the
     /// square of how far it is off by now.
     horizon: f64,
@@ -32,9 +34,9 @@ pub(super) struct RateControl {
 }
 
 impl RateControl {
-    pub fn new(distance: f64, bytes_per_tick: Option<f64>) -> RateControl {
-        let missed = distance * distance;
-        RateControl { bar: 1.0, bytes_per_tick, distance, horizon: 8.0, missed, moved: 0.0 }
+    pub fn new(distance: f64, slack: f64, bytes_per_tick: Option<f64>) -> RateControl {
+        let (missed, slack) = (distance * distance, slack.max(0.0));
+        RateControl { bar: 1.0, bytes_per_tick, distance, slack, horizon: 8.0, missed, moved: 0.0 }
     }
 
     /// Notes that a forecast was played for `horizon` ticks, and is off by `miss` now that the
@@ -58,9 +60,9 @@ impl RateControl {
     /// The resolution for a segment that carries `forecast`, if it has one.
     pub fn resolution(&self, format: &SegmentFormat, forecast: Option<&Forecast>) -> Resolution {
         // One more bit on a number should buy as much as one more bit on a sooner packet would. The
-        // longer a forecast is played, the more ticks that number matters to.
-        let played = self.horizon.clamp(2.5, 8.0);
-        let share = self.bytes_per_tick.map_or(0.25, |bytes| (1.2 / (bytes * played)).sqrt());
+        // longer a segment is played, the more ticks that number matters to.
+        let played = (self.slack + self.horizon).clamp(2.5, 8.0);
+        let share = self.bytes_per_tick.map_or(0.125, |bytes| (1.2 / (bytes * played)).sqrt());
         // When heartbeats take the whole budget, the bar is far above any error.
         let most = COARSEST * self.missed.sqrt().max(self.distance);
         let step = (share * self.distance * self.bar.sqrt()).min(most);

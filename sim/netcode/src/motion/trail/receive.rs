@@ -10,7 +10,7 @@ use crate::motion::pose::cubic;
 use crate::motion::wire::EPOCH_BITS;
 use crate::motion::{BitReader, Malformed, Pose, Smoother, Update, Vec3};
 
-/// How many segments are kept for others to be chained to, and how many wait for twaitings.
+/// How many segments are kept for others to be chained to, and how many wait for theirs.
 const KEPT: usize = 8;
 
 /// Reads one entity's entries.
@@ -136,7 +136,7 @@ impl Coder for BitReader<'_> {
 pub(in crate::motion) struct SegmentBuffer {
     shape: KnotLayout,
     is_curved: bool,
-    /// In order of twaiting last ticks.
+    /// In order of their last ticks.
     segments: VecDeque<Arc<Segment>>,
 }
 

@@ -83,13 +83,14 @@ impl JustInTime {
         };
         let noise = step * step / (distance * distance);
         let bytes_per_tick = send.budget.map(|budget| budget / layout.rate());
+        let control = RateControl::new(distance, rules.slack, bytes_per_tick);
         JustInTime {
             forecaster,
             rules,
             weights: std::array::from_fn(weight),
             noise,
             most_noise: noise,
-            control: format.has_resolution.then(|| RateControl::new(distance, bytes_per_tick)),
+            control: format.has_resolution.then_some(control),
             tick: 0,
             history: VecDeque::new(),
             sent: VecDeque::new(),
