@@ -8,7 +8,8 @@ use waylay::kernel::Failure;
 use waylay::run::Rebuilder;
 use waylay::value::{Change, Value};
 
-use super::PAUSE;
+/// Long enough for a clock of whole seconds to move.
+pub const PAUSE: Duration = Duration::from_millis(1100);
 
 /// A step is repeated at least this often, and its state is kept from that many.
 const MIN_REPEATS: usize = 16;

@@ -10,19 +10,17 @@ mod restep;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tempfile::TempDir;
 use waylay::log::{Difference, Writer, compare};
 
+use self::cause::PAUSE;
 use crate::disk::cannot_write;
 use crate::failure::{PANICKED, catch_panic_quietly};
 use crate::model::AnyModel;
 use crate::overrides::Overrides;
 use crate::{Disk, Error};
-
-/// Long enough for a clock of whole seconds to move.
-const PAUSE: Duration = Duration::from_millis(1100);
 
 /// The most lines of one run that are shown where it differs from another.
 const SHOWN: usize = 5;

@@ -9,6 +9,7 @@ mod new;
 mod replay;
 mod report;
 mod run;
+mod shell;
 mod show;
 mod sweep;
 mod test;
@@ -17,17 +18,16 @@ mod tune;
 mod view;
 
 use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde_json::json;
 use waylay::run::Model;
-use waylay::value::{DataFile, plain};
 
-use crate::failure::{PANICKED, catch_panic};
+use self::shell::{Held, Shell, check_file, check_scenario, report_panic};
+use crate::failure::catch_panic;
 use crate::model::AnyModel;
-use crate::{Disk, Error, child, guard, study, terminal};
+use crate::{Disk, Error, child, guard, terminal};
 
 /// Test and tune multiplayer netcode without a network.
 #[derive(Parser)]
@@ -86,17 +86,6 @@ impl Command {
         }
     }
 }
-
-/// What every command works with.
-pub(crate) struct Shell<'a> {
-    pub model: AnyModel,
-    pub disk: &'a Disk,
-    pub out: &'a mut dyn Write,
-    pub json: bool,
-}
-
-/// Whether all held, or what was wrong with the input.
-pub(crate) type Held = Result<bool, Error>;
 
 /// Runs the command on the process's command line, for the model `M`.
 pub fn main<M: Model>() -> ExitCode {
@@ -159,42 +148,4 @@ fn execute(model: AnyModel, command: Command, json: bool) -> Result<u8, Error> {
     let flushed = out.flush();
     let held = held?;
     Ok(flushed.map(|()| u8::from(!held))?)
-}
-
-/// Ends a command whose model has panicked. `report` is what its JSON says besides.
-fn report_panic(message: &str, mut report: serde_json::Value, shell: Shell<'_>) -> Held {
-    report["panic"] = message.into();
-    match shell.json {
-        true => terminal::print_json(shell.out, &report)?,
-        false => writeln!(shell.out, "{PANICKED}{}", plain(message))?,
-    }
-    Ok(false)
-}
-
-/// Refuses a folder or a log in place of a scenario, and says which command it is for.
-fn check_file(path: &Path) -> Result<(), Error> {
-    if path.is_dir() {
-        Err(Error::file(
-            path,
-            "this is a folder: name a scenario in it, or run them all with `test`",
-        ))
-    } else if path.is_file() && Disk::default().open_log(path).is_ok() {
-        Err(Error::file(path, "this is a log, for `show`, `replay` or `view`, and not a scenario"))
-    } else {
-        Ok(())
-    }
-}
-
-/// The same, for a command that takes no experiment either.
-fn check_scenario(path: &Path) -> Result<(), Error> {
-    check_file(path)?;
-    // A pipe can be read only once.
-    let read = path.is_file().then(|| DataFile::read(&Disk::default(), path).ok()).flatten();
-    match read.is_some_and(|file| study::is_experiment(&file)) {
-        true => Err(Error::file(
-            path,
-            "this is an experiment, for `sweep` or `tune`, and not a scenario",
-        )),
-        false => Ok(()),
-    }
 }

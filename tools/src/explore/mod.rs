@@ -3,6 +3,7 @@
 mod edits;
 mod expectations;
 mod faults;
+mod finding;
 mod outages;
 mod shrink;
 mod tree;
@@ -17,6 +18,7 @@ use waylay::value::Problem;
 
 pub use expectations::LeftOut;
 pub use faults::FaultKind;
+pub use finding::Finding;
 pub use shrink::{Size, failure_in, shrink};
 pub use undone::without_undone;
 pub use variation::{Additions, Variations};
@@ -31,14 +33,6 @@ const BATCH: u64 = 32;
 
 /// The name under which a worker keeps how far it has got.
 const PROGRESS: &str = "exploration";
-
-/// The seeds that failed in one way, and the first of them.
-#[derive(Serialize, Deserialize)]
-pub struct Finding {
-    pub seed: u64,
-    pub failure: Failure,
-    pub count: u64,
-}
 
 /// The runs so far, and what they found.
 #[derive(Default, Serialize, Deserialize)]

@@ -1,12 +1,13 @@
 //! What a search is for: metrics to make small or large, and limits on others.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use waylay::kernel::Time;
 use waylay::value::{Problem, Spanned};
 
-use super::Measured;
+use crate::results::Estimated;
 use crate::search::Score;
 
 // The goal, as the command line gives it.
@@ -49,6 +50,25 @@ pub struct Limit {
     metric: String,
     at_least: bool,
     limit: f64,
+}
+
+/// How one setting did on some seeds.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Measured {
+    pub runs: u64,
+    pub failed: u64,
+    /// Why the first of them failed, or why the setting did not load.
+    pub failure: Option<String>,
+    /// Each metric of the goal, or `None` if some run has no value for it.
+    pub metrics: BTreeMap<String, Option<Estimated>>,
+    /// Whether every run passed, and the means are within the limits.
+    pub allowed: bool,
+}
+
+impl Measured {
+    fn mean(&self, metric: &str) -> f64 {
+        self.metrics.get(metric).copied().flatten().map_or(f64::NAN, |estimated| estimated.mean)
+    }
 }
 
 impl Goal {

@@ -9,16 +9,16 @@ use std::sync::{Arc, Mutex};
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Map, Value as Json};
 use waylay::scenario::Draft;
 use waylay::value::Problem;
 
-pub use goal::{Goal, GoalArguments};
+pub use goal::{Goal, GoalArguments, Measured};
 
 use crate::failure::{Failure, RunResult};
 use crate::guard::RunId;
-use crate::results::{Estimated, Moments};
+use crate::results::Moments;
 use crate::search::{Search, Tried};
 use crate::simulator::Simulator;
 use crate::study::{Axis, Setting, Study};
@@ -32,25 +32,6 @@ const TRIALS: (usize, usize) = (24, 240);
 
 /// The most seeds for one setting.
 const MAX_SEEDS: u64 = 1_000_000;
-
-/// How one setting did on some seeds.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Measured {
-    pub runs: u64,
-    pub failed: u64,
-    /// Why the first of them failed, or why the setting did not load.
-    pub failure: Option<String>,
-    /// Each metric of the goal, or `None` if some run has no value for it.
-    pub metrics: BTreeMap<String, Option<Estimated>>,
-    /// Whether every run passed, and the means are within the limits.
-    pub allowed: bool,
-}
-
-impl Measured {
-    fn mean(&self, metric: &str) -> f64 {
-        self.metrics.get(metric).copied().flatten().map_or(f64::NAN, |estimated| estimated.mean)
-    }
-}
 
 /// A setting that was tried.
 #[derive(Clone, Serialize)]

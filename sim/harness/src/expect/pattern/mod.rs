@@ -58,7 +58,7 @@ impl Pattern {
             let known = vocabulary.events.iter().map(|(event, _)| &**event);
             Err(Problem::unknown("event", &name, known.chain([SCRIPT_EVENT])))
         })?;
-        names::check(&pattern, vocabulary)?;
+        names::check(&pattern.wanted, pattern.can_match, vocabulary)?;
         vocabulary.pattern_rules.iter().try_for_each(|rule| rule(&pattern.wanted))?;
         Ok(pattern)
     }

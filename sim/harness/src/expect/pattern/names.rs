@@ -3,11 +3,13 @@
 use waylay_core::checks::Vocabulary;
 use waylay_core::value::{Field, Kind, Names, Problem, Value, same_word};
 
-use super::Pattern;
-
 /// Holds the text in `pattern` to the names that are declared for the fields that it is in.
-pub(super) fn check(pattern: &Pattern, vocabulary: &Vocabulary) -> Result<(), Problem> {
-    Checker { vocabulary, is_exact: pattern.can_match }.within(&pattern.wanted, &[])
+pub(super) fn check(
+    pattern: &Value,
+    is_exact: bool,
+    vocabulary: &Vocabulary,
+) -> Result<(), Problem> {
+    Checker { vocabulary, is_exact }.within(pattern, &[])
 }
 
 struct Checker<'a> {
