@@ -3,7 +3,7 @@
 use waylay_core::checks::Vocabulary;
 use waylay_core::value::{Kind, Problem, Spanned, Value};
 use waylay_planning::moves::{PropertyRules, SheetRules};
-use waylay_planning::tactics::{Grid, Hex};
+use waylay_planning::tactics::Grid;
 
 /// An array of these variants of an enum. It does not compile unless the patterns after the `;`
 /// cover all the rest, so a new variant cannot be forgotten.
@@ -26,15 +26,10 @@ fn values<'a>(pattern: &'a Value, fields: &'a [&str]) -> impl Iterator<Item = &'
 /// Declares that these fields hold hexes of `grid`: alone, in a list, or as the values of a map.
 pub(crate) fn hexes_in(vocabulary: &mut Vocabulary, fields: &'static [&str], grid: Grid) {
     fn check(value: &Value, grid: Grid) -> Result<(), Problem> {
-        match (value.read::<Hex>(), &value.kind) {
-            (Ok(hex), _) if !grid.contains(hex) => {
-                let hint = format!("hexes run from (1, 1) to ({}, {})", grid.width, grid.height);
-                Err(Problem::at(value.span, format!("{hex} is off the map")).hint(hint))
-            }
-            (Err(_), Kind::List(items)) => items.iter().try_for_each(|item| check(item, grid)),
-            (Err(_), Kind::Map(entries)) => entries.iter().try_for_each(|it| check(&it.1, grid)),
-            (Err(_), Kind::Record(_, all)) => all.iter().try_for_each(|it| check(&it.value, grid)),
-            _ => Ok(()),
+        match value.read() {
+            Ok(hex) => grid.on_map(&hex).map(drop),
+            Err(_) if matches!(value.kind, Kind::Tuple(..)) => Ok(()),
+            Err(_) => value.children().try_for_each(|child| check(child, grid)),
         }
     }
     vocabulary.check_patterns(move |it| values(it, fields).try_for_each(|hex| check(hex, grid)));

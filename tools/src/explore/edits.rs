@@ -3,7 +3,9 @@
 use waylay::kernel::Time;
 use waylay::value::{Kind, Value};
 
-use super::tree::{Path, call, children, find, mentions, put, script, text, time_of, values};
+use super::tree::{
+    Path, call, children, find, mentions, put, script, text, time_of, time_of_step, values,
+};
 
 /// One change to the tree that a pass was shown.
 pub type Edit = Box<dyn Fn(&mut Value) + Sync>;
@@ -82,8 +84,9 @@ fn less_time(tree: &Value) -> Vec<Edit> {
             put(tree, "duration", text(end));
             let Some(steps) = place(tree, "script") else { return };
             // A step after the end would fail the run.
-            let time = |step: &Value| children(step).first().and_then(|cue| time_of(cue));
-            retain(find(tree, &[steps]), |_, step| time(step).is_none_or(|time| time < end));
+            retain(find(tree, &[steps]), |_, step| {
+                time_of_step(step).is_none_or(|time| time < end)
+            });
         })
     };
     shorter.into_iter().map(end_at).collect()
@@ -169,9 +172,7 @@ fn no_waits(tree: &Value) -> Vec<Edit> {
 
 /// Closes the gap before each step, bringing all that follow along.
 fn sooner(tree: &Value) -> Vec<Edit> {
-    let time = |step: &Value| {
-        children(step).first().and_then(|cue| time_of(cue)).filter(|_| step.name() == "At")
-    };
+    let time = |step: &Value| time_of_step(step).filter(|_| step.name() == "At");
     let Some(steps) = place(tree, "script") else { return Vec::new() };
     let mut times: Vec<Time> = script(tree).iter().filter_map(time).chain([Time::ZERO]).collect();
     times.sort();

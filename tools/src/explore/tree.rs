@@ -23,6 +23,11 @@ pub fn time_of(value: &Value) -> Option<Time> {
     value.as_str()?.parse().ok()
 }
 
+/// The time that comes first in a step such as `At(time, action)`.
+pub fn time_of_step(step: &Value) -> Option<Time> {
+    time_of(step.children().next()?)
+}
+
 /// Gives a record the field `name`. A new seed or duration goes at the top, where it reads best.
 pub fn put(record: &mut Value, name: &'static str, value: Value) {
     let Kind::Record(_, fields) = &mut record.kind else { return };
@@ -63,12 +68,7 @@ pub fn put_off(step: &Value, delay: Time) -> Value {
 }
 
 pub fn children(value: &Value) -> Vec<&Value> {
-    match &value.kind {
-        Kind::List(items) | Kind::Tuple(_, items) => items.iter().collect(),
-        Kind::Record(_, fields) => fields.iter().map(|field| &field.value).collect(),
-        Kind::Map(entries) => entries.iter().map(|(_, value)| value).collect(),
-        _ => Vec::new(),
-    }
+    value.children().collect()
 }
 
 /// Every value in `tree`, the outer ones first.
@@ -76,7 +76,7 @@ pub fn values(tree: &Value) -> Vec<(Path, &Value)> {
     let mut found = vec![(Path::new(), tree)];
     let mut next = 0;
     while let Some((path, value)) = found.get(next).cloned() {
-        let inner = children(value).into_iter().enumerate();
+        let inner = value.children().enumerate();
         found.extend(inner.map(|(place, child)| ([&path[..], &[place]].concat(), child)));
         next += 1;
     }
@@ -95,7 +95,7 @@ pub fn find<'a>(tree: &'a mut Value, path: &[usize]) -> &'a mut Value {
 
 /// Whether `name` is written anywhere in `value`.
 pub fn mentions(value: &Value, name: &str) -> bool {
-    value.as_str() == Some(name) || children(value).into_iter().any(|child| mentions(child, name))
+    value.as_str() == Some(name) || value.children().any(|child| mentions(child, name))
 }
 
 /// `steps` with one action each, and with no `After` where the time is known.

@@ -12,7 +12,7 @@ use super::faults::{RECOVERY, Targets, some_time};
 use super::outages::Outages;
 use super::tree::{
     at, call, children, flattened, mentions, put, put_expectations, put_off, put_script, script,
-    text, time_of, values,
+    text, time_of_step, values,
 };
 use super::undone::{Events, finding_in};
 use super::{FaultKind, Finding};
@@ -251,7 +251,7 @@ impl<'a> Variations<'a> {
             end += settings.duration;
         }
         let mut added = groups.concat();
-        added.sort_by_key(|step| children(step).first().and_then(|cue| time_of(cue)));
+        added.sort_by_key(time_of_step);
         let mut steps = [own, added].concat();
         // Expectations may count on a cut that the script leaves, and each added fault has its repair.
         if play.expect.is_empty() {

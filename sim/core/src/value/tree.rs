@@ -239,7 +239,7 @@ impl Value {
     }
 
     /// The values directly inside this one, but for the keys of a map.
-    pub(super) fn children(&self) -> impl Iterator<Item = &Value> {
+    pub fn children(&self) -> impl Iterator<Item = &Value> {
         let (items, fields, entries): (&[_], &[_], &[_]) = match &self.kind {
             Kind::List(items) | Kind::Tuple(_, items) => (items, &[], &[]),
             Kind::Record(_, fields) => (&[], fields, &[]),

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use waylay_core::value::{Problem, Spanned};
 
 /// A hex, written `(x, y)` and counted from `(1, 1)` at the top left.
 ///
@@ -108,6 +109,14 @@ impl Grid {
     #[inline]
     pub fn contains(self, hex: Hex) -> bool {
         hex.x.wrapping_sub(1) < self.width && hex.y.wrapping_sub(1) < self.height
+    }
+
+    /// A hex that a scenario names, if it is on the map.
+    pub fn on_map(self, hex: &Spanned<Hex>) -> Result<Hex, Problem> {
+        self.contains(hex.value).then_some(hex.value).ok_or_else(|| {
+            Problem::at(hex.span, format!("{hex} is off the map"))
+                .hint(format!("hexes run from (1, 1) to ({}, {})", self.width, self.height))
+        })
     }
 
     /// The cell of `hex`, which must be on the map.

@@ -37,11 +37,7 @@ impl Battlefield {
 
     /// A hex that a scenario names, if it is on the map.
     pub fn on_map(&self, hex: &Spanned<Hex>) -> Result<Hex, Problem> {
-        let grid = self.map.grid();
-        grid.contains(hex.value).then_some(hex.value).ok_or_else(|| {
-            Problem::at(hex.span, format!("{hex} is off the map"))
-                .hint(format!("hexes run from (1, 1) to ({}, {})", grid.width, grid.height))
-        })
+        self.map.grid().on_map(hex)
     }
 
     /// The names of the triggers.
