@@ -11,6 +11,8 @@ use waylay_core::value::{Loader, Problem, Value};
 use crate::scenario::{Model, Settings};
 
 /// A game whose peers are a list of parts. [`PartsModel`] makes a [`Model`] of it.
+///
+/// The page of `waylay::parts` has an example.
 pub trait HasParts: 'static {
     /// As [`Model::NAME`].
     const NAME: &'static str;

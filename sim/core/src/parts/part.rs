@@ -13,7 +13,8 @@ use crate::value::{Problem, Value};
 /// One piece of a peer's netcode, with all that it needs in order to be run, checked and drawn.
 ///
 /// The implementing type holds the settings, which all peers and runs share. What one peer keeps is
-/// its [`State`](Part::State). Every hook but `start` is optional.
+/// its [`State`](Part::State). Every hook but `start` is optional. The page of `waylay::parts` has a
+/// whole game of one part, and `docs/parts.md` is the manual.
 ///
 /// ```
 /// # mod waylay { pub use waylay_core::*; }

@@ -123,6 +123,8 @@ pub struct Verdict {
 }
 
 /// Takes a run's records as they are made. `()` takes none, and costs nothing.
+///
+/// The page of `waylay::log` has an example.
 pub trait Sink {
     /// Takes the next record.
     fn record(&mut self, record: &Record);

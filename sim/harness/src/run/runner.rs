@@ -16,7 +16,7 @@ use crate::net::{LinkFault, LinkSet};
 use crate::scenario::{Action, Cue, Model, Scenario};
 use crate::world::{Halt, World};
 
-/// One run of a scenario, part of the way through.
+/// One run of a scenario, part of the way through. The page of `waylay::run` has an example.
 pub struct Run<'a, M: Model> {
     scenario: &'a Scenario<M>,
     world: World<M::Node>,

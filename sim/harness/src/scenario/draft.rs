@@ -17,6 +17,8 @@ pub const MAX_SCENARIO_BYTES: usize = 16 << 20;
 const MAX_ANCESTORS: usize = 16;
 
 /// A scenario that can still be edited. Every problem that it returns is located.
+///
+/// The page of `waylay::scenario` has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     /// The scenario, with what it extends worked in.

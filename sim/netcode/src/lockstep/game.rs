@@ -12,7 +12,7 @@ use super::compact;
 /// A game's strict state: the same on every peer, bit for bit, at each confirmed tick.
 ///
 /// Waylay supplies the netcode. The state may hold floats, as long as it computes with them alike
-/// on every machine.
+/// on every machine. The page of `waylay::lockstep` has an example of each optional hook.
 ///
 /// ```
 /// # mod waylay { pub use waylay_core::*; pub use waylay_netcode::*; }

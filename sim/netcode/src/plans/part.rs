@@ -21,6 +21,8 @@ type Order<G> = <<G as PlannedGame>::Rules as PlanRules>::Order;
 type Outcome<G> = <<G as PlannedGame>::Rules as PlanRules>::Outcome;
 
 /// What a [`PlansPart`] asks of a game. Each hook but the last two reads the confirmed state.
+///
+/// `tools/tests/doors/siege/planning.rs` is an example.
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait PlannedGame: Game {
     /// The rules by which plans are judged.

@@ -19,6 +19,7 @@ pub(in crate::bots) struct Surroundings<'a> {
 /// The AI of one bot. It exists only on that bot's authority, and knows nothing of the network.
 ///
 /// A new authority makes a new brain, which finds the bot in the middle of its goal.
+/// The page of `waylay::bots` has an example.
 pub trait Brain {
     /// Looks around, and [decides](Mind::decide) whatever it likes.
     fn think(&mut self, mind: &mut Mind<'_>);
