@@ -16,8 +16,8 @@ fn errors(strategy: Strategy, lost: usize) -> (f64, f64) {
         count += 1;
         vec![Time::ZERO; usize::from(count % lost != 0)]
     };
-    let film = Rig::new(&strategy.at_rate(10.0), platformer(3, 20.0)).over(link).run(20);
-    let measures = film.meter(2.0, 20.0).measures_at(ms(250));
+    let drawn = Rig::new(&strategy.at_rate(10.0), platformer(3, 20.0)).over(link).run(20);
+    let measures = drawn.meter(2.0, 20.0).measures_at(ms(250));
     (measures.path_error_max().unwrap(), measures.facing_error().unwrap())
 }
 

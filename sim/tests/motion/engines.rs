@@ -12,7 +12,7 @@ use waylay::scenario::Draft;
 use waylay::value::{MemoryFiles, Problem};
 use waylay_netcode::motion::Key;
 
-use crate::rig::{Film, Rig, assert_near, line, ms, secs};
+use crate::rig::{Drawn, Rig, assert_near, line, ms, secs};
 
 /// In milliseconds, as are the delays below.
 const FRAME: f64 = 1e3 / 60.0;
@@ -48,11 +48,11 @@ fn key(time: f64, x: f64) -> Key {
 }
 
 /// The ticks on which `smoothing` sends `motion` in its first 5 s, and what is shown of it.
-fn sends(smoothing: impl Into<Smoothing>, motion: Motion) -> (Vec<i64>, Film) {
+fn sends(smoothing: impl Into<Smoothing>, motion: Motion) -> (Vec<i64>, Drawn) {
     let mut rig = Rig::new(&Strategy::new(smoothing), motion);
-    let film = rig.run(5);
+    let drawn = rig.run(5);
     let tick = |(time, _): &(Time, usize)| (time.as_micros() * 60 + 500_000) / 1_000_000;
-    (rig.sent.iter().map(tick).collect(), film)
+    (rig.sent.iter().map(tick).collect(), drawn)
 }
 
 /// Rests until 2 s, and then goes along `x` at speed 6 for 0.2 s.
@@ -88,8 +88,8 @@ fn from_two_ticks_back_unity_passes_over_every_other_update() {
 fn unitys_clock_goes_by_one_packet_a_second_at_one_percent() {
     // From 3 s on, packets take 25 ms longer, which at 10 ms a second is taken up in 2.5 s.
     let link = |now| vec![ms(if now < secs(3) { 10 } else { 35 })];
-    let film = Rig::new(&Strategy::new(Unity::default()), line()).over(link).run(8);
-    let delay = |time: f64| 1e3 * (time - film.between(time, 8.0)[0].1.position.x / 6.0);
+    let drawn = Rig::new(&Strategy::new(Unity::default()), line()).over(link).run(8);
+    let delay = |time: f64| 1e3 * (time - drawn.between(time, 8.0)[0].1.position.x / 6.0);
 
     assert_near(delay(5.0) - delay(4.0), 10.0, 0.6);
     assert_near(delay(7.5) - delay(2.5), 25.0, 0.6);
@@ -200,7 +200,7 @@ fn movement_within_the_threshold_waits_until_it_has_added_up() {
 
 #[test]
 fn after_a_rest_mirror_jumps_to_the_first_update_and_lightyear_sets_off_smoothly() {
-    let x = |film: &Film, time: f64| film.between(time, 5.0)[0].1.position.x;
+    let x = |drawn: &Drawn, time: f64| drawn.between(time, 5.0)[0].1.position.x;
     // The update of 2.05 s is shown at once, and held until its time comes 7 frames later.
     let mirror = sends(Mirror::default(), dash()).1;
     for (time, expected) in [(2.03, 0.0), (2.05, 0.3), (2.15, 0.3), (2.2, 0.5)] {
@@ -220,8 +220,8 @@ fn a_spawn_gets_through_though_its_first_packets_are_lost() {
         Smoothing::Lightyear(Lightyear::default()),
     ] {
         let link = |now| if now < ms(500) { vec![] } else { vec![ms(20)] };
-        let film = Rig::new(&Strategy::new(smoothing), dash()).over(link).run(2);
-        assert!(film.frames[0].0 < 1.2);
+        let drawn = Rig::new(&Strategy::new(smoothing), dash()).over(link).run(2);
+        assert!(drawn.frames[0].0 < 1.2);
     }
 }
 

@@ -6,7 +6,7 @@ use waylay::kernel::Time;
 use waylay::motion::*;
 use waylay_netcode::motion::{Ends, Waypoints, World};
 
-use crate::rig::{Film, Rig, assert_near, line, ms};
+use crate::rig::{Drawn, Rig, assert_near, line, ms};
 
 /// The time between updates, which is also the delay of the buffers.
 const T: Time = Time::from_millis(200);
@@ -16,7 +16,7 @@ fn exactly(smoothing: impl Into<Smoothing>) -> Strategy {
     Strategy { smoothing: smoothing.into(), send }
 }
 
-fn film(smoothing: impl Into<Smoothing>, motion: Motion) -> Film {
+fn drawn(smoothing: impl Into<Smoothing>, motion: Motion) -> Drawn {
     Rig::new(&exactly(smoothing), motion).run(6)
 }
 
@@ -31,7 +31,7 @@ fn hermite() -> Hermite {
 /// The measures of one lap of the unit circle at π radians a second, with `delay` removed.
 fn on_the_circle(smoothing: impl Into<Smoothing>, delay: Time) -> Measures {
     let circle = Curve::Circle { center: Vec3::ZERO, radius: 1.0, period: 2.0 };
-    film(smoothing, circle.into()).meter(2.0, 4.0).measures_at(delay)
+    drawn(smoothing, circle.into()).meter(2.0, 4.0).measures_at(delay)
 }
 
 /// Frames fall on whole microseconds, in each of which the circle turns by 3e-6.
@@ -70,18 +70,18 @@ fn a_line_misses_a_parabola_by_its_sag_and_a_spline_not_at_all() {
     let acceleration = Vec3::flat(0.0, -10.0);
     let parabola =
         Curve::Parabola { from: Vec3::ZERO, velocity: Vec3::flat(3.0, 9.0), acceleration };
-    let max = |film: Film| film.meter(2.0, 4.0).measures_at(T).path_error_max();
-    assert_near(max(film(linear(), parabola.into())), 0.05, 1e-8);
-    assert_near(max(film(hermite(), parabola.into())), 0.0, 1e-8);
+    let max = |drawn: Drawn| drawn.meter(2.0, 4.0).measures_at(T).path_error_max();
+    assert_near(max(drawn(linear(), parabola.into())), 0.05, 1e-8);
+    assert_near(max(drawn(hermite(), parabola.into())), 0.0, 1e-8);
 }
 
 #[test]
 fn snap_on_a_line_looks_half_an_interval_late_less_half_a_frame() {
-    let measures = film(Snap {}, line()).meter(2.0, 4.0).measures();
+    let measures = drawn(Snap {}, line()).meter(2.0, 4.0).measures();
     assert_near(measures.visual_delay_ms(), 11e3 / 120.0, 1e-3);
     assert_near(measures.path_error(), 0.345205, MICROSECOND);
     // One more frame makes the steps between frames a whole number of intervals.
-    let measures = film(Snap {}, line()).meter(2.0, 4.01).measures();
+    let measures = drawn(Snap {}, line()).meter(2.0, 4.01).measures();
     assert_near(measures.pop_rms(), 0.331662, MICROSECOND);
 }
 
@@ -93,7 +93,7 @@ fn the_other_three_follow_a_line_exactly() {
         (hermite().into(), 200.0),
     ];
     for (smoothing, delay) in others as [(Smoothing, f64); 3] {
-        let measures = film(smoothing, line()).meter(2.0, 4.0).measures();
+        let measures = drawn(smoothing, line()).meter(2.0, 4.0).measures();
         assert_near(measures.visual_delay_ms(), delay, 1e-3);
         assert_near(measures.path_error(), 0.0, 1e-8);
         assert_near(measures.pop_rms(), 0.0, 1e-8);
@@ -108,7 +108,7 @@ fn a_reversal_in_mid_interval() {
         ..Waypoints::new([Vec3::ZERO, Vec3::flat(12.6, 0.0)], 6.0)
     };
     let max = |smoothing: Smoothing, delay| {
-        film(smoothing, route.track().into()).meter(1.0, 4.0).measures_at(delay).path_error_max()
+        drawn(smoothing, route.track().into()).meter(1.0, 4.0).measures_at(delay).path_error_max()
     };
     assert_near(max(DeadReckoning::default().into(), Time::ZERO), 1.0, 1e-5);
     assert_near(max(linear().into(), T), 0.6, 1e-5);
@@ -201,9 +201,9 @@ fn linear_can_chase_the_newest_update_within_the_delay() {
 fn a_dry_buffer_dead_reckons_for_a_bounded_time() {
     let mut rig = Rig::new(&exactly(linear()), line())
         .over(|now| vec![Time::ZERO; usize::from(now <= ms(2000))]);
-    let film = rig.run(5);
-    assert_near(film.between(2.4, 2.41)[0].1.position.x, 6.0 * 2.2, 1e-6);
-    assert_near(film.between(4.0, 5.0)[0].1.position.x, 6.0 * 2.25, 1e-6);
+    let drawn = rig.run(5);
+    assert_near(drawn.between(2.4, 2.41)[0].1.position.x, 6.0 * 2.2, 1e-6);
+    assert_near(drawn.between(4.0, 5.0)[0].1.position.x, 6.0 * 2.25, 1e-6);
 }
 
 #[test]

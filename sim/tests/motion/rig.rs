@@ -92,7 +92,7 @@ impl Rig {
     }
 
     /// Runs for some seconds at 60 ticks and frames a second.
-    pub fn run(&mut self, seconds: u32) -> Film {
+    pub fn run(&mut self, seconds: u32) -> Drawn {
         let mut flying: Vec<(Time, Vec<u8>)> = Vec::new();
         let (mut frames, mut before) = (Vec::new(), 0.0);
         for now in (0..seconds * 60).map(|tick| Tick(tick).time(60)) {
@@ -113,17 +113,17 @@ impl Rig {
             let shown = self.receiver.show((self.observer_clock)(now), 0);
             frames.extend(shown.map(|pose| (time, pose)));
         }
-        Film { motion: self.motion.clone(), frames }
+        Drawn { motion: self.motion.clone(), frames }
     }
 }
 
 /// What was drawn, and when.
-pub struct Film {
+pub struct Drawn {
     motion: Motion,
     pub frames: Vec<(f64, Pose)>,
 }
 
-impl Film {
+impl Drawn {
     /// The frames from one time up to another.
     pub fn between(&self, from: f64, to: f64) -> Vec<(f64, Pose)> {
         let is_inside = |(time, _): &&(f64, Pose)| (from - 1e-4..to - 1e-4).contains(time);

@@ -7,7 +7,7 @@ use waylay::kernel::{Stream, Time};
 use waylay::motion::*;
 use waylay_netcode::motion::{Key, turn};
 
-use crate::rig::{Film, Rig, assert_near, every_strategy, line, ms, platformer, secs};
+use crate::rig::{Drawn, Rig, assert_near, every_strategy, line, ms, platformer, secs};
 
 fn steady(_: Time) -> Vec<Time> {
     vec![ms(30)]
@@ -27,10 +27,10 @@ fn steps(frames: &[(f64, Pose)]) -> (f64, f64) {
 #[test]
 fn updates_that_come_twice_change_nothing() {
     for strategy in every_strategy() {
-        let film = |copies: Vec<Time>| {
+        let drawn = |copies: Vec<Time>| {
             Rig::new(&strategy, platformer(1, 8.0)).over(move |_| copies.clone()).run(8)
         };
-        let (once, twice) = (film(vec![ms(30)]), film(vec![ms(30), ms(30), ms(85)]));
+        let (once, twice) = (drawn(vec![ms(30)]), drawn(vec![ms(30), ms(30), ms(85)]));
         let gaps = once
             .frames
             .iter()
@@ -54,12 +54,12 @@ fn an_update_that_was_overtaken_never_pulls_an_entity_back() {
             last = last.max(arrival);
             vec![arrival - now]
         };
-        let film = Rig::new(&strategy, line()).over(link).run(10);
+        let drawn = Rig::new(&strategy, line()).over(link).run(10);
 
         assert!(overtaken.get() > 10, "{strategy}");
-        let (least, _) = steps(&film.between(2.0, 10.0));
+        let (least, _) = steps(&drawn.between(2.0, 10.0));
         assert!(least > -0.02, "{strategy} went back by {least}");
-        assert!(film.meter(2.0, 10.0).measures().path_error().unwrap() < 0.2, "{strategy}");
+        assert!(drawn.meter(2.0, 10.0).measures().path_error().unwrap() < 0.2, "{strategy}");
     }
 }
 
@@ -80,15 +80,15 @@ fn an_entity_that_stood_still_for_long_sets_off_on_time_and_without_a_leap() {
         key(50.5, 60.0, 0.0, false),
     ]);
     for strategy in every_strategy() {
-        let film = Rig::new(&strategy, track.clone().into()).over(steady).run(44);
+        let drawn = Rig::new(&strategy, track.clone().into()).over(steady).run(44);
 
         assert!(
-            film.between(1.0, 40.5).iter().all(|(_, pose)| pose.position.x == 0.0),
+            drawn.between(1.0, 40.5).iter().all(|(_, pose)| pose.position.x == 0.0),
             "{strategy}"
         );
-        let (least, most) = steps(&film.between(40.0, 44.0));
+        let (least, most) = steps(&drawn.between(40.0, 44.0));
         assert!(least > -0.05 && most < 0.45, "{strategy} stepped by {least} to {most}");
-        let delay = film.meter(41.5, 44.0).measures().visual_delay_ms().unwrap();
+        let delay = drawn.meter(41.5, 44.0).measures().visual_delay_ms().unwrap();
         assert!(delay < 230.0, "{strategy} is {delay} ms late");
     }
 }
@@ -111,7 +111,7 @@ fn a_teleport_is_a_jump_even_when_its_packet_is_lost() {
                 }
             };
             let mut rig = Rig::new(&strategy, track.clone().into()).over(link);
-            let film = rig.run(23);
+            let drawn = rig.run(23);
 
             assert!(
                 rig.sent.iter().any(|&(time, _)| time == Time::from_micros(20_516_666)),
@@ -119,11 +119,11 @@ fn a_teleport_is_a_jump_even_when_its_packet_is_lost() {
             );
             let is_at = |(_, pose): &(f64, Pose), x: f64| (pose.position.x - x).abs() < 0.01;
             assert!(
-                film.frames.iter().all(|frame| is_at(frame, 0.0) || is_at(frame, 100.0)),
+                drawn.frames.iter().all(|frame| is_at(frame, 0.0) || is_at(frame, 100.0)),
                 "{strategy} slid"
             );
             assert!(
-                film.between(20.9, 23.0).iter().all(|frame| is_at(frame, 100.0)),
+                drawn.between(20.9, 23.0).iter().all(|frame| is_at(frame, 100.0)),
                 "{strategy} was late"
             );
         }
@@ -131,9 +131,11 @@ fn a_teleport_is_a_jump_even_when_its_packet_is_lost() {
 }
 
 /// The visual delay on the line, which is exact on every frame.
-fn delays(film: &Film, from: f64, to: f64) -> (f64, f64) {
-    let delays =
-        film.between(from, to).into_iter().map(|(time, pose)| 1e3 * (time - pose.position.x / 6.0));
+fn delays(drawn: &Drawn, from: f64, to: f64) -> (f64, f64) {
+    let delays = drawn
+        .between(from, to)
+        .into_iter()
+        .map(|(time, pose)| 1e3 * (time - pose.position.x / 6.0));
     delays.fold((f64::MAX, f64::MIN), |(least, most), delay| (least.min(delay), most.max(delay)))
 }
 
@@ -142,15 +144,15 @@ fn a_frame_of_300_ms_leaves_the_delay_as_it_was() {
     for strategy in every_strategy() {
         let mut rig = Rig::new(&strategy, line()).over(steady);
         rig.is_stalled = |now| (ms(5000)..ms(5300)).contains(&now);
-        let film = rig.run(12);
+        let drawn = rig.run(12);
 
-        assert_eq!(film.between(4.99, 5.31).len(), 1, "the frames of the stall are missing");
-        let (before, after) = (delays(&film, 3.0, 5.0), delays(&film, 5.3, 12.0));
+        assert_eq!(drawn.between(4.99, 5.31).len(), 1, "the frames of the stall are missing");
+        let (before, after) = (delays(&drawn, 3.0, 5.0), delays(&drawn, 5.3, 12.0));
         // Easing catches up in the long frame, and then falls back to its usual distance.
         let allowed = if matches!(strategy.smoothing, Smoothing::Unity(_)) { 85.0 } else { 25.0 };
         assert!(after.0 > before.0 - allowed, "{strategy} overshot: {before:?} to {after:?}");
         assert!(after.1 < before.1 + 150.0, "{strategy} fell behind: {before:?} to {after:?}");
-        assert!(delays(&film, 11.0, 12.0).1 < before.1 + 35.0, "{strategy} stayed behind");
+        assert!(delays(&drawn, 11.0, 12.0).1 < before.1 + 35.0, "{strategy} stayed behind");
     }
 }
 
@@ -164,13 +166,13 @@ fn an_adaptive_buffer_grows_with_jitter_and_shrinks_back_without_overshooting() 
     };
     let mut rig = Rig::new(&Strategy::new(Adaptive::default()), line()).over(link);
     rig.is_stalled = |now| (ms(17_000)..ms(17_300)).contains(&now);
-    let film = rig.run(35);
+    let drawn = rig.run(35);
 
-    assert_near(delays(&film, 3.0, 5.0).1, 80.0, 1.0);
-    assert!(delays(&film, 13.0, 15.0).0 > 160.0);
-    assert!(delays(&film, 15.0, 35.0).0 > 79.0, "the buffer went below its goal");
-    assert_near(delays(&film, 34.0, 35.0).1, 80.0, 1.0);
-    let (least, most) = steps(&film.between(3.0, 17.0));
+    assert_near(delays(&drawn, 3.0, 5.0).1, 80.0, 1.0);
+    assert!(delays(&drawn, 13.0, 15.0).0 > 160.0);
+    assert!(delays(&drawn, 15.0, 35.0).0 > 79.0, "the buffer went below its goal");
+    assert_near(delays(&drawn, 34.0, 35.0).1, 80.0, 1.0);
+    let (least, most) = steps(&drawn.between(3.0, 17.0));
     assert!(least > 0.09 && most < 0.11, "it played at {least} to {most} a frame");
 }
 
@@ -193,11 +195,11 @@ fn a_clock_that_jumps_is_followed_within_seconds() {
         {
             let mut rig = Rig::new(&strategy, line()).over(steady);
             (rig.owner_clock, rig.observer_clock) = (owner, observer);
-            let film = rig.run(24);
+            let drawn = rig.run(24);
             // Buffers that follow the jitter take a few seconds more to calm down.
             let settled = if strategy.smoothing.is_adaptive() { 21.0 } else { 15.0 };
 
-            let (before, after) = (delays(&film, 6.0, 10.0), delays(&film, settled, 24.0));
+            let (before, after) = (delays(&drawn, 6.0, 10.0), delays(&drawn, settled, 24.0));
             let shift = (after.0 - before.0).abs().max((after.1 - before.1).abs());
             assert!(shift < 35.0, "{strategy}, jump {index}: {before:?} became {after:?}");
         }
@@ -212,9 +214,9 @@ fn a_clock_that_drifts_is_followed_without_the_delay_creeping() {
         for drift in drifts {
             let mut rig = Rig::new(&strategy, line()).over(steady);
             rig.observer_clock = drift;
-            let film = rig.run(120);
+            let drawn = rig.run(120);
 
-            let (early, late) = (delays(&film, 2.0, 4.0), delays(&film, 60.0, 120.0));
+            let (early, late) = (delays(&drawn, 2.0, 4.0), delays(&drawn, 60.0, 120.0));
             let shift = (late.0 - early.0).abs().max((late.1 - early.1).abs());
             assert!(shift < 50.0, "{strategy}: {early:?} became {late:?}");
         }
@@ -238,10 +240,10 @@ fn a_turn_from_350_to_0_goes_the_short_way() {
     });
     let track = Track::new(keys.collect());
     for strategy in every_strategy() {
-        let film = Rig::new(&strategy, track.clone().into()).over(steady).run(10);
+        let drawn = Rig::new(&strategy, track.clone().into()).over(steady).run(10);
 
         let turns = |angle: fn(&Pose) -> f64| {
-            film.frames.iter().map(move |(_, pose)| turn(0.0, angle(pose)))
+            drawn.frames.iter().map(move |(_, pose)| turn(0.0, angle(pose)))
         };
         assert!(turns(|pose| pose.facing).all(|turn| (-13.0..23.0).contains(&turn)), "{strategy}");
         assert!(turns(|pose| pose.head).all(|turn| (-23.0..13.0).contains(&turn)), "{strategy}");
@@ -259,12 +261,12 @@ fn nothing_diverges_in_an_outage_of_8_s_and_all_recover_after_it() {
                 true => vec![outage.end - now + ms(30); usize::from(holds)],
                 false => steady(now),
             };
-            let film = Rig::new(&strategy, platformer(2, 45.0)).over(link).run(45);
+            let drawn = Rig::new(&strategy, platformer(2, 45.0)).over(link).run(45);
             let calm = Rig::new(&strategy, platformer(2, 45.0)).over(steady).run(45);
 
             // The room is 24 wide, and a second's fall is 15.
             assert!(
-                film.frames.iter().all(|(_, pose)| pose.position.length() < 45.0),
+                drawn.frames.iter().all(|(_, pose)| pose.position.length() < 45.0),
                 "{strategy}"
             );
             // These engines' moving averages take longer to forget a gap of 8 s.
@@ -274,10 +276,10 @@ fn nothing_diverges_in_an_outage_of_8_s_and_all_recover_after_it() {
                 } else {
                     21.0
                 };
-            let error = |film: &Film| {
-                film.meter(recovered, recovered + 5.0).measures().error_within_delay().unwrap()
+            let error = |drawn: &Drawn| {
+                drawn.meter(recovered, recovered + 5.0).measures().error_within_delay().unwrap()
             };
-            assert!(error(&film) < 2.0 * error(&calm) + 0.1, "{strategy}: {}", error(&film));
+            assert!(error(&drawn) < 2.0 * error(&calm) + 0.1, "{strategy}: {}", error(&drawn));
         }
     }
 }

@@ -222,11 +222,11 @@ fn a_policy_a_smoother_and_a_playback_of_the_users_own_fit_in() {
         rig.receiver.with_smoother(|_| Box::new(Stopwatch(None))).with_playback(HalfSpeed);
     rig.sender =
         rig.sender.with_policy(move |_| Box::new(EveryTenth(Reporter::new(&strategy, &layout))));
-    let film = rig.run(3);
+    let drawn = rig.run(3);
 
     assert_eq!(rig.sent.len(), 18);
     assert_near(
-        (film.between(2.1, 2.2)[0].1.position - Vec3::flat(12.0, 1.05)).length(),
+        (drawn.between(2.1, 2.2)[0].1.position - Vec3::flat(12.0, 1.05)).length(),
         0.0,
         1e-5,
     );

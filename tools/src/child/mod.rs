@@ -6,6 +6,8 @@
 //!
 //! `docs/any-language.md` describes the protocol.
 
+#[cfg(target_os = "linux")]
+mod affinity;
 mod family;
 mod manifest;
 mod model;
@@ -14,20 +16,18 @@ mod options;
 mod process;
 mod program;
 mod protocol;
-mod rehearsal;
-#[cfg(target_os = "linux")]
-mod seat;
+mod transcript;
 
 /// Other systems place processes as they see fit.
 #[cfg(not(target_os = "linux"))]
-mod seat {
-    pub fn take() -> usize {
+mod affinity {
+    pub fn pin() -> usize {
         0
     }
 
-    pub fn leave() {}
+    pub fn unpin() {}
 
-    pub fn invite(_process: u32, _processor: usize) {}
+    pub fn move_process(_process: u32, _processor: usize) {}
 }
 
 pub use manifest::Action;
@@ -35,6 +35,6 @@ pub use model::Children;
 pub use node::{Child, Role};
 pub use program::Program;
 #[doc(hidden)]
-pub use rehearsal::rehearse;
+pub use transcript::play_transcript;
 
 pub(crate) use options::{Options, arguments, files};

@@ -9,11 +9,11 @@ use waylay::kernel::{Context, Failure, Node, Packet, Stream, Time};
 use waylay::scenario::Settings;
 use waylay::value::{Field, Loader, Problem, Spanned};
 
+use super::affinity;
 use super::manifest::{Action, Manifest};
 use super::process::Process;
 use super::program::Program;
 use super::protocol::{Call, Clocks, Incoming, Lines, Outgoing, Reply, Request, Start};
-use super::seat;
 
 /// The most packets and wake-ups in one reply.
 const MAX_IN_REPLY: usize = 4096;
@@ -138,7 +138,7 @@ impl Node for Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        seat::leave();
+        affinity::unpin();
         if let Some(process) = self.conversation.process.take() {
             self.role.program.retire(process);
         }

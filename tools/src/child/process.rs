@@ -13,8 +13,8 @@ use std::time::{Duration, Instant};
 
 use waylay::kernel::Time;
 
+use super::affinity;
 use super::family::Family;
-use super::seat;
 
 /// The longest line that a process may print.
 const MAX_LINE: usize = 1 << 20;
@@ -67,7 +67,7 @@ struct Watched {
 
 impl Process {
     pub fn start(command: Command, timeout: Time) -> io::Result<Process> {
-        seat::leave();
+        affinity::unpin();
         let (family, input, output) = Family::start(command)?;
         let watched = Arc::new(Watched {
             family: Mutex::new(family),
@@ -81,13 +81,13 @@ impl Process {
         Ok(Process { input: Some(input), output, timeout, processor: None, watched, _leash: leash })
     }
 
-    /// Brings the process to this thread's processor, until [`seat::leave`].
+    /// Brings the process to this thread's processor, until [`affinity::unpin`].
     pub fn bring_near(&mut self) {
-        let processor = seat::take();
+        let processor = affinity::pin();
         if self.processor.replace(processor) != Some(processor)
             && let Some(id) = self.watched.family().id()
         {
-            seat::invite(id, processor);
+            affinity::move_process(id, processor);
         }
     }
 

@@ -10,6 +10,7 @@ mod horn;
 #[path = "../common/manual.rs"]
 mod manual;
 mod parts;
+mod paths;
 mod pictures;
 mod ping;
 mod real_netcode;

@@ -92,5 +92,5 @@ fn motion(bytes: &[u8]) {
 
 /// Reads what a child process prints.
 fn child(bytes: &[u8]) {
-    drop(waylay_cli::child::rehearse(bytes));
+    drop(waylay_cli::child::play_transcript(bytes));
 }

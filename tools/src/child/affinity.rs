@@ -12,49 +12,49 @@ use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffi
 const STAY: u32 = 1000;
 
 #[derive(Clone, Copy)]
-struct Seat {
+struct Pinning {
     processor: usize,
     exchanges: u32,
 }
 
 thread_local! {
-    static SEAT: Cell<Option<Seat>> = const { Cell::new(None) };
-    /// Where the thread could run before it sat down.
+    static PINNING: Cell<Option<Pinning>> = const { Cell::new(None) };
+    /// Where the thread could run before it was pinned.
     static ALLOWED: Cell<Option<CpuSet>> = const { Cell::new(None) };
 }
 
 /// The processor for this thread's next exchange.
-pub fn take() -> usize {
-    let seat = SEAT.get().unwrap_or_else(sit_down);
-    SEAT.set(Some(Seat { exchanges: seat.exchanges + 1, ..seat }));
-    if seat.exchanges == STAY {
-        leave();
+pub fn pin() -> usize {
+    let pinning = PINNING.get().unwrap_or_else(pin_here);
+    PINNING.set(Some(Pinning { exchanges: pinning.exchanges + 1, ..pinning }));
+    if pinning.exchanges == STAY {
+        unpin();
     }
-    seat.processor
+    pinning.processor
 }
 
 /// Lets this thread, and whatever it starts from now on, run anywhere again.
-pub fn leave() {
-    SEAT.set(None);
+pub fn unpin() {
+    PINNING.set(None);
     if let Some(allowed) = ALLOWED.take() {
         let _ = sched_setaffinity(None, &allowed);
     }
 }
 
 /// Moves the main thread of a process to `processor`.
-pub fn invite(process: u32, processor: usize) {
+pub fn move_process(process: u32, processor: usize) {
     if let Some(process) = Pid::from_raw(process.cast_signed()) {
         confine(Some(process), processor);
     }
 }
 
-fn sit_down() -> Seat {
+fn pin_here() -> Pinning {
     let processor = sched_getcpu();
     if let Ok(allowed) = sched_getaffinity(None) {
         ALLOWED.set(Some(allowed));
         confine(None, processor);
     }
-    Seat { processor, exchanges: 0 }
+    Pinning { processor, exchanges: 0 }
 }
 
 fn confine(whom: Option<Pid>, processor: usize) {

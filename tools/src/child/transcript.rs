@@ -9,7 +9,7 @@ use super::protocol::read;
 
 /// Takes the first line as the answer to `hello`, and each of the rest as a reply of peer `a`,
 /// all with the id 0. Stops at the first that is refused.
-pub fn rehearse(transcript: &[u8]) -> Result<(), Failure> {
+pub fn play_transcript(transcript: &[u8]) -> Result<(), Failure> {
     let mut lines = transcript.split(|&byte| byte == b'\n');
     let manifest: Manifest = read(lines.next().unwrap_or_default(), 0).map_err(Failure::new)?;
     manifest.check().map_err(Failure::new)?;
