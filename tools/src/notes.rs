@@ -22,7 +22,10 @@ pub fn on_settings(header: &Header) -> impl Iterator<Item = &String> {
 /// The notes that every run of a scenario has, or every setting of it, such as a trigger that
 /// never fired. By scenario and by which of the two they are of, with how many there have been.
 #[derive(Default)]
-pub struct CommonNotes(Mutex<BTreeMap<(String, &'static str), (u64, BTreeSet<String>)>>);
+pub struct CommonNotes(Mutex<BTreeMap<(String, &'static str), Shared>>);
+
+/// How many runs or settings there have been, and the notes that all of them had.
+type Shared = (u64, BTreeSet<String>);
 
 impl CommonNotes {
     pub fn add_setting(&self, scenario: &str, header: &Header) {
