@@ -89,3 +89,25 @@ fn a_figure_is_not_rounded_to_the_other_side_of_its_limit() {
     assert!(exact.fract() != 0.0);
     assert_eq!(found, format!("it was {exact}"));
 }
+
+#[test]
+fn a_misspelt_peer_fails_the_run_though_its_field_has_no_declared_names() {
+    let broken = |peers: &str, by: &str| {
+        let scenario = load::<TallyModel>(&format!(
+            r#"(peers: ["ana", {peers}], duration: "1s", script: [At("0s", Act("ana", Add(1)))],
+                expect: [Never(Added(by: "{by}"))])"#
+        ));
+        Vec::from_iter(scenario.run(0, &mut ()).violations.into_iter().map(|it| it.message))
+    };
+
+    assert_eq!(
+        broken(r#""ben""#, "anna"),
+        [
+            r#"Added(by: "anna") misses Added(by: "ana", amount: 1, total: 1): no peer is called "anna"; did you mean "ana"?"#
+        ]
+    );
+    assert_eq!(broken(r#""ben""#, "Ana").len(), 1);
+    assert_eq!(broken(r#""anna""#, "anna"), [""; 0]);
+    assert_eq!(broken(r#""ben""#, "nobody"), [""; 0]);
+    assert_eq!(broken(r#""ben""#, "benn"), [""; 0], "it would hold of ben too");
+}

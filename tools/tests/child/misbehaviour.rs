@@ -147,6 +147,19 @@ fn a_pattern_that_none_of_a_programs_events_could_match_fails_the_run() {
 }
 
 #[test]
+fn a_misspelt_peer_at_any_depth_of_a_programs_event_fails_the_run() {
+    let rang = r#"{"event":"Rang","fields":{"tone":{"by":["ana"],"for":{"ben":1}}}}"#;
+    let also = r#"{"event":"Rang","fields":{"tone":{"by":["any"]}}}"#;
+    let project = project(&format!(r#"reply '"emit":[{rang},{also}]'"#));
+    let expect = |all: &str| project.play(&format!("{RUN} --set 'expect=[{all}]'"));
+
+    expect(r#"Never(Rang(tone: (by: ["anna"])))"#).expect(1, r#"did you mean "ana"?"#);
+    expect(r#"Never(Rang(tone: (for: {"bem": 1})))"#).expect(1, r#"did you mean "ben"?"#);
+    expect(r#"Count(Rang(tone: (by: ["any"])), 1), Never(Rang(tone: (by: [anna])))"#)
+        .expect(0, "passed");
+}
+
+#[test]
 fn a_pattern_matches_words_null_and_variants_as_json_has_them() {
     for (json, meant, other) in [
         (r#""desynced""#, "Desynced", r#""Desynced""#),

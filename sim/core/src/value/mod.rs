@@ -40,7 +40,7 @@ pub use names::Names;
 pub use problem::{Problem, Sources};
 pub use read::{letters, same_word, variants_of};
 pub use spanned::{Span, Spanned};
-pub use spelling::composed;
+pub use spelling::{composed, is_typo_of};
 pub use text::{plain, rounded};
 pub use tree::{Field, Kind, Name, Value};
 

@@ -21,6 +21,11 @@ pub(super) fn nearest<'a>(written: &str, known: &[&'a str]) -> Option<&'a str> {
     near.min_by_key(|&(edits, _)| edits).map(|(_, name)| name)
 }
 
+/// Whether `name` would be suggested to someone who wrote `written`.
+pub fn is_typo_of(written: &str, name: &str) -> bool {
+    nearest(written, &[name]).is_some()
+}
+
 /// A sentence that gives the code points in which two names differ, unless ASCII alone shows it.
 pub(super) fn unseen_difference(written: &str, meant: &str) -> String {
     let [written, meant] = [written, meant].map(|name| Vec::from_iter(name.chars()));

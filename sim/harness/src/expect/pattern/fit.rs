@@ -12,13 +12,18 @@ use waylay_core::value::{Kind, Name, Value, same_word};
 
 use super::Pattern;
 use super::matching::{Path, Step, as_tagged, follow};
+use super::typos::Typo;
 
 /// The invariant that a pattern breaks if it could not have matched.
 const FITS: &str = "pattern.fits";
 
-/// The parts of patterns that no event has fitted yet, by the name of the event.
+/// What a run has yet to show of its patterns.
 #[derive(Clone, Default)]
-pub(crate) struct PatternsFit(BTreeMap<Name, BTreeMap<(Path, Sort), Part>>);
+pub(crate) struct PatternsFit {
+    /// The parts that no event has fitted yet, by the name of the event.
+    parts: BTreeMap<Name, BTreeMap<(Path, Sort), Part>>,
+    typos: Vec<Typo>,
+}
 
 #[derive(Clone)]
 struct Part {
@@ -82,15 +87,16 @@ impl Sort {
 }
 
 impl PatternsFit {
-    /// Adds the parts of `pattern`, unless it is known that it can match.
+    /// Adds whatever loading could not settle about `pattern`.
     pub fn add(&mut self, pattern: &Pattern) {
+        self.typos.extend(Typo::all_in(pattern));
         if !pattern.can_match {
             self.add_within(pattern, &pattern.wanted, &mut Vec::new());
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.parts.is_empty() && self.typos.is_empty()
     }
 
     fn add_within(&mut self, pattern: &Pattern, value: &Value, path: &mut Path) {
@@ -105,7 +111,7 @@ impl PatternsFit {
             path.push(step);
             let present = Some(Sort::Present).filter(|_| needs_fields && !inner.is_none());
             for sort in Sort::of(inner).into_iter().chain(present) {
-                let parts = self.0.entry(pattern.name.clone()).or_default();
+                let parts = self.parts.entry(pattern.name.clone()).or_default();
                 let written = || (pattern.to_string(), inner.to_string());
                 let part = || Part { written: written(), misfit: None };
                 parts.entry((path.clone(), sort)).or_insert_with(part);
@@ -135,7 +141,8 @@ impl PatternsFit {
 
 impl<N> Check<N> for PatternsFit {
     fn event(&mut self, event: &Event, _: &mut Report) {
-        let Some(parts) = self.0.get_mut(event.what.name()) else { return };
+        self.typos.retain_mut(|typo| typo.survives(event));
+        let Some(parts) = self.parts.get_mut(event.what.name()) else { return };
         parts.retain(|(path, sort), part| {
             let misfit = match follow(&event.what, path) {
                 Some(found) if sort.fits(found) => return false,
@@ -150,7 +157,9 @@ impl<N> Check<N> for PatternsFit {
     }
 
     fn finish(&mut self, _: &WorldView<'_, N>, report: &mut Report) {
-        for ((path, sort), Part { written: (pattern, part), misfit }) in self.0.values().flatten() {
+        self.typos.iter().for_each(|typo| typo.report(FITS, report));
+        let parts = self.parts.values().flatten();
+        for ((path, sort), Part { written: (pattern, part), misfit }) in parts {
             let Some((time, event)) = misfit else { continue };
             let fault = match (sort, path.last()) {
                 (Sort::Present, Some(Step::Field(name))) => format!(

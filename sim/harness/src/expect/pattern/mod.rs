@@ -2,13 +2,14 @@
 //!
 //! A pattern that could never match would make a `Never` hold for nothing. So one for an event that
 //! has a type is made into an [`example`] of that event as it loads. Any other is held to the
-//! events of the run, in [`fit`].
+//! events of the run, in [`fit`]. So is a peer's name in a field that has none declared, in [`typos`].
 
 mod example;
 mod fit;
 mod index;
 mod matching;
 mod names;
+mod typos;
 
 use std::fmt;
 
@@ -20,6 +21,7 @@ use waylay_core::kernel::{Event, PeerId, Roster};
 use waylay_core::value::{Field, Kind, Loader, Name, Problem, Spanned, Value};
 
 use self::matching::{has_fields, is_like};
+use self::names::NearMiss;
 use crate::log::SCRIPT_EVENT;
 
 /// The field that any pattern may have, to say on which peer the event must happen.
@@ -32,9 +34,10 @@ pub struct Pattern {
     /// A record of the fields that it must have, or a tuple of all of its values.
     wanted: Value,
     on: Option<PeerId>,
-    written: Value,
+    written: Box<Value>,
     /// Whether it is known that some event can match it.
     can_match: bool,
+    near_misses: Vec<NearMiss>,
 }
 
 impl Pattern {
@@ -54,11 +57,12 @@ impl Pattern {
         // Two parts of a model may each have an event of one name.
         let shapes = vocabulary.events.iter().filter(|(event, _)| *event == *name);
         let attempts = shapes.map(|(_, shape)| Pattern::of_shape(written, shape, roster));
-        let pattern = attempts.reduce(Result::or).unwrap_or_else(|| {
+        let mut pattern = attempts.reduce(Result::or).unwrap_or_else(|| {
             let known = vocabulary.events.iter().map(|(event, _)| &**event);
             Err(Problem::unknown("event", &name, known.chain([SCRIPT_EVENT])))
         })?;
-        names::check(&pattern.wanted, pattern.can_match, vocabulary)?;
+        let free_texts = names::check(&pattern.wanted, pattern.can_match, vocabulary)?;
+        pattern.near_misses = NearMiss::among(&free_texts, roster);
         vocabulary.pattern_rules.iter().try_for_each(|rule| rule(&pattern.wanted))?;
         Ok(pattern)
     }
@@ -80,7 +84,8 @@ impl Pattern {
             Some(fields) => Value { kind: Kind::Record(name.clone(), fields.into()), ..*written },
             None => written.clone(),
         };
-        Pattern { name, wanted, on: None, written: written.clone(), can_match: true }
+        let written = Box::new(written.clone());
+        Pattern { name, wanted, on: None, written, can_match: true, near_misses: Vec::new() }
     }
 
     fn of_shape(written: &Value, shape: &Shape, roster: &Roster) -> Result<Pattern, Problem> {

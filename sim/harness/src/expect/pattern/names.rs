@@ -1,27 +1,35 @@
 //! Refusing a misspelt name, at any depth of a pattern.
 
 use waylay_core::checks::Vocabulary;
-use waylay_core::value::{Field, Kind, Names, Problem, Value, same_word};
+use waylay_core::kernel::Roster;
+use waylay_core::value::{Field, Kind, Names, Problem, Value, is_typo_of, same_word};
 
 /// Holds the text in `pattern` to the names that are declared for the fields that it is in.
-pub(super) fn check(
-    pattern: &Value,
+/// Returns the texts in fields that have none.
+pub(super) fn check<'a>(
+    pattern: &'a Value,
     is_exact: bool,
-    vocabulary: &Vocabulary,
-) -> Result<(), Problem> {
-    Checker { vocabulary, is_exact }.within(pattern, &[])
+    vocabulary: &'a Vocabulary,
+) -> Result<Vec<&'a str>, Problem> {
+    let mut checker = Checker { vocabulary, is_exact, free_texts: Vec::new() };
+    checker.within(pattern, &[]).map(|()| checker.free_texts)
 }
 
 struct Checker<'a> {
     vocabulary: &'a Vocabulary,
     /// Whether the pattern is spelt as an event is, so that a bare word is a variant and not text.
     is_exact: bool,
+    free_texts: Vec<&'a str>,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     /// Checks `value`, in which text must be of one of these `kinds` of name, if there are any.
-    fn within(&self, value: &Value, kinds: &[&Names]) -> Result<(), Problem> {
+    fn within(&mut self, value: &'a Value, kinds: &[&Names]) -> Result<(), Problem> {
         match &value.kind {
+            Kind::Text(text) if kinds.is_empty() => {
+                self.free_texts.push(text);
+                Ok(())
+            }
             Kind::Text(_) => check_name(value, kinds),
             _ if value.as_str().is_some() && !self.is_exact => check_name(value, kinds),
             Kind::List(items) => items.iter().try_for_each(|item| self.within(item, kinds)),
@@ -40,7 +48,7 @@ impl Checker<'_> {
     }
 
     /// The kinds of name for `Variant.field` or, if it has none of its own, for any `field`.
-    fn declared(&self, variant: &str, field: &str) -> Vec<&Names> {
+    fn declared(&self, variant: &str, field: &str) -> Vec<&'a Names> {
         let under = |is_key: &dyn Fn(&str) -> bool| {
             let declared = self.vocabulary.names.iter().filter(|(key, _)| is_key(key));
             Vec::from_iter(declared.map(|(_, names)| names))
@@ -60,5 +68,35 @@ fn check_name(text: &Value, kinds: &[&Names]) -> Result<(), Problem> {
             first.find(&name).map(drop).map_err(|problem| problem.suggest(&name, known))
         }
         _ => Ok(()),
+    }
+}
+
+/// A text of a pattern that is nearly a peer's name.
+#[derive(Clone, Debug)]
+pub(super) struct NearMiss {
+    pub text: String,
+    pub peer: String,
+}
+
+impl NearMiss {
+    /// Each peer that one of `texts` may have been meant for.
+    pub fn among(texts: &[&str], roster: &Roster) -> Vec<NearMiss> {
+        let strangers = texts.iter().filter(|text| roster.names().get(text).is_none());
+        // Any letter is one slip away from a name of one letter.
+        let peers = || roster.names().iter().filter(|peer| peer.chars().count() > 1);
+        let pairs = strangers.flat_map(|&text| peers().map(move |peer| (text, peer)));
+        pairs
+            .filter(|(text, peer)| is_typo_of(text, peer))
+            .map(|(text, peer)| NearMiss { text: text.to_owned(), peer: peer.to_string() })
+            .collect()
+    }
+
+    /// Puts the peer's name in place of the text, throughout `value`.
+    pub fn correct(&self, value: &mut Value) {
+        value.walk_mut(&mut |part| match &mut part.kind {
+            Kind::Text(text) if *text == self.text => text.clone_from(&self.peer),
+            Kind::Map(entries) => entries.iter_mut().for_each(|(key, _)| self.correct(key)),
+            _ => {}
+        });
     }
 }
