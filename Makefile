@@ -22,6 +22,7 @@ test-slurm: ## Run a sweep on a one-node Slurm, and kill a task; it needs root
 
 lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) fmt --all --check
+	rustfmt --check --edition 2024 tools/exec/shim/main.rs
 	$(CARGO) check --workspace
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps

@@ -32,4 +32,6 @@ pub use waylay_harness::log::{
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
-pub use waylay_harness::log::{Difference, Follower, SCRIPT_EVENT, compare};
+pub use waylay_harness::log::{
+    DECLARED_LATER, Difference, Follower, PRINTED_EVENT, SCRIPT_EVENT, Source, compare,
+};

@@ -12,4 +12,6 @@ pub use waylay_netcode::channel::{Arrival, Channel, Channels, Room};
 #[doc(hidden)]
 pub use waylay_harness::net::Link;
 #[doc(hidden)]
+pub use waylay_harness::world::{Due, Turns, Window};
+#[doc(hidden)]
 pub use waylay_import::recording::{Format, Unit};

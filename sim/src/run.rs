@@ -30,4 +30,6 @@ pub use waylay_harness::scenario::{Model, Rebuilder, Scenario};
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
+pub use waylay_harness::expect::NAMES_DECLARED;
+#[doc(hidden)]
 pub use waylay_harness::run::{SCRIPT_DONE, state_at};

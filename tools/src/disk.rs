@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use tempfile::NamedTempFile;
 use waylay::log::{LogError, Reader};
 use waylay::value::{Files, MAX_FILE_BYTES};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::Error;
 use crate::output_kind::OutputKind;
@@ -196,5 +197,16 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.file().flush()
+    }
+}
+
+/// Adds the contents of a file to `hash`.
+pub fn hash_file(hash: &mut Xxh3, path: &Path) -> io::Result<()> {
+    let (mut file, mut chunk) = (File::open(path)?, vec![0; 128 << 10]);
+    loop {
+        match file.read(&mut chunk)? {
+            0 => return Ok(()),
+            length => hash.update(&chunk[..length]),
+        }
     }
 }

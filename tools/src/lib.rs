@@ -12,12 +12,15 @@
 
 mod arguments;
 mod audit;
+mod capture;
+mod cast;
 pub mod child;
 mod commands;
 pub mod compare;
 mod desync;
 mod disk;
 mod error;
+mod exec;
 mod explore;
 mod export;
 mod failure;
@@ -27,6 +30,7 @@ mod model;
 mod notes;
 mod output_kind;
 mod overrides;
+mod programs;
 mod results;
 pub mod search;
 mod simulator;
@@ -42,3 +46,5 @@ mod view;
 pub use commands::main;
 pub use disk::{Disk, Output};
 pub use error::Error;
+#[doc(hidden)]
+pub use exec::read_output;

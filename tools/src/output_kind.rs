@@ -6,6 +6,7 @@ use waylay::log::{LogError, Reader};
 #[derive(Clone, Copy)]
 pub enum OutputKind {
     Log,
+    Capture,
     Page,
     Junit,
     Frames,
@@ -31,6 +32,7 @@ impl OutputKind {
     pub fn name(self) -> &'static str {
         match self {
             OutputKind::Log => "a log",
+            OutputKind::Capture => "a capture that `show` wrote",
             OutputKind::Page => "a page of Waylay's",
             OutputKind::Junit => "JUnit XML",
             OutputKind::Frames => "the frames of a comparison",
@@ -46,6 +48,8 @@ impl OutputKind {
         let comment = text.strip_prefix("// ").unwrap_or_default();
         match self {
             OutputKind::Log => !matches!(Reader::new(start), Err(LogError::NotALog)),
+            OutputKind::Capture => pcap_file::pcap::PcapHeader::from_slice(start)
+                .is_ok_and(|(_, it)| it == crate::capture::header()),
             OutputKind::Page => text.starts_with('<') && text.contains("<title>Waylay</title>"),
             OutputKind::Junit => text.starts_with('<') && text.contains("<testsuite"),
             OutputKind::Frames => text.starts_with(OutputKind::FRAMES),

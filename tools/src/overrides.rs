@@ -6,7 +6,7 @@ use waylay::scenario::Draft;
 use waylay::value::{Files, Problem};
 
 use crate::model::{AnyModel, Loaded};
-use crate::{child, terminal};
+use crate::{programs, terminal};
 
 // Changes to a scenario.
 #[derive(clap::Args, Clone, Default)]
@@ -27,7 +27,8 @@ impl Overrides {
     pub fn load(&self, model: AnyModel, files: &dyn Files, path: &Path) -> Result<Loaded, Problem> {
         (model.load)(&self.draft(files, path)?, files).map_err(|problem| {
             match problem.message().ends_with("in the built-in game") {
-                true => problem.continued(", which is played unless `--program` names another"),
+                true => problem
+                    .continued(", which is played unless `--exec` or `--program` names another"),
                 false => problem,
             }
         })
@@ -36,7 +37,7 @@ impl Overrides {
     /// The command that runs that scenario on `seed`. `program` is the words that start it.
     pub fn run_command(&self, program: &[&str], path: &Path, seed: u64) -> String {
         let (path, seed, children) =
-            (terminal::operand(path), seed.to_string(), child::arguments());
+            (terminal::operand(path), seed.to_string(), programs::arguments());
         // A value that was given on several lines means the same on one.
         let set = Vec::from_iter(self.set.iter().map(|text| text.replace(['\n', '\r', '\t'], " ")));
         let settings = set.iter().flat_map(|setting| ["--set", setting]);

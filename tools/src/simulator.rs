@@ -1,6 +1,8 @@
 //! What `sweep`, `tune` and `explore` load and run their many scenarios with.
 
+use rayon::prelude::*;
 use waylay::log::Sink;
+use waylay::run::Model;
 use waylay::scenario::Draft;
 use waylay::value::{CachedFiles, Problem};
 
@@ -8,7 +10,7 @@ use crate::failure::RunResult;
 use crate::guard::{self, Guard, RunId};
 use crate::model::{AnyModel, Loaded};
 use crate::notes::CommonNotes;
-use crate::{Disk, Error};
+use crate::{Disk, Error, exec};
 
 /// A model, the data files that its scenarios share, and the guard over their runs.
 pub struct Simulator<'a> {
@@ -26,6 +28,16 @@ impl Simulator<'_> {
     ) -> Result<Simulator<'a>, Error> {
         let (files, notes) = (CachedFiles::new(disk), CommonNotes::default());
         Ok(Simulator { model, files, guard: options.start()?, notes })
+    }
+
+    /// Unmodified programs declare their names as they run, so each of `drafts` is run once for them.
+    pub fn learn_names(&self, drafts: impl Iterator<Item = Draft>) {
+        if self.model.name == exec::Programs::NAME {
+            let loaded = Vec::from_iter(drafts.filter_map(|draft| self.load(&draft).ok()));
+            exec::learn_names(|| {
+                loaded.par_iter().for_each(|it| drop(it.run(it.settings().seed, &mut ())))
+            });
+        }
     }
 
     pub fn load(&self, draft: &Draft) -> Result<Loaded, Problem> {

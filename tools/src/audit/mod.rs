@@ -121,7 +121,7 @@ impl<'a> Audit<'a> {
             let mut command = Command::new(program);
             command.args(["run", "--log"]).arg(self.log(&format!("{round}-fresh")));
             command.args(self.overrides.set.iter().map(|setting| format!("--set={setting}")));
-            command.args(crate::child::arguments());
+            command.args(crate::programs::arguments());
             command.arg("--").arg(&self.scenario).stdin(Stdio::null()).output()
         });
         let fresh = fresh.map_err(|error| {

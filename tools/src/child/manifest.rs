@@ -14,7 +14,7 @@ use super::protocol::{Answer, Emitted, or_null};
 /// By name, the fields of each event or action.
 type Shapes = BTreeMap<String, Vec<String>>;
 
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     id: u64,
@@ -26,15 +26,15 @@ pub struct Manifest {
     #[serde(default, deserialize_with = "or_null")]
     actions: Shapes,
     #[serde(default, deserialize_with = "or_null")]
-    events: Shapes,
+    pub events: Shapes,
     #[serde(default, deserialize_with = "or_null")]
     pub counters: Vec<String>,
     #[serde(default, deserialize_with = "or_null")]
     pub distributions: Vec<String>,
     #[serde(default, deserialize_with = "or_null")]
-    lower_is_better: Vec<String>,
+    pub lower_is_better: Vec<String>,
     #[serde(default, deserialize_with = "or_null")]
-    higher_is_better: Vec<String>,
+    pub higher_is_better: Vec<String>,
     #[serde(default, deserialize_with = "or_null")]
     lanes: Vec<String>,
     /// Whether packets wait for its next wake-up.
@@ -64,7 +64,7 @@ impl Manifest {
         let shapes = self.events.iter().chain(&self.actions);
         let words = shapes.flat_map(|(name, fields)| fields.iter().chain([name]));
         let mut words = words.chain(self.settings.keys()).chain(&self.lanes);
-        let mut metrics = self.counters.iter().chain(&self.distributions);
+        let mut metrics = self.metrics();
         let is_metric = |name: &str| name.split('.').all(is_word) && !name.starts_with("net.");
         let mut lists = self.events.values().chain(self.actions.values()).chain([&self.lanes]);
         let mut directed = self.lower_is_better.iter().chain(&self.higher_is_better);
@@ -95,6 +95,35 @@ impl Manifest {
         } else {
             Ok(())
         }
+    }
+
+    pub fn metrics(&self) -> impl Iterator<Item = &String> {
+        self.counters.iter().chain(&self.distributions)
+    }
+
+    /// Declares the events and metrics of `other` too.
+    pub fn add(&mut self, other: &Manifest) {
+        let add = |known: &mut Vec<String>, names: &Vec<String>| {
+            for name in names {
+                if !known.contains(name) {
+                    known.push(name.clone());
+                }
+            }
+        };
+        for (event, fields) in &other.events {
+            add(self.events.entry(event.clone()).or_default(), fields);
+        }
+        add(&mut self.counters, &other.counters);
+        add(&mut self.distributions, &other.distributions);
+        add(&mut self.lower_is_better, &other.lower_is_better);
+        add(&mut self.higher_is_better, &other.higher_is_better);
+    }
+
+    /// How many events, fields, metrics and directions it declares.
+    pub fn count(&self) -> usize {
+        let lists =
+            [&self.counters, &self.distributions, &self.lower_is_better, &self.higher_is_better];
+        self.events.len() + self.events.values().chain(lists).map(Vec::len).sum::<usize>()
     }
 
     /// Snapshots show each counter, and the median and the largest of each distribution.
@@ -161,20 +190,27 @@ impl Manifest {
         let declared = self.events.get(&event).ok_or_else(|| {
             Problem::unknown("declared event", &Spanned::from(&event), self.events.keys())
         })?;
-        let mut known = Vec::with_capacity(fields.len());
-        for name in declared {
-            if let Some(value) = fields.swap_remove(name) {
-                known.push(Field::new(name.clone(), from_json(&value)?));
-            }
-        }
+        let known =
+            Vec::from_iter(declared.iter().filter_map(|name| fields.swap_remove_entry(name)));
         match fields.keys().min() {
             Some(name) => {
                 Err(Problem::unknown(&format!("field of {event}"), &Spanned::from(name), declared))
             }
-            None if known.is_empty() => Ok(Kind::Tuple(event.into(), Vec::new()).into()),
-            None => Ok(Kind::Record(event.into(), known).into()),
+            None => event_of(event, known),
         }
     }
+}
+
+/// An event as a tree.
+pub fn event_of(
+    name: String,
+    fields: impl IntoIterator<Item = (String, Json)>,
+) -> Result<Value, Problem> {
+    let fields = fields.into_iter().map(|(name, value)| Ok(Field::new(name, from_json(&value)?)));
+    Ok(match fields.collect::<Result<Vec<_>, Problem>>()? {
+        fields if fields.is_empty() => Kind::Tuple(name.into(), Vec::new()).into(),
+        fields => Kind::Record(name.into(), fields).into(),
+    })
 }
 
 /// Refuses a field of `given` that is not among `known`.

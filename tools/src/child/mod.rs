@@ -7,7 +7,7 @@
 //! `docs/any-language.md` describes the protocol.
 
 #[cfg(target_os = "linux")]
-mod affinity;
+pub(crate) mod affinity;
 mod family;
 mod manifest;
 mod model;
@@ -20,7 +20,7 @@ mod transcript;
 
 /// Other systems place processes as they see fit.
 #[cfg(not(target_os = "linux"))]
-mod affinity {
+pub(crate) mod affinity {
     pub fn pin() -> usize {
         0
     }
@@ -37,4 +37,6 @@ pub use program::Program;
 #[doc(hidden)]
 pub use transcript::play_transcript;
 
+pub(crate) use manifest::{Manifest, event_of};
 pub(crate) use options::{Options, arguments, files};
+pub(crate) use protocol::{Emitted, or_null};

@@ -7,7 +7,7 @@ use waylay::scenario::Settings;
 use waylay::value::{Fields, Loader, Problem, Value};
 
 use super::manifest::refuse_unknown;
-use super::options::cast;
+use super::options::programs;
 use super::{Action, Child, Role};
 
 /// The model that `--program` selects. It loads only under that flag.
@@ -23,7 +23,7 @@ impl Model for Children {
     type Action = Action;
 
     fn load(game: &Value, settings: &Settings, loader: &mut Loader<'_>) -> Result<Self, Problem> {
-        let programs = cast(settings.roster())?;
+        let programs = programs(settings.roster())?;
         Fields::of(game)?;
         let given = game.as_fields().unwrap_or_default();
         let known = programs.iter().flat_map(|program| program.manifest.settings.keys().cloned());

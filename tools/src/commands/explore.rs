@@ -116,6 +116,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let sim = &Simulator::start(shell.model, shell.disk, &arguments.guard)?;
     super::check_scenario(&arguments.scenario)?;
     let draft = arguments.overrides.draft(shell.disk, &arguments.scenario)?;
+    sim.learn_names([draft.clone()].into_iter());
     let scenario = sim.load(&draft)?;
     arguments
         .output

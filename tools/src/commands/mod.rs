@@ -27,7 +27,7 @@ use waylay::run::Model;
 use self::shell::{Held, Shell, check_file, check_scenario, report_panic};
 use crate::failure::catch_panic;
 use crate::model::AnyModel;
-use crate::{Disk, Error, child, guard, terminal};
+use crate::{Disk, Error, guard, programs, terminal};
 
 /// Test and tune multiplayer netcode without a network.
 #[derive(Parser)]
@@ -62,13 +62,13 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// The commands that take `--program`. `report` needs it only for the commands that it prints.
+/// The commands that take `--exec` and `--program`. `report` needs them only for the commands that it prints.
 const WITH_PROGRAMS: [&str; 8] =
     ["run", "test", "replay", "view", "sweep", "report", "tune", "explore"];
 
 fn command_line() -> clap::Command {
     Cli::command().mut_subcommands(|command| match WITH_PROGRAMS.contains(&command.get_name()) {
-        true => child::Options::augment_args(command),
+        true => programs::Options::augment_args(command),
         false => command,
     })
 }
@@ -97,19 +97,16 @@ fn main_for(model: AnyModel) -> ExitCode {
     let advice = command.advice_if_stopped();
     let status = match advice {
         Some(advice) if !guard::is_worker() => return exit_status(guard::supervise(advice)).into(),
-        _ if programs.is_empty() => exit_status(execute(model, command, json)),
-        _ => {
-            let model = AnyModel::of::<child::Children>();
-            exit_status(programs.during(|| execute(model, command, json)))
-        }
+        _ => exit_status(programs.during(model, |model| execute(model, command, json))),
     };
     if advice.is_some() { guard::worker_status(status) } else { status }.into()
 }
 
-fn parse() -> Result<(Cli, child::Options), clap::Error> {
+fn parse() -> Result<(Cli, programs::Options), clap::Error> {
     let matches = command_line().try_get_matches()?;
     let own = matches.subcommand().filter(|(name, _)| WITH_PROGRAMS.contains(name));
-    let programs = own.map(|(_, matches)| child::Options::from_arg_matches(matches)).transpose()?;
+    let programs =
+        own.map(|(_, matches)| programs::Options::from_arg_matches(matches)).transpose()?;
     Ok((Cli::from_arg_matches(&matches)?, programs.unwrap_or_default()))
 }
 
@@ -119,7 +116,7 @@ fn exit_status(result: Result<u8, Error>) -> u8 {
 
 fn execute(model: AnyModel, command: Command, json: bool) -> Result<u8, Error> {
     let (mut out, disk) = (terminal::stdout(), &Disk::default());
-    child::files().iter().for_each(|path| disk.protect(path));
+    programs::files().iter().for_each(|path| disk.protect(path));
     let shell = Shell { model, disk, out: &mut out, json };
     let held = catch_panic(|| match command {
         Command::Run(arguments) => run::execute(arguments, shell),

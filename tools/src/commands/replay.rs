@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use waylay::run::{Model, Replay, ReplayError};
+use waylay::run::{Replay, ReplayError};
 use waylay::value::plain;
 
 use super::diff::{difference_json, print_difference};
 use super::{Held, Shell};
-use crate::Error;
-use crate::child::Children;
 use crate::failure::catch_panic;
 use crate::terminal::print_json;
+use crate::{Error, programs};
 
 /// Run a log's scenario again, and verify every packet, tick, event and metric
 #[derive(clap::Args)]
@@ -26,8 +25,12 @@ pub struct Arguments {
 
 pub fn execute(Arguments { log: path, inputs_only }: Arguments, shell: Shell<'_>) -> Held {
     let log = shell.disk.open_log(&path)?;
-    if log.header().model == Children::NAME && shell.model.name != Children::NAME {
-        return Err(Error::file(&path, "its peers were programs; name them again with --program"));
+    let model = &log.header().model;
+    if let Some(flag) = programs::flag_of(model).filter(|_| model != shell.model.name) {
+        return Err(Error::file(
+            &path,
+            format!("its peers were programs; name them again with {flag}"),
+        ));
     }
     let replay = if inputs_only { shell.model.replay_inputs } else { shell.model.replay };
     let found = match catch_panic(|| replay(log)) {

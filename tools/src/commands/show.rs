@@ -1,16 +1,18 @@
 //! `waylay show`
 
-use std::io::Read;
+use std::io::{BufWriter, Read};
 use std::path::{Path, PathBuf};
 
-use waylay::kernel::Tick;
+use waylay::kernel::{Roster, Tick};
 use waylay::log::{Detail, LogError, Reader, Record, Sink, Story};
-use waylay::value::{Span, Value, plain};
+use waylay::value::{Span, Spanned, Value, plain};
 
 use super::replay::explain;
 use super::{Held, Shell};
-use crate::Error;
-use crate::terminal::{has_reader, print_json};
+use crate::disk::cannot_write;
+use crate::output_kind::OutputKind;
+use crate::terminal::{counted, has_reader, print_json};
+use crate::{Error, capture};
 
 /// Print a log as text or JSON Lines, or the state at a tick
 ///
@@ -38,11 +40,19 @@ pub struct Arguments {
     /// Print the scenario as it was run, with its overrides worked in
     #[arg(long, conflicts_with_all = ["all", "ticks", "packets"])]
     scenario: bool,
+    /// Write every packet, as it was sent, to a capture that Wireshark opens
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["all", "ticks", "packets", "state", "scenario"])]
+    pcap: Option<PathBuf>,
+    /// Capture only what this peer sent and what reached it, as on its own machine
+    #[arg(long, value_name = "PEER", requires = "pcap")]
+    on: Option<String>,
 }
 
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let log = shell.disk.open_log(&arguments.log)?;
-    if let Some(tick) = arguments.state {
+    if let Some(output) = &arguments.pcap {
+        write_capture(&arguments, log, output, shell)?;
+    } else if let Some(tick) = arguments.state {
         print_state(&arguments.log, log, Tick(tick), shell)?;
     } else if arguments.scenario && shell.json {
         print_json(
@@ -60,6 +70,30 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
         return Err(Error::file(&arguments.log, error));
     }
     Ok(true)
+}
+
+fn write_capture(
+    arguments: &Arguments,
+    log: Reader<impl Read>,
+    output: &Path,
+    shell: Shell<'_>,
+) -> Result<(), Error> {
+    let roster = Roster::new(log.header().peers.clone())?;
+    let tap = arguments.on.as_ref().map(|name| roster.find(&Spanned::from(name))).transpose()?;
+    shell.disk.check_output(output, OutputKind::Capture)?;
+    let (mut file, mut damage) = (shell.disk.create(output)?, None);
+    let records = log.map_while(|record| record.map_err(|stop| damage = Some(stop)).ok());
+    let written = capture::write(records, tap, BufWriter::new(&mut file));
+    let packets = written.map_err(|error| cannot_write(output, error))?;
+    file.finish()?;
+    let path = output.to_string_lossy();
+    match shell.json {
+        true => print_json(shell.out, &serde_json::json!({ "capture": path, "packets": packets }))?,
+        false => {
+            writeln!(shell.out, "wrote {} ({})", plain(&path), counted(packets as u64, "packet"))?
+        }
+    }
+    damage.map_or(Ok(()), |damage| Err(Error::file(&arguments.log, damage)))
 }
 
 /// Prints the state after `tick`, or each peer's if they differ. One that the log has kept needs no
@@ -115,7 +149,8 @@ fn list(
     let records = log.map_while(|record| record.map_err(|stop| error = Some(stop)).ok());
     let is_wanted = |record: &Record| match record {
         Record::Tick(..) | Record::State(..) => arguments.ticks,
-        Record::Packet(..) => arguments.packets,
+        Record::Packet(..) | Record::Source(..) => arguments.packets,
+        Record::Payload(..) => arguments.packets && json,
         _ => true,
     };
     for record in

@@ -10,7 +10,7 @@ use crate::simulator::Simulator;
 use crate::study::{Study, StudyArguments};
 use crate::sweep::{Estimate, Plan, Request, Submission, complete};
 use crate::terminal::{self, print_json};
-use crate::{child, guard};
+use crate::{guard, programs};
 
 /// Run seeds × settings on all cores, with a row for each run
 ///
@@ -122,7 +122,7 @@ impl Arguments {
         words.extend(self.samples.map(|samples| format!("--samples={samples}")));
         words.extend(self.metrics.iter().map(|metric| format!("--metrics={metric}")));
         words.extend(self.guard.timeout.map(|timeout| format!("--timeout={timeout}")));
-        words.extend(child::arguments());
+        words.extend(programs::arguments());
         words
     }
 }

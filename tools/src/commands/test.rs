@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 use serde_json::json;
+use waylay::run::Model;
 use waylay::value::plain;
 
 use super::{Held, Shell};
@@ -18,7 +19,7 @@ use crate::output_kind::OutputKind;
 use crate::overrides::Overrides;
 use crate::terminal::{self, print_json, slashed};
 use crate::testing::{Snapshot, TestResult, Tester, find_scenarios, labels};
-use crate::{Error, guard};
+use crate::{Error, exec, guard};
 
 /// Run scenario files against their expectations and snapshots
 ///
@@ -50,6 +51,10 @@ pub struct Arguments {
     /// and save, restore and step again at every tick
     #[arg(long, conflicts_with = "seeds")]
     audit: bool,
+    /// Hold the snapshots of unmodified programs to their output, traffic and digest too, which
+    /// are the same only on one system image
+    #[arg(long, conflicts_with_all = ["seeds", "set"])]
+    digest: bool,
     #[command(flatten)]
     guard: guard::Options,
 }
@@ -93,6 +98,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
         program: &[&program],
         progress: &progress,
         guard,
+        is_portable: shell.model.name == exec::Programs::NAME && !arguments.digest,
     };
     let check = |snapshot: &Snapshot, story: &str| match has_snapshots {
         true => snapshot.check(story, arguments.update, shell.disk),

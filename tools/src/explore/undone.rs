@@ -3,7 +3,7 @@
 
 use waylay::checks::Violation;
 use waylay::log::{LoggedEvent, Outcome, Record, SCRIPT_EVENT, Sink};
-use waylay::run::SCRIPT_DONE;
+use waylay::run::{NAMES_DECLARED, SCRIPT_DONE};
 use waylay::scenario::Draft;
 use waylay::value::{Problem, Span, Value};
 
@@ -29,10 +29,11 @@ impl<F: FnMut(&LoggedEvent)> Sink for Events<F> {
     }
 }
 
-/// How a run failed, leaving aside any step that was not done.
+/// How a run failed, leaving aside any step that was not done, or name that was never used.
 pub fn finding_in(result: &RunResult) -> Option<Failure> {
     match &result.outcome {
-        Some(outcome) => Failure::all_of(outcome).find(|failure| failure.cause != SCRIPT_DONE),
+        Some(outcome) => Failure::all_of(outcome)
+            .find(|failure| ![SCRIPT_DONE, NAMES_DECLARED].contains(&&*failure.cause)),
         None => result.failure.clone(),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use waylay::kernel::{PeerId, Stream, Time};
-use waylay::log::{LoggedEvent, SCRIPT_EVENT};
+use waylay::log::{DECLARED_LATER, LoggedEvent, SCRIPT_EVENT};
 use waylay::scenario::Draft;
 use waylay::value::{Kind, Problem, Span, Value};
 
@@ -116,8 +116,10 @@ impl<'a> Variations<'a> {
                 .hint("put an `Act` in the script, or give the model a `random_action`"));
         }
         // A model with netcode of its own has none of the lockstep's events.
+        let is_open = self.scenario.header(0).headlines.iter().any(|it| it == DECLARED_LATER);
         let is_known = |name: &&str| {
-            self.load(0, play, &[vec![call("On", [text(name), call("Heal", [])])]]).is_ok()
+            !is_open
+                && self.load(0, play, &[vec![call("On", [text(name), call("Heal", [])])]]).is_ok()
         };
         self.cues = RECOVERY.into_iter().filter(is_known).map(str::to_owned).chain(seen).collect();
         Ok(())

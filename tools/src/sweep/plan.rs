@@ -1,8 +1,7 @@
 //! A study with its scenarios loaded: all that it takes to turn a seed and a setting into a row.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,13 +11,14 @@ use waylay::scenario::Draft;
 use waylay::value::{DataFile, Problem};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::disk::hash_file;
 use crate::failure::{Failure, RunResult};
 use crate::guard::RunId;
 use crate::model::{AnyScenario, Loaded};
 use crate::results::{Columns, Directions, Key, Origin, Row, Runs, Shard, Sweep, pick};
 use crate::simulator::Simulator;
 use crate::study::{Setting, Study};
-use crate::{Error, child};
+use crate::{Error, programs};
 
 /// The first settings stay loaded, until they come to this many bytes of text. The rest are made for
 /// each run, from files that are parsed. A loaded scenario takes some 40 times the size of its text.
@@ -26,6 +26,9 @@ const KEPT_BYTES: usize = 16 << 20;
 
 /// What a scenario counts for before any of its text, since it declares its events and metrics.
 const LEAST_BYTES: usize = 8 << 10;
+
+/// How many settings have a trial run, where only a run can tell the metrics.
+const TRIALS: usize = 8;
 
 /// Metrics, with their directions.
 type Declared = BTreeMap<String, Option<Direction>>;
@@ -64,6 +67,10 @@ impl<'a> Plan<'a> {
             loaded: Vec::new(),
             by_name: Vec::new(),
         };
+        // The first and the last, and some between.
+        let (last, trials) = (plan.settings.len() - 1, plan.settings.len().min(TRIALS));
+        let trials = (0..trials).map(|trial| trial * last / (trials - 1).max(1));
+        sim.learn_names(trials.filter_map(|at| plan.settings[at].vary(plan.draft(at)).ok()));
         let (loaded, build) = rayon::join(|| plan.load_settings(), hash_of_program);
         let (declared, [scenarios, data]) = loaded?;
         let settings = plan.settings.iter().map(|setting| (&**setting, plan.draft(setting.index)));
@@ -174,18 +181,8 @@ impl<'a> Plan<'a> {
 /// number would miss the edit that a developer has just made to their game.
 fn hash_of_program() -> io::Result<u64> {
     let mut hash = Xxh3::new();
-    add_file(&mut hash, &std::env::current_exe()?)?;
-    child::arguments().iter().for_each(|argument| hash.update(argument.as_bytes()));
-    child::files().iter().try_for_each(|path| add_file(&mut hash, path))?;
+    hash_file(&mut hash, &std::env::current_exe()?)?;
+    programs::arguments().iter().for_each(|argument| hash.update(argument.as_bytes()));
+    programs::files().iter().try_for_each(|path| hash_file(&mut hash, path))?;
     Ok(hash.digest())
-}
-
-fn add_file(hash: &mut Xxh3, path: &Path) -> io::Result<()> {
-    let (mut file, mut chunk) = (File::open(path)?, vec![0; 128 << 10]);
-    loop {
-        match file.read(&mut chunk)? {
-            0 => return Ok(()),
-            length => hash.update(&chunk[..length]),
-        }
-    }
 }

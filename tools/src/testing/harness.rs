@@ -83,7 +83,8 @@ fn test(
     let (disk, overrides, progress) =
         (&Disk::default(), &Overrides::default(), &ProgressBar::hidden());
     let (program, guard) = (&["cargo", "run", "--"], &Guard::default());
-    let tester = Tester { model, disk, overrides, artifacts, program, progress, guard };
+    let tester =
+        Tester { model, disk, overrides, artifacts, program, progress, guard, is_portable: false };
     let tested = tester.once(path, label, &check)?;
     tested.note_lines().iter().for_each(|line| terminal::say(format_args!("{label}: {line}")));
     tested.failure_message().map_or(Ok(()), |message| Err(message.into()))

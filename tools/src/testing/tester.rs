@@ -43,6 +43,8 @@ pub struct Tester<'a> {
     pub program: &'a [&'a str],
     pub progress: &'a ProgressBar,
     pub guard: &'a Guard,
+    /// Whether a snapshot holds the [portable](Story::portable) story.
+    pub is_portable: bool,
 }
 
 /// How one scenario did.
@@ -139,7 +141,8 @@ impl Tester<'_> {
         };
         let seed = scenario.settings().seed;
         // The log is of the very run that fails, since a bug that reads the clock may not recur.
-        let (mut story, mut log) = (Story::default(), new_log());
+        let mut story = if self.is_portable { Story::portable() } else { Story::default() };
+        let mut log = new_log();
         let result = self.run(&*scenario, path, seed, &mut (&mut story, &mut log));
         let mut reasons = reasons_of(&result);
         reasons.extend(self.rerun(path, seed, &result));

@@ -148,6 +148,14 @@ impl Metrics {
         self.directed(None).distribution(name);
     }
 
+    /// Declares all that `blank` does.
+    #[doc(hidden)]
+    pub fn declare_all(&mut self, blank: &Metrics) {
+        for ((name, direction), metric) in blank.declared.names.iter().zip(&blank.values) {
+            self.directed(*direction).declare(name.clone(), metric.clone());
+        }
+    }
+
     /// Adds to a counter or a gauge.
     pub fn add(&mut self, name: &str, amount: f64) {
         match self.find(name) {

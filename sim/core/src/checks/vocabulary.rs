@@ -55,6 +55,9 @@ pub struct Vocabulary {
     pub events: Vec<(Name, Shape)>,
     #[doc(hidden)]
     pub names: Vec<(&'static str, Names)>,
+    /// Whether peers declare more events and metrics as they run.
+    #[doc(hidden)]
+    pub is_open: bool,
     #[doc(hidden)]
     pub pattern_rules: Vec<Arc<dyn PatternRule>>,
 }

@@ -42,16 +42,19 @@ pub struct Progress {
 }
 
 impl Expectation {
-    /// Reads an expectation. `metrics` are those that a run will have.
+    /// Reads an expectation. `metrics` are those that a run will have and, if they are open, peers
+    /// may add to them.
     pub fn load(
         written: &Value,
         pattern: &dyn Fn(&Value) -> Result<Pattern, Problem>,
-        metrics: &BTreeMap<String, Option<f64>>,
+        (metrics, are_open): (&BTreeMap<String, Option<f64>>, bool),
         loader: &Loader<'_>,
     ) -> Result<Expectation, Problem> {
         let kind = written.spanned_name();
         let metric = |name: &Value| match name.read::<Spanned<String>>()? {
-            name if metrics.contains_key(&*name) => Ok(name.value),
+            name if metrics.contains_key(&*name) || are_open && !name.starts_with("net.") => {
+                Ok(name.value)
+            }
             name => loader
                 .refuse(Problem::unknown("metric", &name, metrics.keys()))
                 .map(|()| name.value),
@@ -124,6 +127,11 @@ impl Expectation {
             Rule::Within(_, cause, effect) => cause.iter().chain([effect]).collect(),
             Rule::Metric(..) => Vec::new(),
         }
+    }
+
+    /// The metric that it is about.
+    pub(crate) fn metric(&self) -> Option<&String> {
+        if let Rule::Metric(name, _) = &self.rule { Some(name) } else { None }
     }
 
     /// Takes in the run's next event.

@@ -2,7 +2,10 @@
 
 mod expectation;
 mod pattern;
+mod undeclared;
 
 pub use expectation::{Expectation, Progress};
 pub use pattern::Pattern;
 pub(crate) use pattern::{PatternIndex, PatternsFit, SeenEvent};
+pub use undeclared::NAMES_DECLARED;
+pub(crate) use undeclared::Undeclared;

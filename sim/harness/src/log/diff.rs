@@ -1,12 +1,12 @@
 //! The first difference between two runs.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::Read;
 
 use waylay_core::kernel::{Tick, Time};
 use waylay_core::value::{Change, Span, Value, plain};
 
-use super::{Header, LogError, Outcome, Reader, Record, Sink};
+use super::{Header, LogError, Outcome, Reader, Record, Sink, Source};
 
 /// How many records of each kind, packets and others, are shown before a difference.
 const CONTEXT: usize = 3;
@@ -95,7 +95,7 @@ impl Outcome {
             let digest = format!("ended at {}, digest {:016x}", outcome.ended, outcome.digest);
             metrics.chain(outcome.verdict_lines(true)).chain([digest]).collect::<Vec<_>>()
         };
-        let others = std::collections::BTreeSet::from_iter(lines(other));
+        let others = BTreeSet::from_iter(lines(other));
         lines(self).into_iter().filter(|line| !others.contains(line)).collect()
     }
 }
@@ -120,6 +120,12 @@ pub struct StateDifference {
     pub changes: Vec<Change>,
 }
 
+/// Whether two runs that differ in this alone are the same run. A packet's record has the hash of
+/// its payload.
+fn is_incidental(record: &Record) -> bool {
+    matches!(record, Record::Payload(..) | Record::Source(..))
+}
+
 /// Two logs, read side by side.
 struct Pair<R: Read> {
     logs: [Reader<R>; 2],
@@ -137,6 +143,7 @@ impl<R: Read> Pair<R> {
             match self.logs[side].next().transpose().map_err(|error| (side, error))? {
                 Some(Record::State(_, tick, state)) => self.keep_state(side, tick, state),
                 Some(Record::Packet(..)) if skips_packets => {}
+                Some(record) if is_incidental(&record) => {}
                 record => return Ok(record),
             }
         }
@@ -232,12 +239,14 @@ pub struct Follower<R: Read> {
     log: Reader<R>,
     common: Common,
     result: Result<Option<Difference>, LogError>,
+    /// What the programs have read, in the log and in the run.
+    sources: [BTreeSet<Source>; 2],
 }
 
 impl<R: Read> Follower<R> {
     /// Follows `log`.
     pub fn new(log: Reader<R>) -> Follower<R> {
-        Follower { log, common: Common::default(), result: Ok(None) }
+        Follower { log, common: Common::default(), result: Ok(None), sources: Default::default() }
     }
 
     /// The first difference so far, with the log on the left.
@@ -246,10 +255,24 @@ impl<R: Read> Follower<R> {
     }
 
     /// How many records matched, and the first difference, with the log on the left.
-    pub fn finish(mut self) -> Result<(u64, Option<Difference>), LogError> {
-        let difference = self.result?;
-        self.log.try_for_each(|record| record.map(drop))?;
+    pub fn finish(&mut self) -> Result<(u64, Option<Difference>), LogError> {
+        let difference = std::mem::replace(&mut self.result, Ok(None))?;
+        while self.next_logged().transpose()?.is_some() {}
         Ok((self.common.count, difference))
+    }
+
+    /// The first thing that the run read before it differed, and that the log's run never did.
+    pub fn other_source(&self) -> Option<&Source> {
+        self.sources[1].difference(&self.sources[0]).next()
+    }
+
+    fn next_logged(&mut self) -> Option<Result<Record, LogError>> {
+        self.log.find(|record| {
+            if let Ok(Record::Source(_, source)) = record {
+                self.sources[0].insert(source.clone());
+            }
+            !record.as_ref().is_ok_and(is_incidental)
+        })
     }
 }
 
@@ -259,9 +282,11 @@ impl<R: Read> Sink for Follower<R> {
     }
 
     fn record(&mut self, record: &Record) {
-        if !self.has_had_enough()
-            && !matches!(record, Record::Header(_))
-            && let Some(logged) = self.log.next()
+        if self.has_had_enough() {
+        } else if let Record::Source(_, source) = record {
+            self.sources[1].insert(source.clone());
+        } else if !matches!(record, Record::Header(_) | Record::Payload(..))
+            && let Some(logged) = self.next_logged()
         {
             let header = self.log.header();
             let is_of_another_release = header.engine != env!("CARGO_PKG_VERSION");

@@ -57,6 +57,16 @@ enum Object<'a> {
         state: Json,
     },
     End(Map<String, Json>),
+    Payload {
+        time_s: f64,
+        hex: String,
+    },
+    Source {
+        time_s: f64,
+        peer: &'a str,
+        name: &'a str,
+        hash: String,
+    },
 }
 
 impl Record {
@@ -115,6 +125,13 @@ impl Record {
                 state: json!(parse(state)),
             },
             Record::End(outcome) => Object::End(outcome.to_json()),
+            Record::Payload(_, bytes) => Object::Payload { time_s, hex: hex(bytes) },
+            Record::Source(at, source) => Object::Source {
+                time_s,
+                peer: header.peer(at.peer),
+                name: &source.name,
+                hash: format!("{:016x}", source.hash),
+            },
         }
     }
 }

@@ -12,5 +12,7 @@ mod text;
 
 pub use diff::{Comparison, Difference, Follower, StateDifference, compare};
 pub use file::{FORMAT_VERSION, LogError, Reader, Writer};
-pub use record::{Header, LoggedEvent, Outcome, Record, SCRIPT_EVENT, Sink, Verdict};
-pub use story::{Detail, Story};
+pub use record::{
+    Header, LoggedEvent, Outcome, PRINTED_EVENT, Record, SCRIPT_EVENT, Sink, Source, Verdict,
+};
+pub use story::{DECLARED_LATER, Detail, Story};

@@ -12,6 +12,9 @@ use waylay_core::kernel::{ConfirmedTick, Moment, PeerId, Tick, Time, Transit};
 /// The name of the event that each step of a script makes: `Script(action: Crash("cy"))`.
 pub const SCRIPT_EVENT: &str = "Script";
 
+/// The name of the event that each line of an unmodified program makes: `Printed(line: "ready")`.
+pub const PRINTED_EVENT: &str = "Printed";
+
 /// One record. A log is a header, then events, ticks and packets in order of time, then an end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Record {
@@ -27,6 +30,19 @@ pub enum Record {
     State(Moment, Tick, String),
     /// How it came out.
     End(Box<Outcome>),
+    /// All of the IP packet that the record before it tells of, if a program sent that.
+    Payload(Time, Vec<u8>),
+    /// An unmodified program has read something that its behaviour depends on.
+    Source(Moment, Source),
+}
+
+/// A program's command, or a file that it has run or read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Source {
+    /// What it is called. A file's folder is left out.
+    pub name: String,
+    /// The hash of its contents.
+    pub hash: u64,
 }
 
 /// All that is needed to run the scenario again, and to name things in its log.

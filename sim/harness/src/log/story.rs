@@ -4,16 +4,22 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use waylay_core::checks::FIGURES;
-use waylay_core::kernel::Time;
+use waylay_core::kernel::{PeerId, Time};
 use waylay_core::value::{plain, rounded};
 
-use super::{Header, Outcome, Record, SCRIPT_EVENT, Sink};
+use super::{Header, Outcome, PRINTED_EVENT, Record, SCRIPT_EVENT, Sink};
 
 /// How many events of one name are listed. The rest are counted.
 const EVENTS_LISTED: usize = 12;
 
 /// How many of a script's steps are listed.
 const STEPS_LISTED: usize = 60;
+
+/// How many lines of each program's output are listed.
+const LINES_LISTED: usize = 20;
+
+/// The headline that stands for the metrics which peers declare as they run.
+pub const DECLARED_LATER: &str = "*";
 
 /// How many of the metrics a story gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,16 +38,23 @@ pub enum Detail {
 pub struct Story {
     header: Header,
     lines: Vec<String>,
-    /// By name: how many events there were, and when the last was.
-    counts: BTreeMap<String, (usize, Time)>,
+    /// By name, and for output by peer too: how many events there were, and when the last was.
+    counts: BTreeMap<(String, Option<PeerId>), (usize, Time)>,
     outcome: Option<Outcome>,
     detail: Detail,
+    is_portable: bool,
 }
 
 impl Story {
     /// A story with no records yet.
     pub fn new(detail: Detail) -> Story {
         Story { detail, ..Story::default() }
+    }
+
+    /// A story that leaves out what an unmodified program owes to its system's libraries: its
+    /// output, its traffic, the notes on its calls, and the digest.
+    pub fn portable() -> Story {
+        Story { is_portable: true, ..Story::default() }
     }
 
     /// What was run.
@@ -69,9 +82,13 @@ impl Story {
         fmt::from_fn(|f| {
             let Some(outcome) = &self.outcome else { return Ok(()) };
             paragraph(f, self.metric_lines(outcome))?;
-            paragraph(f, outcome.verdict_lines(true))?;
+            let notes = if self.is_portable { outcome.remarks.len() } else { 0 };
+            paragraph(f, outcome.verdict_lines(true).split_off(notes))?;
             let verdict = if outcome.passed() { "passed" } else { "FAILED" };
-            writeln!(f, "\n{verdict}, digest {:016x}", outcome.digest)
+            match self.is_portable {
+                true => writeln!(f, "\n{verdict}"),
+                false => writeln!(f, "\n{verdict}, digest {:016x}", outcome.digest),
+            }
         })
     }
 
@@ -84,7 +101,10 @@ impl Story {
                 value != 0.0 && other.split('.').next() == name.split('.').next()
             })
         };
+        let has_later = self.header.headlines.iter().any(|name| name == DECLARED_LATER);
         let is_listed = |name: &String| match self.detail {
+            _ if name.starts_with("net.") && self.is_portable => false,
+            _ if has_later && !name.starts_with("net.") => true,
             Detail::Headlines => self.header.headlines.contains(name) && is_in_use(name),
             Detail::Overall => !name.contains('[') && is_in_use(name),
             Detail::Everything => true,
@@ -92,7 +112,9 @@ impl Story {
         let mut listed: Vec<(&str, String)> = Vec::new();
         for (name, value) in measured().filter(|(name, _)| is_listed(name)) {
             let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
-            match outcome.distribution(stem).filter(|_| self.detail == Detail::Overall) {
+            match outcome.distribution(stem).filter(|_| {
+                self.detail == Detail::Overall || has_later && self.detail == Detail::Headlines
+            }) {
                 Some(_) if listed.iter().any(|(known, _)| *known == stem) => {}
                 Some(figures) => listed.push((stem, figures)),
                 None => listed.push((name, rounded(value))),
@@ -138,22 +160,29 @@ fn paragraph(f: &mut fmt::Formatter<'_>, lines: Vec<String>) -> fmt::Result {
 }
 
 fn most_listed(name: &str) -> usize {
-    if name == SCRIPT_EVENT { STEPS_LISTED } else { EVENTS_LISTED }
+    match name {
+        SCRIPT_EVENT => STEPS_LISTED,
+        PRINTED_EVENT => LINES_LISTED,
+        _ => EVENTS_LISTED,
+    }
 }
 
 impl Sink for Story {
     fn record(&mut self, record: &Record) {
         match record {
             Record::Header(header) => self.header.clone_from(header),
+            Record::Event(event) if self.is_portable && event.name() == PRINTED_EVENT => {}
             Record::Event(event) => {
-                let (count, last) = self.counts.entry(event.name().to_owned()).or_default();
+                let printer = event.peer.filter(|_| event.name() == PRINTED_EVENT);
+                let (count, last) =
+                    self.counts.entry((event.name().to_owned(), printer)).or_default();
                 (*count, *last) = (*count + 1, event.time);
                 if *count <= most_listed(event.name()) {
                     self.lines.push(event.to_line(&self.header));
                 }
             }
             Record::End(outcome) => self.outcome = Some(Outcome::clone(outcome)),
-            Record::Tick(..) | Record::Packet(..) | Record::State(..) => {}
+            _ => {}
         }
     }
 
@@ -164,14 +193,16 @@ impl Sink for Story {
 
 impl fmt::Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let unlisted = self.counts.iter().filter(|(name, (count, _))| *count > most_listed(name));
+        let unlisted =
+            self.counts.iter().filter(|((name, _), (count, _))| *count > most_listed(name));
         let mut unlisted = Vec::from_iter(unlisted);
         unlisted.sort_by_key(|(_, (_, last))| *last);
-        let unlisted = unlisted.into_iter().map(|(name, (count, last))| {
+        let unlisted = unlisted.into_iter().map(|((name, peer), (count, last))| {
+            let on = peer.map(|peer| format!(" on {}", self.header.peer(peer))).unwrap_or_default();
             self.header.line(
                 *last,
                 "and by now",
-                &format!("{} more {name}", count - most_listed(name)),
+                &format!("{} more {name}{on}", count - most_listed(name)),
             )
         });
         self.opening().fmt(f)?;

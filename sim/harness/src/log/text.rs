@@ -3,7 +3,7 @@
 use waylay_core::kernel::{ConfirmedTick, Fate, Lane, PeerId, PeerSet, Time, Transit};
 use waylay_core::value::plain;
 
-use super::{Header, LoggedEvent, Record, SCRIPT_EVENT};
+use super::{Header, LoggedEvent, Record, SCRIPT_EVENT, Source};
 
 /// The most bytes of an input that are shown.
 const SHOWN_BYTES: usize = 24;
@@ -39,7 +39,8 @@ impl Record {
         match self {
             Record::Header(_) => None,
             Record::Event(event) => Some(event.time),
-            Record::Tick(at, _) | Record::State(at, ..) => Some(at.time),
+            Record::Tick(at, _) | Record::State(at, ..) | Record::Source(at, _) => Some(at.time),
+            Record::Payload(time, _) => Some(*time),
             Record::Packet(transit, _) => Some(transit.sent),
             Record::End(outcome) => Some(outcome.ended),
         }
@@ -65,6 +66,10 @@ impl Record {
                 header.peer(at.peer),
                 &format!("state after tick {tick}, {} bytes", state.len()),
             ),
+            Record::Payload(time, bytes) => header.line(*time, "", &hex(bytes)),
+            Record::Source(at, Source { name, hash }) => {
+                header.line(at.time, header.peer(at.peer), &format!("reads {name} #{hash:016x}"))
+            }
             Record::End(outcome) => {
                 header.line(outcome.ended, "end", &format!("digest {:016x}", outcome.digest))
             }

@@ -12,7 +12,7 @@ use super::lost_checks;
 use super::schedule::Schedule;
 use super::unseen::UnseenEvents;
 use crate::expect::{Expectation, PatternIndex, Progress, SeenEvent};
-use crate::log::{LoggedEvent, Record, Sink};
+use crate::log::{LoggedEvent, Record, Sink, Source};
 use crate::scenario::{Model, Scenario};
 use crate::world::Digest;
 
@@ -36,13 +36,20 @@ pub(super) struct Recorder<'a, M: Model> {
     next_logged_state: Tick,
     logs_events: bool,
     logs_everything: bool,
+    logs_payloads: bool,
     /// The indices of the checks that watch packets.
     watchers: Vec<usize>,
     text: String,
 }
 
 impl<'a, M: Model> Recorder<'a, M> {
-    pub fn new(scenario: &'a Scenario<M>, seed: u64, sink: &'a mut dyn Sink) -> Recorder<'a, M> {
+    /// `has_programs` says that the peers are unmodified programs.
+    pub fn new(
+        scenario: &'a Scenario<M>,
+        seed: u64,
+        sink: &'a mut dyn Sink,
+        has_programs: bool,
+    ) -> Recorder<'a, M> {
         let checks = scenario.model.checks(seed);
         let log_states_every =
             scenario.settings.log_states_every.filter(|_| sink.wants_everything());
@@ -68,14 +75,19 @@ impl<'a, M: Model> Recorder<'a, M> {
             closing: (scenario.settings.duration - closing, None),
             logs_events: sink.wants_story(),
             logs_everything: sink.wants_everything(),
+            logs_payloads: sink.wants_everything() && has_programs,
             watchers: Vec::new(),
             text: String::new(),
             checks: Vec::with_capacity(checks.len()),
             sink,
         };
+        recorder.schedule.sees_every_peer = has_programs;
         checks.into_iter().for_each(|check| recorder.add_check(check, Time::ZERO));
         if !scenario.unproven.is_empty() {
             recorder.add_check(Box::new(scenario.unproven.clone()), Time::ZERO);
+        }
+        if let Some(undeclared) = &scenario.undeclared {
+            recorder.add_check(Box::new(undeclared.clone()), Time::ZERO);
         }
         recorder
     }
@@ -155,6 +167,11 @@ impl<M: Model> Observer for Recorder<'_, M> {
     }
 
     fn witness(&mut self, at: Moment, fact: &dyn Any) {
+        if self.logs_payloads
+            && let Some(source) = fact.downcast_ref::<Source>()
+        {
+            self.sink.record(&Record::Source(at, source.clone()));
+        }
         if let Some(lost) = lost_checks::missing_for((at, fact), &self.checks, &mut self.report) {
             lost.into_iter().for_each(|check| self.add_check(check, at.time));
         }
@@ -201,6 +218,9 @@ impl<M: Model> Observer for Recorder<'_, M> {
     fn sent(&mut self, transit: Transit, payload: &[u8]) {
         if self.logs_everything {
             self.sink.record(&Record::Packet(transit, (xxh3_64(payload) as u32).to_le_bytes()));
+        }
+        if self.logs_payloads {
+            self.sink.record(&Record::Payload(transit.sent, payload.to_vec()));
         }
         self.watchers
             .iter()

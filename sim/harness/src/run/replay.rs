@@ -5,7 +5,7 @@ use std::io::Read;
 use waylay_core::kernel::{CHECKSUM_METHOD, ConfirmedTick, Failure, PeerSet, Tick};
 use waylay_core::value::{Problem, Value};
 
-use crate::log::{Difference, Follower, Header, LogError, Reader, Record};
+use crate::log::{Difference, Follower, Header, LogError, Reader, Record, Source};
 use crate::scenario::{Model, Rebuilder, Scenario};
 
 /// What a replay found.
@@ -81,7 +81,13 @@ pub fn replay<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayErro
         _ if header.notes != notes => {
             Replay::OtherRules { recorded: header.notes.join("; "), current: notes.join("; ") }
         }
-        (_, Some(difference)) => Replay::Diverged(difference),
+        (_, Some(difference)) => match follower.other_source() {
+            None => Replay::Diverged(difference),
+            Some(Source { name, hash }) => Replay::OtherRules {
+                recorded: format!("another {name}"),
+                current: format!("{name} #{hash:016x}"),
+            },
+        },
     })
 }
 

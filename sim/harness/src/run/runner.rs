@@ -11,15 +11,18 @@ use super::oversleeping;
 use super::recorder::Recorder;
 use super::schedule::Job;
 use super::steps::Steps;
+use crate::expect::NAMES_DECLARED;
 use crate::log::{Outcome, Record, SCRIPT_EVENT, Sink};
 use crate::net::{LinkFault, LinkSet};
 use crate::scenario::{Action, Cue, Model, Scenario};
-use crate::world::{Halt, World};
+use crate::world::{Halt, Scheduler, World};
 
 /// One run of a scenario, part of the way through. The page of `waylay::run` has an example.
 pub struct Run<'a, M: Model> {
     scenario: &'a Scenario<M>,
     world: World<M::Node>,
+    /// What runs the world, if its peers take turns.
+    scheduler: Option<Scheduler<M::Node>>,
     recorder: Recorder<'a, M>,
     steps: Steps<'a, M::Action>,
     /// The steps whose players are paused.
@@ -38,10 +41,13 @@ impl<'a, M: Model> Run<'a, M> {
         }
         let mut world = World::new(settings.roster(), &settings.network, seed);
         world.set_event_budget(settings.max_events);
+        let turns = scenario.model.turns(sink.wants_everything());
+        let scheduler = turns.map(|turns| Scheduler::new(turns, &mut world));
         Run {
             scenario,
             world,
-            recorder: Recorder::new(scenario, seed, sink),
+            recorder: Recorder::new(scenario, seed, sink, scheduler.is_some()),
+            scheduler,
             steps: Steps::new(&scenario.script),
             postponed: Vec::new(),
             jobs_left: settings.max_events,
@@ -90,11 +96,12 @@ impl<'a, M: Model> Run<'a, M> {
         self.is_halted = true;
         let (now, report) = (self.world.now(), &mut self.recorder.report);
         match halt {
-            Halt::Failed(peer, failure) => report.violate(
-                "node.failed",
-                now,
-                format_args!("{}: {failure}", self.world.roster().name(peer)),
-            ),
+            Halt::Failed(peer, failure) => {
+                let text = format!("{}: {failure}", self.world.roster().name(peer));
+                let mut lines = text.lines().map(str::to_owned);
+                report.violate("node.failed", now, lines.next().unwrap_or_default());
+                report.elaborate("node.failed", |violation| violation.details.extend(lines));
+            }
             limit => report.violate("run.budget", now, limit),
         }
     }
@@ -111,8 +118,16 @@ impl<'a, M: Model> Run<'a, M> {
         while self.world.now() < end && !self.recorder.sink.has_had_enough() {
             self.do_due_jobs()?;
             self.recorder.schedule.has_new_job = false;
-            self.world
-                .run_until(self.recorder.schedule.next_time().min(end), &mut self.recorder)?;
+            let Run { world, recorder, scheduler, .. } = self;
+            let limit = recorder.schedule.next_time().min(end);
+            match scheduler {
+                None => world.run_until(limit, recorder)?,
+                Some(scheduler) => {
+                    scheduler.run_until(world, limit, recorder, |recorder, peer| {
+                        recorder.schedule.quiet_for(peer)
+                    })?
+                }
+            }
         }
         Ok(())
     }
@@ -213,6 +228,9 @@ impl<'a, M: Model> Run<'a, M> {
         } = self.recorder;
         self.scenario.traffic.report(&self.world, &mut report);
         checks.iter_mut().for_each(|check| check.finish(&WorldView::of(&self.world), &mut report));
+        if cut_short {
+            report.violations.retain(|violation| violation.invariant != NAMES_DECLARED);
+        }
         if let Some(failure) = self.checksum_error {
             report.violate("node.failed", ended, failure);
         }

@@ -6,7 +6,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use waylay_core::kernel::{Moment, PeerId, Tick, Time};
 
 use crate::expect::SeenEvent;
-use crate::scenario::{Cue, Script};
+use crate::scenario::{Action, Cue, Script};
 
 /// Something for the runner to do. At one time, they are done in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +38,8 @@ pub(super) struct Schedule<'a, A> {
     candidates: Vec<usize>,
     /// Whether a job has been added since the runner last looked.
     pub has_new_job: bool,
+    /// Whether players act on what any peer prints, as someone does who watches every console.
+    pub sees_every_peer: bool,
 }
 
 impl<'a, A> Schedule<'a, A> {
@@ -50,6 +52,7 @@ impl<'a, A> Schedule<'a, A> {
             next_ticks: vec![(Tick(0), Time::ZERO); peers],
             candidates: Vec::new(),
             has_new_job: false,
+            sees_every_peer: false,
         };
         schedule.add(Time::ZERO, Job::StartPeers);
         for (index, step) in script.steps.iter().enumerate() {
@@ -80,6 +83,18 @@ impl<'a, A> Schedule<'a, A> {
         self.jobs.peek().map_or(Time::NEVER, |next| next.0.0)
     }
 
+    /// The least time before a step that is still waiting for its event could touch `peer`.
+    pub fn quiet_for(&self, peer: PeerId) -> Time {
+        let waiting = self.script.steps.iter().zip(&self.waits).filter(|(_, wait)| wait.is_some());
+        let touching = waiting.filter(|(step, _)| match step.action {
+            Action::Act(other, _) | Action::Peer(other, _) => other == peer,
+            Action::Links(links, _) => links.iter().any(|(_, to)| to == peer),
+            // It may heal the links of its peer.
+            Action::Start(_) => true,
+        });
+        touching.map(|(step, _)| step.delay).min().unwrap_or(Time::NEVER)
+    }
+
     pub fn pop_due(&mut self, now: Time) -> Option<Job> {
         let Reverse((_, job)) = self.jobs.peek().copied().filter(|next| next.0.0 <= now)?;
         self.jobs.pop();
@@ -98,7 +113,9 @@ impl<'a, A> Schedule<'a, A> {
                 continue;
             }
             // The script's own steps have no peer, and are no news to anyone.
-            match step.action.actor().filter(|&actor| event.peer.is_some_and(|on| on != actor)) {
+            let is_news =
+                |&actor: &PeerId| !self.sees_every_peer && event.peer.is_some_and(|on| on != actor);
+            match step.action.actor().filter(is_news) {
                 None => self.release(index, event.time),
                 Some(actor)
                     if event.tick.is_some_and(|tick| tick < self.next_ticks[actor.index()].0) =>

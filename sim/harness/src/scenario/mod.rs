@@ -24,7 +24,7 @@ use waylay_core::checks::{Direction, Vocabulary};
 use waylay_core::kernel::{CHECKSUM_METHOD, Lane, PeerSet};
 use waylay_core::value::{DataFile, Field, Files, Kind, Loader, MemoryFiles, Problem, Value};
 
-use crate::expect::{Expectation, Pattern, PatternIndex, PatternsFit};
+use crate::expect::{Expectation, Pattern, PatternIndex, PatternsFit, Undeclared};
 use crate::log::Header;
 use crate::world::TrafficMetrics;
 
@@ -54,6 +54,8 @@ pub struct Scenario<M: Model> {
     pub(crate) expected: PatternIndex,
     /// The patterns that only a run can show to be able to match.
     pub(crate) unproven: PatternsFit,
+    /// The names that peers must declare as they run, if they do.
+    pub(crate) undeclared: Option<Undeclared>,
     /// The peers that patterns name with `on`.
     pub(crate) watched: PeerSet,
     pub(crate) vocabulary: Vocabulary,
@@ -123,15 +125,20 @@ impl<M: Model> Scenario<M> {
         let expectations: Vec<Expectation> = sections
             .expect
             .iter()
-            .map(|written| Expectation::load(written, &pattern, &metrics, &loader))
+            .map(|written| {
+                Expectation::load(written, &pattern, (&metrics, vocabulary.is_open), &loader)
+            })
             .collect::<Result<_, _>>()?;
         let mut expected = PatternIndex::default();
         for (index, expectation) in expectations.iter().enumerate() {
             expectation.patterns().into_iter().for_each(|pattern| expected.add(pattern, index));
         }
         let (mut unproven, mut watched) = (PatternsFit::default(), PeerSet::EMPTY);
-        for pattern in expectations.iter().flat_map(Expectation::patterns).chain(script.patterns())
-        {
+        let patterns =
+            || expectations.iter().flat_map(Expectation::patterns).chain(script.patterns());
+        let undeclared =
+            vocabulary.is_open.then(|| Undeclared::new(&vocabulary, patterns(), &expectations));
+        for pattern in patterns() {
             unproven.add(pattern);
             pattern.peer().into_iter().for_each(|peer| watched.insert(peer));
         }
@@ -150,6 +157,7 @@ impl<M: Model> Scenario<M> {
             expectations,
             expected,
             unproven,
+            undeclared,
             watched,
             vocabulary,
             traffic,

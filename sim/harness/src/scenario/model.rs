@@ -7,6 +7,7 @@ use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::{Loader, Problem, Value};
 
 use crate::scenario::Settings;
+use crate::world::Turns;
 
 /// What is simulated: how to read a scenario's `game`, make a peer, and check it.
 ///
@@ -109,6 +110,13 @@ pub trait Model: Sized + Send + Sync + 'static {
 
     /// Its strict state before the first tick, if confirmed inputs alone can rebuild it.
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
+        None
+    }
+
+    /// How one run's nodes take turns, if they are unmodified programs. If the run `is_logged`,
+    /// they witness each [`Source`](crate::log::Source).
+    #[doc(hidden)]
+    fn turns(&self, is_logged: bool) -> Option<Box<dyn Turns<Self::Node>>> {
         None
     }
 }

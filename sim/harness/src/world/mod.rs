@@ -6,6 +6,7 @@ mod metrics;
 mod queued;
 mod traffic;
 mod transport;
+mod turns;
 mod wheel;
 
 pub use digest::Digest;
@@ -13,6 +14,8 @@ pub use machine::Halt;
 pub use metrics::TrafficMetrics;
 pub use traffic::Traffic;
 pub use transport::NetEvent;
+pub(crate) use turns::Scheduler;
+pub use turns::{Due, Turns, Window};
 
 use waylay_core::checks::{Conditions, Nodes};
 use waylay_core::kernel::{
@@ -66,6 +69,7 @@ impl<N: Node> World<N> {
         make: impl FnOnce(&Identity) -> N,
         observer: &mut impl Observer,
     ) -> Result<(), Halt> {
+        self.transport.take_inbound(peer, self.now()).for_each(drop);
         self.machines[peer.index()].boot(self.transport.now, make);
         self.call(peer, observer, N::start)
     }

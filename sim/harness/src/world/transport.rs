@@ -1,11 +1,11 @@
 //! Carrying packets: from a sender's uplink, over a link, into the event queue.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{
-    Event, Fate, Host, Observer, Packet, PeerId, Roster, Stream, Time, Transit,
+    Event, Fate, Host, Observer, Packet, PeerId, PeerSet, Roster, Stream, Time, Transit,
 };
 use waylay_core::value::Value;
 
@@ -61,6 +61,11 @@ pub(super) struct Transport {
     header: u16,
     held: BTreeMap<Hop, Vec<Queued>>,
     too_small: BTreeSet<Hop>,
+    /// By peer, if they take [turns](super::Turns): the packets on their last hop that it has not
+    /// been given, in order of arrival.
+    inbound: Vec<VecDeque<(Time, Vec<u8>)>>,
+    /// The peers for which more of those have been sent.
+    pub addressees: PeerSet,
 }
 
 impl Transport {
@@ -88,6 +93,8 @@ impl Transport {
             header: network.header,
             held: BTreeMap::new(),
             too_small: BTreeSet::new(),
+            inbound: Vec::new(),
+            addressees: PeerSet::EMPTY,
         };
         for (links, changes) in &network.exceptions {
             hops(*links).for_each(|hop| transport.link(hop).change(changes));
@@ -96,6 +103,36 @@ impl Transport {
             senders.into_iter().for_each(|peer| transport.limit_uplink(peer, rate));
         }
         transport
+    }
+
+    /// From now on packets bring their own headers, and are kept for [`Transport::take_inbound`].
+    pub fn carry_whole_packets(&mut self) {
+        (self.header, self.is_direct) = (0, false);
+        self.inbound.resize(self.roster.count(), VecDeque::new());
+    }
+
+    pub fn next_inbound(&self, peer: PeerId) -> Time {
+        self.inbound[peer.index()].front().map_or(Time::NEVER, |(time, _)| *time)
+    }
+
+    /// The packets that reach `peer` before `limit`, of those that have been sent.
+    pub fn take_inbound(
+        &mut self,
+        peer: PeerId,
+        limit: Time,
+    ) -> impl Iterator<Item = (Time, Vec<u8>)> {
+        self.inbound.get_mut(peer.index()).into_iter().flat_map(move |inbound| {
+            inbound.drain(..inbound.partition_point(|(time, _)| *time < limit))
+        })
+    }
+
+    /// The least time in which a packet that has yet to be sent could reach `to`, up to `most`.
+    pub fn least_delay_to(&self, to: PeerId, most: Time) -> Time {
+        let senders = self.roster.all().without(to).into_iter();
+        let senders =
+            senders.filter(|&from| most > Time::ZERO && self.relay_between(from, to).is_none());
+        let links = senders.map(|from| &self.links[self.index(Hop { from, to })]);
+        links.fold(most, |least, link| least.min(link.least_delay(self.now)))
     }
 
     /// Passes on a packet that has reached the relay.
@@ -132,6 +169,15 @@ impl Transport {
         self.wheel.push(arrival).set_packet(next_hop, to, packet);
     }
 
+    fn schedule_any(&mut self, arrival: Time, next_hop: PeerId, to: PeerId, packet: Packet<'_>) {
+        self.schedule(arrival, next_hop, to, packet);
+        if let Some(inbound) = self.inbound.get_mut(to.index()).filter(|_| next_hop == to) {
+            let place = inbound.partition_point(|(time, _)| *time <= arrival);
+            inbound.insert(place, (arrival, packet.bytes.to_vec()));
+            self.addressees.insert(to);
+        }
+    }
+
     fn apply_fate(
         &mut self,
         hop: Hop,
@@ -155,12 +201,12 @@ impl Transport {
             );
         }
         match fate {
-            Fate::Arrives(arrival) => return self.schedule(arrival, hop.to, to, packet),
+            Fate::Arrives(arrival) => return self.schedule_any(arrival, hop.to, to, packet),
             Fate::Duplicated(first, second) => {
                 self.traffic.duplicated += 1;
                 return [first, second]
                     .into_iter()
-                    .for_each(|arrival| self.schedule(arrival, hop.to, to, packet));
+                    .for_each(|arrival| self.schedule_any(arrival, hop.to, to, packet));
             }
             Fate::Held => {
                 self.traffic.held += 1;

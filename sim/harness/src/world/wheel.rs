@@ -62,7 +62,8 @@ impl<T: Default> Wheel<T> {
     }
 
     /// Schedules an item, and returns it to be filled in: it is still as its last user left it.
-    /// `time` must not be before the last item taken, nor before the limit of a `pop` that found none.
+    /// `time` must not be before the last item taken, nor before the last instant that a `pop`
+    /// has looked at in vain.
     #[inline(always)]
     pub fn push(&mut self, time: Time) -> &mut T {
         if self.free == NONE {
@@ -155,7 +156,7 @@ impl<T: Default> Wheel<T> {
         Some((time, &self.slots[index as usize].item))
     }
 
-    /// Moves on to the next bucket with an item in it, unless that starts after `limit`.
+    /// Moves on to the next bucket with an item in it, unless that starts at `limit` or later.
     #[inline(always)]
     fn advance(&mut self, limit: Time) -> Option<()> {
         let next = self.start + MICROS as u64;
@@ -164,7 +165,7 @@ impl<T: Default> Wheel<T> {
         } else {
             next
         };
-        if start as i64 > limit.as_micros() {
+        if start as i64 >= limit.as_micros() {
             return None;
         }
         self.start = start;

@@ -17,7 +17,7 @@ pub struct Cellular {
 }
 
 /// How many bytes of a trace's capacity one link has used or let pass.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cursor(u128);
 
 impl Cellular {

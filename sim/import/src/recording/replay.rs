@@ -47,6 +47,7 @@ pub struct Delays {
     outages: Vec<Outage>,
     length: Time,
     start: Time,
+    least: Time,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,8 +77,11 @@ impl Delays {
             Sample { micros: delay.as_micros() as u32, loses }
         });
         let last_outage = probes.outages.last().map_or(Time::ZERO, |outage| outage.during.end);
+        let samples = Vec::from_iter(samples);
+        let least = samples.iter().map(|sample| sample.micros).min().unwrap_or(0);
         Delays {
-            samples: samples.collect(),
+            least: Time::from_micros(least.into()),
+            samples,
             times: probes.all.iter().map(|probe| probe.sent).collect(),
             outages: probes.outages.clone(),
             length: (probes.span() + probes.spacing).max(last_outage),
@@ -98,6 +102,11 @@ impl Delays {
             (sample.loses != Some(direction)).then_some(Time::from_micros(sample.micros.into()))
         };
         Some(now + wait + fitted.or_else(recorded)?)
+    }
+
+    /// The least delay of any sample.
+    pub fn least(&self) -> Time {
+        self.least
     }
 
     pub fn is_out(&self, now: Time) -> bool {

@@ -10,6 +10,7 @@ use waylay::kernel::{Event, Moment, PeerId, Roster, Time};
 use waylay::lockstep::Sign;
 use waylay::log::{Follower, Reader, Record, Sink};
 use waylay::picture::{Picture, RECENT, Viewpoint};
+use waylay::run::Model;
 
 use super::events::Submissions;
 use crate::failure::catch_panic_quietly;
@@ -78,7 +79,10 @@ pub(super) fn rerun(
     observed: &mut Observations,
 ) -> Result<(), String> {
     let header = log.header().clone();
-    if header.model != model.name || header.rules != model.rules {
+    if header.model == crate::exec::Programs::NAME {
+        // Unmodified programs draw nothing, and the log has all that they print.
+        return Ok(());
+    } else if header.model != model.name || header.rules != model.rules {
         return Err(format!(
             "This log was recorded under {} rules {}, and this program has {} rules {}, so the page has no pictures or stalls, and only the states that the log kept.",
             header.model, header.rules, model.name, model.rules

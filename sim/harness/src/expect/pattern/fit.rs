@@ -11,7 +11,7 @@ use waylay_core::kernel::{Event, Time};
 use waylay_core::value::{Kind, Name, Value, same_word};
 
 use super::Pattern;
-use super::matching::{Path, Step, as_tagged, follow};
+use super::matching::{Path, Step, as_contained, as_tagged, follow};
 use super::typos::Typo;
 
 /// The invariant that a pattern breaks if it could not have matched.
@@ -57,6 +57,7 @@ impl Sort {
             Kind::Bool(_) => Sort::Bool,
             Kind::Int(_) | Kind::Float(_) => Sort::Number,
             _ if value.as_str().is_some() => Sort::Word(value.name().to_owned()),
+            _ if as_contained(value).is_some() => Sort::Word(value.name().to_owned()),
             _ if !value.name().is_empty() => Sort::Variant(value.name().to_owned()),
             Kind::List(_) => Sort::List,
             Kind::Tuple(_, items) if value.as_fields().is_none() => Sort::Items(items.len()),

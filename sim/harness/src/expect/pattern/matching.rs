@@ -28,6 +28,13 @@ fn contents_of<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
     as_tagged(value).filter(is_it).map(|(_, contents)| contents)
 }
 
+/// The text in `Contains("text")`.
+pub(super) fn as_contained(wanted: &Value) -> Option<&str> {
+    let Kind::Tuple(name, items) = &wanted.kind else { return None };
+    let [Value { kind: Kind::Text(text), .. }] = items.as_slice() else { return None };
+    (name == "Contains").then_some(text)
+}
+
 pub(super) fn has_fields(value: &Value, wanted: &[Field]) -> bool {
     wanted.iter().all(|wanted| match member(value, &wanted.name) {
         Some(found) => is_like(&wanted.value, found),
@@ -58,6 +65,9 @@ pub(super) fn is_like(wanted: &Value, found: &Value) -> bool {
         (Kind::None, _) => found.is_none(),
         (Kind::Int(wanted), Kind::Int(found)) => wanted == found,
         (Kind::Int(_) | Kind::Float(_), _) => wanted.as_f64() == found.as_f64(),
+        (_, Kind::Text(found)) if as_contained(wanted).is_some_and(|part| found.contains(part)) => {
+            true
+        }
         // A bare word has many spellings, and text in quotes has one.
         (Kind::Tuple(word, items), Kind::Text(found)) if !word.is_empty() => {
             items.is_empty() && same_word(word, found)

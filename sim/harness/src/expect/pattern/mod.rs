@@ -22,7 +22,7 @@ use waylay_core::value::{Field, Kind, Loader, Name, Problem, Spanned, Value};
 
 use self::matching::{has_fields, is_like};
 use self::names::NearMiss;
-use crate::log::SCRIPT_EVENT;
+use crate::log::{PRINTED_EVENT, SCRIPT_EVENT};
 
 /// The field that any pattern may have, to say on which peer the event must happen.
 const ON: &str = "on";
@@ -56,7 +56,15 @@ impl Pattern {
         }
         // Two parts of a model may each have an event of one name.
         let shapes = vocabulary.events.iter().filter(|(event, _)| *event == *name);
-        let attempts = shapes.map(|(_, shape)| Pattern::of_shape(written, shape, roster));
+        let mut shapes = Vec::from_iter(shapes.map(|(_, shape)| shape.clone()));
+        let is_typed = |shape: &Shape| matches!(shape, Shape::Typed { .. });
+        if vocabulary.is_open && *name != PRINTED_EVENT && !shapes.iter().any(is_typed) {
+            // The run will show whether some peer has such an event.
+            let fields =
+                fields_of(written).unwrap_or_default().iter().map(|it| it.name.to_string());
+            shapes = vec![Shape::Fields(fields.filter(|field| field != ON).collect())];
+        }
+        let attempts = shapes.iter().map(|shape| Pattern::of_shape(written, shape, roster));
         let mut pattern = attempts.reduce(Result::or).unwrap_or_else(|| {
             let known = vocabulary.events.iter().map(|(event, _)| &**event);
             Err(Problem::unknown("event", &name, known.chain([SCRIPT_EVENT])))
@@ -128,6 +136,13 @@ impl Pattern {
     /// The peer that the event must happen on, if it names one.
     pub(crate) fn peer(&self) -> Option<PeerId> {
         self.on
+    }
+
+    /// Its event and each of the fields that it names, unless a type vouches for them.
+    pub(crate) fn open_names(&self) -> impl Iterator<Item = (String, Option<String>)> {
+        let fields = self.wanted.as_fields().unwrap_or_default().iter();
+        let fields = fields.map(|field| Some(field.name.to_string())).chain([None]);
+        fields.filter(|_| !self.can_match).map(|field| (self.name.to_string(), field))
     }
 
     /// Whether `event` is one of those meant.

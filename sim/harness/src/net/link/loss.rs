@@ -5,6 +5,7 @@ use waylay_core::kernel::Stream;
 use super::spec::Extras;
 
 /// A link that is either in a burst or between bursts, and may change with each packet.
+#[derive(Clone)]
 pub(super) struct Bursts {
     stream: Stream,
     /// `None` until the first packet, which finds the link as it would at any later time.

@@ -1,6 +1,7 @@
 //! One direction between two peers, and what it does to each packet.
 
 mod effect;
+mod lookahead;
 mod loss;
 mod pipe;
 mod random;
@@ -25,6 +26,7 @@ use self::spec::{Basics, Extras};
 ///
 /// Each packet takes one draw, which settles its loss and its uniform jitter. Every other feature
 /// has a stream of its own, so that turning one on leaves the other draws as they were.
+#[derive(Clone)]
 pub struct Link {
     basics: Basics,
     /// The loss, as a share of all draws.

@@ -14,6 +14,7 @@ use super::spec::{Basics, Extras};
 const CELLULAR_QUEUE: Time = Time::from_secs(10);
 
 /// What the script is doing to a link.
+#[derive(Clone)]
 pub(crate) struct Faults {
     pub cut: bool,
     pub held: bool,
@@ -34,12 +35,13 @@ impl Faults {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Rich {
     pub extras: Extras,
     pub faults: Faults,
     /// Which of a pair's two links this is, for sharing out recorded losses.
     direction: bool,
-    pipe: Pipe,
+    pub pipe: Pipe,
     cursor: Cursor,
     bursts: Bursts,
     deviates: Stream,

@@ -1,0 +1,195 @@
+//! Starting threads and processes, ending them, and waiting for them.
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::*;
+use crate::kernel::{Kernel, new_id};
+use crate::protocol::{FIRST, NO_TIME, SLOTS, kind, pause};
+use crate::raw::cpu::{self, RAX, RSP};
+use crate::raw::shared::{self, header};
+use crate::raw::sys::{self, sys};
+use crate::raw::{HEAP, SHIM, user};
+use crate::state::family::Child;
+use crate::state::signals::{Action, Pending, Signal};
+use crate::state::threads::{State, Thread};
+
+constants! { usize:
+    CLONE_VM = 0x100, CLONE_VFORK = 0x4000, CLONE_THREAD = 0x1_0000, CLONE_SETTLS = 0x8_0000,
+    CLONE_PARENT_SETTID = 0x10_0000, CLONE_CHILD_CLEARTID = 0x20_0000,
+    CLONE_CHILD_SETTID = 0x100_0000, NAMESPACES = 0x7e02_0000, CLONE_PIDFD = 0x1000,
+    WNOHANG = 1, WNOWAIT = 0x100_0000,
+}
+
+const MAX_THREADS: usize = 10_000;
+
+/// Has Linux send every call from outside the shim to the shim. A new process must ask again.
+pub fn catch_calls() {
+    const SET_SYSCALL_USER_DISPATCH: usize = 59;
+    if sys!(nr::PRCTL, SET_SYSCALL_USER_DISPATCH, 1, SHIM, HEAP - SHIM, 0).is_err() {
+        shared::fatal("cannot be run here: Linux has refused syscall user dispatch");
+    }
+}
+
+impl Kernel {
+    pub fn clone(
+        &mut self,
+        flags: usize,
+        stack: usize,
+        parent_word: usize,
+        child_word: usize,
+        pointer: usize,
+    ) -> Answer {
+        let is_thread = flags & CLONE_THREAD != 0;
+        if flags & (NAMESPACES | CLONE_PIDFD) != 0
+            || !is_thread && flags & (CLONE_VM | CLONE_VFORK) == CLONE_VM
+        {
+            shared::tell(
+                kind::PROBED,
+                "a process with a namespace, a pidfd or its parent's memory",
+            );
+            return fail(EINVAL);
+        } else if self.threads.len() >= MAX_THREADS {
+            return fail(EAGAIN);
+        }
+        let id = new_id();
+        let mut registers = self.registers;
+        registers.general[RAX] = 0;
+        if stack != 0 {
+            registers.general[RSP] = stack;
+        }
+        let word_if = |flag, word| if flags & flag != 0 { word } else { 0 };
+        let mut thread = Thread::new(id, self.thread().mask);
+        (thread.name, thread.exit_word) =
+            (self.thread().name, word_if(CLONE_CHILD_CLEARTID, child_word));
+        if is_thread {
+            user::write_optional(word_if(CLONE_CHILD_SETTID, child_word), id)?;
+            thread.saved.registers = registers;
+            thread.saved.extended.save();
+            thread.saved.thread_pointer =
+                if flags & CLONE_SETTLS != 0 { pointer } else { cpu::thread_pointer() };
+            self.threads.push(thread);
+        } else if self.fork(id)? {
+            thread.signal_stack = self.thread().signal_stack;
+            (self.threads, self.running, self.registers) = (alloc::vec![thread], 0, registers);
+            user::write_optional(word_if(CLONE_CHILD_SETTID, child_word), id)?;
+            return Err(Stop::Jumped);
+        }
+        user::write_optional(word_if(CLONE_PARENT_SETTID, parent_word), id)?;
+        Ok(id as usize)
+    }
+
+    /// Returns whether this is the child. That has a copy of the memory, even after `vfork`, and
+    /// first runs when its parent has nothing to do.
+    fn fork(&mut self, pid: i32) -> Result<bool, Errno> {
+        let slots = &header().slots;
+        let slot = (FIRST..SLOTS).find(|&slot| slots[slot].pid.load(Relaxed) == 0).ok_or(EAGAIN)?;
+        let (parent, real_parent) = ((shared::slot(), self.family.pid), shared::real_id());
+        let real_pid = sys!(nr::FORK)?;
+        if real_pid != 0 {
+            slots[slot].pid.store(pid, Relaxed);
+            slots[slot].signals.store(0, Relaxed);
+            let child =
+                Child { pid, real_pid, slot, next: NO_TIME, calls: 0, inbox: (0, 0), status: None };
+            self.family.children.push(child);
+            return Ok(false);
+        }
+        shared::join(slot, real_parent);
+        catch_calls();
+        self.read_time();
+        self.family.children.clear();
+        (self.family.pid, self.family.parent) = (pid, Some(parent));
+        self.family.leads = header().child_leads.load(Relaxed) != 0;
+        self.timers.retain(|_, timer| timer.signal.is_none());
+        self.pending = Pending::default();
+        self.pipe_changes += 1;
+        self.bound.clear();
+        Ok(true)
+    }
+
+    pub fn exit_thread(&mut self, status: usize) -> Answer {
+        if self.threads.len() == 1 {
+            self.end_process((status as i32 & 0xff) << 8);
+        }
+        let word = self.thread().exit_word;
+        if word != 0 && user::write(word, 0u32).is_ok() {
+            self.wake_futex(word, 1, u32::MAX);
+        }
+        self.thread_mut().state = State::Exited;
+        Err(Stop::Jumped)
+    }
+
+    /// Ends this process, and its children with it. `status` is as `wait` gives it.
+    pub fn end_process(&mut self, status: i32) -> ! {
+        while let Some(socket) = self.bound.last().cloned() {
+            self.unbind(&socket);
+        }
+        if status == 0 && self.family.running().next().is_some() {
+            shared::fatal("left a process running in the background: `exec` it, or wait for it");
+        }
+        match self.family.parent {
+            Some((parent, _)) => {
+                header().child_status.store(status, Relaxed);
+                shared::ring(parent);
+            }
+            None => {
+                shared::emit(kind::ENDED, &[&status.to_le_bytes()]);
+                shared::ring_waylay(pause::ENDED);
+            }
+        }
+        sys::exit()
+    }
+
+    pub fn child_has_ended(&mut self, place: usize, status: i32) {
+        let child = &mut self.family.children[place];
+        child.status = Some(status);
+        header().slots[child.slot].pid.store(0, Relaxed);
+        let signal = ending(child.pid, status);
+        let action = self.actions[SIGCHLD as usize];
+        if action.handler == Action::IGNORE || action.flags & SA_NOCLDWAIT != 0 {
+            self.family.children.remove(place);
+        }
+        self.raise(signal, None);
+        self.wake_all(Event::Child);
+        self.pipes_have_changed();
+    }
+
+    /// The id and status of the child `pid`, or of any if that is not positive, once it has ended.
+    fn wait(&mut self, pid: i32, options: usize) -> Result<Option<(i32, i32)>, Stop> {
+        let children = &mut self.family.children;
+        let is_meant = |child: &Child| pid <= 0 || child.pid == pid;
+        let mut places = children.iter().enumerate().filter(|(_, child)| is_meant(child));
+        if let Some((place, ended)) =
+            places.find_map(|(place, it)| Some((place, (it.pid, it.status?))))
+        {
+            if options & WNOWAIT == 0 {
+                children.remove(place);
+            }
+            Ok(Some(ended))
+        } else if !children.iter().any(is_meant) {
+            fail(ECHILD)
+        } else if options & WNOHANG != 0 {
+            self.found_nothing();
+            Ok(None)
+        } else {
+            block_restartably(Event::Child, crate::state::clock::Deadline::NEVER)
+        }
+    }
+
+    pub fn wait4(&mut self, pid: i32, result: usize, options: usize, usage: usize) -> Answer {
+        let Some((pid, status)) = self.wait(pid, options)? else { return Ok(0) };
+        user::write_optional(result, status)?;
+        Ok(user::write_optional(usage, [0u64; 18]).map(|()| pid as usize)?)
+    }
+
+    pub fn waitid(&mut self, kind: usize, id: i32, result: usize, options: usize) -> Answer {
+        const BY_PID: usize = 1;
+        let ended = self.wait(if kind == BY_PID { id } else { -1 }, options)?;
+        let info = ended.map_or([0; 16], |(pid, status)| ending(pid, status).info());
+        Ok(user::write_optional(result, info).map(|()| 0)?)
+    }
+}
+
+fn ending(pid: i32, status: i32) -> Signal {
+    let (code, detail) = if status & 0x7f == 0 { (1, status >> 8) } else { (2, status) };
+    Signal { number: SIGCHLD, code, details: [pid as u64, detail as u64] }
+}

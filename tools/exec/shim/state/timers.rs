@@ -1,0 +1,51 @@
+//! Timers: those of `alarm`, `timer_create` and `timerfd_create`.
+
+use super::clock::{Clock, ClockId, Deadline};
+use super::signals::Signal;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TimerId {
+    /// One of the three of `setitimer`.
+    Interval(usize),
+    Posix(usize),
+    Descriptor(usize),
+}
+
+pub struct Timer {
+    pub clock: ClockId,
+    pub due: Deadline,
+    pub interval: i64,
+    /// How often it has expired since it was set or read. For a signal, at its last expiry.
+    pub expirations: u64,
+    /// How often it has ever expired.
+    pub edges: u64,
+    /// What it sends, and to which thread if not to the process.
+    pub signal: Option<(Signal, Option<i32>)>,
+}
+
+impl Timer {
+    pub fn new(clock: ClockId, signal: Option<(Signal, Option<i32>)>) -> Timer {
+        Timer { clock, due: Deadline::NEVER, interval: 0, expirations: 0, edges: 0, signal }
+    }
+
+    /// Its interval, and the time until it expires, which is 0 if it is not set.
+    pub fn setting(&self, clock: &Clock) -> [i64; 2] {
+        [self.interval, if self.due == Deadline::NEVER { 0 } else { clock.time_left(self.due) }]
+    }
+
+    /// Returns whether it has expired since the last call.
+    pub fn advance(&mut self, clock: &Clock) -> bool {
+        if !clock.has_passed(self.due) {
+            return false;
+        }
+        let late = clock.now - clock.uptime_of(self.due);
+        let count = 1 + late.checked_div(self.interval).unwrap_or(0);
+        self.due = match self.interval {
+            0 => Deadline::NEVER,
+            interval => self.due.later(interval.saturating_mul(count)),
+        };
+        self.expirations = count as u64 + if self.signal.is_some() { 0 } else { self.expirations };
+        self.edges += 1;
+        true
+    }
+}
