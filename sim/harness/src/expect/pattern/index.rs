@@ -10,7 +10,7 @@ use waylay_core::value::{Kind, Name, OrderedMap, Value, letters};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Pattern;
-use super::matching::{Path, Step, as_tagged, follow};
+use super::matching::{Path, Step, as_contained, as_tagged, follow};
 
 /// Patterns, each with the number of whatever it belongs to.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +64,8 @@ fn find_anchors(wanted: &Value, here: &mut Path, places: &mut Vec<Path>) {
         here.truncate(depth);
     };
     match &wanted.kind {
+        // Part of a text says nothing of its hash.
+        _ if as_contained(wanted).is_some() => {}
         _ if wanted.as_str().is_some_and(is_word) || wanted.as_f64().is_some() => {
             places.push(here.clone())
         }
@@ -122,7 +124,7 @@ mod tests {
     use super::*;
 
     /// Spellings that match each other, and some that nearly do.
-    const VALUES: [&str; 26] = [
+    const VALUES: [&str; 27] = [
         "5",
         "5.0",
         "0",
@@ -131,6 +133,7 @@ mod tests {
         "\"1s\"",
         "\"1000ms\"",
         "\"dead-reckoning\"",
+        "Contains(\"reck\")",
         "DeadReckoning",
         "DeadReckoning(delay: 5)",
         "DeadReckoning((delay: 5))",

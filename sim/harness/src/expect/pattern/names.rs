@@ -4,6 +4,8 @@ use waylay_core::checks::Vocabulary;
 use waylay_core::kernel::Roster;
 use waylay_core::value::{Field, Kind, Names, Problem, Value, is_typo_of, same_word};
 
+use super::matching::as_contained;
+
 /// Holds the text in `pattern` to the names that are declared for the fields that it is in.
 /// Returns the texts in fields that have none.
 pub(super) fn check<'a>(
@@ -26,6 +28,8 @@ impl<'a> Checker<'a> {
     /// Checks `value`, in which text must be of one of these `kinds` of name, if there are any.
     fn within(&mut self, value: &'a Value, kinds: &[&Names]) -> Result<(), Problem> {
         match &value.kind {
+            // Part of a text is no name, however like one it is.
+            _ if kinds.is_empty() && as_contained(value).is_some() => Ok(()),
             Kind::Text(text) if kinds.is_empty() => {
                 self.free_texts.push(text);
                 Ok(())
