@@ -2,7 +2,7 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test test-cross test-install test-slurm lint snapshots bench ratios faults seeds fuzz conformance recordings accuracy
+.PHONY: help test test-cross test-install test-slurm test-games lint snapshots bench ratios shadow faults seeds fuzz conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,15 +20,18 @@ test-slurm: ## Run a sweep on a one-node Slurm, and kill a task; it needs root
 	$(CARGO) build
 	tools/slow-tests/slurm "$(or $(CARGO_TARGET_DIR),target)/debug/waylay"
 
+test-games: ## Run eleven runtimes and games under --exec, 20 times each: [RUNS=20]
+	tools/slow-tests/games $(or $(RUNS),20)
+
 lint: ## Check the format, the types, clippy and the docs, with warnings denied
 	$(CARGO) fmt --all --check
 	rustfmt --check --edition 2024 tools/exec/shim/main.rs
 	$(CARGO) check --workspace
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps
-	shellcheck $$(grep -l '^#!/usr/bin/env bash' .ci/* tools/slow-tests/*)
-	for apart in tools/fuzz benches/rivals; do \
-		(cd $$apart && $(CARGO) fmt --check && $(CARGO) clippy --target-dir ../../target -- -D warnings) || exit; \
+	shellcheck $$(grep -l '^#!/usr/bin/env bash' -r .ci tools/slow-tests)
+	for apart in tools/fuzz benches/rivals tools/slow-tests/programs/rust; do \
+		(cd $$apart && $(CARGO) fmt --check && $(CARGO) clippy --target-dir "$(CURDIR)/target" -- -D warnings) || exit; \
 	done
 
 snapshots: ## Rewrite the snapshots that have changed; read them before you commit
@@ -43,6 +46,9 @@ ratios: ## Print each side-by-side figure as `name value`
 	@$(CARGO) build --quiet --release -p waylay-benches --bins
 	@$(RIVALS) run --quiet --release
 	@for ratios in $(RATIOS); do $(CARGO) run --quiet --release -p waylay-benches --bin $$ratios || exit; done
+
+shadow: ## Print how fast unmodified programs run, beside a built Shadow: SHADOW=PATH
+	@$(CARGO) run --quiet --release -p waylay-benches --bin shadow -- "$(or $(SHADOW),$(error give SHADOW=PATH))"
 
 faults: ## Run generated scenarios against every invariant: [SCHEDULES=100000] [FIRST_SEED=0]
 	WAYLAY_SCHEDULES=$(or $(SCHEDULES),100000) WAYLAY_FIRST_SEED=$(or $(FIRST_SEED),0) \

@@ -21,6 +21,7 @@ static void take(ENetEvent *event, int is_server) {
         memcpy(&ping, event->packet->data, sizeof ping);
         printf("@waylay {\"count\": {\"echoes\": %d}, \"sample\": {\"rtt_ms\": %u}}\n",
                REPORT_EVERY, enet_time_get() - ping.sent);
+        fflush(stdout);
     }
     enet_packet_destroy(event->packet);
 }

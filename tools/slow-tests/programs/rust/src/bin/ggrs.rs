@@ -6,7 +6,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use ggrs::{
-    DesyncDetection, GgrsEvent, GgrsRequest, PlayerType, SessionBuilder, SessionState, UdpNonBlockingSocket,
+    DesyncDetection, GgrsEvent, GgrsRequest, PlayerType, SessionBuilder, SessionState,
+    UdpNonBlockingSocket,
 };
 
 const PORTS: [u16; 2] = [7000, 7001];
@@ -43,13 +44,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         session.add_local_input(me, luck.hash_one(frame / 8) as u8)?;
         for request in session.advance_frame()? {
             match request {
-                GgrsRequest::SaveGameState { cell, frame } => cell.save(frame, Some(state), Some(state.into())),
+                GgrsRequest::SaveGameState { cell, frame } => {
+                    cell.save(frame, Some(state), Some(state.into()))
+                }
                 GgrsRequest::LoadGameState { cell, .. } => {
                     state = cell.load().ok_or("no state was saved")?;
                     println!(r#"@waylay {{"count": {{"rollbacks": 1}}}}"#);
                 }
                 GgrsRequest::AdvanceFrame { inputs } => {
-                    state = inputs.iter().fold(state, |state, input| state.rotate_left(9) ^ u64::from(input.0));
+                    state = inputs
+                        .iter()
+                        .fold(state, |state, input| state.rotate_left(9) ^ u64::from(input.0));
                 }
             }
         }

@@ -12,7 +12,8 @@ const PORT: u16 = 7777;
 #[tokio::main(worker_threads = 4)]
 async fn main() -> io::Result<()> {
     let (server, start) = (std::env::args().nth(1), Instant::now());
-    let socket = Arc::new(UdpSocket::bind(("0.0.0.0", if server.is_none() { PORT } else { 0 })).await?);
+    let socket =
+        Arc::new(UdpSocket::bind(("0.0.0.0", if server.is_none() { PORT } else { 0 })).await?);
     if let Some(server) = &server {
         socket.connect((server.as_str(), PORT)).await?;
         tokio::spawn(ping(socket.clone(), start));
