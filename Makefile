@@ -58,7 +58,7 @@ faults: ## Run generated scenarios against every invariant: [SCHEDULES=100000] [
 seeds: ## Check that every shipped scenario holds on other seeds: [SEEDS=1000..2000]
 	tools/slow-tests/seeds $(or $(SEEDS),1000..2000)
 
-fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child [SECONDS=60]
+fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child|output|commands [SECONDS=60]
 	mkdir -p tools/fuzz/corpus/$(or $(READER),$(error give READER=NAME))
 	cd tools && WAYLAY_READER=$(READER) $(CARGO) fuzz run --sanitizer none --debug-assertions readers \
 		fuzz/corpus/$(READER) $(if $(filter scenario,$(READER)),../scenarios,fuzz/seeds/$(READER)) -- -max_total_time=$(or $(SECONDS),60) -timeout=10

@@ -47,4 +47,4 @@ pub use commands::main;
 pub use disk::{Disk, Output};
 pub use error::Error;
 #[doc(hidden)]
-pub use exec::read_output;
+pub use exec::{read_commands, read_output};

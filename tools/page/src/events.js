@@ -55,6 +55,11 @@ export class EventList {
     return this.clock.from + this.times[event] / EVENT_PARTS;
   }
 
+  /** The moment that is shown, counted as `times` are. */
+  now() {
+    return Math.round(this.clock.elapsed * EVENT_PARTS);
+  }
+
   /** Goes to the next event that matches, or to the one before. @param {number} direction */
   jump(direction) {
     const event = this.#matches[direction > 0 ? this.#rank(0) : this.#rank(-1) - 1];
@@ -63,8 +68,8 @@ export class EventList {
 
   /** How many matches there are up to now, give or take some parts. @param {number} slack */
   #rank(slack) {
-    const now = Math.round(this.clock.elapsed * EVENT_PARTS);
-    return rank(this.#matches.length, (index) => this.times[this.#matches[index]], now + slack);
+    const limit = this.now() + slack;
+    return rank(this.#matches.length, (index) => this.times[this.#matches[index]], limit);
   }
 
   /** Lists one move's events or, for 0, all that match the search. @param {number} move */

@@ -13,6 +13,7 @@ import { inspector } from "./inspector.js";
 import { bindKeys, playbackKeys } from "./keys.js";
 import { networkLanes } from "./lanes.js";
 import { banners, resultPane, verdictPill } from "./outcome.js";
+import { consoles } from "./output.js";
 import { stage } from "./stage.js";
 import { masthead } from "./theme.js";
 import { Traffic } from "./traffic.js";
@@ -40,14 +41,16 @@ export function replayPage(data, pack) {
     "main",
     {},
     ...banners(data, clock),
-    animation.frames > 0 &&
-      part("Peers", show.filters.controls(), stage(show, data.peers, trouble)),
+    data.has_programs
+      ? consoles(data, pack, events, show, trouble)
+      : animation.frames > 0 &&
+          part("Peers", show.filters.controls(), stage(show, data.peers, trouble)),
     networkLanes(data, traffic, show),
     part("Charts", [], chartGrid(data.charts, clock)),
   );
   const { side, open } = tabs(clock, {
     Events: events.element,
-    State: inspector(data, pack, show),
+    ...(data.has_programs ? {} : { State: inspector(data, pack, show) }),
     Result: resultPane(data.outcome),
     Scenario: el("pre", { class: "scrolls" }, data.scenario),
   });

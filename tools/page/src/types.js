@@ -93,7 +93,9 @@
  * @typedef {Record<"times" | "ticks" | "texts" | "peers" | "moves", Packed> & {
  *   catalogue: Listed,
  *   handovers: {time: number, from: number, to: number, what: string}[],
- * }} EventsData Its times are in hundredths of a millisecond from the start of the span.
+ *   printed: Packed[],
+ * }} EventsData Its times are in hundredths of a millisecond from the start of the span. `printed`
+ *   has, for each peer, the numbers of the events that are lines of its program's output.
  */
 
 /**
@@ -102,6 +104,7 @@
  * @property {string} title
  * @property {string[]} facts
  * @property {string[]} notices
+ * @property {boolean} has_programs Whether its peers were unmodified programs, which draw nothing.
  * @property {string[]} peers
  * @property {string[]} lanes
  * @property {string} scenario

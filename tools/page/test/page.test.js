@@ -182,6 +182,41 @@ test("each peer's board has its own notes, and names stay text", () =>
     assert.equal(await page.locator("img, u").count(), 0);
   }));
 
+const NO_EXEC = process.platform !== "linux" || process.arch !== "x64";
+
+test("programs' output follows the playhead, as text", { skip: NO_EXEC }, async () => {
+  const script = `[At("0.5s", Join("ben")), At("2s", Crash("ben"))]`;
+  writeFileSync(join(SCRATCH, "shells.ron"), `(peers: ["ana", "ben", "cy"], script: ${script})`);
+  const commands = [
+    `ana=sh -c 'echo "<img src=x> \\"hi\\""; sleep 1; seq 100000'`,
+    "ben=sh -c 'while echo tick; do sleep 0.4; done'",
+    "sleep 99",
+  ];
+  view("shells", join(SCRATCH, "shells.ron"), ...commands.flatMap((line) => ["--exec", line]));
+  await visit("shells.html", async (page) => {
+    const lines = async (/** @type {string} */ peer) =>
+      (await text(page, `[aria-label="${peer}"] samp`)).split("\n").filter(Boolean);
+    assert.deepEqual([await lines("ana"), await lines("ben")], [['<img src=x> "hi"'], []]);
+    assert.equal(await text(page, '[aria-label="ben"] .status'), "down");
+    assert.equal(await page.locator('img, [aria-label="Peers"], [aria-label="cy"]').count(), 0);
+
+    await page.keyboard.press("Shift+ArrowRight");
+    assert.deepEqual(await lines("ben"), ["tick", "tick"]);
+    assert.equal(await text(page, '[aria-label="ben"] .status'), "");
+    const last = await lines("ana");
+    assert.deepEqual([last.length, last[0], last.at(-1)], [40, "99961", "100000"]);
+    await page.getByTitle("Earlier lines").click();
+    assert.equal((await lines("ana")).at(-1), "99960");
+    await page.getByTitle("Later lines").click();
+    assert.deepEqual(await lines("ana"), last);
+
+    await page.keyboard.press("End");
+    assert.match(await text(page, '[aria-label="ben"] .head'), /down\s+line 4 of 4/);
+    await page.locator('[aria-label="ben"] li button').nth(2).click();
+    assert.equal(await time(page), 1.3);
+  });
+});
+
 test("a user's game that fails leaves a page that opens at the desync", async () => {
   writeFileSync(
     join(SCRATCH, "bug.ron"),

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use waylay::value::{DataFile, Problem, Sources, Spanned, Value};
+use waylay::value::{DataFile, Files, MemoryFiles, Problem, Sources, Spanned, Value};
 use waylay_exec::PRIVATE;
 
-use crate::Disk;
 use crate::cast::Part;
 
 /// One command, with its placeholders still in it.
@@ -38,8 +37,8 @@ impl Command {
     }
 
     /// Reads a list of commands. Its paths are from its own folder.
-    pub fn read_all(path: &Path) -> Result<Vec<Command>, Problem> {
-        let (file, mut sources) = (DataFile::read(&Disk::default(), path)?, Sources::default());
+    pub fn read_all(files: &dyn Files, path: &Path) -> Result<Vec<Command>, Problem> {
+        let (file, mut sources) = (DataFile::read(files, path)?, Sources::default());
         let beside = std::path::absolute(path).map_err(|error| file.problem(error))?;
         let beside = beside.parent().unwrap_or(&beside);
         let tree = Value::parse(&file.text, sources.add(&file.path, &file.text, beside));
@@ -84,4 +83,10 @@ impl Entry {
             environment: self.env.into_iter().map(variable).collect::<Result<_, _>>()?,
         })
     }
+}
+
+/// Reads `bytes` as an `--exec-file`, and starts nothing: the way in for a fuzzer.
+pub fn read_commands(bytes: &[u8]) -> Result<(), Problem> {
+    let files = MemoryFiles::from_iter([("programs.ron", bytes)]);
+    Command::read_all(&files, Path::new("programs.ron")).map(drop)
 }

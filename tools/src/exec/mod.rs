@@ -13,7 +13,9 @@ mod placeholders;
 mod run;
 mod sources;
 
+pub use commands::read_commands;
 pub use ip::headers_of;
 pub use model::Programs;
 pub use names::{learn_names, read_output};
 pub use options::{Options, arguments, files};
+pub use peer::EXITED_EVENT;

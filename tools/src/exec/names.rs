@@ -178,8 +178,7 @@ pub fn read_output(output: &[u8]) -> Result<(), String> {
     let mut state = NodeState::new(Identity { me: PeerId(0), life: 0, seed: 0, roster });
     let (mut names, mut host, mut observer) = (Names::default(), Nowhere, ());
     let cx = &mut Context::new(Time::ZERO, &mut state, &mut host, &mut observer);
-    super::output::Output::default()
-        .add(0, output)
-        .iter()
-        .try_for_each(|line| names.take_line(line, cx))
+    let mut lines = super::output::Output::default();
+    let lines = [lines.add(0, output), lines.finish()].concat();
+    lines.iter().try_for_each(|line| names.take_line(line, cx))
 }

@@ -9,6 +9,7 @@ use waylay::value::Problem;
 use waylay_exec::System;
 
 use super::commands::Command;
+use crate::Disk;
 use crate::arguments::timeout;
 use crate::cast::Part;
 
@@ -64,9 +65,9 @@ impl Options {
         let here = std::env::current_dir().map_err(refusal)?;
         let mut commands =
             Vec::from_iter(self.exec.iter().map(|it| Command::plain(it.clone(), &here)));
-        commands.extend(
-            self.exec_file.as_deref().map(Command::read_all).transpose()?.into_iter().flatten(),
-        );
+        if let Some(path) = &self.exec_file {
+            commands.extend(Command::read_all(&Disk::default(), path)?);
+        }
         if commands.is_empty() {
             let flag = &self.arguments()[0];
             return Err(Problem::new(format!(

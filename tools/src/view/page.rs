@@ -17,7 +17,7 @@ macro_rules! sources {
 const MODULES: &[&str] = &sources![
     "dom.js" "format.js" "pack.js" "theme.js" "clock.js" "transport.js" "keys.js" "charts.js"
     "animation.js" "filters.js" "camera.js" "shapes.js" "bodies.js" "stage.js" "traffic.js" "lanes.js" "events.js"
-    "inspector.js" "outcome.js" "replay.js" "report.js" "main.js"
+    "output.js" "inspector.js" "outcome.js" "replay.js" "report.js" "main.js"
 ];
 
 const STYLES: &[&str] = &sources!["theme.css" "layout.css" "parts.css"];

@@ -12,8 +12,15 @@ use waylay::value::{DataFile, MemoryFiles};
 
 type Read = fn(&[u8]);
 
-pub const READERS: [(&str, Read); 5] =
-    [("scenario", scenario), ("log", log), ("trace", trace), ("motion", motion), ("child", child)];
+pub const READERS: [(&str, Read); 7] = [
+    ("scenario", scenario),
+    ("log", log),
+    ("trace", trace),
+    ("motion", motion),
+    ("child", child),
+    ("output", output),
+    ("commands", commands),
+];
 
 /// Loads a scenario, and runs the start of it.
 fn scenario(bytes: &[u8]) {
@@ -93,4 +100,14 @@ fn motion(bytes: &[u8]) {
 /// Reads what a child process prints.
 fn child(bytes: &[u8]) {
     drop(waylay_cli::child::play_transcript(bytes));
+}
+
+/// Reads what an unmodified program prints.
+fn output(bytes: &[u8]) {
+    drop(waylay_cli::read_output(bytes));
+}
+
+/// Reads an `--exec-file`.
+fn commands(bytes: &[u8]) {
+    drop(waylay_cli::read_commands(bytes).map_err(|problem| problem.to_string()));
 }

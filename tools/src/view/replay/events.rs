@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 use waylay::kernel::{PeerId, Tick, Time};
-use waylay::log::{Header, LoggedEvent};
+use waylay::log::{Header, LoggedEvent, PRINTED_EVENT};
 use waylay::value::{Span as Place, Value};
 
+use super::programs;
 use crate::view::pack::{Interner, Pack, Plain, Steady};
 use crate::view::timeline::Span;
 
@@ -31,17 +32,24 @@ pub(super) fn pack(
     let mut catalogue = Interner::default();
     let [mut times, mut ticks, mut texts]: [Steady; 3] = Default::default();
     let [mut peers, mut moves]: [Plain; 2] = Default::default();
-    for (event, number) in &rows {
+    let mut printed = vec![Steady::default(); header.peers.len()];
+    for (row, (event, number)) in (0..).zip(&rows) {
+        let line = programs::played(header).then(|| programs::printed(event)).flatten();
+        // A line is shown, and searched, as it was printed and not as RON would quote it.
+        let text = line.and_then(|(peer, line)| {
+            printed.get_mut(peer.index())?.push(row);
+            Some(format!("{PRINTED_EVENT}({line})"))
+        });
         times.push(((event.time - span.from).as_micros() / 10) as i32);
         ticks.push(event.tick.map_or(-1, |tick| tick.0 as i32));
-        texts.push(catalogue.number(&event.text));
+        texts.push(catalogue.number(text.as_ref().unwrap_or(&event.text)));
         peers.push(event.peer.map_or(-1, |peer| peer.0.into()));
         moves.push(*number);
     }
     json!({
         "times": pack.add(&times), "ticks": pack.add(&ticks), "texts": pack.add(&texts),
         "peers": pack.add(&peers), "moves": pack.add(&moves), "catalogue": catalogue.pack(pack),
-        "handovers": handovers,
+        "handovers": handovers, "printed": Vec::from_iter(printed.iter().map(|it| pack.add(it))),
     })
 }
 

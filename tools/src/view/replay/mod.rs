@@ -2,6 +2,7 @@
 
 mod events;
 mod network;
+mod programs;
 mod rerun;
 
 use std::io::Read;
@@ -104,6 +105,7 @@ impl Replay {
             "title": header.name,
             "facts": facts(header, span, ending.time),
             "notices": notices,
+            "has_programs": programs::played(header),
             "peers": header.peers,
             "lanes": header.lanes,
             "scenario": header.scenario,

@@ -10,9 +10,9 @@ use waylay::kernel::{Event, Moment, PeerId, Roster, Time};
 use waylay::lockstep::Sign;
 use waylay::log::{Follower, Reader, Record, Sink};
 use waylay::picture::{Picture, RECENT, Viewpoint};
-use waylay::run::Model;
 
 use super::events::Submissions;
+use super::programs;
 use crate::failure::catch_panic_quietly;
 use crate::model::{AnyModel, AnyRun};
 use crate::view::animation::{Animation, Presence};
@@ -79,8 +79,8 @@ pub(super) fn rerun(
     observed: &mut Observations,
 ) -> Result<(), String> {
     let header = log.header().clone();
-    if header.model == crate::exec::Programs::NAME {
-        // Unmodified programs draw nothing, and the log has all that they print.
+    if programs::played(&header) {
+        programs::add_presence(log, (span, rate), animation);
         return Ok(());
     } else if header.model != model.name || header.rules != model.rules {
         return Err(format!(
