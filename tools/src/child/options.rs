@@ -24,6 +24,7 @@ pub struct Options {
     program: Vec<Part>,
     /// How much real time a program may take over one reply [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = timeout, requires = "program")]
+    #[arg(conflicts_with_all = ["exec", "exec_file"])]
     program_timeout: Option<Time>,
     /// By its place among those. Each is started when a scenario first needs it, and only once even
     /// if that fails.

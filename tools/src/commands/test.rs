@@ -9,7 +9,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use rayon::prelude::*;
 use serde_json::json;
 use waylay::run::Model;
-use waylay::value::plain;
+use waylay::value::{Problem, plain};
 
 use super::{Held, Shell};
 use crate::arguments::{expand, seeds};
@@ -79,6 +79,11 @@ impl Tested {
 }
 
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
+    let has_programs = shell.model.name == exec::Programs::NAME;
+    if arguments.digest && !has_programs {
+        let problem = Problem::new("--digest has no effect without --exec or --exec-file");
+        return Err(problem.hint("every other snapshot holds its digest already").into());
+    }
     let guard = &arguments.guard.start()?;
     let paths = find_scenarios(&expand(&arguments.paths))?;
     let has_snapshots = arguments.seeds.is_none() && arguments.overrides.set.is_empty();
@@ -98,7 +103,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
         program: &[&program],
         progress: &progress,
         guard,
-        is_portable: shell.model.name == exec::Programs::NAME && !arguments.digest,
+        is_portable: has_programs && !arguments.digest,
     };
     let check = |snapshot: &Snapshot, story: &str| match has_snapshots {
         true => snapshot.check(story, arguments.update, shell.disk),

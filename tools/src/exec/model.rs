@@ -107,6 +107,7 @@ impl Model for Programs {
     fn declare(&self, vocabulary: &mut Vocabulary) {
         vocabulary.is_open = true;
         vocabulary.event(PRINTED_EVENT, &["line".to_owned()]);
+        vocabulary.check_patterns(check_line);
         vocabulary.event(EXITED_EVENT, &[]);
         known_names().declare(vocabulary);
         vocabulary.headlines(&[DECLARED_LATER]);
@@ -118,6 +119,22 @@ impl Model for Programs {
 
     fn turns(&self, is_logged: bool) -> Option<Box<dyn Turns<Peer>>> {
         Some(Box::new(Run::new(self.session.clone(), self.roles.len(), is_logged)))
+    }
+}
+
+/// Refuses a `Printed` that no line could match.
+fn check_line(pattern: &Value) -> Result<(), Problem> {
+    let Some(line) = pattern.field("line").filter(|_| pattern.name() == PRINTED_EVENT) else {
+        return Ok(());
+    };
+    let text = match &line.kind {
+        Kind::Tuple(name, items) if name == "Contains" && items.len() == 1 => &items[0],
+        _ => line,
+    };
+    match &text.kind {
+        Kind::Text(text) if !text.contains('\n') => Ok(()),
+        Kind::Text(_) => Err(Problem::at(text.span, "a line has no line break in it")),
+        _ => Err(text.not_a(r#"a whole line in quotes, or Contains("part of one")"#)),
     }
 }
 
