@@ -180,3 +180,25 @@ impl Reassembler {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_datagram_that_may_be_fragmented_is_cut_to_the_mtu() {
+        let [from, to] = ["127.1.0.1:1", "127.1.0.2:2"].map(|end| end.parse().unwrap());
+        // With 20 bytes of IP header and 8 of UDP, 1472 is the most that fits.
+        for (length, may_fragment, expected) in
+            [(1472, true, &[1500][..]), (1473, true, &[1500, 21]), (1473, false, &[1501])]
+        {
+            let (route, mut sizes) = (Route { from, to, class: 0, hops: 64, may_fragment }, vec![]);
+            each_packet(&route, &vec![0; length], (1500, 1), &mut Vec::new(), |packet| {
+                let (header, _) = Ipv4Header::from_slice(packet).unwrap();
+                assert_eq!(header.dont_fragment, !may_fragment);
+                sizes.push(packet.len());
+            });
+            assert_eq!(sizes, expected);
+        }
+    }
+}
