@@ -64,6 +64,12 @@ fn a_stamp_before_the_statistics_is_no_count_of_probes() {
 }
 
 #[test]
+fn a_note_after_the_statistics_is_not_their_duration() {
+    let log = include_str!("files/stamped-ping.txt").replace("99148ms", "99148ms (floor 2)");
+    assert_eq!(read(&log).span_s.unwrap().round(), 99.0);
+}
+
+#[test]
 fn any_stamp_may_lead_each_line() {
     for stamp in [
         "[17096762{}]",

@@ -65,8 +65,9 @@ fn closing(line: &str) -> Option<(u32, Option<Time>)> {
     let sent: u32 = number(counts.iter().rev().filter(|it| !is_aside(it)).nth(1)?)?;
     // The last part on macOS may count late replies, and starts with that number.
     let took = rest.get(1).filter(|part| !part.starts_with(|c: char| c.is_ascii_digit()));
-    let took = took.and_then(|part| number(part)).map(|millis| Time::from_millis(millis.into()));
-    Some((sent, took))
+    let took = took
+        .and_then(|part| leading_number(part.trim_start_matches(|c: char| !c.is_ascii_digit())));
+    Some((sent, took.map(|(millis, _)| milliseconds(millis))))
 }
 
 pub(super) fn read(file: &DataFile, flows: &mut Flows) -> Facts {
