@@ -12,10 +12,13 @@ use crate::search::Score;
 const SCORED_SECONDS: f64 = 4800.0;
 
 /// Strategies with no more than this many times the leader's error may owe their places to luck.
-const CLOSE: f64 = 1.5;
+const CLOSE: f64 = 2.0;
 
-/// The first few of those are watched this many times as often.
+/// The first few of those are watched again, this many times as often.
 const RESCORE: (usize, u32) = (4, 4);
+
+/// And this many times on a link that loses packets, where a few long bursts make most of the error.
+const RESCORE_BURSTY: u32 = 12;
 
 /// How one strategy did on the second half.
 #[derive(Clone, Debug)]
@@ -95,9 +98,10 @@ impl Benchmark {
         if leaders < 2 {
             return;
         }
+        let factor = if self.stats.loss > 0.0 { RESCORE_BURSTY } else { RESCORE.1 };
         ranking[..leaders].par_iter_mut().for_each(|entry| {
             let packets = self.send(entry.strategy.clone());
-            let again = self.score(entry.name, packets, limits.delay, RESCORE.1);
+            let again = self.score(entry.name, packets, limits.delay, factor);
             // The worst of more viewings would not compare with the other strategies'.
             *entry = Entry { worst_error: entry.worst_error, ..again };
         });

@@ -1,7 +1,8 @@
 //! `trail`'s search spaces. They share its trials, and each starts from another way of using it.
 //!
-//! The ranges are narrow. With loss, the error turns on a few moments of the motion, and a wide
-//! search would fit those rather than the link and the budget.
+//! The ranges are narrow. With loss or a stall, the error turns on a few moments of the motion, and
+//! a wide search would fit those rather than the link and the budget. They are narrowest where
+//! packets come often enough to fill the buffer, since forecasts are then seen at no other time.
 
 use waylay::motion::{Sending, Strategy, Trail};
 
@@ -20,7 +21,8 @@ enum Style {
 }
 
 pub(super) fn automatic(params: &mut Params<'_>, case: &Case) -> Strategy {
-    let knots = params.steps(&[1, 2, 3], usize::from(case.is_tight()));
+    let knots =
+        if case.is_tight() { params.steps(&[1, 2, 3], 1) } else { params.steps(&[1, 2], 0) };
     Strategy::new(Trail { knots, ..trail(params, case, Style::Automatic) })
         .within_budget(case.budget)
 }
@@ -35,43 +37,65 @@ pub(super) fn early(params: &mut Params<'_>, case: &Case) -> Strategy {
 
 fn trail(params: &mut Params<'_>, case: &Case, style: Style) -> Trail {
     let (is_tight, is_early, interval) = (case.is_tight(), style == Style::Early, 1.0 / case.rate);
-    // With this many packets in the buffer, even two lost in a row can be made good in time.
-    let is_ample = case.spare > 2.8 * interval;
-    let usual = case.usual_buffer(params, is_ample || (style == Style::Stepped && !is_tight));
-    let behind = match case.in_step {
-        Some(_) => params.around(usual - 0.003, usual, usual + 0.003),
-        None => params.around(usual - 0.01, usual, usual + 0.01 + case.jitter / 4.0),
-    };
+    let behind = buffer(params, case, style);
     // A receiver plays between two ticks, so with less margin than one, the later is not there yet.
     let least_margin = if is_tight { 0.0 } else { 1.0 / case.tick_rate };
     let timely =
         least_margin.max(case.jitter.min(0.03) + if case.spare > 0.0 { 0.016 } else { 0.003 });
     let margin = if is_early { (timely + 0.01).max(case.spare - interval) } else { timely };
-    let heartbeat = if is_early && !is_tight { 2.0 * interval } else { 1.0 };
+    let least_margin = least_margin.max(margin * if is_tight { 1.0 / 3.0 } else { 0.8 });
+    let heartbeat = if is_tight || style == Style::Automatic { 1.0 } else { 2.0 * interval };
     let loss = match style {
-        _ if is_ample && (is_early || case.is_bursty) => 0.06,
+        Style::Automatic if is_ample(case) => case.loss,
+        _ if is_ample(case) => 0.04,
         Style::Early => 2.0 * case.loss,
-        _ if is_ample => case.loss,
         _ if is_tight || case.is_bursty => 0.6 * case.loss,
         Style::Automatic => 0.4 * case.loss,
         Style::Stepped => 0.2 * case.loss,
     };
+    let is_repeated = (is_early && is_tight) || case.spare > 5.0 * interval;
     Trail {
         delay: time(behind),
         lead: time(-behind),
-        margin: time(params.linear(least_margin.max(margin / 3.0), margin, 1.3 * margin + 0.025)),
+        margin: time(params.linear(least_margin, margin, 1.3 * margin + 0.025)),
         distance: Some(tidy(case.frame * case.likely_error())),
-        hedge: params.log_or_zero(1e-5, 0.0, if is_tight { 0.01 } else { 0.03 }),
+        hedge: if is_tight { params.log_or_zero(1e-5, 0.0, 0.01) } else { 0.0 },
         // Never none: settings that count on losing nothing fail badly when a packet is lost.
         repeats: match case.is_bursty {
             true => params.steps(&[4, 8], 1),
-            false => params.steps(&[1, 2, 4], usize::from(is_early || case.spare > 5.0 * interval)),
+            false => params.steps(&[1, 2, 4], usize::from(is_repeated)),
         },
-        loss: params.log(0.0005, loss, 0.3),
+        loss: match is_tight {
+            true => params.log(0.0005, loss, 0.3),
+            false => params.log((loss / 4.0).min(0.1), loss, (2.5 * loss).min(0.3)),
+        },
         drag: params.log(0.6, if is_early { 1.0 } else { 1.5 }, 4.0),
         heartbeat: time(params.log((3.0 * interval).min(heartbeat), heartbeat, 2.0)),
         curved: case.spare > 0.0 && params.choice(&[!case.is_on_ticks, case.is_on_ticks]),
         ..Trail::default()
+    }
+}
+
+/// Whether the buffer holds so many packets that even two lost in a row can be made good in time.
+fn is_ample(case: &Case) -> bool {
+    case.spare > 2.8 / case.rate
+}
+
+/// How far behind it plays. To be in step with the ticks costs up to a tick of the buffer, which an
+/// ample one can spare. Otherwise, on a link with bursts of loss, that costs more than it saves.
+fn buffer(params: &mut Params<'_>, case: &Case, style: Style) -> f64 {
+    match case.in_step {
+        Some(in_step) if is_ample(case) => {
+            // The more jitter, the later the fastest of the few packets that a clock settles on.
+            // On the worse link it is later still, so a longer buffer is not tried.
+            let usual = in_step - case.jitter / 100.0;
+            params.around(usual - 0.0007, usual, usual)
+        }
+        Some(_) if !case.is_bursty => {
+            let usual = case.usual_buffer(params, style == Style::Stepped && !case.is_tight());
+            params.around(usual - 0.003, usual, usual + 0.003)
+        }
+        _ => params.around(case.spare - 0.01, case.spare, case.spare + 0.01 + case.jitter / 4.0),
     }
 }
 
@@ -87,8 +111,9 @@ fn with_steps(trail: Trail, params: &mut Params<'_>, case: &Case) -> Strategy {
         false if case.is_bursty => case.length(params, 0.04 * error, 0.2 * error, error),
         false => {
             // A path bends less between packets that are closer, so finer steps cost less there.
-            let start = (0.24 * error / case.rate.sqrt()).max(0.007);
-            case.length(params, 0.2 * start, start, 1.6 * start)
+            // Coarser ones would buy a little on the worse link with much on the given one.
+            let start = (0.17 * error / case.rate.sqrt()).max(0.007);
+            case.length(params, 0.2 * start, start, 1.15 * start)
         }
     };
     let velocity_precision = Some(case.length(params, 2.0, 5.0, 12.0));

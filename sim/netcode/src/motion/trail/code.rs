@@ -49,8 +49,16 @@ pub(super) trait Coder {
     /// The steps from `guess` to the truth at `target`.
     fn correction(&mut self, target: Target, guess: f64, step: f64, order: u32) -> Coded<i64>;
 
-    /// Whether the points between the ends of `path`, which starts at `from`, need correcting.
-    fn splits(&mut self, channel: usize, from: usize, path: &[Point], step: f64) -> Coded<bool>;
+    /// The steps by which the middle of `path`, which starts at `from`, is corrected. It is `None`
+    /// if the points between its ends are left as they are, which only a path of four or more can say.
+    fn bend(
+        &mut self,
+        channel: usize,
+        from: usize,
+        path: &[Point],
+        step: f64,
+        order: u32,
+    ) -> Coded<Option<i64>>;
 }
 
 /// The point or the knot that a number corrects.
@@ -201,7 +209,7 @@ impl SegmentFormat {
 }
 
 /// The order for a number that tends to be `smaller` bits shorter than `count`.
-fn order_after(count: i64, smaller: u32) -> u32 {
+pub(super) fn order_after(count: i64, smaller: u32) -> u32 {
     (64 - count.unsigned_abs().leading_zeros()).saturating_sub(smaller)
 }
 
@@ -220,12 +228,12 @@ impl<S: Coder> Channel<'_, S> {
         let falling = |index: usize| (span - index) as f64 / width;
         let count = match base {
             None if span == 0 => return Ok(()),
-            None => self.correct(0, all, order, falling)?,
-            Some(_) if span == 0 => return self.correct(0, all, order, |_| 1.0).map(drop),
+            None => self.correct(0, order, falling)?,
+            Some(_) if span == 0 => return self.correct(0, order, |_| 1.0).map(drop),
             Some(base) => {
-                let count = self.correct(span, all, order, |index| index as f64 / width)?;
+                let count = self.correct(span, order, |index| index as f64 / width)?;
                 if last - span as i64 > base.last {
-                    self.correct(0, all, order_after(count, 3), falling)?;
+                    self.correct(0, order_after(count, 3), falling)?;
                 }
                 count
             }
@@ -235,39 +243,37 @@ impl<S: Coder> Channel<'_, S> {
 
     /// Bends the points between two known ones through their middle, and so on in each half.
     fn refine(&mut self, (from, to): (usize, usize), order: u32) -> Coded<()> {
-        let is_split = match to - from {
-            0 | 1 => false,
-            2 => true,
-            _ => self.coder.splits(self.channel, from, &self.points[from..=to], self.step)?,
-        };
-        if !is_split {
+        if to - from < 2 {
             return Ok(());
         }
+        let path = &self.points[from..=to];
+        let Some(count) = self.coder.bend(self.channel, from, path, self.step, order)? else {
+            return Ok(());
+        };
         let middle = (from + to) / 2;
         let height = ((middle - from) * (to - middle)) as f64;
         let parabola = |index: usize| ((index - from) * (to - index)) as f64 / height;
-        let count = self.correct(middle, (from, to), order, parabola)?;
+        self.add(count, (from, to), parabola);
         self.refine((from, middle), order_after(count, 2))?;
         self.refine((middle, to), order_after(count, 2))
     }
 
     /// Codes the correction of point `index`, and adds each point's `share` of it.
     #[inline]
-    fn correct(
-        &mut self,
-        index: usize,
-        (from, to): (usize, usize),
-        order: u32,
-        share: impl Fn(usize) -> f64,
-    ) -> Coded<i64> {
+    fn correct(&mut self, index: usize, order: u32, share: impl Fn(usize) -> f64) -> Coded<i64> {
         let (channel, guess) = (self.channel, self.points[index][self.channel]);
         let count =
             self.coder.correction(Target::Point { channel, index }, guess, self.step, order)?;
+        self.add(count, (0, self.points.len() - 1), share);
+        Ok(count)
+    }
+
+    #[inline]
+    fn add(&mut self, count: i64, (from, to): (usize, usize), share: impl Fn(usize) -> f64) {
         if count != 0 {
             for (index, point) in (from..).zip(&mut self.points[from..=to]) {
-                point[channel] += count as f64 * self.step * share(index);
+                point[self.channel] += count as f64 * self.step * share(index);
             }
         }
-        Ok(count)
     }
 }

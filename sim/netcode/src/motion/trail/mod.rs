@@ -4,6 +4,7 @@
 //! into a forecast. The owner knows what the receiver will draw from the segments so far, and sends
 //! the next at the last moment that keeps the error small. `docs/trail.md` is the specification.
 
+mod bend;
 mod code;
 mod forecast;
 mod learner;

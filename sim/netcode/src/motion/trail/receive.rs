@@ -126,8 +126,15 @@ impl Coder for BitReader<'_> {
         self.signed(order)
     }
 
-    fn splits(&mut self, _: usize, _: usize, _: &[Point], _: f64) -> Coded<bool> {
-        self.flag()
+    fn bend(
+        &mut self,
+        _: usize,
+        _: usize,
+        path: &[Point],
+        _: f64,
+        order: u32,
+    ) -> Coded<Option<i64>> {
+        (path.len() == 3 || self.flag()?).then(|| self.signed(order)).transpose()
     }
 }
 

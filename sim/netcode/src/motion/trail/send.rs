@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::bend::Interval;
 use super::code::{Coder, Extent, SegmentFormat, Target};
 use super::rate_control::RateControl;
 use super::resolution::{Coded, Resolution};
@@ -62,6 +63,8 @@ pub(in crate::motion) struct JustInTime {
     /// The ticks of the segment being written, and how much an error matters on each.
     truth: Vec<Point>,
     importance: Vec<f64>,
+    /// Room for the writer to work in.
+    misses: Vec<f64>,
 }
 
 impl JustInTime {
@@ -97,6 +100,7 @@ impl JustInTime {
             chained_until: 0,
             truth: Vec::new(),
             importance: Vec::new(),
+            misses: Vec::new(),
             format,
         }
     }
@@ -174,9 +178,9 @@ impl JustInTime {
             angle_importance = self.noise / (step * step);
         }
         let (truth, importance, axes) = (&self.truth[..], &self.importance[..], self.format.axes);
-        let forecast = forecast.unwrap_or_default();
+        let (forecast, misses) = (forecast.unwrap_or_default(), &mut self.misses);
         let mut writer =
-            Writer { out, truth, importance, angle_importance, forecast, resolution, axes };
+            Writer { out, truth, importance, misses, angle_importance, forecast, resolution, axes };
         self.format.code(extent, &mut writer).ok()
     }
 
@@ -313,6 +317,7 @@ struct Writer<'a> {
     out: &'a mut BitWriter,
     truth: &'a [Point],
     importance: &'a [f64],
+    misses: &'a mut Vec<f64>,
     /// How much a squared step of an angle counts, beside one of a position.
     angle_importance: f64,
     forecast: Forecast,
@@ -358,14 +363,24 @@ impl Coder for Writer<'_> {
         Ok(count)
     }
 
-    fn splits(&mut self, channel: usize, from: usize, path: &[Point], step: f64) -> Coded<bool> {
+    fn bend(
+        &mut self,
+        channel: usize,
+        from: usize,
+        path: &[Point],
+        step: f64,
+        order: u32,
+    ) -> Coded<Option<i64>> {
+        let weight = if channel < 3 { 1.0 } else { self.angle_importance };
+        let misses = path.iter().zip(&self.truth[from..]).map(|(a, b)| b[channel] - a[channel]);
+        self.misses.clear();
+        self.misses.extend(misses.map(|miss| miss / step));
         let importance = &self.importance[from..from + path.len()];
-        let misses = path.iter().zip(&self.truth[from..]).map(|(a, b)| a[channel] - b[channel]);
-        let squared: f64 = misses.zip(importance).map(|(miss, weight)| miss * miss * weight).sum();
-        let squared = if channel < 3 { squared } else { squared * self.angle_importance };
-        // Rounding leaves a twelfth of a squared step at each point whatever is sent.
-        let splits = squared > (0.8 + importance.iter().sum::<f64>() / 12.0) * step * step;
-        self.out.flag(splits);
-        Ok(splits)
+        let (_, count) = Interval::new(self.misses, importance, weight).best_bend(order);
+        if path.len() > 3 {
+            self.out.flag(count.is_some());
+        }
+        count.into_iter().for_each(|count| self.out.signed(count, order));
+        Ok(count)
     }
 }
