@@ -9,16 +9,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use waylay::log::Story;
-use waylay::run::GameModel;
-use waylay::scenario::Draft;
+use waylay::run::{GameModel, Model, Scenario};
 use waylay::value::plain;
 
 use super::{Held, Shell};
+use crate::Error;
 use crate::disk::cannot_write;
-use crate::model::AnyModel;
 use crate::terminal::{command_line, operand, print_json};
 use crate::testing::snapshot_text;
-use crate::{Disk, Error};
 
 /// Write a starter folder of scenarios, or with --game a starter Rust crate
 ///
@@ -83,10 +81,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
 
 #[cfg(feature = "coop")]
 fn scenarios() -> Result<Vec<Entry>, Error> {
-    with_snapshots(
-        AnyModel::of::<waylay::coop::Coop>(),
-        template!("starter": "scenarios/ambush.ron"),
-    )
+    with_snapshots::<waylay::coop::Coop>(template!("starter": "scenarios/ambush.ron"))
 }
 
 #[cfg(not(feature = "coop"))]
@@ -104,17 +99,17 @@ fn game(name: &str, library: &Library) -> Result<Vec<Entry>, Error> {
     let mut files = template!("game": "src/lib.rs", "src/main.rs", "tests/scenarios.rs",
         "scenarios/harvest.ron", "scenarios/last_apple.ron");
     files.insert(0, ("Cargo.toml".into(), manifest));
-    with_snapshots(AnyModel::of::<GameModel<starter_game::Orchard>>(), files)
+    with_snapshots::<GameModel<starter_game::Orchard>>(files)
 }
 
 /// Runs each scenario for its snapshot, which therefore suits this very version.
-fn with_snapshots(model: AnyModel, mut files: Vec<Entry>) -> Result<Vec<Entry>, Error> {
+fn with_snapshots<M: Model>(mut files: Vec<Entry>) -> Result<Vec<Entry>, Error> {
     for (path, text) in files.clone() {
         let name = path.strip_prefix("scenarios/").and_then(|name| name.strip_suffix(".ron"));
         let Some(name) = name else { continue };
-        let scenario = (model.load)(&Draft::parse(&text)?, &Disk::default())?;
+        let scenario = Scenario::<M>::parse(&text)?;
         let mut story = Story::default();
-        scenario.run(scenario.settings().seed, &mut story);
+        scenario.run(scenario.settings.seed, &mut story);
         files.push((format!("snapshots/{name}.snap"), snapshot_text(&path, &story.to_string())));
     }
     Ok(files)

@@ -49,22 +49,23 @@ pub(super) fn note_field<T>(name: &str) {
     }
 }
 
-/// What `read` makes of `tree`, unless it ignores some field.
-pub(super) fn read_all<T>(
+/// Has `tree` `read`, and fails if that ignores some field. `test` reads an edited copy in the same way.
+pub(super) fn read_all(
     tree: &Value,
-    read: impl Fn(&Value) -> Result<T, Problem>,
-) -> Result<T, Problem> {
+    read: impl FnOnce() -> Result<(), Problem>,
+    test: impl Fn(&Value) -> Result<(), Problem>,
+) -> Result<(), Problem> {
     READING.take();
-    let result = read(tree)?;
+    read()?;
     let buffered = READING.take().buffered;
     let errors = |tree: &Value| {
-        let is_read = read(tree).is_ok();
+        let is_read = test(tree).is_ok();
         Some(READING.take().errors).filter(|_| is_read)
     };
     let search = Search { tree, buffered, errors: &errors };
     match search.buffered.is_empty() {
-        true => Ok(result),
-        false => search.within(tree, &mut Vec::new()).map(|()| result),
+        true => Ok(()),
+        false => search.within(tree, &mut Vec::new()),
     }
 }
 

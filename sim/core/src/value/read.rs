@@ -7,6 +7,7 @@
 //! Reading is never hot, and is compiled again for each type that is read. `#[inline(never)]` keeps
 //! each type's code out of the types around it, which would otherwise be slow to optimise.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
@@ -29,26 +30,30 @@ impl Value {
         &self,
         taken: &[&'static str],
     ) -> Result<T, Problem> {
-        nones::leaving_out(|nones| {
-            either_way(|keeps_names| {
-                ignored::read_all(self, |value| {
-                    Reader { value, taken, blank: None, keeps_names, nones }.read()
-                })
-            })
-        })
+        erased(|read| self.read_leniently(taken, read))
     }
 
     /// Reads this as a `T`, with a blank for each thing that is left out. A problem that is an
     /// [omission](Problem::is_omission) means only that some type takes no blank.
     pub(crate) fn read_with_blanks<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        erased(|read| self.read_filling_blanks(read))
+    }
+
+    fn read_leniently(&self, taken: &[&'static str], read: Read<'_>) -> Result<(), Problem> {
+        nones::leaving_out(|nones| {
+            either_way(|keeps_names| {
+                Reader { value: self, taken, blank: None, keeps_names, nones }.read_all(read)
+            })
+        })
+    }
+
+    fn read_filling_blanks(&self, read: Read<'_>) -> Result<(), Problem> {
         either_way(|keeps_names| {
-            let mut needed = Vec::new();
+            let (mut needed, nones) = (Vec::new(), &Nones::default());
             loop {
                 let blank = Some(Blank::new(&needed));
-                let result = ignored::read_all(self, |value| {
-                    Reader { value, taken: &[], blank, keeps_names, nones: &Nones::default() }
-                        .read()
-                });
+                let result =
+                    Reader { value: self, taken: &[], blank, keeps_names, nones }.read_all(read);
                 match result.as_ref().err().and_then(Problem::missing_field_name) {
                     Some(field) if !needed.contains(&field) => needed.push(field),
                     _ => return result,
@@ -56,6 +61,24 @@ impl Value {
             }
         })
     }
+}
+
+/// Reads a value as some type, and keeps the result if it is told to.
+type Read<'a> = &'a dyn Fn(Reader<'_>, bool) -> Result<(), Problem>;
+
+/// The last `T` that `attempts` keeps. They do not know the type, and so are compiled only once.
+fn erased<T: DeserializeOwned>(
+    attempts: impl FnOnce(Read<'_>) -> Result<(), Problem>,
+) -> Result<T, Problem> {
+    let kept = Cell::new(None);
+    attempts(&|reader, keeps| {
+        let result = reader.read()?;
+        if keeps {
+            kept.set(Some(result));
+        }
+        Ok(())
+    })?;
+    Ok(kept.into_inner().expect("an attempt that succeeds keeps its result"))
 }
 
 /// Under `flatten`, `tag` and `untagged`, serde takes a value before it knows the type. `Walk(1, 2)`
@@ -142,6 +165,15 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn read<T: DeserializeOwned>(self) -> Result<T, Problem> {
         self.place(T::deserialize(self))
+    }
+
+    /// Reads this value, and refuses any field in it that the type ignores.
+    fn read_all(self, read: Read<'_>) -> Result<(), Problem> {
+        ignored::read_all(
+            self.value,
+            || read(self, true),
+            |value| read(Reader { value, ..self }, false),
+        )
     }
 
     /// The reader of something inside this value.
