@@ -31,13 +31,25 @@ impl Simulator<'_> {
     }
 
     /// Unmodified programs declare their names as they run, so each of `drafts` is run once for them.
-    pub fn learn_names(&self, drafts: impl Iterator<Item = Draft>) {
-        if self.model.name == exec::Programs::NAME {
-            let loaded = Vec::from_iter(drafts.filter_map(|draft| self.load(&draft).ok()));
-            exec::learn_names(|| {
-                loaded.par_iter().for_each(|it| drop(it.run(it.settings().seed, &mut ())))
-            });
+    /// If those pass, other seeds make the runs up to `least`, for the names that are seldom used.
+    /// The seeds follow from the scenarios alone, so every shard of a sweep learns the same.
+    pub fn learn_names(&self, drafts: impl Iterator<Item = Draft>, least: usize) {
+        if self.model.name != exec::Programs::NAME {
+            return;
         }
+        let loaded = Vec::from_iter(drafts.filter_map(|draft| self.load(&draft).ok()));
+        let passes = |trial: usize| {
+            let scenario = &loaded[trial % loaded.len()];
+            let seed = scenario.settings().seed.wrapping_add((trial / loaded.len()) as u64);
+            let run = RunId::new(&format!("trial {trial}"), seed);
+            self.guard.run(&**scenario, run, &mut (), || "a trial run".to_owned()).failure.is_none()
+        };
+        exec::learn_names(|| {
+            let first: Vec<bool> = (0..loaded.len()).into_par_iter().map(passes).collect();
+            if !first.is_empty() && !first.contains(&false) {
+                (first.len()..least).into_par_iter().for_each(|trial| _ = passes(trial));
+            }
+        });
     }
 
     pub fn load(&self, draft: &Draft) -> Result<Loaded, Problem> {

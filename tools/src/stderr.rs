@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 /// How many of the last lines are searched, and the length at which a line is split.
-const MAX_LINES: usize = 200;
+pub const MAX_LINES: usize = 200;
 const MAX_LINE: u64 = 4096;
 
 /// Copies `errors` to standard error until it closes. The thread then gives the [`reason`] in it.
@@ -37,7 +37,7 @@ pub fn finish(forwarder: JoinHandle<Option<String>>) -> Option<String> {
 ///
 /// It goes into the log, so it must be the same in every run. Addresses are taken out, and so is any
 /// line that does not start with a letter, as a stack frame or a line with a timestamp does.
-fn reason(lines: &[String]) -> Option<String> {
+pub fn reason(lines: &[String]) -> Option<String> {
     let is_prose = |at: &usize| lines[*at].starts_with(char::is_alphabetic);
     let prose = || (0..lines.len()).rev().filter(is_prose);
     let is_error = |at: &usize| {

@@ -23,6 +23,9 @@ const LOOK: Duration = Duration::from_millis(50);
 /// The most bytes that a program may print and send in one turn.
 const MAX_REPORTED: usize = 1 << 30;
 
+/// The most with no time passing. More is taken for an endless loop.
+const MAX_AT_ONCE: usize = 64 << 20;
+
 /// A running program, with any that it has started. They are killed when this is dropped.
 pub struct Process {
     child: Child,
@@ -113,11 +116,19 @@ impl Process {
         header.until.store(turn.until, Relaxed);
         header.wall_origin.store(turn.wall_origin.saturating_mul(1000), Relaxed);
         counter::trap();
-        let mut reported = 0;
+        let (mut reported, mut instant) = (0, (turn.from, 0));
         let failure = loop {
             let paused = self.resume(turn.timeout);
             reported += self.empty_outbox(report);
+            let now = self.shared.header().now.load(Relaxed);
+            if now != instant.0 {
+                instant = (now, reported);
+            }
             match paused {
+                Ok(pause::FULL) if reported - instant.1 > MAX_AT_ONCE => {
+                    break "has printed or sent over 64 MiB with no time passing: it spins"
+                        .to_owned();
+                }
                 Ok(pause::FULL) if reported < MAX_REPORTED => {}
                 Ok(pause::FULL) => break "has printed or sent over 1 GiB at once".to_owned(),
                 Ok(pause::IDLE) => {

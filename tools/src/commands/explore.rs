@@ -116,7 +116,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let sim = &Simulator::start(shell.model, shell.disk, &arguments.guard)?;
     super::check_scenario(&arguments.scenario)?;
     let draft = arguments.overrides.draft(shell.disk, &arguments.scenario)?;
-    sim.learn_names([draft.clone()].into_iter());
+    sim.learn_names([draft.clone()].into_iter(), 1);
     let scenario = sim.load(&draft)?;
     arguments
         .output

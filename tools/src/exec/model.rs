@@ -21,7 +21,7 @@ use super::options::{Session, session};
 use super::peer::{EXITED_EVENT, Peer, Remark, Role, UNREAD};
 use super::placeholders::Placeholders;
 use super::run::Run;
-use crate::cast::cast;
+use crate::cast::{Part, cast};
 
 const FLAG: &str = "--exec";
 
@@ -49,15 +49,22 @@ impl Model for Programs {
         Fields::of(game)?;
         let fields = game.as_fields().unwrap_or_default();
         let mut placeholders = Placeholders::new(settings, fields);
-        let mut roles = Vec::new();
+        let (mut roles, mut has_rest) = (Vec::new(), false);
         for (peer, place) in roster.all().into_iter().zip(cast(&parts, roster, FLAG)?) {
             let is_named = place.as_ref().is_ok_and(|&place| parts[place].peer.is_some());
             let only_relays =
                 lobby.relay == Some(peer) && !lobby.players.contains(peer) && !is_named;
+            has_rest |= !is_named && !only_relays;
             let role = |place: usize| role(&session.commands[place], peer, &mut placeholders);
             roles.push(if only_relays { None } else { Some(Arc::new(place.and_then(role)?)) });
         }
 
+        if !has_rest && parts.iter().any(|part| part.peer.is_none()) {
+            loader.note(
+                &"peers".into(),
+                "each has its own command, so the one for the rest is not run",
+            );
+        }
         for field in fields.iter().filter(|it| !placeholders.is_used(&format!("game.{}", it.name)))
         {
             let problem = Problem::at(
@@ -145,6 +152,10 @@ fn role(
     placeholders: &mut Placeholders<'_>,
 ) -> Result<Role, Problem> {
     let Command { part, folder, home, environment } = command;
+    if let Some(operator) = shell_operator(part) {
+        let remedy = "no shell runs the command. Write sh -c '...', or put it in quotes";
+        return Err(part.problem(FLAG, format_args!("`{operator}` would be an argument: {remedy}")));
+    }
     let mut fill = |word: &String| {
         placeholders
             .fill(word, peer)
@@ -160,10 +171,10 @@ fn role(
     // A home folder has yet to be made, so a program is looked for where that is filled from.
     let base = home.as_ref().filter(|_| folder.starts_with(PRIVATE)).unwrap_or(folder);
     let found = which::which_in(&arguments[0], environment.get(&OsString::from("PATH")), base);
-    let path = found
-        .ok()
-        .and_then(|path| path.canonicalize().ok())
-        .ok_or_else(|| part.problem(FLAG, why_not_found(Path::new(&arguments[0]), base)))?;
+    let written = Path::new(&arguments[0]);
+    let found = found.map_err(|_| part.problem(FLAG, why_not_found(written, base)))?;
+    // A script sees this as its own name, so it has no link followed and no folder put before it.
+    let path = if is_bare(written) { found } else { written.to_owned() };
     let environment = environment.into_iter().collect();
     Ok(Role {
         program: Program { path, arguments, environment, folder: folder.clone() },
@@ -172,14 +183,28 @@ fn role(
     })
 }
 
+/// A word of the command, with no quotes around it, that is meant for a shell.
+fn shell_operator(part: &Part) -> Option<&'static str> {
+    ["&&", "||", "|", "&", "<", ">", ">>", "2>", "2>&1"].into_iter().find(|&operator| {
+        part.words.iter().any(|word| word == operator)
+            && part.written.split_whitespace().any(|word| word == operator)
+    })
+}
+
+/// Whether it is looked for on the `PATH`.
+fn is_bare(name: &Path) -> bool {
+    !name.as_os_str().as_encoded_bytes().contains(&b'/')
+}
+
 fn why_not_found(name: &Path, folder: &Path) -> String {
-    let (is_bare, shown) = (name.components().count() == 1, name.display());
+    let (is_bare, shown) = (is_bare(name), name.display());
     match folder.join(name).is_file() {
         true if is_bare => {
             format!("no program {shown} is on the PATH; for the file here, write ./{shown}")
         }
         true => format!("{shown} is not executable; try chmod +x"),
         false if is_bare => format!("no program {shown} is on the PATH"),
+        false if name.is_absolute() => format!("there is no file {shown}"),
         false => format!("there is no file {shown} in {}", folder.display()),
     }
 }
@@ -220,6 +245,12 @@ impl Check<Peer> for Health {
     }
 
     fn finish(&mut self, world: &WorldView<'_, Peer>, report: &mut Report) {
+        for peer in world.live() {
+            if let Some(text) = world.node(peer).and_then(|node| node.output.unended()) {
+                let name = world.roster().name(peer);
+                report.remark(format!("{name} never ended the line {text:?}, so it is no event"));
+            }
+        }
         let has_halted = report.violations.iter().any(|it| it.invariant == "node.failed");
         let unread =
             world.live().filter(|peer| world.node(peer).is_some_and(Peer::has_unread_input));

@@ -179,6 +179,6 @@ pub fn read_output(output: &[u8]) -> Result<(), String> {
     let (mut names, mut host, mut observer) = (Names::default(), Nowhere, ());
     let cx = &mut Context::new(Time::ZERO, &mut state, &mut host, &mut observer);
     let mut lines = super::output::Output::default();
-    let lines = [lines.add(0, output), lines.finish()].concat();
+    let lines = [lines.add(Time::ZERO, 0, output), lines.finish()].concat();
     lines.iter().try_for_each(|line| names.take_line(line, cx))
 }

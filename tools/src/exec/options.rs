@@ -103,9 +103,13 @@ pub fn arguments() -> Vec<String> {
     session().map(|session| session.options.arguments()).unwrap_or_default()
 }
 
-/// The file of commands, and the files that those name.
+/// The file of commands, the files that those name, and those that homes are filled from.
 pub fn files() -> Vec<PathBuf> {
     let Some(session) = session() else { return Vec::new() };
     let named = session.commands.iter().flat_map(|command| command.part.files(&command.folder));
-    named.chain(session.options.exec_file.clone()).collect()
+    let homes = session.commands.iter().filter_map(|command| command.home.as_deref());
+    named
+        .chain(homes.flat_map(super::sources::files_in))
+        .chain(session.options.exec_file.clone())
+        .collect()
 }

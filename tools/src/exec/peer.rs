@@ -160,6 +160,10 @@ impl Node for Peer {
         (self.is_leaving, self.is_to_be_terminated, self.next) = (true, true, Time::ZERO);
         if self.role.is_none() {
             cx.exit();
+        } else if self.process.is_none() {
+            // It has had no turn in which to catch the signal.
+            self.reports.push_back((Time::ZERO, Report::Killed("SIGTERM".to_owned())));
+            self.has_ended = true;
         }
         Ok(())
     }

@@ -46,6 +46,8 @@ pub struct Run {
     names: Names,
     remarks: BTreeSet<String>,
     sources: BTreeSet<Source>,
+    /// The peers whose commands and homes are among those.
+    described: BTreeSet<PeerId>,
 }
 
 impl Turns<Peer> for Run {
@@ -78,20 +80,20 @@ impl Turns<Peer> for Run {
                 self.send(route, payload, Some((peer, uptime)), cx)?
             }
             Report::Output(stream, bytes) => {
-                for line in peer.output.add(stream, &bytes) {
+                for line in peer.output.add(uptime, stream, &bytes) {
                     self.print(&line, peer, cx)?;
                 }
+                peer.output.check_pace()?;
             }
             Report::Bound(port) => {
                 drop(self.ports.insert((port, cx.me()), Rc::downgrade(&peer.life)))
             }
             Report::Freed(port) => drop(self.ports.remove(&(port, cx.me()))),
             Report::Read(path) if self.is_logged => {
-                let command = peer.role.iter().map(|it| Source {
-                    name: format!("command for {}", cx.name(cx.me())),
-                    hash: it.hash,
-                });
-                for source in Vec::from_iter(command.chain(sources::of_file(&path))) {
+                let is_first = self.described.insert(cx.me());
+                let given = peer.role.iter().filter(|_| is_first);
+                let given = given.flat_map(|role| sources::of_role(role, &cx.name(cx.me())));
+                for source in Vec::from_iter(given.chain(sources::of_file(&path))) {
                     if self.sources.insert(source.clone()) {
                         cx.witness(&source);
                     }
@@ -103,18 +105,21 @@ impl Turns<Peer> for Run {
                 self.remark(format_args!("asked for {what}, which is not simulated"), cx);
                 peer.output.note_refusal(what);
             }
-            Report::Exited(0) => self.end(peer, None, cx)?,
-            Report::Exited(TERMINATED) if peer.is_leaving => self.end(peer, None, cx)?,
+            Report::Exited(0) => self.end(peer, cx)?,
+            Report::Exited(TERMINATED) if peer.is_leaving => self.end(peer, cx)?,
             Report::Killed(signal) if peer.is_leaving && signal == "SIGTERM" => {
-                self.end(peer, None, cx)?
+                self.end(peer, cx)?
             }
             Report::Exited(status) => {
-                self.end(peer, Some(format!("exited with status {status}")), cx)?
+                return Err(self.crash(peer, uptime, format!("exited with status {status}"), cx));
             }
             Report::Killed(signal) => {
-                self.end(peer, Some(format!("was killed by {signal}")), cx)?
+                return Err(self.crash(peer, uptime, format!("was killed by {signal}"), cx));
             }
-            Report::Failed(reason) => self.end(peer, Some(reason), cx)?,
+            Report::Failed(reason) => {
+                let _ = self.print_the_rest(peer, cx);
+                return Err(peer.output.explain(format!("the program {reason}")));
+            }
         }
         Ok(())
     }
@@ -133,6 +138,7 @@ impl Run {
             names: Names::default(),
             remarks: BTreeSet::new(),
             sources: BTreeSet::new(),
+            described: BTreeSet::new(),
         }
     }
 
@@ -155,16 +161,28 @@ impl Run {
         self.names.take_line(line, cx).map_err(|reason| peer.output.explain(reason))
     }
 
-    /// Stops a peer whose program has ended, and the run too if it has a `fault`.
-    fn end(
+    fn print_the_rest(&mut self, peer: &mut Peer, cx: &mut Context<'_>) -> Result<(), Failure> {
+        peer.output.finish().into_iter().try_for_each(|line| self.print(&line, peer, cx))
+    }
+
+    /// The failure of a program that has ended badly. Its own reason is in the first line, by which
+    /// a sweep tells one crash from another.
+    fn crash(
         &mut self,
         peer: &mut Peer,
-        fault: Option<String>,
+        uptime: Time,
+        how: String,
         cx: &mut Context<'_>,
-    ) -> Result<(), Failure> {
-        let printed =
-            peer.output.finish().into_iter().try_for_each(|line| self.print(&line, peer, cx));
-        fault.map_or(printed, |fault| Err(peer.output.explain(format!("the program {fault}"))))?;
+    ) -> Failure {
+        // A marked line that it left unfinished is not what went wrong.
+        let _ = self.print_the_rest(peer, cx);
+        let reason = peer.output.reason_for_end(uptime).map(|reason| format!(": {reason}"));
+        peer.output.explain(format!("the program {how}{}", reason.unwrap_or_default()))
+    }
+
+    /// Stops a peer whose program has ended well.
+    fn end(&mut self, peer: &mut Peer, cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.print_the_rest(peer, cx)?;
         if peer.has_unread_input() {
             cx.violate(SCRIPT_DONE, UNREAD);
         }

@@ -7,6 +7,8 @@ use std::sync::Mutex;
 use waylay::log::Source;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::peer::Role;
+
 /// By path and size. A sweep's failed runs would otherwise each hash a game's assets again.
 static HASHES: Mutex<BTreeMap<(PathBuf, u64), u64>> = Mutex::new(BTreeMap::new());
 
@@ -20,4 +22,26 @@ pub fn of_file(path: &Path) -> Option<Source> {
         hashes.insert(key.clone(), hash.digest());
     }
     Some(Source { name: path.file_name()?.to_string_lossy().into_owned(), hash: hashes[&key] })
+}
+
+/// The command of the peer called `name`, and what its home is filled from.
+pub fn of_role(role: &Role, name: &str) -> Vec<Source> {
+    let home = role.home.as_deref().map(|home| {
+        let mut hash = Xxh3::new();
+        for path in files_in(home) {
+            hash.update(path.strip_prefix(home).unwrap_or(&path).as_os_str().as_encoded_bytes());
+            hash.update(&of_file(&path).map_or(0, |file| file.hash).to_le_bytes());
+        }
+        Source { name: format!("home for {name}"), hash: hash.digest() }
+    });
+    [Source { name: format!("command for {name}"), hash: role.hash }]
+        .into_iter()
+        .chain(home)
+        .collect()
+}
+
+/// The files at any depth of `folder`, in a fixed order.
+pub fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    entries.into_iter().flatten().filter(|it| it.file_type().is_file()).map(|it| it.into_path())
 }

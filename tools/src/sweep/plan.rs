@@ -27,7 +27,7 @@ const KEPT_BYTES: usize = 16 << 20;
 /// What a scenario counts for before any of its text, since it declares its events and metrics.
 const LEAST_BYTES: usize = 8 << 10;
 
-/// How many settings have a trial run, where only a run can tell the metrics.
+/// How many trial runs are made, where only a run can tell the metrics.
 const TRIALS: usize = 8;
 
 /// Metrics, with their directions.
@@ -70,7 +70,10 @@ impl<'a> Plan<'a> {
         // The first and the last, and some between.
         let (last, trials) = (plan.settings.len() - 1, plan.settings.len().min(TRIALS));
         let trials = (0..trials).map(|trial| trial * last / (trials - 1).max(1));
-        sim.learn_names(trials.filter_map(|at| plan.settings[at].vary(plan.draft(at)).ok()));
+        sim.learn_names(
+            trials.filter_map(|at| plan.settings[at].vary(plan.draft(at)).ok()),
+            TRIALS,
+        );
         let (loaded, build) = rayon::join(|| plan.load_settings(), hash_of_program);
         let (declared, [scenarios, data]) = loaded?;
         let settings = plan.settings.iter().map(|setting| (&**setting, plan.draft(setting.index)));

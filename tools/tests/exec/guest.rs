@@ -33,6 +33,10 @@ fn millis(word: &str) -> Duration {
     Duration::from_millis(number(word))
 }
 
+fn date() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap()
+}
+
 fn random() -> u64 {
     RandomState::new().build_hasher().finish()
 }
@@ -53,7 +57,7 @@ impl Guest {
             ["where", file] => println!("{}", fs::canonicalize(file).unwrap().display()),
             ["random"] => println!("{:x}", random()),
             ["clocks"] => self.print_clocks(),
-            ["date"] => println!("{}", SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis()),
+            ["date"] => println!("{}", date().as_millis()),
             ["obey"] => std::io::stdin().lines().for_each(|line| {
                 self.take(&Vec::from_iter(line.unwrap().split(' ')));
             }),
@@ -63,6 +67,11 @@ impl Guest {
                 thread::sleep(millis(time));
                 self.take(step);
             },
+            ["forever", ref step @ ..] => loop {
+                self.take(step);
+            },
+            ["seldom", ..] if !date().as_secs().is_multiple_of(4) => {}
+            ["seldom", ref step @ ..] => self.take(step),
             ["spin"] => loop {
                 std::hint::spin_loop();
             },
@@ -165,8 +174,7 @@ impl Guest {
     /// reaches it early or late shows in its output.
     fn chatter(&self, others: &[&str]) {
         let stamp = |what: &str| {
-            let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap();
-            println!("{what} at {:?} or {wall:?}", self.started.0.elapsed());
+            println!("{what} at {:?} or {:?}", self.started.0.elapsed(), date());
         };
         thread::scope(|scope| {
             scope.spawn(|| std::io::stdin().lines().for_each(|line| stamp(&line.unwrap())));

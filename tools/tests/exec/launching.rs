@@ -6,6 +6,7 @@ use crate::game::{Game, SCENARIO};
 tests![
     placeholders_are_filled_in_for_each_peer,
     a_command_that_cannot_be_started_is_refused,
+    a_script_knows_itself_by_the_name_that_it_was_started_by,
     a_setting_or_a_flag_with_no_effect_is_refused,
     a_home_is_fresh_for_each_run_and_peer_and_survives_a_crash,
     a_home_is_filled_from_a_folder_that_stays_as_it_was,
@@ -45,10 +46,21 @@ fn a_command_that_cannot_be_started_is_refused() {
         ("--exec ./gest", "there is no file ./gest"),
         ("--exec ./notes", "not executable"),
         ("--exec guest", "write ./guest"),
+        ("--exec './guest wait > log'", "no shell runs the command"),
         ("--exec ./guest --program cat", "cannot be used with"),
     ] {
         game.once(flags).expect(2, complaint);
     }
+}
+
+fn a_script_knows_itself_by_the_name_that_it_was_started_by() {
+    let mut game = Game::new(r#"peers: ["ana"]"#, &[]);
+    game.write("launch", "#!/bin/sh\necho $0\n");
+    game.run(0, "chmod +x launch");
+    game.run(0, "ln -s launch server");
+    game.flags = "--exec ./server".to_owned();
+
+    assert_eq!(game.printed(), ["0 ana: ./server"]);
 }
 
 fn a_setting_or_a_flag_with_no_effect_is_refused() {
@@ -58,6 +70,7 @@ fn a_setting_or_a_flag_with_no_effect_is_refused() {
     game.once("--set network.header=8").expect(2, "`network.header` has no effect");
     game.once("--set lockstep.input_delay=2").expect(2, "lockstep");
     game.once("--program-timeout 1s").expect(2, "--program-timeout");
+    game.once("--exec 'ana=./guest wait' --exec 'ben=./guest wait'").expect(0, "is not run");
     for command in ["run --no-lookahead", "run --exec-timeout 1s", "test --digest"] {
         game.waylay(&format!("{command} {SCENARIO}")).expect(2, "has no effect without --exec");
     }
@@ -78,6 +91,8 @@ fn a_home_is_filled_from_a_folder_that_stays_as_it_was() {
 
     assert_eq!(game.printed(), ["0 ana: tally 4", "0 ben: tally 4"]);
     assert_eq!(game.text("ci/profile/saves/starts"), "|||");
+    game.write("ci/profile/saves/starts", "||");
+    game.play("replay game.waylog").expect(2, "other rules").says("home for ana");
 }
 
 fn the_real_path_of_a_home_is_in_no_log() {

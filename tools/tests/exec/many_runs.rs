@@ -5,6 +5,8 @@ use crate::game::{Game, SCENARIO, flags, pings};
 tests![
     a_sweep_varies_an_argument,
     a_counter_that_a_run_never_touches_is_zero_there,
+    a_counter_that_few_seeds_touch_has_a_column,
+    the_gate_tells_crashes_apart_by_what_they_printed,
     a_sweep_is_the_same_on_any_number_of_threads_or_shards,
     the_jobs_that_slurm_is_given_make_the_same_file,
     the_gate_knows_which_way_a_programs_metric_is_better,
@@ -44,6 +46,29 @@ fn a_counter_that_a_run_never_touches_is_zero_there() {
 
     assert_eq!(column(&game, "rows.csv", "echoes"), ["0", "50"]);
     assert_eq!(column(&game, "rows.csv", "rtt_ms.max"), ["", "40"]);
+}
+
+fn a_counter_that_few_seeds_touch_has_a_column() {
+    let game = Game::new(r#"peers: ["ana"]"#, &["seldom print line"]);
+    game.write("line", r#"@waylay {"count": {"stalls": 1}}"#);
+
+    game.play(&format!("sweep {SCENARIO} --seeds 0..12 --metrics stalls -o rows.csv"))
+        .expect(0, "");
+
+    let stalls = column(&game, "rows.csv", "stalls");
+    // The first trial run is of seed 0, so it is not what found the name.
+    assert!(stalls[0] == "0" && stalls.contains(&"1".to_owned()), "{stalls:?}");
+}
+
+fn the_gate_tells_crashes_apart_by_what_they_printed() {
+    let mut game = Game::new(r#"peers: ["ana"]"#, &[]);
+    for (file, error) in [("before", "KeyError"), ("same", "KeyError"), ("other", "TypeError")] {
+        game.flags = flags(&[&format!("mutter {error} , exit 1")]);
+        game.play(&format!("sweep {SCENARIO} --seeds 0..2 -o {file}.csv")).expect(1, error);
+    }
+
+    game.run(0, "waylay report same.csv --baseline before.csv");
+    game.run(1, "waylay report other.csv --baseline before.csv").says("TypeError");
 }
 
 fn a_sweep_is_the_same_on_any_number_of_threads_or_shards() {

@@ -1,6 +1,6 @@
 //! What a program prints, and how it ends.
 
-use crate::game::Game;
+use crate::game::{Game, SCENARIO};
 
 tests![
     a_line_matches_whole_or_by_what_it_contains,
@@ -10,6 +10,8 @@ tests![
     a_marked_line_that_cannot_be_read_fails_the_run,
     a_program_that_ends_badly_is_named_with_the_time_and_its_last_lines,
     a_spin_is_named_by_the_watchdog,
+    a_loop_that_only_prints_or_sends_is_a_spin_too,
+    a_line_that_never_ends_gets_a_note,
     the_seed_decides_the_entropy,
 ];
 
@@ -99,7 +101,7 @@ fn a_program_that_ends_badly_is_named_with_the_time_and_its_last_lines() {
         let outcome = game.once("--json").expect(1, "node.failed").json();
 
         let broken = &outcome["violations"][0];
-        assert_eq!(broken["message"], format!("ben: the program {how}"));
+        assert_eq!(broken["message"], format!("ben: the program {how}: out of luck"));
         assert_eq!(broken["time_s"], 1.25);
         assert_eq!(broken["details"], serde_json::json!(["| loading", "| out of luck"]));
         game.run(1, outcome["reproduce"].as_str().unwrap()).says(how);
@@ -112,6 +114,30 @@ fn a_spin_is_named_by_the_watchdog() {
     game.once("--exec-timeout 500ms").expect(1, "at 700ms: ana: the program").says("it spins");
 }
 
+fn a_loop_that_only_prints_or_sends_is_a_spin_too() {
+    for step in ["print lines", "send {ben}:7000 60000"] {
+        let steps = format!("ana=bind 0.0.0.0:0 , sleep 700 , forever {step}");
+        let game = Game::new(r#"peers: ["ana", "ben"]"#, &[&steps, "wait"]);
+        game.write("lines", "\n".repeat(50_000));
+
+        let ran = game.play(&format!("run {SCENARIO}"));
+
+        ran.expect(1, "at 700ms: ana: the program").says("with no time passing: it spins");
+    }
+}
+
+fn a_line_that_never_ends_gets_a_note() {
+    let game =
+        Game::new(r#"peers: ["ana", "ben"]"#, &["ana=mutter ready , wait", "mutter $ , wait"]);
+
+    let remarks = &game.once("--json").expect(0, "").json()["remarks"];
+
+    assert_eq!(
+        *remarks,
+        serde_json::json!([r#"ana never ended the line "ready", so it is no event"#])
+    );
+}
+
 fn the_seed_decides_the_entropy() {
     let game = Game::new(r#"peers: ["ana", "ben"]"#, &["random"]);
     let drawn = || game.printed().into_iter().map(|line| line[7..].to_owned()).collect::<Vec<_>>();
@@ -120,6 +146,6 @@ fn the_seed_decides_the_entropy() {
 
     assert_ne!(first[0], first[1]);
     assert_eq!(drawn(), first);
-    game.write(crate::game::SCENARIO, r#"(peers: ["ana", "ben"], seed: 1)"#);
+    game.write(SCENARIO, r#"(peers: ["ana", "ben"], seed: 1)"#);
     assert!(drawn().iter().all(|number| !first.contains(number)));
 }

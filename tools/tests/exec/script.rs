@@ -90,6 +90,7 @@ fn a_peer_that_leaves_is_terminated_and_fails_nothing() {
     assert_eq!(game.printed(), ["400 ana: here", "800 ana: here"]);
     let exit = game.records().into_iter().find(|record| record["name"] == "Exited").unwrap();
     assert_eq!(exit["time_s"], 1.0);
+    alone(r#"At("0s", Leave("ana"))"#, "wait").once("").expect(0, "Exited");
 }
 
 fn a_line_is_typed_at_its_time_or_when_another_is_printed() {
