@@ -26,6 +26,8 @@ pub(super) struct Case {
     pub is_shared: bool,
     /// Whether the given link loses packets. On real ones, losses come in bursts.
     pub is_bursty: bool,
+    /// Whether it loses so many that those bursts make most of the error.
+    pub is_lossy: bool,
     /// Whether the truth between two ticks is a straight line.
     pub is_on_ticks: bool,
 }
@@ -53,6 +55,7 @@ impl Case {
             loss: bench.stats.loss + WORSE_LOSS / 2.0,
             is_on_ticks: bench.is_on_ticks,
             is_bursty: bench.stats.loss > 0.0,
+            is_lossy: bench.stats.loss > WORSE_LOSS / 4.0,
         }
     }
 

@@ -20,11 +20,15 @@ enum Style {
     Early,
 }
 
+/// Where packets fill the buffer, steps that are set do better, unless the motion is far from what
+/// their range expects. So this then stays at its start, and wins only by a lead that is not luck.
 pub(super) fn automatic(params: &mut Params<'_>, case: &Case) -> Strategy {
-    let knots =
-        if case.is_tight() { params.steps(&[1, 2, 3], 1) } else { params.steps(&[1, 2], 0) };
-    Strategy::new(Trail { knots, ..trail(params, case, Style::Automatic) })
-        .within_budget(case.budget)
+    let build = |params: &mut Params<'_>| {
+        let knots = params.steps(&[1, 2, 3], usize::from(case.is_tight()));
+        Trail { knots, ..trail(params, case, Style::Automatic) }
+    };
+    let trail = if case.is_tight() { build(params) } else { build(&mut Params::default()) };
+    Strategy::new(trail).within_budget(case.budget)
 }
 
 pub(super) fn stepped(params: &mut Params<'_>, case: &Case) -> Strategy {
@@ -82,7 +86,7 @@ fn is_ample(case: &Case) -> bool {
 }
 
 /// How far behind it plays. To be in step with the ticks costs up to a tick of the buffer, which an
-/// ample one can spare. Otherwise, on a link with bursts of loss, that costs more than it saves.
+/// ample one can spare. With a tight one, or with many bursts of loss, that costs more than it saves.
 fn buffer(params: &mut Params<'_>, case: &Case, style: Style) -> f64 {
     match case.in_step {
         Some(in_step) if is_ample(case) => {
@@ -91,8 +95,8 @@ fn buffer(params: &mut Params<'_>, case: &Case, style: Style) -> f64 {
             let usual = in_step - case.jitter / 100.0;
             params.around(usual - 0.0007, usual, usual)
         }
-        Some(_) if !case.is_bursty => {
-            let usual = case.usual_buffer(params, style == Style::Stepped && !case.is_tight());
+        Some(_) if !case.is_lossy && !case.is_tight() => {
+            let usual = case.usual_buffer(params, style != Style::Early);
             params.around(usual - 0.003, usual, usual + 0.003)
         }
         _ => params.around(case.spare - 0.01, case.spare, case.spare + 0.01 + case.jitter / 4.0),
@@ -104,11 +108,11 @@ fn with_steps(trail: Trail, params: &mut Params<'_>, case: &Case) -> Strategy {
     let smoothing =
         Trail { knots, spacing: params.steps(&[3, 4, 6], usize::from(case.rate < 9.0)), ..trail };
     // Bursts leave some error whatever the budget, and steps far finer than that are wasted.
-    let bursts = if case.is_bursty { 3.0 / case.rate * (12.0 / case.rate).min(1.0) } else { 0.0 };
+    let bursts = if case.is_lossy { 3.0 / case.rate * (12.0 / case.rate).min(1.0) } else { 0.0 };
     let error = case.likely_error().max(bursts);
     let precision = match case.is_tight() {
         true => case.length(params, 0.1 * error, 0.3 * error, 0.8 * error),
-        false if case.is_bursty => case.length(params, 0.04 * error, 0.2 * error, error),
+        false if case.is_lossy => case.length(params, 0.04 * error, 0.2 * error, error),
         false => {
             // A path bends less between packets that are closer, so finer steps cost less there.
             // Coarser ones would buy a little on the worse link with much on the given one.
