@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use waylay::log::PRINTED_EVENT;
 use waylay::scenario::Draft;
 use waylay::value::{Files, Problem};
 
@@ -26,10 +27,13 @@ impl Overrides {
     /// The scenario at `path` with these changes.
     pub fn load(&self, model: AnyModel, files: &dyn Files, path: &Path) -> Result<Loaded, Problem> {
         (model.load)(&self.draft(files, path)?, files).map_err(|problem| {
-            match problem.message().ends_with("in the built-in game") {
-                true => problem
-                    .continued(", which is played unless `--exec` or `--program` names another"),
-                false => problem,
+            let message = problem.message();
+            if message.ends_with("in the built-in game") {
+                problem.continued(", which is played unless `--exec` or `--program` names another")
+            } else if message == format!("no event is called {PRINTED_EVENT:?}") {
+                problem.continued(", since only the programs of `--exec` print")
+            } else {
+                problem
             }
         })
     }

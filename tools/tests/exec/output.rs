@@ -41,6 +41,7 @@ fn a_line_matches_whole_or_by_what_it_contains() {
 
         assert_eq!(ran.status, Some(status), "{expectation}\n{}{}", ran.out, ran.err);
     }
+    printing("", "Happens(Printed)").waylay(&format!("run {SCENARIO}")).expect(2, "`--exec`");
 }
 
 fn output_is_cut_into_lines_with_no_colours() {
