@@ -13,7 +13,7 @@ use crate::raw::shared::{self, header};
 use crate::raw::sys::sys;
 use crate::state::clock::{Clock, Deadline, MICROSECOND};
 use crate::state::family::Family;
-use crate::state::files::{File, Files, Kind};
+use crate::state::files::{File, Files, Kind, Pipe};
 use crate::state::memory::Memory;
 use crate::state::patches::{Entries, Patches};
 use crate::state::paths::Paths;
@@ -47,6 +47,8 @@ pub struct Kernel {
     pub files: Files,
     /// Counts whatever may have made a pipe ready.
     pub pipe_changes: u64,
+    /// Counts those that were not this process's doing.
+    pub foreign_changes: u64,
     /// The sockets that this process has bound.
     pub bound: Vec<Rc<File>>,
     /// The ports that it has reached on other peers by way of the loopback address.
@@ -91,6 +93,7 @@ impl Kernel {
             signals_raised: 0,
             files: Files::default(),
             pipe_changes: 0,
+            foreign_changes: 0,
             bound: Vec::new(),
             loopback_ports: BTreeSet::new(),
             memory: Memory::new(),
@@ -153,9 +156,28 @@ impl Kernel {
         self.threads.iter_mut().filter(|thread| thread.waits_for(event)).for_each(Thread::wake);
     }
 
+    /// Another process has run, so any pipe may be ready, and any shared futex woken.
     pub fn pipes_have_changed(&mut self) {
         self.pipe_changes += 1;
+        self.foreign_changes += 1;
+        let looks_again =
+            |it: &Wait| matches!(it.event, Event::Io | Event::Futex { is_shared: true, .. });
+        self.threads
+            .iter_mut()
+            .filter(|it| it.wait().is_some_and(looks_again))
+            .for_each(Thread::wake);
+    }
+
+    pub fn pipe_was_used(&mut self, pipe: &Pipe) {
+        pipe.uses.set(pipe.uses.get() + 1);
+        self.pipe_changes += 1;
         self.wake_all(Event::Io);
+    }
+
+    /// A descriptor's entry. If it is open and has none, the error is `otherwise`.
+    pub fn entry(&self, descriptor: usize, otherwise: Errno) -> Result<Rc<File>, Errno> {
+        let missing = || sys!(nr::FCNTL, descriptor, F_GETFD).err().unwrap_or(otherwise);
+        self.files.get(descriptor).ok_or_else(missing)
     }
 
     /// Takes the time from Waylay, or from another of the peer's processes.
@@ -171,6 +193,9 @@ impl Kernel {
 
     /// Opens a simulated file. `flags` may have `O_NONBLOCK` and `O_CLOEXEC`.
     pub fn open_simulated(&mut self, kind: Kind, flags: usize) -> Answer {
+        if flags as u32 as usize & !(O_NONBLOCK | O_CLOEXEC) != 0 {
+            return fail(EINVAL);
+        }
         let descriptor = sys!(nr::EVENTFD2, 0, flags & O_CLOEXEC | O_NONBLOCK)?;
         self.register(descriptor, kind, flags);
         Ok(descriptor)
@@ -185,6 +210,12 @@ impl Kernel {
 /// The id of a new thread or process.
 pub fn new_id() -> i32 {
     header().last_pid.fetch_add(1, Relaxed) + 1
+}
+
+/// The id by which the program knows a real process. It is 0 for one that is not the peer's.
+pub fn virtual_id(real: i32) -> i32 {
+    let slots = header().slots.iter().filter(|slot| slot.real_pid.load(Relaxed) == real);
+    slots.map(|slot| slot.pid.load(Relaxed)).max().unwrap_or(0)
 }
 
 /// The peer's place in the scenario's list.

@@ -146,7 +146,9 @@ impl Kernel {
     fn pass_time(&mut self) {
         let next = self.next_deadline();
         match self.family.parent {
-            Some((parent, _)) if !self.family.leads => {
+            // It was sent before this process first ran.
+            Some(_) if header().slots[shared::slot()].signals.load(Relaxed) != 0 => {}
+            Some((parent, _)) if !self.family.leads || a_signal_waits() => {
                 header().next.store(next, Relaxed);
                 header().child_status.store(-1, Relaxed);
                 shared::ring(parent);
@@ -198,7 +200,7 @@ impl Kernel {
     }
 
     /// Gives a turn to the first child that may have something to do. Returns whether there was one.
-    fn run_a_child(&mut self) -> bool {
+    pub fn run_a_child(&mut self) -> bool {
         if self.family.children.is_empty() {
             return false;
         }
@@ -236,4 +238,9 @@ impl Kernel {
             && self.timers.is_empty()
             && self.threads.iter().all(|thread| thread.wait().is_some_and(is_waiting))
     }
+}
+
+/// Whether a process has been sent a signal that it must be given a turn to take.
+fn a_signal_waits() -> bool {
+    header().slots.iter().any(|it| it.signals.load(Relaxed) != 0 && it.pid.load(Relaxed) != 0)
 }

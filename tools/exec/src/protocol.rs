@@ -42,6 +42,10 @@ pub struct Slot {
     pub pid: AtomicI32,
     /// The signals that others have sent it, a bit each.
     pub signals: AtomicU64,
+    /// Its process group, or 0 for that of the first process.
+    pub group: AtomicI32,
+    /// The id that Linux knows it by.
+    pub real_pid: AtomicI32,
 }
 
 #[repr(C)]

@@ -10,7 +10,8 @@ use crate::state::socket::{Protocol, Socket};
 
 /// Reads an address for `socket`. Gives `None` for `AF_UNSPEC`.
 pub fn read(socket: &Socket, at: usize, length: usize) -> Result<Option<SocketAddr>, Errno> {
-    let [family, port] = if length < 4 { return Err(EINVAL) } else { user::read::<[u16; 2]>(at)? };
+    let [family, port] =
+        if !(4..=128).contains(&length) { return Err(EINVAL) } else { user::read::<[u16; 2]>(at)? };
     let address: IpAddr = match family {
         AF_UNSPEC => return Ok(None),
         AF_INET if length >= 16 => Ipv4Addr::from(user::read::<[u8; 4]>(at + 4)?).into(),

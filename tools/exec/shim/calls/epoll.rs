@@ -5,12 +5,12 @@ use alloc::rc::Rc;
 use super::poll::ALWAYS;
 use crate::abi::*;
 use crate::kernel::Kernel;
-use crate::raw::sys::sys;
+
 use crate::raw::user;
 use crate::state::clock::Deadline;
 use crate::state::files::{File, Kind, Watch};
 
-constants! { usize: ADD = 1, DELETE = 2, MODIFY = 3, EVENT_SIZE = 12 }
+constants! { usize: ADD = 1, DELETE = 2, MODIFY = 3, EVENT_SIZE = 12, MAX_DEPTH = 5 }
 constants! { u32: ONE_SHOT = 1 << 30, EDGE_TRIGGERED = 1 << 31 }
 
 /// Whether `file` is `epoll`, or watches it at any depth.
@@ -20,20 +20,24 @@ fn reaches(file: &Rc<File>, epoll: &Rc<File>) -> bool {
         || watches.borrow().iter().filter_map(|it| it.file.upgrade()).any(|it| reaches(&it, epoll))
 }
 
+/// How many `epoll`s are in the longest chain from `file` down.
+fn depth(file: &File) -> usize {
+    let Kind::Epoll(watches) = &file.kind else { return 0 };
+    1 + watches
+        .borrow()
+        .iter()
+        .filter_map(|it| Some(depth(&*it.file.upgrade()?)))
+        .max()
+        .unwrap_or(0)
+}
+
 impl Kernel {
     /// The events that a watch has to report, and its file's count of edges.
     pub fn news(&self, watch: &Watch) -> (u32, u64) {
         let Some(file) = watch.file.upgrade().filter(|_| !watch.is_spent) else { return (0, 0) };
-        let (events, edges) = self.readiness(watch.descriptor, &file);
+        let (events, edges) = self.readiness(&file);
         let is_old = watch.events & EDGE_TRIGGERED != 0 && watch.reported == Some(edges);
         (if is_old { 0 } else { events & (watch.events | ALWAYS) & !POLLNVAL }, edges)
-    }
-
-    /// A descriptor's entry. If it is open and has none, the error is `otherwise`.
-    fn entry(&self, descriptor: usize, otherwise: Errno) -> Result<Rc<File>, Errno> {
-        self.files
-            .get(descriptor)
-            .ok_or_else(|| sys!(nr::FCNTL, descriptor, F_GETFD).err().unwrap_or(otherwise))
     }
 
     pub fn epoll_ctl(
@@ -43,9 +47,9 @@ impl Kernel {
         descriptor: usize,
         event: usize,
     ) -> Answer {
-        let (epoll, file) = (self.entry(epoll, EINVAL)?, self.entry(descriptor, EPERM)?);
+        let (file, epoll) = (self.entry(descriptor, EPERM)?, self.entry(epoll, EINVAL)?);
         let Kind::Epoll(watches) = &epoll.kind else { return fail(EINVAL) };
-        if reaches(&file, &epoll) {
+        if reaches(&file, &epoll) || depth(&file) >= MAX_DEPTH {
             return fail(if Rc::ptr_eq(&file, &epoll) { EINVAL } else { ELOOP });
         }
         let (mut watches, file) = (watches.borrow_mut(), Rc::downgrade(&file));

@@ -4,12 +4,13 @@
 //! stack are all under its control. It gives a program no vDSO, so that clocks are system calls.
 
 use alloc::vec::Vec;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::loader::{Elf, Image};
 use super::processes::catch_calls;
 use crate::abi::*;
 use crate::kernel::Kernel;
-use crate::protocol::kind;
+use crate::protocol::{FIRST, kind};
 use crate::raw::cpu::{self, Extended, FLAGS, RIP, RSP, Registers};
 use crate::raw::sys::{Descriptor, sys};
 use crate::raw::{SHIM, shared, user};
@@ -39,12 +40,14 @@ impl Kernel {
         self.read_time();
         let _ = sys!(nr::CLOSE_RANGE, 1, u32::MAX, 0);
         let _ = sys!(nr::FCNTL, 0, F_SETFL, O_NONBLOCK);
-        self.register(0, Kind::Pipe(None.into()), 0);
+        self.register(0, Kind::Pipe(Default::default()), 0);
         for stream in [kind::OUTPUT, kind::ERROR_OUTPUT] {
             let _ = self.open_simulated(Kind::Console(stream), 0);
         }
         let _ = sys!(nr::UMASK, 0o22);
         self.note_real_start();
+        self.limit_descriptors();
+        shared::header().slots[FIRST].real_pid.store(shared::real_id(), Relaxed);
         let _ = sys!(nr::PRCTL, SET_TSC, TRAP);
         catch_calls();
         if let Err(Stop::Fail(Errno(errno))) =
@@ -94,6 +97,9 @@ impl Kernel {
                 return Elf::read(file, &start[..length]);
             };
             let line = script.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii();
+            if line.is_empty() {
+                return Err(ENOEXEC);
+            }
             let words =
                 line.splitn(2, u8::is_ascii_whitespace).map(|word| word.trim_ascii().to_vec());
             arguments.splice(..arguments.len().min(1), words.chain([path]));
@@ -115,6 +121,7 @@ impl Kernel {
             *action = Action::default();
         }
         let mut thread = Thread::new(self.family.pid, self.thread().mask);
+        thread.pending = core::mem::take(&mut self.thread_mut().pending);
         let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         thread.name[..15].iter_mut().zip(name).for_each(|(to, from)| *to = *from);
         let _ = sys!(nr::PRCTL, super::system::SET_NAME, &thread.name);
@@ -187,7 +194,8 @@ fn read_strings(list: usize) -> Result<Strings, Errno> {
     while let Some(address @ 1..) =
         user::read_optional::<usize>(if list == 0 { 0 } else { list + 8 * strings.len() })?
     {
-        let text = user::read_string(address)?;
+        let text =
+            user::read_string(address).map_err(|it| if it == EFAULT { it } else { E2BIG })?;
         total += text.len() + 8;
         if total > MAX_STRINGS {
             return Err(E2BIG);

@@ -10,7 +10,7 @@ use crate::state::threads::{State, Thread};
 
 constants! { usize:
     WAIT = 0, WAKE = 1, REQUEUE = 3, CMP_REQUEUE = 4, WAKE_OP = 5, WAIT_BITSET = 9, WAKE_BITSET = 10,
-    COMMAND = 127, BY_WALL_CLOCK = 256,
+    COMMAND = 127, PRIVATE = 128, BY_WALL_CLOCK = 256,
 }
 
 const ANY: u32 = u32::MAX;
@@ -21,7 +21,10 @@ impl Kernel {
         [address, operation, value, second, other, third]: [usize; 6],
     ) -> Answer {
         let holds = |value: usize| user::read::<u32>(address).map(|word| word == value as u32);
+        let is_shared = operation & PRIVATE == 0;
         match operation & COMMAND {
+            _ if !address.is_multiple_of(4) => fail(EINVAL),
+            WAIT_BITSET | WAKE_BITSET if third as u32 == 0 => fail(EINVAL),
             WAIT | WAIT_BITSET if self.thread().retry.is_some_and(|retry| retry.is_woken) => Ok(0),
             command @ (WAIT | WAIT_BITSET) => {
                 let clock =
@@ -40,7 +43,8 @@ impl Kernel {
                     return fail(ETIMEDOUT);
                 }
                 let bits = if command == WAIT { ANY } else { third as u32 };
-                block_restartably(Event::Futex { address, bits, ticket: self.next_serial() }, until)
+                let ticket = self.next_serial();
+                block_restartably(Event::Futex { address, bits, ticket, is_shared }, until)
             }
             WAKE => Ok(self.wake_futex(address, value as i32, ANY)),
             WAKE_BITSET => Ok(self.wake_futex(address, value as i32, third as u32)),
@@ -56,7 +60,7 @@ impl Kernel {
                         break;
                     };
                     (wait.event, count) =
-                        (Event::Futex { address: other, bits: ANY, ticket }, count + 1);
+                        (Event::Futex { address: other, bits: ANY, ticket, is_shared }, count + 1);
                 }
                 Ok(count)
             }
@@ -84,7 +88,7 @@ impl Kernel {
 
     fn first_waiter(&mut self, at: usize, wanted: u32) -> Option<&mut Thread> {
         let waiters = self.threads.iter_mut().filter_map(|thread| match thread.wait()?.event {
-            Event::Futex { address, bits, ticket } if address == at && bits & wanted != 0 => {
+            Event::Futex { address, bits, ticket, .. } if address == at && bits & wanted != 0 => {
                 Some((ticket, thread))
             }
             _ => None,

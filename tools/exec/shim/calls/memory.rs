@@ -38,14 +38,16 @@ impl Kernel {
     pub fn mremap(&mut self, arguments @ [start, old, new, flags, ..]: [usize; 6]) -> Answer {
         const MAY_MOVE: usize = 1;
         const TO_ADDRESS: usize = 2;
-        if flags != MAY_MOVE {
+        if flags & (MAY_MOVE | TO_ADDRESS) != MAY_MOVE {
             return Ok(sys::call(nr::MREMAP, arguments)?);
-        } else if let Ok(start) = sys!(nr::MREMAP, start, old, new, 0) {
+        } else if flags == MAY_MOVE
+            && let Ok(start) = sys!(nr::MREMAP, start, old, new, 0)
+        {
             return Ok(start);
         }
         let room = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
         let to = self.memory.anonymous.map([0, new, 0, room, usize::MAX, 0])?;
-        let moved = sys!(nr::MREMAP, start, old, new, MAY_MOVE | TO_ADDRESS, to);
+        let moved = sys!(nr::MREMAP, start, old, new, flags | TO_ADDRESS, to);
         Ok(moved.inspect_err(|_| _ = sys!(nr::MUNMAP, to, new))?)
     }
 

@@ -39,6 +39,17 @@ impl Buffers {
         self.all().iter().fold(0, |sum, [_, length]| sum.saturating_add(*length))
     }
 
+    /// What is left of the buffer in which the byte at `offset` lies.
+    pub fn rest(&self, mut offset: usize) -> [usize; 2] {
+        for &[start, length] in self.all() {
+            match offset.checked_sub(length) {
+                Some(beyond) => offset = beyond,
+                None => return [start + offset, length - offset],
+            }
+        }
+        [0, 0]
+    }
+
     /// Adds their contents to `bytes`.
     pub fn gather(&self, bytes: &mut Vec<u8>) -> Result<(), Errno> {
         self.all().iter().try_for_each(|&[start, length]| user::append(start, length, bytes))

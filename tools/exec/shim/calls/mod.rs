@@ -5,6 +5,7 @@ mod descriptors;
 mod epoll;
 mod exec;
 mod faults;
+mod folders;
 mod futex;
 mod interfaces;
 mod loader;
@@ -18,6 +19,7 @@ mod read_write;
 mod signal_frames;
 mod signals;
 mod sockets;
+mod status;
 mod system;
 mod time;
 mod udp;
@@ -30,6 +32,7 @@ use crate::protocol::kind;
 use crate::raw::{shared, sys};
 use crate::state::clock::{Deadline, MICROSECOND};
 use crate::state::files::Kind;
+use crate::state::socket::SO_PEERCRED;
 
 impl Kernel {
     pub fn dispatch(&mut self, number: usize, arguments: [usize; 6]) -> Answer {
@@ -57,10 +60,12 @@ impl Kernel {
                 self.timers.remove(&time::posix_timer(a)).map_or(fail(EINVAL), |_| Ok(0))
             }
             TIMERFD_CREATE => self.timerfd_create(a, b),
+            TIMERFD_SETTIME if c == 0 => fail(EFAULT),
             TIMERFD_SETTIME => self.set_timer(self.timer_behind(a)?, b, c, d, 1),
             TIMERFD_GETTIME => self.set_timer(self.timer_behind(a)?, 0, 0, b, 1),
 
             SOCKET => self.socket(a as u16, int_b, int_c),
+            SOCKETPAIR if a as u16 != AF_UNIX => fail(EOPNOTSUPP),
             SOCKETPAIR => self.open_pair(number, arguments, d, b),
             BIND if is_socket() => self.bind(a, b, int_c),
             CONNECT if is_socket() => self.connect(a, b, int_c),
@@ -80,15 +85,20 @@ impl Kernel {
             SENDMMSG if is_socket() => self.sendmmsg(a, b, int_c, int_d),
             RECVMMSG if is_socket() => self.recvmmsg(a, b, int_c, int_d, e),
             // What is left is a pair of sockets, or an error. An address could name a real socket.
-            BIND | CONNECT | LISTEN | ACCEPT | ACCEPT4 => {
-                fail(if file().is_some() { EOPNOTSUPP } else { ENOTSOCK })
+            BIND | CONNECT | LISTEN | ACCEPT | ACCEPT4 | SENDMMSG | RECVMMSG => {
+                let is_pair = self.entry(a, ENOTSOCK)?.pipe().is_some_and(|pipe| pipe.is_socket);
+                fail(if is_pair { EOPNOTSUPP } else { ENOTSOCK })
+            }
+            GETSOCKOPT if (b as i32, c as i32) == SO_PEERCRED => {
+                forward()?;
+                Ok(descriptors::hide_real_id(d).map(|()| 0)?)
             }
             GETSOCKNAME | GETPEERNAME | SETSOCKOPT | GETSOCKOPT => forward(),
             SHUTDOWN => self.use_pipe(number, arguments, 0),
-            SENDTO => self.use_pipe(number, [a, b, c, d, 0, 0], int_d),
+            SENDTO => self.write_whole(number, [a, b, c, d, 0, 0], int_d),
             RECVFROM => self.use_pipe(number, arguments, int_d),
-            SENDMSG if Message::read(b)?.address.1 != 0 => fail(EOPNOTSUPP),
-            SENDMSG | RECVMSG => self.use_pipe(number, arguments, int_c),
+            SENDMSG => self.send_on_pair(arguments),
+            RECVMSG => self.use_pipe(number, arguments, int_c),
 
             READ | READV | PREAD | PREADV | WRITE | WRITEV => match file() {
                 None => forward(),
@@ -99,15 +109,13 @@ impl Kernel {
             },
             LSEEK if file().is_some_and(|file| !matches!(file.kind, Kind::Random)) => fail(ESPIPE),
             // A program that is refused these copies by hand.
-            SENDFILE | SPLICE | COPY_FILE_RANGE
-                if [a, b, c].iter().any(|&it| self.files.get(it).is_some()) =>
-            {
-                fail(EINVAL)
-            }
+            SENDFILE if file().or(self.files.get(b)).is_some() => fail(EINVAL),
+            SPLICE | COPY_FILE_RANGE if file().or(self.files.get(c)).is_some() => fail(EINVAL),
             CLOSE => self.close(int_a),
             CLOSE_RANGE => self.close_range(int_a, int_b, int_c),
             DUP | DUP2 | DUP3 => self.duplicate(number, arguments),
             FCNTL => self.fcntl([int_a, int_b, c, 0, 0, 0]),
+            FLOCK => self.flock(int_a, int_b),
             IOCTL => self.ioctl(int_a, int_b, c),
             PIPE => self.open_pair(PIPE2, [a, 0, 0, 0, 0, 0], a, 0),
             PIPE2 => self.open_pair(number, arguments, a, b),
@@ -116,18 +124,21 @@ impl Kernel {
             MEMFD_CREATE => forward().inspect(|&descriptor| drop(self.files.set(descriptor, None))),
             INOTIFY_INIT => self.open_simulated(Kind::Watcher(0.into()), 0),
             INOTIFY_INIT1 => self.open_simulated(Kind::Watcher(0.into()), a),
-            INOTIFY_ADD_WATCH => self.add_watch(a),
+            INOTIFY_ADD_WATCH => self.add_watch(a, b),
 
             POLL => self.poll(a, int_b, self.after_milliseconds(c)),
             PPOLL => {
                 self.mask_for_a_call(d)?;
-                self.poll(a, int_b, self.after(c, 1)?)
+                let until = self.after(c, 1)?;
+                self.write_time_left(c, until, 1);
+                self.poll(a, int_b, until)
             }
             SELECT => self.select(int_a, [b, c, d], e, MICROSECOND),
             PSELECT => {
                 self.mask_for_a_call(crate::raw::user::read_optional(f)?.unwrap_or(0))?;
                 self.select(int_a, [b, c, d], e, 1)
             }
+            EPOLL_CREATE if a as i32 <= 0 => fail(EINVAL),
             EPOLL_CREATE => self.open_simulated(Kind::Epoll(Default::default()), 0),
             EPOLL_CREATE1 => self.open_simulated(Kind::Epoll(Default::default()), a),
             EPOLL_CTL => self.epoll_ctl(a, int_b, int_c, d),
@@ -165,6 +176,7 @@ impl Kernel {
             }
             RT_SIGRETURN => self.sigreturn(),
             SIGALTSTACK => self.sigaltstack(a, b),
+            SIGNALFD => self.signalfd(a as i32, b, 0),
             SIGNALFD4 => self.signalfd(a as i32, b, d),
             KILL => self.kill(a as i32, b as u32, 0),
             RT_SIGQUEUEINFO => self.kill(a as i32, b as u32, c),
@@ -183,6 +195,7 @@ impl Kernel {
             STATFS | FSTATFS => self.statfs(number, arguments),
             READLINK => self.readlink(AT_FDCWD, a, b, int_c),
             READLINKAT => self.readlink(a, b, c, int_d),
+            GETDENTS | GETDENTS64 => self.list_folder(number, int_a, b, int_c),
             GETCWD => self.getcwd(a, b),
             _ if !paths::path_arguments(number).is_empty() => {
                 self.with_real_paths(number, arguments)
@@ -198,9 +211,6 @@ impl Kernel {
             | FALLOCATE
             | FADVISE
             | READAHEAD
-            | FLOCK
-            | GETDENTS
-            | GETDENTS64
             | FCHDIR
             | FCHMOD
             | FCHOWN
@@ -223,9 +233,8 @@ impl Kernel {
             | SCHED_GET_PRIORITY_MIN => forward(),
 
             // With one thread on one processor, and no loss of power, these have nothing to do.
-            FSYNC
-            | FDATASYNC
-            | SYNC
+            FSYNC | FDATASYNC => Ok(sys::sys!(FCNTL, a, F_GETFD).map(|_| 0)?),
+            SYNC
             | MLOCK..=MUNLOCKALL
             | SET_ROBUST_LIST
             | SCHED_SETAFFINITY
@@ -233,7 +242,6 @@ impl Kernel {
             | SCHED_SETSCHEDULER
             | SCHED_GETSCHEDULER
             | SETPRIORITY
-            | SETPGID
             | SETRESUID
             | SETRESGID
             | PERSONALITY

@@ -4,12 +4,12 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::addresses::write_sized;
 use super::sockets::socket_in;
-use super::time::read_time;
+
 use crate::abi::*;
 use crate::kernel::Kernel;
 use crate::protocol::kind;
 use crate::raw::{shared, user};
-use crate::state::clock::{MICROSECOND, split};
+use crate::state::clock::{MICROSECOND, join, split};
 use crate::state::socket::*;
 
 /// Those that would have an effect in Linux, and can have none here.
@@ -20,6 +20,45 @@ const REFUSED: [(Key, &str); 5] = [
     ((1, 61), "SO_TXTIME"),
     ((0, 42), "MCAST_JOIN_GROUP"),
 ];
+
+/// Those that are on or off.
+const SWITCHES: [Key; 17] = [
+    SO_REUSEADDR,
+    SO_REUSEPORT,
+    SO_BROADCAST,
+    SO_KEEPALIVE,
+    SO_TIMESTAMP,
+    SO_TIMESTAMPNS,
+    IP_PKTINFO,
+    IP_RECVERR,
+    IP_RECVTTL,
+    IP_RECVTOS,
+    IP_MULTICAST_LOOP,
+    IPV6_V6ONLY,
+    IPV6_RECVPKTINFO,
+    IPV6_RECVHOPLIMIT,
+    IPV6_RECVTCLASS,
+    IPV6_DONTFRAG,
+    UDP_CORK,
+];
+
+/// What Linux keeps of a number that an option is set to.
+fn checked(key: Key, value: i32) -> Result<i64, Errno> {
+    let allowed = match key {
+        _ if SWITCHES.contains(&key) => return Ok((value != 0).into()),
+        IP_TOS => return Ok((value & 0xff).into()),
+        IP_TTL | IP_MULTICAST_TTL | IPV6_UNICAST_HOPS | IPV6_MULTICAST_HOPS | IPV6_TCLASS => {
+            match value {
+                -1 => return Ok(usual(key)),
+                _ => i32::from(key == IP_TTL)..=255,
+            }
+        }
+        IP_MTU_DISCOVER | IPV6_MTU_DISCOVER => 0..=5,
+        UDP_SEGMENT => 0..=65_535,
+        _ => return Ok(value.into()),
+    };
+    allowed.contains(&value).then_some(value.into()).ok_or(EINVAL)
+}
 
 impl Kernel {
     pub fn set_option(&mut self, descriptor: usize, key: Key, at: usize, length: usize) -> Answer {
@@ -35,7 +74,10 @@ impl Kernel {
         }
         let value = match (key, length) {
             ((41, _), _) if !socket.is_ipv6 => return fail(ENOPROTOOPT),
-            (SO_TYPE | SO_ERROR | SO_DOMAIN | SO_PROTOCOL, _) => return fail(ENOPROTOOPT),
+            ((6, _), _) if socket.protocol != Protocol::Tcp => return fail(ENOPROTOOPT),
+            (SO_TYPE | SO_ERROR | SO_DOMAIN | SO_PROTOCOL | SO_ACCEPTCONN, _) => {
+                return fail(ENOPROTOOPT);
+            }
             (IPV6_V6ONLY, _) if socket.local.port() != 0 => return fail(EINVAL),
             (
                 IP_ADD_MEMBERSHIP | IPV6_ADD_MEMBERSHIP | IP_DROP_MEMBERSHIP | IPV6_DROP_MEMBERSHIP,
@@ -48,16 +90,15 @@ impl Kernel {
                 );
                 return Ok(0);
             }
-            (SO_RCVTIMEO | SO_SNDTIMEO, 16..) => read_time(at, MICROSECOND)?,
+            (SO_RCVTIMEO | SO_SNDTIMEO, 16..) => join(user::read(at)?, MICROSECOND).ok_or(EDOM)?,
+            (SO_LINGER, 8..) => user::read(at)?,
+            (SO_RCVTIMEO | SO_SNDTIMEO | SO_LINGER, _) => return fail(EINVAL),
             (SO_RCVBUF | SO_SNDBUF, 4..) => {
                 let least = if key == SO_RCVBUF { 2304 } else { 4608 };
                 (2 * i64::from(user::read::<u32>(at)?).min(BUFFER)).max(least)
             }
-            (SO_REUSEADDR | SO_REUSEPORT | SO_BROADCAST, 4..) => {
-                (user::read::<i32>(at)? != 0).into()
-            }
-            (_, 4..) => user::read::<i32>(at)?.into(),
-            ((0, _), 1..) => user::read::<u8>(at)?.into(),
+            (_, 4..) => checked(key, user::read(at)?)?,
+            ((0, _), 1..) => checked(key, user::read::<u8>(at)?.into())?,
             _ => return fail(EINVAL),
         };
         socket.options.insert(key, value);
@@ -76,6 +117,9 @@ impl Kernel {
             SO_RCVTIMEO | SO_SNDTIMEO => {
                 let time = split(socket.option(key), MICROSECOND).map(i64::to_le_bytes);
                 return Ok(write_sized(time.as_flattened(), at, room).map(|()| 0)?);
+            }
+            SO_LINGER => {
+                return Ok(write_sized(&socket.option(key).to_le_bytes(), at, room).map(|()| 0)?);
             }
             SO_TYPE => {
                 if is_tcp {

@@ -1,4 +1,4 @@
-//! Calls that take a path or give one, and those that tell of a file.
+//! Calls that take a path or give one.
 
 use alloc::ffi::CString;
 use alloc::format;
@@ -8,11 +8,11 @@ use crate::abi::nr::*;
 use crate::abi::*;
 use crate::kernel::Kernel;
 use crate::protocol::kind;
-use crate::raw::sys::{self, Argument, sys};
-use crate::raw::{shared, user};
-use crate::state::clock::SECOND;
+use crate::raw::sys::{self, Argument, Descriptor, sys};
+use crate::raw::{SHIM, shared, user};
+
 use crate::state::files::Kind;
-use crate::state::paths::{normalise, within};
+use crate::state::paths::{DEVICE, inode_of, normalise, within};
 
 /// Which of a call's arguments are paths.
 pub fn path_arguments(number: usize) -> &'static [usize] {
@@ -29,20 +29,6 @@ pub fn path_arguments(number: usize) -> &'static [usize] {
         _ => &[],
     }
 }
-
-/// Where things are in a `struct stat` or a `struct statx`, in bytes.
-struct Layout {
-    mode: usize,
-    inode: usize,
-    accessed: usize,
-    modified: usize,
-    other_times: &'static [usize],
-}
-
-const OF_STAT: Layout =
-    Layout { mode: 24, inode: 8, accessed: 72, modified: 88, other_times: &[104] };
-const OF_STATX: Layout =
-    Layout { mode: 28, inode: 32, accessed: 64, modified: 112, other_times: &[80, 96] };
 
 fn link_target(folder: usize, path: &CString) -> Result<Vec<u8>, Errno> {
     let mut target = alloc::vec![0; PAGE];
@@ -85,6 +71,7 @@ impl Kernel {
         let descriptor = match &path[..] {
             b"/dev/tty" => return fail(ENXIO),
             b"/proc/self/cmdline" => holding(&self.command_line, flags)?,
+            b"/proc/self/maps" => holding(&self.memory_map()?, flags)?,
             b"/proc/self/environ" => holding(&self.environment, flags)?,
             b"/proc/self/auxv" => holding(self.auxiliary.as_flattened(), flags)?,
             _ if flags & (O_ACCMODE | O_CREAT) != 0
@@ -95,7 +82,10 @@ impl Kernel {
             _ => sys!(OPENAT, folder, &*real, flags, mode)?,
         };
         self.files.set(descriptor, None);
-        if matches!(&path[..], b"/dev/random" | b"/dev/urandom") {
+        if matches!(
+            &Kernel::real_path_of(descriptor).unwrap_or_default()[..],
+            b"/dev/random" | b"/dev/urandom"
+        ) {
             self.register(descriptor, Kind::Random, flags);
         } else if flags & (O_ACCMODE | O_DIRECTORY) == 0 && !path.starts_with(b"/proc/") {
             self.note_read(descriptor);
@@ -117,7 +107,17 @@ impl Kernel {
             b"/proc/self/exe" => self.paths.program.clone(),
             _ => link_target(folder, &self.paths.to_real(&path))?,
         };
-        let target = self.paths.to_virtual(&target);
+        // Linux names a pipe or a file with no name after its inode.
+        let target = match () {
+            _ if room as i32 <= 0 => return fail(EINVAL),
+            _ if !path.starts_with(b"/proc/self/fd/") => self.paths.to_virtual(&target),
+            _ if target.starts_with(b"pipe:") => b"pipe:[1]".to_vec(),
+            _ if target.starts_with(b"socket:") => b"socket:[1]".to_vec(),
+            _ if target.ends_with(b" (deleted)") && target.contains(&b'#') => {
+                b"/#1 (deleted)".to_vec()
+            }
+            _ => self.paths.to_virtual(&target),
+        };
         let length = target.len().min(room);
         Ok(user::write_all(result, &target[..length]).map(|()| length)?)
     }
@@ -131,52 +131,31 @@ impl Kernel {
         Ok(user::write_all(result, &path).map(|()| path.len())?)
     }
 
-    /// The peer's folder was made for this run, and by the same clock as the files in it.
-    pub fn note_real_start(&mut self) {
-        let (folder, mut status) =
-            (self.paths.to_real(crate::protocol::PRIVATE.as_bytes()), [0i64; 18]);
-        let _ = sys!(STAT, &*folder, &mut status);
-        self.real_start = [status[OF_STAT.modified / 8], status[OF_STAT.modified / 8 + 1]];
-    }
-
-    /// Real times do not show: what the run has made or changed dates from the peer's start.
-    pub fn stat(
-        &self,
-        number: usize,
-        arguments @ [first, second, third, _, fifth, _]: [usize; 6],
-    ) -> Answer {
-        self.with_real_paths(number, arguments)?;
-        let (result, layout) = match number {
-            STATX => (fifth, OF_STATX),
-            NEWFSTATAT => (third, OF_STAT),
-            _ => (second, OF_STAT),
-        };
-        for &place in layout.other_times.iter().chain([&layout.modified]) {
-            if user::read::<[i64; 2]>(result + place)? >= self.real_start {
-                user::write(result + place, [self.clock.wall_origin / SECOND, 0])?;
+    /// What `/proc/self/maps` has, but for the shim, and for real inodes and folders.
+    fn memory_map(&self) -> Result<Vec<u8>, Errno> {
+        let (file, mut real, mut piece) =
+            (Descriptor::open(c"/proc/self/maps", 0)?, Vec::new(), [0; PAGE]);
+        while let length @ 1.. = sys!(READ, file.0, &mut piece, PAGE)? {
+            real.extend_from_slice(&piece[..length]);
+        }
+        let mut map = Vec::new();
+        for line in real.split(|&byte| byte == b'\n') {
+            let fields = Vec::from_iter(line.splitn(6, |&byte| byte == b' '));
+            let [range, access, offset, _, _, path] = fields[..] else { continue };
+            let start = str::from_utf8(range)
+                .ok()
+                .and_then(|it| usize::from_str_radix(it.split_once('-')?.0, 16).ok());
+            if start.is_some_and(|start| start < SHIM) {
+                let path = self.paths.to_virtual(path.trim_ascii());
+                let file = match &path[..] {
+                    [b'/', ..] => format!("00:{DEVICE:02x} {}", inode_of(&path)),
+                    _ => "00:00 0".into(),
+                };
+                map.extend([range, access, offset, file.as_bytes(), &path].join(&b' '));
+                map.push(b'\n');
             }
         }
-        user::write(result + layout.accessed, user::read::<[i64; 2]>(result + layout.modified)?)?;
-
-        let is_of_descriptor = number == FSTAT
-            || matches!(number, STATX | NEWFSTATAT)
-                && user::read_optional::<u8>(second)?.unwrap_or(0) == 0;
-        if let Some(file) = self.files.get(first).filter(|_| is_of_descriptor) {
-            user::write(result + layout.inode, first as u32 as u64)?;
-            match file.kind {
-                Kind::Console(_) => user::write(result + layout.mode, 0o020620u16)?,
-                Kind::Socket(_) => user::write(result + layout.mode, 0o140777u16)?,
-                _ => {}
-            }
-        }
-        Ok(0)
-    }
-
-    /// Every disk has 100 million blocks and inodes, half of them free.
-    pub fn statfs(&self, number: usize, arguments: [usize; 6]) -> Answer {
-        self.with_real_paths(number, arguments)?;
-        Ok(user::write(arguments[1] + 16, [2u64, 1, 1, 2, 1].map(|it| it * 50_000_000))
-            .map(|()| 0)?)
+        Ok(map)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::abi::*;
 use crate::kernel::Kernel;
 use crate::raw::sys::sys;
 use crate::raw::user;
-use crate::state::clock::{Deadline, split};
+use crate::state::clock::{Deadline, MICROSECOND, SECOND, split};
 use crate::state::files::{File, Kind};
 
 const READABLE: u32 = POLLIN | POLLRDNORM;
@@ -25,18 +25,20 @@ fn real_events(descriptor: usize) -> u32 {
 
 impl Kernel {
     /// A file's events, and a count that moves whenever something new makes it ready.
-    pub fn readiness(&self, descriptor: usize, file: &File) -> (u32, u64) {
+    pub fn readiness(&self, file: &File) -> (u32, u64) {
         let readable_if = |is_so| if is_so { READABLE } else { 0 };
         match &file.kind {
             Kind::Socket(socket) => (socket.borrow().events(), socket.borrow().edges),
-            Kind::Pipe(known) => {
-                let events = known.get().filter(|(at, _)| *at == self.pipe_changes);
-                let events = events.map_or_else(|| real_events(descriptor), |(_, events)| events);
-                known.set(Some((self.pipe_changes, events)));
-                (events, self.pipe_changes)
+            Kind::Pipe(pipe) => {
+                let known = pipe.known.get().filter(|(at, _)| *at == self.pipe_changes);
+                let ask = || self.files.find(file).map_or(0, real_events);
+                let events = known.map_or_else(ask, |(_, events)| events);
+                pipe.known.set(Some((self.pipe_changes, events)));
+                (events, pipe.uses.get() + self.foreign_changes)
             }
             Kind::Counter { value, edges, .. } => {
-                (readable_if(value.get() > 0) | WRITABLE, edges.get())
+                let room = if value.get() < u64::MAX - 1 { POLLOUT } else { 0 };
+                (readable_if(value.get() > 0) | room, edges.get())
             }
             Kind::Timer(id) => {
                 self.timers.get(id).map_or((0, 0), |it| (readable_if(it.expirations > 0), it.edges))
@@ -58,13 +60,18 @@ impl Kernel {
 
     fn events(&self, descriptor: usize) -> u32 {
         let file = self.files.get(descriptor);
-        file.map_or_else(|| real_events(descriptor), |file| self.readiness(descriptor, &file).0)
+        file.map_or_else(|| real_events(descriptor), |file| self.readiness(&file).0)
     }
 
     /// Goes on if something is ready or the time is up, and otherwise blocks.
     pub fn wait_unless(&mut self, is_ready: bool, until: Deadline) -> Result<(), Stop> {
-        if !is_ready && !self.clock.has_passed(until) {
+        let usual_mask = self.thread().usual_mask;
+        let is_interrupted = || usual_mask.is_some() && self.interruption().is_some();
+        if !is_ready && (!self.clock.has_passed(until) || is_interrupted()) {
             return block(Event::Io, until);
+        } else if let Some(mask) = usual_mask {
+            // A call that has its answer lets no signal in.
+            (self.thread_mut().mask, self.thread_mut().usual_mask) = (mask, None);
         }
         // One that is always ready, as for writing, makes a busy-wait too.
         self.found_nothing();
@@ -87,13 +94,25 @@ impl Kernel {
         Ok(user::write_all(list, &entries).map(|()| ready)?)
     }
 
+    /// As in Linux, a timeout that is in read-only memory is no error.
+    pub fn write_time_left(&self, timeout: usize, until: Deadline, unit: i64) {
+        let _ = user::write_optional(timeout, split(self.clock.time_left(until), unit));
+    }
+
     pub fn select(&mut self, count: usize, sets: [usize; 3], timeout: usize, unit: i64) -> Answer {
         const EVENTS: [u32; 3] = [POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI];
         if count > MAX_DESCRIPTORS {
             return fail(EINVAL);
         }
-        let (until, count) =
-            (self.after(timeout, unit)?, count.min(self.files.end().next_multiple_of(64)));
+        let until = match user::read_optional::<[i64; 2]>(timeout)? {
+            Some([seconds, part]) if unit == MICROSECOND && seconds >= 0 && part >= 0 => {
+                let delay =
+                    seconds.saturating_mul(SECOND).saturating_add(part.saturating_mul(unit));
+                self.deadline(self.clock.after(delay))
+            }
+            _ => self.after(timeout, unit)?,
+        };
+        let count = count.min(self.files.end().next_multiple_of(64));
         let (mut results, mut ready) = ([const { Vec::<u64>::new() }; 3], 0);
         for ((set, wanted), result) in sets.into_iter().zip(EVENTS).zip(&mut results) {
             *result = user::read_vec(set, if set == 0 { 0 } else { count.div_ceil(64) })?;
@@ -110,7 +129,7 @@ impl Kernel {
                 ready += word.count_ones() as usize;
             }
         }
-        user::write_optional(timeout, split(self.clock.time_left(until), unit))?;
+        self.write_time_left(timeout, until, unit);
         self.wait_unless(ready > 0, until)?;
         sets.into_iter()
             .zip(&results)

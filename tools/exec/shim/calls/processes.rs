@@ -4,13 +4,13 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::abi::*;
 use crate::kernel::{Kernel, new_id};
-use crate::protocol::{FIRST, NO_TIME, SLOTS, kind, pause};
+use crate::protocol::{FIRST, NO_TIME, SLOTS, Slot, kind, pause};
 use crate::raw::cpu::{self, RAX, RSP};
 use crate::raw::shared::{self, header};
 use crate::raw::sys::{self, sys};
 use crate::raw::{HEAP, SHIM, user};
 use crate::state::family::Child;
-use crate::state::signals::{Action, Pending, Signal};
+use crate::state::signals::{Action, Pending, Signal, bit};
 use crate::state::threads::{State, Thread};
 
 constants! { usize:
@@ -28,6 +28,33 @@ pub fn catch_calls() {
     if sys!(nr::PRCTL, SET_SYSCALL_USER_DISPATCH, 1, SHIM, HEAP - SHIM, 0).is_err() {
         shared::fatal("cannot be run here: Linux has refused syscall user dispatch");
     }
+}
+
+/// The process `pid` and its user, as a signal names its sender.
+pub fn sender(pid: i32) -> u64 {
+    (sys!(nr::GETUID).unwrap_or(0) as u64) << 32 | u64::from(pid.cast_unsigned())
+}
+
+pub fn group_of(slot: &Slot) -> i32 {
+    match slot.group.load(Relaxed) {
+        0 => header().slots[FIRST].pid.load(Relaxed),
+        group => group,
+    }
+}
+
+/// The slot of the process `pid`, or of this one for 0.
+pub fn slot_of(pid: i32) -> Result<&'static Slot, Errno> {
+    match pid {
+        0 => Ok(&header().slots[shared::slot()]),
+        _ => header().slots.iter().find(|slot| slot.pid.load(Relaxed) == pid).ok_or(ESRCH),
+    }
+}
+
+/// Moves the process `pid` to `group`, or for 0 to a group of its own. Returns the group.
+pub fn set_group(pid: i32, group: i32) -> Answer {
+    let slot = slot_of(pid)?;
+    slot.group.store(if group == 0 { slot.pid.load(Relaxed) } else { group }, Relaxed);
+    Ok(group_of(slot) as usize)
 }
 
 impl Kernel {
@@ -88,6 +115,8 @@ impl Kernel {
         if real_pid != 0 {
             slots[slot].pid.store(pid, Relaxed);
             slots[slot].signals.store(0, Relaxed);
+            slots[slot].group.store(group_of(&slots[parent.0]), Relaxed);
+            slots[slot].real_pid.store(real_pid as i32, Relaxed);
             let child =
                 Child { pid, real_pid, slot, next: NO_TIME, calls: 0, inbox: (0, 0), status: None };
             self.family.children.push(child);
@@ -123,8 +152,8 @@ impl Kernel {
         while let Some(socket) = self.bound.last().cloned() {
             self.unbind(&socket);
         }
-        if status == 0 && self.family.running().next().is_some() {
-            shared::fatal("left a process running in the background: `exec` it, or wait for it");
+        if self.family.running().next().is_some() {
+            self.end_children(status);
         }
         match self.family.parent {
             Some((parent, _)) => {
@@ -137,6 +166,26 @@ impl Kernel {
             }
         }
         sys::exit()
+    }
+
+    /// Lets children end that only read from this process, as `tee` does, and kills the rest. Each
+    /// ends in its own turn, since one that Linux killed would close its pipes at some real time.
+    fn end_children(&mut self, status: i32) {
+        let settle = |kernel: &mut Kernel| {
+            header().calls.fetch_add(1, Relaxed);
+            while kernel.run_a_child() {}
+        };
+        let _ = sys!(nr::CLOSE_RANGE, 0, u32::MAX, 0);
+        settle(self);
+        for child in self.family.running() {
+            if status == 0 {
+                shared::fatal(
+                    "left a process running in the background: `exec` it, or wait for it",
+                );
+            }
+            header().slots[child.slot].signals.fetch_or(bit(SIGKILL), Relaxed);
+        }
+        settle(self);
     }
 
     pub fn child_has_ended(&mut self, place: usize, status: i32) {
@@ -191,5 +240,5 @@ impl Kernel {
 
 fn ending(pid: i32, status: i32) -> Signal {
     let (code, detail) = if status & 0x7f == 0 { (1, status >> 8) } else { (2, status) };
-    Signal { number: SIGCHLD, code, details: [pid as u64, detail as u64] }
+    Signal { number: SIGCHLD, code, details: [sender(pid), detail as u64] }
 }

@@ -2,6 +2,8 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
+use super::processes::{group_of, sender};
+use super::time::posix_timer;
 use crate::abi::*;
 use crate::kernel::Kernel;
 use crate::raw::shared::{self, header};
@@ -42,7 +44,13 @@ impl Kernel {
     }
 
     pub fn take_signal(&mut self, set: u64) -> Option<Signal> {
-        self.thread_mut().pending.take(set).or_else(|| self.pending.take(set))
+        let signal = self.thread_mut().pending.take(set).or_else(|| self.pending.take(set))?;
+        if signal.code == Signal::FROM_TIMER
+            && let Some(timer) = self.timers.get_mut(&posix_timer(signal.details[0] as usize))
+        {
+            timer.overruns = (signal.details[0] >> 32) as u32;
+        }
+        Some(signal)
     }
 
     /// What is to be done about the signal that interrupts the running thread, if one does.
@@ -70,6 +78,10 @@ impl Kernel {
         let before = self.actions[number as usize];
         if let Some([handler, flags, restorer, mask]) = user::read_optional::<[u64; 4]>(new)? {
             self.actions[number as usize] = Action { handler, flags, restorer, mask };
+            if self.actions[number as usize].ignores(number) {
+                self.pending.discard(number);
+                self.threads.iter_mut().for_each(|thread| thread.pending.discard(number));
+            }
         }
         user::write_optional(old, [before.handler, before.flags, before.restorer, before.mask])?;
         Ok(0)
@@ -101,14 +113,16 @@ impl Kernel {
     }
 
     pub fn sigaltstack(&mut self, new: usize, old: usize) -> Answer {
-        const DISABLE: usize = 2;
+        constants! { usize: DISABLE = 2, UNKNOWN_FLAGS = 0x7fff_fffc, LEAST_SIZE = 2048 }
         let before = self.signal_stack();
         match user::read_optional::<[usize; 3]>(new)? {
             None => {}
             Some(_) if self.thread().is_on_signal_stack(self.stack_pointer()) => {
                 return fail(EPERM);
             }
+            Some([_, flags, _]) if flags & UNKNOWN_FLAGS != 0 => return fail(EINVAL),
             Some([_, flags, _]) if flags & DISABLE != 0 => self.thread_mut().signal_stack = (0, 0),
+            Some([_, _, ..LEAST_SIZE]) => return fail(ENOMEM),
             Some([start, _, size]) => self.thread_mut().signal_stack = (start, size),
         }
         Ok(user::write_optional(old, before).map(|()| 0)?)
@@ -134,19 +148,21 @@ impl Kernel {
 
     /// A signal from this process. `info` is the sender's own `siginfo_t`, or null.
     fn own_signal(&self, number: u32, code: i32, info: usize) -> Result<Option<Signal>, Errno> {
-        let usual = [0, code.cast_unsigned().into(), self.family.pid as u64, 0];
+        let usual = [0, code.cast_unsigned().into(), sender(self.family.pid), 0];
         let [_, code, sender, value] = user::read_optional(info)?.unwrap_or(usual);
         let signal = Signal { number, code: code as i32, details: [sender, value] };
         if number > 64 { Err(EINVAL) } else { Ok((number != 0).then_some(signal)) }
     }
 
-    /// A peer's processes are one group, and can see no others.
+    /// A peer's processes can see no others.
     pub fn kill(&mut self, pid: i32, number: u32, info: usize) -> Answer {
         let signal = self.own_signal(number, 0, info)?;
+        let group =
+            if pid == 0 { group_of(&header().slots[shared::slot()]) } else { pid.wrapping_neg() };
         let mut result = fail(ESRCH);
         for (place, slot) in header().slots.iter().enumerate() {
             let its = slot.pid.load(Relaxed);
-            if its != 0 && (its == pid.wrapping_abs() || pid == 0) {
+            if its != 0 && (its == pid || group_of(slot) == group) {
                 match signal {
                     Some(signal) if place == shared::slot() => self.raise(signal, None),
                     Some(_) => drop(slot.signals.fetch_or(bit(number), Relaxed)),

@@ -12,7 +12,7 @@ use crate::protocol::{Destination, address_of, kind};
 use crate::raw::shared::{self, header};
 use crate::state::clock::Deadline;
 use crate::state::files::{File, Kind};
-use crate::state::socket::{IPV6_V6ONLY, Protocol, Socket, loopback, unspecified};
+use crate::state::socket::{IPV6_V6ONLY, Protocol, SO_BROADCAST, Socket, loopback, unspecified};
 
 constants! { usize: STREAM = 1, DATAGRAM = 2, RAW = 3, TYPE = 15, UDP = 17 }
 
@@ -40,6 +40,13 @@ pub fn destination(socket: &Socket, to: SocketAddr) -> Result<SocketAddr, Errno>
     } else {
         to
     })
+}
+
+/// Whether `to` is a broadcast address, and `socket` has not asked to use those.
+pub fn lacks_permission(socket: &Socket, to: SocketAddr) -> bool {
+    Destination::of(to.ip()) == Destination::Everyone
+        && !to.ip().is_multicast()
+        && !socket.has(SO_BROADCAST)
 }
 
 /// The address that `socket` has when it speaks to `to`.
@@ -78,7 +85,7 @@ impl Kernel {
         if protocol == Protocol::Netlink {
             socket.local.set_port(self.family.pid as u16);
         }
-        self.open_simulated(Kind::Socket(socket.into()), flags)
+        self.open_simulated(Kind::Socket(socket.into()), flags & !TYPE)
     }
 
     pub fn bind(&mut self, descriptor: usize, at: usize, length: usize) -> Answer {
@@ -93,7 +100,8 @@ impl Kernel {
             Destination::Outside => address.ip().is_unspecified(),
             Destination::Loopback | Destination::Everyone => true,
         };
-        if socket.local.port() != 0 || !socket.speaks(address.is_ipv6()) {
+        let is_too_short = socket.is_ipv6 && length < 24;
+        if socket.local.port() != 0 || is_too_short || !socket.speaks(address.is_ipv6()) {
             return fail(EINVAL);
         } else if !is_local {
             return fail(EADDRNOTAVAIL);
@@ -178,6 +186,7 @@ impl Kernel {
                     shared::tell(kind::REFUSED, format_args!("a TCP connection to {remote}"));
                     return fail(ENETUNREACH);
                 }
+                _ if lacks_permission(&socket.borrow(), remote) => return fail(EACCES),
                 (_, Destination::Loopback) => drop(self.loopback_ports.insert(remote.port())),
                 _ => {}
             }

@@ -3,6 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::messages::Buffers;
+use super::processes::{group_of, set_group, slot_of};
 use super::read_write::fill_with_entropy;
 use crate::abi::nr::*;
 use crate::abi::*;
@@ -20,8 +21,9 @@ constants! { usize:
 
 const MEMORY: u64 = 8 << 30;
 
+constants! { u32: STACK = 3, CORE = 4, OPEN_FILES = 7, RESOURCES = 16 }
+
 fn usual_limit(resource: u32) -> [u64; 2] {
-    constants! { u32: STACK = 3, CORE = 4, OPEN_FILES = 7 }
     match resource {
         STACK => [STACK_SIZE as u64, u64::MAX],
         CORE => [0, u64::MAX],
@@ -39,13 +41,18 @@ impl Kernel {
     ) -> Option<Answer> {
         let done = |written: Result<(), Errno>| Ok(written.map(|()| 0)?);
         Some(match number {
+            GETRANDOM if c as u32 > 7 => fail(EINVAL),
             GETRANDOM => fill_with_entropy(&Buffers::One([a, b]), c & 1 == 0),
             GETPID => Ok(self.family.pid as usize),
             GETTID => Ok(self.thread().id as usize),
             GETPPID => Ok(self.family.parent.map_or(1, |(_, pid)| pid as usize)),
-            GETPGRP | GETPGID | GETSID | SETSID => {
-                Ok(header().slots[FIRST].pid.load(Relaxed) as usize)
+            GETPGRP | GETPGID => {
+                let slot = slot_of(if number == GETPGRP { 0 } else { a as i32 });
+                slot.map(|it| group_of(it) as usize).map_err(Stop::Fail)
             }
+            SETPGID => set_group(a as i32, b as i32).map(|_| 0),
+            SETSID => set_group(0, 0),
+            GETSID => Ok(header().slots[FIRST].pid.load(Relaxed) as usize),
             UNAME => self.uname(a),
             SYSINFO => {
                 let uptime = (self.clock.read(ClockId::Steady) / SECOND) as u64;
@@ -93,11 +100,24 @@ impl Kernel {
     fn limit(&mut self, resource: u32, new: usize, old: usize) -> Answer {
         let before = self.limits.get(&resource).copied().unwrap_or(usual_limit(resource));
         match user::read_optional::<[u64; 2]>(new)? {
+            _ if resource >= RESOURCES => return fail(EINVAL),
             Some([soft, hard]) if soft > hard => return fail(EINVAL),
             Some([_, hard]) if hard > before[1] => return fail(EPERM),
             new => self.limits.insert(resource, new.unwrap_or(before)),
         };
+        if resource == OPEN_FILES {
+            self.limit_descriptors();
+        }
         Ok(user::write_optional(old, before).map(|()| 0)?)
+    }
+
+    /// Linux numbers the descriptors, so it has to keep to the program's limit and not to Waylay's.
+    pub fn limit_descriptors(&self) {
+        let [soft, _] = self.limits.get(&OPEN_FILES).copied().unwrap_or(usual_limit(OPEN_FILES));
+        let mut real = [0u64; 2];
+        if sys::sys!(GETRLIMIT, OPEN_FILES, &mut real).is_ok() {
+            let _ = sys::sys!(SETRLIMIT, OPEN_FILES, &[soft.min(real[1]), real[1]]);
+        }
     }
 
     fn prctl(&mut self, option: usize, value: usize, room: usize) -> Answer {

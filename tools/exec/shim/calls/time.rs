@@ -12,8 +12,6 @@ use crate::state::timers::{Timer, TimerId};
 /// The flag of a time that is a reading of the clock, and not a delay.
 const ABSOLUTE: usize = 1;
 
-const FROM_TIMER: i32 = -2;
-
 pub fn clock_getres(clock: usize, result: usize) -> Answer {
     ClockId::of(clock).ok_or(EINVAL)?;
     Ok(user::write_optional(result, [0i64, 1]).map(|()| 0)?)
@@ -108,8 +106,11 @@ impl Kernel {
         let number = (0..).find(|&it| !self.timers.contains_key(&TimerId::Posix(it))).unwrap_or(0);
         let usual = [number as u64, SIGALRM.into(), 0];
         let [value, how, thread] = user::read_optional(event)?.unwrap_or(usual);
-        let signal =
-            Signal { number: how as u32, code: FROM_TIMER, details: [number as u64, value] };
+        let signal = Signal {
+            number: how as u32,
+            code: Signal::FROM_TIMER,
+            details: [number as u64, value],
+        };
         let signal = match how >> 32 {
             NO_SIGNAL => None,
             _ if !(1..=64).contains(&signal.number) => return fail(EINVAL),
@@ -121,7 +122,7 @@ impl Kernel {
     }
 
     pub fn timer_getoverrun(&self, id: usize) -> Answer {
-        Ok(self.timers.get(&posix_timer(id)).ok_or(EINVAL)?.expirations.saturating_sub(1) as usize)
+        Ok(self.timers.get(&posix_timer(id)).ok_or(EINVAL)?.overruns as usize)
     }
 
     pub fn timerfd_create(&mut self, clock: usize, flags: usize) -> Answer {
@@ -133,7 +134,7 @@ impl Kernel {
     }
 
     pub fn timer_behind(&self, descriptor: usize) -> Result<TimerId, Errno> {
-        let file = self.files.get(descriptor).ok_or(EINVAL)?;
+        let file = self.entry(descriptor, EINVAL)?;
         if let Kind::Timer(id) = file.kind { Ok(id) } else { Err(EINVAL) }
     }
 
@@ -164,7 +165,8 @@ impl Kernel {
             _ if is_absolute => self.clock.at(timer.clock, first),
             _ => self.clock.after(first),
         };
-        (timer.interval, timer.expirations) = (interval, 0);
+        let is_cleared = first == 0 && matches!(id, TimerId::Interval(_));
+        (timer.interval, timer.expirations) = (if is_cleared { 0 } else { interval }, 0);
         self.expire_timers();
     }
 

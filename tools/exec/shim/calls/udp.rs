@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::net::{IpAddr, SocketAddr};
 
 use super::messages::{Buffers, Message};
-use super::sockets::{destination, is_own_port, socket_in, source};
+use super::sockets::{destination, is_own_port, lacks_permission, socket_in, source};
 use super::{addresses, interfaces};
 use crate::abi::*;
 use crate::kernel::{Kernel, peer};
@@ -18,6 +18,9 @@ use crate::state::socket::*;
 const ENTRY_SIZE: usize = 64;
 const MAX_ENTRIES: usize = 1024;
 
+/// The most datagrams that `UDP_SEGMENT` cuts one send into.
+const MAX_SEGMENTS: usize = 128;
+
 /// The settings of `IP_MTU_DISCOVER` that forbid fragments.
 const DISCOVERS_MTU: [i64; 2] = [2, 3];
 
@@ -28,6 +31,10 @@ fn max_payload(is_ipv6: bool) -> usize {
 /// The headers that `socket` would give a datagram for `to`.
 fn route_to(socket: &Socket, to: SocketAddr) -> Route {
     let [class, hops, discovery] = match to {
+        SocketAddr::V4(to) if to.ip().is_multicast() => [IP_TOS, IP_MULTICAST_TTL, IP_MTU_DISCOVER],
+        SocketAddr::V6(to) if to.ip().is_multicast() => {
+            [IPV6_TCLASS, IPV6_MULTICAST_HOPS, IPV6_MTU_DISCOVER]
+        }
         SocketAddr::V4(_) => [IP_TOS, IP_TTL, IP_MTU_DISCOVER],
         SocketAddr::V6(_) => [IPV6_TCLASS, IPV6_UNICAST_HOPS, IPV6_MTU_DISCOVER],
     }
@@ -85,12 +92,11 @@ impl Kernel {
         };
         let corked_to = socket.corked.as_ref().map(|(route, _)| route.to);
         let to = destination(&socket, corked_to.or(named).or(socket.remote).ok_or(EDESTADDRREQ)?)?;
-        let is_broadcast =
-            Destination::of(to.ip()) == Destination::Everyone && !to.ip().is_multicast();
+
         let mut bytes = socket.corked.take().map_or(Vec::new(), |(_, bytes)| bytes);
         match () {
             _ if to.port() == 0 => return fail(EINVAL),
-            _ if is_broadcast && !socket.has(SO_BROADCAST) => return fail(EACCES),
+            _ if lacks_permission(&socket, to) => return fail(EACCES),
             _ if length > max_payload(to.is_ipv6()) - bytes.len() => return fail(EMSGSIZE),
             _ if socket.is_write_shut => return fail(EPIPE),
             _ => socket.error.take().map_or(Ok(()), Err)?,
@@ -102,8 +108,17 @@ impl Kernel {
         let (mut route, mut segment) = (route_to(&socket, to), socket.option(UDP_SEGMENT) as usize);
         message.each_control(|key, data| {
             match (key, data) {
-                (IP_TOS | IPV6_TCLASS, [class, ..]) => route.class = *class,
-                (IP_TTL | IPV6_HOPLIMIT, [hops, ..]) => route.hops = *hops,
+                // Those of the other version of IP are passed over, and -1 asks for the usual.
+                ((0, _), _) if to.is_ipv6() => {}
+                ((41, _), _) if to.is_ipv4() => {}
+                (IPV6_TCLASS | IPV6_HOPLIMIT, [255, 255, 255, 255]) => {}
+                (IP_TOS, &[class]) | (IP_TOS | IPV6_TCLASS, &[class, 0, 0, 0]) => {
+                    route.class = class
+                }
+                (IP_TTL, &[hops @ 1..=255, 0, 0, 0]) | (IPV6_HOPLIMIT, &[hops, 0, 0, 0]) => {
+                    route.hops = hops
+                }
+                (IPV6_DONTFRAG, &[forbids @ (0 | 1), 0, 0, 0]) => route.may_fragment = forbids == 0,
                 (UDP_SEGMENT, &[low, high]) => segment = u16::from_le_bytes([low, high]).into(),
                 // A peer has one address to send from.
                 (IP_PKTINFO | IPV6_PKTINFO, _) => {}
@@ -119,6 +134,8 @@ impl Kernel {
         drop(socket);
         if segment == 0 || bytes.is_empty() {
             self.transmit(&file, route, &bytes);
+        } else if bytes.len() > segment * MAX_SEGMENTS {
+            return fail(EINVAL);
         } else {
             bytes.chunks(segment).for_each(|piece| self.transmit(&file, route, piece));
         }
@@ -247,8 +264,8 @@ impl Kernel {
     }
 
     pub fn recvmsg(&mut self, descriptor: usize, at: usize, flags: usize) -> Answer {
+        let message = Message::read(at)?;
         self.receive(descriptor, flags, |socket, datagram| {
-            let message = Message::read(at)?;
             addresses::write(
                 socket,
                 datagram.route.from,
@@ -273,7 +290,10 @@ impl Kernel {
     ) -> Answer {
         for done in 0..count.min(MAX_ENTRIES) {
             let entry = list + done * ENTRY_SIZE;
-            match self.send(descriptor, &Message::read(entry)?, flags) {
+            match Message::read(entry)
+                .map_err(Stop::Fail)
+                .and_then(|it| self.send(descriptor, &it, flags))
+            {
                 Ok(length) => user::write(entry + Message::SIZE, length as u32)?,
                 Err(stop) => return if done > 0 { Ok(done) } else { Err(stop) },
             }

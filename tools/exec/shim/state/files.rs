@@ -21,9 +21,7 @@ pub enum Kind {
     /// so that a line is written when it is printed.
     Console(u8),
     Random,
-    /// A real pipe or pair of sockets, which is never left to block. It keeps its events as they
-    /// were at some count of `Kernel::pipe_changes`.
-    Pipe(Cell<Option<(u64, u32)>>),
+    Pipe(Pipe),
     Socket(RefCell<Socket>),
     Epoll(RefCell<Vec<Watch>>),
     /// An `eventfd`, with how often it has been read or written.
@@ -37,6 +35,16 @@ pub enum Kind {
     Signals(Cell<u64>),
     /// An `inotify`, to which nothing is ever reported. It counts its watches.
     Watcher(Cell<usize>),
+}
+
+/// One end of a real pipe or pair of sockets, which is never left to block.
+#[derive(Clone, Default)]
+pub struct Pipe {
+    pub is_socket: bool,
+    /// Its events as they were at some count of `Kernel::pipe_changes`.
+    pub known: Cell<Option<(u64, u32)>>,
+    /// How often this process has used either end.
+    pub uses: Rc<Cell<u64>>,
 }
 
 /// One descriptor in an `epoll`.
@@ -67,6 +75,11 @@ impl Files {
         core::mem::replace(&mut self.0[descriptor], file)
     }
 
+    /// A descriptor that stands for `file`.
+    pub fn find(&self, file: &File) -> Option<usize> {
+        self.0.iter().position(|it| it.as_deref().is_some_and(|it| core::ptr::eq(it, file)))
+    }
+
     /// No descriptor from this one on is open.
     pub fn end(&self) -> usize {
         self.0.len()
@@ -74,6 +87,10 @@ impl Files {
 }
 
 impl File {
+    pub fn pipe(&self) -> Option<&Pipe> {
+        if let Kind::Pipe(pipe) = &self.kind { Some(pipe) } else { None }
+    }
+
     pub fn socket(&self) -> Option<&RefCell<Socket>> {
         if let Kind::Socket(socket) = &self.kind { Some(socket) } else { None }
     }

@@ -47,6 +47,16 @@ pub struct Paths {
     pub program: Vec<u8>,
 }
 
+/// The one device that every file seems to be on.
+pub const DEVICE: u64 = 1;
+
+/// The inode that a file seems to have: a hash of its path, by FNV-1a.
+pub fn inode_of(path: &[u8]) -> u64 {
+    let mix = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    // The NULs spread the last letter to the high bits. JavaScript's numbers hold 53 of them.
+    path.iter().chain(&[0; 2]).fold(0xcbf2_9ce4_8422_2325, mix) >> 11 | 1
+}
+
 /// What follows `folder` in `path`, if `path` is that or lies within it.
 pub fn within(path: &[u8], folder: impl AsRef<[u8]>) -> Option<&[u8]> {
     path.strip_prefix(folder.as_ref()).filter(|rest| matches!(rest, [] | [b'/', ..]))
@@ -75,6 +85,7 @@ impl Paths {
     pub fn to_real(&self, path: &[u8]) -> CString {
         let is_in = |folders: &[&str]| folders.iter().any(|it| within(path, it).is_some());
         let real = match within(path, PRIVATE) {
+            Some(rest) if within(rest, "/..").is_some() => rest.to_vec(),
             Some(rest) => [&self.private, rest].concat(),
             _ if path == b"/proc/self/exe" => self.program.clone(),
             _ if SCRATCH.iter().any(|it| path.starts_with(it.as_bytes())) => {

@@ -24,6 +24,9 @@ pub struct Signal {
 impl Signal {
     pub const FROM_KERNEL: i32 = 0x80;
 
+    /// Its details start with the timer's id, and with its overruns in the upper half.
+    pub const FROM_TIMER: i32 = -2;
+
     pub fn new(number: u32, code: i32) -> Signal {
         Signal { number, code, details: [0; 2] }
     }
@@ -42,7 +45,11 @@ pub struct Pending(Vec<Signal>);
 
 impl Pending {
     pub fn add(&mut self, signal: Signal) {
-        if signal.number >= REAL_TIME || self.set() & bit(signal.number) == 0 {
+        let timer_of = |it: &Signal| (it.code, it.number, it.details[0] as u32);
+        let earlier = self.0.iter_mut().find(|it| timer_of(it) == timer_of(&signal));
+        if let Some(earlier) = earlier.filter(|_| signal.code == Signal::FROM_TIMER) {
+            earlier.details[0] += ((signal.details[0] >> 32) + 1) << 32;
+        } else if signal.number >= REAL_TIME || self.set() & bit(signal.number) == 0 {
             let place = self.0.partition_point(|other| other.number <= signal.number);
             self.0.insert(place, signal);
         }
@@ -54,6 +61,10 @@ impl Pending {
 
     pub fn set(&self) -> u64 {
         self.0.iter().fold(0, |set, signal| set | bit(signal.number))
+    }
+
+    pub fn discard(&mut self, number: u32) {
+        self.0.retain(|signal| signal.number != number);
     }
 
     /// Takes the lowest that is in `set`.

@@ -14,11 +14,12 @@ constants! { Key:
     SO_REUSEADDR = (1, 2), SO_TYPE = (1, 3), SO_ERROR = (1, 4), SO_BROADCAST = (1, 6),
     SO_SNDBUF = (1, 7), SO_RCVBUF = (1, 8), SO_REUSEPORT = (1, 15), SO_RCVTIMEO = (1, 20),
     SO_SNDTIMEO = (1, 21), SO_TIMESTAMP = (1, 29), SO_TIMESTAMPNS = (1, 35), SO_PROTOCOL = (1, 38),
-    SO_DOMAIN = (1, 39),
+    SO_DOMAIN = (1, 39), SO_KEEPALIVE = (1, 9), SO_LINGER = (1, 13), SO_PEERCRED = (1, 17),
+    SO_ACCEPTCONN = (1, 30),
     IP_TOS = (0, 1), IP_TTL = (0, 2), IP_PKTINFO = (0, 8), IP_MTU_DISCOVER = (0, 10),
     IP_RECVTTL = (0, 12), IP_RECVTOS = (0, 13), IP_MTU = (0, 14), IP_RECVORIGDSTADDR = (0, 20),
     IP_MULTICAST_TTL = (0, 33), IP_MULTICAST_LOOP = (0, 34), IP_ADD_MEMBERSHIP = (0, 35),
-    IP_DROP_MEMBERSHIP = (0, 36),
+    IP_DROP_MEMBERSHIP = (0, 36), IP_RECVERR = (0, 11),
     IPV6_UNICAST_HOPS = (41, 16), IPV6_MULTICAST_HOPS = (41, 18), IPV6_MULTICAST_LOOP = (41, 19),
     IPV6_ADD_MEMBERSHIP = (41, 20), IPV6_DROP_MEMBERSHIP = (41, 21), IPV6_MTU_DISCOVER = (41, 23),
     IPV6_MTU = (41, 24), IPV6_V6ONLY = (41, 26), IPV6_RECVPKTINFO = (41, 49),
@@ -70,6 +71,17 @@ pub struct Socket {
     queued: usize,
 }
 
+/// An option's value until it is set.
+pub fn usual(key: Key) -> i64 {
+    match key {
+        SO_SNDBUF | SO_RCVBUF => BUFFER,
+        IP_TTL | IPV6_UNICAST_HOPS => 64,
+        IP_MTU_DISCOVER | IPV6_MTU_DISCOVER => 1,
+        IP_MULTICAST_TTL | IP_MULTICAST_LOOP | IPV6_MULTICAST_HOPS | IPV6_MULTICAST_LOOP => 1,
+        _ => 0,
+    }
+}
+
 pub fn unspecified(is_ipv6: bool) -> IpAddr {
     if is_ipv6 { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() }
 }
@@ -98,13 +110,7 @@ impl Socket {
     }
 
     pub fn option(&self, key: Key) -> i64 {
-        self.options.get(&key).copied().unwrap_or(match key {
-            SO_SNDBUF | SO_RCVBUF => BUFFER,
-            IP_TTL | IPV6_UNICAST_HOPS => 64,
-            IP_MTU_DISCOVER | IPV6_MTU_DISCOVER => 1,
-            IP_MULTICAST_TTL | IP_MULTICAST_LOOP | IPV6_MULTICAST_HOPS | IPV6_MULTICAST_LOOP => 1,
-            _ => 0,
-        })
+        self.options.get(&key).copied().unwrap_or(usual(key))
     }
 
     pub fn has(&self, key: Key) -> bool {

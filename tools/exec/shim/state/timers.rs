@@ -15,8 +15,10 @@ pub struct Timer {
     pub clock: ClockId,
     pub due: Deadline,
     pub interval: i64,
-    /// How often it has expired since it was set or read. For a signal, at its last expiry.
+    /// How often it has expired since it was set or read.
     pub expirations: u64,
+    /// The expiries that its last signal to be taken stood for, but for one.
+    pub overruns: u32,
     /// How often it has ever expired.
     pub edges: u64,
     /// What it sends, and to which thread if not to the process.
@@ -25,7 +27,15 @@ pub struct Timer {
 
 impl Timer {
     pub fn new(clock: ClockId, signal: Option<(Signal, Option<i32>)>) -> Timer {
-        Timer { clock, due: Deadline::NEVER, interval: 0, expirations: 0, edges: 0, signal }
+        Timer {
+            clock,
+            due: Deadline::NEVER,
+            interval: 0,
+            expirations: 0,
+            overruns: 0,
+            edges: 0,
+            signal,
+        }
     }
 
     /// Its interval, and the time until it expires, which is 0 if it is not set.
@@ -44,7 +54,12 @@ impl Timer {
             0 => Deadline::NEVER,
             interval => self.due.later(interval.saturating_mul(count)),
         };
-        self.expirations = count as u64 + if self.signal.is_some() { 0 } else { self.expirations };
+        self.expirations = self.expirations.saturating_add(count as u64);
+        if let Some((Signal { code: Signal::FROM_TIMER, details: [id, _], .. }, _)) =
+            &mut self.signal
+        {
+            *id = u64::from(*id as u32) | (count as u64 - 1) << 32;
+        }
         self.edges += 1;
         true
     }
