@@ -181,7 +181,7 @@ impl Kernel {
         self.family.running().map(|child| child.next).fold(own, i64::min)
     }
 
-    fn take_what_is_due(&mut self) {
+    pub fn take_what_is_due(&mut self) {
         if !self.bound.is_empty() {
             self.take_arrivals();
         }

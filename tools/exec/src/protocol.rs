@@ -82,7 +82,15 @@ pub struct Header {
     /// From a child to its parent: how it ended, as `wait` gives it, or -1.
     pub child_status: AtomicI32,
     pub slots: [Slot; SLOTS],
+    /// From a child of `posix_spawn` that could not start its program: its id, and its copy of the
+    /// top of its parent's stack, where glibc leaves the error.
+    pub failed_spawn: AtomicI32,
+    pub spawn_stack: [AtomicU64; SPAWN_WORDS],
 }
+
+pub const SPAWN_WORDS: usize = 128;
+
+const _: () = assert!(size_of::<Header>() <= INBOX_AT);
 
 /// What a record in the inbox or the outbox is.
 #[allow(dead_code, reason = "each side makes only some")]

@@ -110,6 +110,7 @@ impl Kernel {
 
     fn forget_program(&mut self, path: &[u8]) {
         let _ = sys!(nr::MUNMAP, 0, SHIM);
+        self.family.spawned_from = None;
         (self.memory, self.patches) = (Memory::new(), Patches::new(self.patches.entries));
         for descriptor in 0..self.files.end() {
             if sys!(nr::FCNTL, descriptor, F_GETFD) == Ok(1) {

@@ -9,8 +9,8 @@ use crate::state::clock::ClockId;
 use crate::state::threads::{State, Thread};
 
 constants! { usize:
-    WAIT = 0, WAKE = 1, REQUEUE = 3, CMP_REQUEUE = 4, WAKE_OP = 5, WAIT_BITSET = 9, WAKE_BITSET = 10,
-    COMMAND = 127, PRIVATE = 128, BY_WALL_CLOCK = 256,
+    WAIT = 0, WAKE = 1, REQUEUE = 3, CMP_REQUEUE = 4, WAKE_OP = 5, WAIT_BITSET = 9,
+    WAKE_BITSET = 10, COMMAND = 127, PRIVATE = 128, BY_WALL_CLOCK = 256,
 }
 
 const ANY: u32 = u32::MAX;

@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::abi::*;
 use crate::kernel::{Kernel, new_id};
-use crate::protocol::{FIRST, NO_TIME, SLOTS, Slot, kind, pause};
+use crate::protocol::{FIRST, NO_TIME, SLOTS, SPAWN_WORDS, Slot, kind, pause};
 use crate::raw::cpu::{self, RAX, RSP};
 use crate::raw::shared::{self, header};
 use crate::raw::sys::{self, sys};
@@ -17,7 +17,7 @@ constants! { usize:
     CLONE_VM = 0x100, CLONE_VFORK = 0x4000, CLONE_THREAD = 0x1_0000, CLONE_SETTLS = 0x8_0000,
     CLONE_PARENT_SETTID = 0x10_0000, CLONE_CHILD_CLEARTID = 0x20_0000,
     CLONE_CHILD_SETTID = 0x100_0000, NAMESPACES = 0x7e02_0000, CLONE_PIDFD = 0x1000,
-    WNOHANG = 1, WNOWAIT = 0x100_0000,
+    CLONE_UNTRACED = 0x80_0000, WNOHANG = 1, WNOWAIT = 0x100_0000,
 }
 
 const MAX_THREADS: usize = 10_000;
@@ -66,8 +66,12 @@ impl Kernel {
         child_word: usize,
         pointer: usize,
     ) -> Answer {
-        let is_thread = flags & CLONE_THREAD != 0;
-        if flags & (NAMESPACES | CLONE_PIDFD) != 0
+        let (is_thread, is_spawn) =
+            (flags & CLONE_THREAD != 0, flags & CLONE_VFORK != 0 && stack != 0);
+        if flags & CLONE_UNTRACED != 0 {
+            shared::tell(kind::REFUSED, "LeakSanitizer's search (set ASAN_OPTIONS=detect_leaks=0)");
+            return fail(EINVAL);
+        } else if flags & (NAMESPACES | CLONE_PIDFD) != 0
             || !is_thread && flags & (CLONE_VM | CLONE_VFORK) == CLONE_VM
         {
             shared::tell(
@@ -97,12 +101,28 @@ impl Kernel {
             self.threads.push(thread);
         } else if self.fork(id)? {
             thread.signal_stack = self.thread().signal_stack;
+            self.family.spawned_from = is_spawn.then(|| self.stack_pointer());
             (self.threads, self.running, self.registers) = (alloc::vec![thread], 0, registers);
             user::write_optional(word_if(CLONE_CHILD_SETTID, child_word), id)?;
             return Err(Stop::Jumped);
+        } else if is_spawn {
+            self.await_spawn(id);
         }
         user::write_optional(word_if(CLONE_PARENT_SETTID, parent_word), id)?;
         Ok(id as usize)
+    }
+
+    /// Runs the child of `posix_spawn` at once. That counts on sharing its parent's memory to say
+    /// why it has failed, so the part of the stack in which it says so is copied back.
+    fn await_spawn(&mut self, pid: i32) {
+        let has_not_run = |child: &Child| child.pid == pid && child.calls == 0;
+        while self.family.children.iter().any(has_not_run) && self.run_a_child() {}
+        if header().failed_spawn.load(Relaxed) == pid {
+            let words = header().spawn_stack.each_ref().map(|word| word.load(Relaxed));
+            let _ = user::write(self.stack_pointer(), words);
+        }
+        self.pipes_have_changed();
+        self.take_what_is_due();
     }
 
     /// Returns whether this is the child. That has a copy of the memory, even after `vfork`, and
@@ -149,6 +169,10 @@ impl Kernel {
 
     /// Ends this process, and its children with it. `status` is as `wait` gives it.
     pub fn end_process(&mut self, status: i32) -> ! {
+        if let Some(Ok(words)) = self.family.spawned_from.map(user::read::<[u64; SPAWN_WORDS]>) {
+            header().spawn_stack.iter().zip(words).for_each(|(to, word)| to.store(word, Relaxed));
+            header().failed_spawn.store(self.family.pid, Relaxed);
+        }
         while let Some(socket) = self.bound.last().cloned() {
             self.unbind(&socket);
         }

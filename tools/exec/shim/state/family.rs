@@ -23,6 +23,8 @@ pub struct Family {
     pub children: Vec<Child>,
     /// Whether it may let time pass. The first process may, and a child whose parent only waits for it.
     pub leads: bool,
+    /// Until a child of `posix_spawn` starts its program, its parent's stack pointer.
+    pub spawned_from: Option<usize>,
 }
 
 impl Family {

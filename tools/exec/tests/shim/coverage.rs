@@ -9,7 +9,7 @@ use crate::raw::MADE;
 
 const NUMBERS: &str = include_str!("../../shim/abi.rs");
 
-/// Each function that matches on the number of a call: its file, its name, and the text that ends it.
+/// Each function that matches on the number of a call: its file, its start and its end.
 const DISPATCHERS: [(&str, &str, &str); 4] = [
     (include_str!("../../shim/calls/mod.rs"), "fn dispatch", "\n    }\n"),
     (include_str!("../../shim/calls/mod.rs"), "fn refuse", "\n}\n"),

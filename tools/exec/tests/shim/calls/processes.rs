@@ -164,4 +164,5 @@ fn exec_follows_a_script_and_refuses_the_rest() {
 
 fn the_standard_library_runs_a_command() {
     see!(Command::new("sh").args(["-c", "echo out; echo error >&2; exit 4"]).output());
+    see!(Command::new("missing").status(), Command::new("/dev/null").status());
 }

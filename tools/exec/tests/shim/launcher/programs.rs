@@ -28,7 +28,7 @@ const SLEEPER: &str = r#"fn main() {
 
 /// `kind` is what the ELF header calls the file.
 fn run_static(model: &str, kind: u8) {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     fs::write(folder.path().join("sleeper.rs"), SLEEPER).unwrap();
     let program = folder.path().join("sleeper");
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
@@ -60,7 +60,7 @@ fn a_static_program_that_can_lie_anywhere_runs_on_virtual_time() {
 
 /// Runs an executable file that holds `text`.
 fn run_file(text: &str, arguments: &[String]) -> Run {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let path = folder.path().join("launch");
     fs::write(&path, text).unwrap();
     fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();

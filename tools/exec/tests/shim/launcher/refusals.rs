@@ -35,6 +35,7 @@ fn ask_in_vain() {
     for (family, kind) in [(AF_UNIX, SOCK_STREAM), (AF_PACKET, SOCK_RAW)] {
         assert_eq!(sys!(SYS_socket, family, kind, 0), -i64::from(EAFNOSUPPORT));
     }
+    assert_eq!(sys!(SYS_clone, CLONE_VM | CLONE_UNTRACED), -i64::from(EINVAL));
     let mut ends = [0i32; 2];
     must!(SYS_socketpair, AF_UNIX, SOCK_DGRAM, 0, &mut ends);
     let rights = int(SOL_SOCKET, SCM_RIGHTS, bound(V4).0 as i32);
@@ -63,6 +64,7 @@ fn each_refusal_is_named() {
         "system call 9999",
         "probed a Unix socket",
         "a socket of family 17, type 3 and protocol 0",
+        "LeakSanitizer's search (set ASAN_OPTIONS=detect_leaks=0)",
         "passing descriptors or credentials over a socket",
     ];
     assert_eq!(named, expected);
