@@ -221,6 +221,8 @@ fn usual_environment() -> impl Iterator<Item = (OsString, OsString)> {
         ("NO_COLOR", "1"),
         // One run would leave files that the next reads.
         ("PYTHONDONTWRITEBYTECODE", "1"),
+        // The search for leaks needs `ptrace`, and would fail a build with AddressSanitizer.
+        ("ASAN_OPTIONS", "detect_leaks=0"),
     ]
     .map(|(name, value)| (name.into(), value.into()));
     fixed.into_iter().chain(std::env::var_os("PATH").map(|path| ("PATH".into(), path)))

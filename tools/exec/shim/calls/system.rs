@@ -13,6 +13,7 @@ use crate::raw::shared::header;
 use crate::raw::{sys, user};
 use crate::state::clock::{ClockId, MICROSECOND, MILLISECOND, SECOND, split};
 use crate::state::memory::STACK_SIZE;
+use crate::state::spin::Fruitless;
 
 constants! { usize:
     SET_DEATH_SIGNAL = 1, GET_DUMPABLE = 3, SET_DUMPABLE = 4, SET_NAME = 15, GET_NAME = 16,
@@ -75,7 +76,11 @@ impl Kernel {
             SCHED_GETAFFINITY if (b as u32) < 8 => fail(EINVAL),
             SCHED_GETAFFINITY => done(user::write(c, 1u64)).map(|_| 8),
             SCHED_GETPARAM => done(user::write(b, 0u32)),
-            GETCPU => done(user::write_optional(a, 0u32).and(user::write_optional(b, 0u32))),
+            GETCPU => {
+                // .NET times ever longer runs of this call until its clock moves.
+                self.fruitless = Some(Fruitless::ClockRead);
+                done(user::write_optional(a, 0u32).and(user::write_optional(b, 0u32)))
+            }
             GETPRIORITY => Ok(20),
             // Asked what it can do, it says all that runtimes want. With one thread, it need do nothing.
             MEMBARRIER => Ok(if a as u32 == 0 { 0x7f } else { 0 }),

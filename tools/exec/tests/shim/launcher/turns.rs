@@ -9,10 +9,11 @@ use crate::calls::sockets::{V4, bound, receive};
 
 use crate::host::{Run, SECOND, guest};
 
-guests! { watch_the_clock, poll_in_vain, work_without_rest, spin }
+guests! { watch_the_clock, poll_in_vain, work_without_rest, calibrate, spin }
 
 tests! {
     a_busy_wait_lets_time_pass,
+    a_loop_that_doubles_until_it_takes_time_stays_short,
     a_spin_with_no_call_is_named,
     a_turn_ends_before_its_limit_and_gives_the_next_deadline,
     a_typed_line_is_read_at_the_start_of_the_next_turn,
@@ -49,6 +50,27 @@ fn a_busy_wait_lets_time_pass() {
             "{name}: {ending:?}"
         );
     }
+}
+
+/// What .NET does when it starts its first timer.
+fn calibrate() {
+    let mut rounds = 8;
+    for action in [|| _ = sys!(SYS_getcpu, 0, 0, 0), || ()] {
+        let mut elapsed = Duration::ZERO;
+        while elapsed <= Duration::from_micros(1) {
+            rounds *= 2;
+            assert!(rounds < 1 << 20);
+            let start = Instant::now();
+            (0..rounds).for_each(|_| action());
+            elapsed = start.elapsed();
+        }
+        rounds /= 4;
+    }
+    println!("calibrated");
+}
+
+fn a_loop_that_doubles_until_it_takes_time_stays_short() {
+    assert_eq!(Run::of(&guest(&name_of!(calibrate)), 1).output(), "calibrated\n");
 }
 
 fn spin() {
