@@ -6,8 +6,8 @@ use waylay_import::recording::Replay;
 use super::spec::Extras;
 use super::{Faults, Link, Pipe};
 
-/// How many of a link's next draws are looked at.
-const MAX_DRAWS: usize = 64;
+/// How many of a link's next draws are looked at. That many small packets take 80 ms at 256 kbit/s.
+const MAX_DRAWS: usize = 128;
 
 /// An IP header, with nothing after it.
 const SMALLEST_PACKET: u32 = 20;
