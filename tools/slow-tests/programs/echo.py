@@ -6,23 +6,24 @@ import random
 import sys
 import time
 import uuid
+from typing import cast
 
 PORT = 7777
 REPORT_EVERY = 60
 
 
-class Server(asyncio.DatagramProtocol):
-    def connection_made(self, transport):
-        self.transport = transport
+class _Server(asyncio.DatagramProtocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.DatagramTransport, transport)
 
-    def datagram_received(self, data, address):
+    def datagram_received(self, data: bytes, address: tuple[str, int]) -> None:
         self.transport.sendto(data, address)
 
 
-class Client(asyncio.DatagramProtocol):
+class _Client(asyncio.DatagramProtocol):
     echoes = 0
 
-    def datagram_received(self, data, _):
+    def datagram_received(self, data: bytes, _: tuple[str, int]) -> None:
         self.echoes += 1
         if self.echoes % REPORT_EVERY == 0:
             rtt = (time.monotonic() - json.loads(data)["sent"]) * 1000
@@ -30,13 +31,13 @@ class Client(asyncio.DatagramProtocol):
             print("@waylay", json.dumps(report))
 
 
-async def main():
+async def _main() -> None:
     loop = asyncio.get_running_loop()
     if len(sys.argv) < 2:
-        await loop.create_datagram_endpoint(Server, local_addr=("0.0.0.0", PORT))
+        await loop.create_datagram_endpoint(_Server, local_addr=("0.0.0.0", PORT))
         await loop.create_future()
     server = (sys.argv[1], PORT)
-    transport, _ = await loop.create_datagram_endpoint(Client, remote_addr=server)
+    transport, _ = await loop.create_datagram_endpoint(_Client, remote_addr=server)
     name = await asyncio.to_thread(lambda: uuid.uuid4().hex)
     while True:
         noise = [random.random(), hash(name), id(transport), time.time()]
@@ -45,4 +46,4 @@ async def main():
         await asyncio.sleep(1 / 60)
 
 
-asyncio.run(main())
+asyncio.run(_main())
