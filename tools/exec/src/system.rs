@@ -50,6 +50,7 @@ impl System {
         let shim = File::open(path_of(&shim))?;
         let folder = TempDir::with_prefix("waylay-exec-")?;
         let root = folder.path().canonicalize()?;
+        counter::release();
         let mut janitor = Command::new("/bin/sh");
         janitor.args(["-c", JANITOR, "waylay-janitor"]).arg(&root).process_group(0);
         let janitor =

@@ -19,6 +19,7 @@ tests! {
     a_process_left_in_the_background_is_named,
     a_file_that_is_no_program_is_named,
     no_process_outlives_its_peer,
+    a_system_made_while_a_program_runs_removes_its_folder,
 }
 
 const SLEEPER: &str = r#"fn main() {
@@ -138,4 +139,15 @@ fn no_process_outlives_its_peer() {
         members(group) == 0
     };
     assert!((0..60_000).any(is_gone));
+}
+
+fn a_system_made_while_a_program_runs_removes_its_folder() {
+    let _first = Run::of(&guest(&name_of!(greet)), 1);
+    let second = Run::of(&guest(&name_of!(greet)), 1);
+    let root = second.home().ancestors().nth(2).unwrap().to_owned();
+    assert!(root.is_dir());
+
+    drop(second);
+
+    assert!(!root.exists(), "{} is left", root.display());
 }
