@@ -85,6 +85,10 @@ fn is_ample(case: &Case) -> bool {
     case.spare > 2.8 / case.rate
 }
 
+fn has_long_segments(case: &Case) -> bool {
+    case.rate < 9.0
+}
+
 /// How far behind it plays. To be in step with the ticks costs up to a tick of the buffer, which an
 /// ample one can spare. With a tight one, or with many bursts of loss, that costs more than it saves.
 fn buffer(params: &mut Params<'_>, case: &Case, style: Style) -> f64 {
@@ -105,8 +109,8 @@ fn buffer(params: &mut Params<'_>, case: &Case, style: Style) -> f64 {
 
 fn with_steps(trail: Trail, params: &mut Params<'_>, case: &Case) -> Strategy {
     let knots = params.steps(&[1, 2], 0);
-    let smoothing =
-        Trail { knots, spacing: params.steps(&[3, 4, 6], usize::from(case.rate < 9.0)), ..trail };
+    let spacing = params.steps(&[3, 4, 6], usize::from(has_long_segments(case)));
+    let smoothing = Trail { knots, spacing, ..trail };
     // Bursts leave some error whatever the budget, and steps far finer than that are wasted.
     let bursts = if case.is_lossy { 3.0 / case.rate * (12.0 / case.rate).min(1.0) } else { 0.0 };
     let error = case.likely_error().max(bursts);
@@ -117,7 +121,9 @@ fn with_steps(trail: Trail, params: &mut Params<'_>, case: &Case) -> Strategy {
             // A path bends less between packets that are closer, so finer steps cost less there.
             // Coarser ones would buy a little on the worse link with much on the given one.
             let start = (0.17 * error / case.rate.sqrt()).max(0.007);
-            case.length(params, 0.2 * start, start, 1.15 * start)
+            // In a long segment, much finer ones take the bytes that repeats need.
+            let finest = if has_long_segments(case) { 0.5 } else { 0.2 };
+            case.length(params, finest * start, start, 1.15 * start)
         }
     };
     let velocity_precision = Some(case.length(params, 2.0, 5.0, 12.0));
