@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use super::read::unknown_field;
+use super::deserializer::unknown_field;
 use super::{Field, Kind, Name, Problem, Span, Value};
 
 /// The fields of a record. Each is asked for by name, and any that nobody asks for is an error.

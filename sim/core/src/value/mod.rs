@@ -7,6 +7,7 @@
 mod blank;
 mod capture;
 mod data_file;
+mod deserializer;
 mod diff;
 #[cfg(feature = "parse")]
 mod edit;
@@ -28,6 +29,7 @@ mod spelling;
 mod syntax;
 mod text;
 mod tree;
+mod variants;
 
 pub use data_file::{DataFile, MAX_FILE_BYTES};
 pub use diff::Change;
@@ -38,11 +40,11 @@ pub use files::{Cache, CachedFiles, Files, Loader, MemoryFiles};
 pub use hash_order::is_in_hash_order;
 pub use names::Names;
 pub use problem::{Problem, Sources};
-pub use read::{letters, same_word, variants_of};
 pub use spanned::{Span, Spanned};
-pub use spelling::{composed, is_typo_of};
+pub use spelling::{composed, is_typo_of, letters, same_word};
 pub use text::{plain, rounded};
 pub use tree::{Field, Kind, Name, Value};
+pub use variants::variants_of;
 
 /// A hash map that iterates in the order of insertion, so that no hash ever shows.
 pub type OrderedMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::FixedState>;

@@ -1,4 +1,4 @@
-//! Suggesting the name that was meant, and showing how look-alike names differ.
+//! The spellings of a name: which are the same, which was meant, and how look-alikes differ.
 
 use std::borrow::Cow;
 
@@ -60,4 +60,14 @@ fn code_points(text: &[char]) -> String {
 /// The one spelling of `name`, whether or not its accents are stored apart, as macOS may store them.
 pub fn composed(name: &str) -> Cow<'_, str> {
     if name.is_ascii() { name.into() } else { name.nfc().collect() }
+}
+
+/// Whether two spellings name one variant: `DeadReckoning` is also `dead-reckoning`.
+pub fn same_word(a: &str, b: &str) -> bool {
+    letters(a).eq(letters(b))
+}
+
+/// What all the spellings of a word have in common.
+pub fn letters(word: &str) -> impl Iterator<Item = u8> {
+    word.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
 }
