@@ -271,6 +271,18 @@ fn a_narrow_sequence_number_hides_no_outage_when_it_wraps() {
 }
 
 #[test]
+fn a_first_row_with_no_sequence_number_adds_no_loss() {
+    // Ten probes, numbered from 100.
+    for (first, loss) in [(",30", 0.0), ("-1,timeout", 0.1)] {
+        let row = |n| if n == 0 { first.to_owned() } else { format!("{},30", 100 + n) };
+
+        let summary = read_with(&rows("seq,rtt", 10, row), &every(20)).unwrap();
+
+        assert_eq!((summary.samples, summary.loss), (10, Some(loss)), "{first}");
+    }
+}
+
+#[test]
 fn stray_text_in_a_windows_log_is_no_loss() {
     let english = |line: &str| {
         let reply = "Reply from 192.0.2.1: bytes=32 time=30ms TTL=57";

@@ -91,7 +91,8 @@ pub(super) fn read(
     Ok(facts)
 }
 
-/// Gives each sample its number in `counter`. A lost probe may have none, and then follows the last.
+/// Gives each sample its number in `counter`. A row with none follows the row above it, and those
+/// at the top lead up to the first number.
 fn add_numbers(counter: &Column<'_>, samples: &mut [Sample]) -> Result<(), Problem> {
     let numbers = counter.cells().zip(&*samples).map(|((row, _), sample)| {
         let number = row.number(counter.index)?.map(|number| number as i64);
@@ -101,7 +102,9 @@ fn add_numbers(counter: &Column<'_>, samples: &mut [Sample]) -> Result<(), Probl
     // A signed counter wraps to below zero.
     let least = numbers.iter().flatten().copied().min().filter(|&least| least < 0);
     let shift = least.map_or(0, |least| least.unsigned_abs().next_power_of_two() as u32);
-    let mut next = 0;
+    let first = numbers.iter().zip(0..).find_map(|(number, row)| Some(((*number)?, row)));
+    let mut next =
+        first.map_or(0, |(number, row)| (number as u32).wrapping_add(shift).saturating_sub(row));
     for (sample, number) in samples.iter_mut().zip(numbers) {
         let number = number.map_or(next, |number| (number as u32).wrapping_add(shift));
         (sample.number, next) = (Some(number), number.wrapping_add(1));
