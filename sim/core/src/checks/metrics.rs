@@ -109,9 +109,10 @@ impl Directed<'_> {
             }
             Some(_) => {}
             None => {
-                declared.names.insert(name, self.direction);
+                declared.names.insert(name.clone(), self.direction);
                 declared.figures.take();
                 values.push(metric);
+                self.metrics.refuse_clash(&name);
             }
         }
     }
@@ -210,7 +211,7 @@ impl Metrics {
     fn name_figures(&self) -> Vec<(String, usize, usize)> {
         let mut figures = Vec::new();
         for (place, name) in self.declared.names.keys().enumerate() {
-            let (stem, entity) = name.split_at(name.find('[').unwrap_or(name.len()));
+            let (stem, entity) = split_entity(name);
             match self.values[place] {
                 Metric::Figure(_) => figures.push((name.clone(), place, 0)),
                 Metric::Distribution(_) => figures.extend(
@@ -221,6 +222,27 @@ impl Metrics {
         }
         figures.sort_unstable();
         figures
+    }
+
+    /// A counter called `rtt.p50` and a distribution called `rtt` would give one figure two values.
+    fn refuse_clash(&mut self, name: &str) {
+        let metric = |name: &str| Some(&self.values[self.declared.names.get_index_of(name)?]);
+        let (stem, entity) = split_entity(name);
+        let clash = match metric(name) {
+            Some(Metric::Distribution(_)) => (FIGURES.iter())
+                .map(|figure| format!("{stem}.{figure}{entity}"))
+                .find(|figure| matches!(metric(figure), Some(Metric::Figure(_)))),
+            _ => (stem.rsplit_once('.'))
+                .filter(|(_, figure)| FIGURES.contains(figure))
+                .and_then(|(samples, _)| metric(&format!("{samples}{entity}")))
+                .filter(|samples| matches!(samples, Metric::Distribution(_)))
+                .map(|_| name.to_owned()),
+        };
+        if let Some(name) = clash {
+            self.misused.get_or_insert(format!(
+                "the model declares {name:?}, which is also a figure of a distribution; rename one"
+            ));
+        }
     }
 
     #[doc(hidden)]
@@ -246,6 +268,11 @@ impl Metrics {
     }
 }
 
+/// `stall_ms[ana]` as `stall_ms` and `[ana]`.
+fn split_entity(name: &str) -> (&str, &str) {
+    name.split_at(name.find('[').unwrap_or(name.len()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -261,5 +288,25 @@ mod tests {
         assert_eq!(metrics.misused(), None);
         metrics.lower_is_better().counter("hits");
         assert!(metrics.misused().unwrap().contains("better lower, and also higher"));
+    }
+
+    #[test]
+    fn a_counter_cannot_be_named_as_a_figure_of_a_distribution() {
+        for (samples, counter, clashes) in [
+            ("rtt", "rtt.p50", true),
+            ("rtt[ana]", "rtt.max[ana]", true),
+            ("rtt", "rtt.max[ana]", false),
+            ("rtt", "rtt.count", false),
+        ] {
+            let (mut one_way, mut other_way) = (Metrics::default(), Metrics::default());
+            one_way.distribution(samples);
+            one_way.counter(counter);
+            other_way.counter(counter);
+            other_way.distribution(samples);
+
+            for metrics in [one_way, other_way] {
+                assert_eq!(metrics.misused().is_some_and(|it| it.contains(counter)), clashes);
+            }
+        }
     }
 }
