@@ -30,11 +30,16 @@ impl Simulator<'_> {
         Ok(Simulator { model, files, guard: options.start()?, notes })
     }
 
-    /// Unmodified programs declare their names as they run, so each of `drafts` is run once for them.
+    /// Whether the peers declare their names as they run, as unmodified programs do.
+    pub fn learns_names(&self) -> bool {
+        self.model.name == exec::Programs::NAME
+    }
+
+    /// Runs each of `drafts` once, if that is the only way to know their names.
     /// If those pass, other seeds make the runs up to `least`, for the names that are seldom used.
     /// The seeds follow from the scenarios alone, so every shard of a sweep learns the same.
     pub fn learn_names(&self, drafts: impl Iterator<Item = Draft>, least: usize) {
-        if self.model.name != exec::Programs::NAME {
+        if !self.learns_names() {
             return;
         }
         let loaded = Vec::from_iter(drafts.filter_map(|draft| self.load(&draft).ok()));

@@ -1,17 +1,16 @@
 //! The lines that a program prints: `Printed` events, and its own events and metrics.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
 use serde::Deserialize;
 use waylay::checks::Vocabulary;
 use waylay::kernel::{Context, Host, Identity, NodeState, Observer, Packet, PeerId, Roster, Time};
 use waylay::log::PRINTED_EVENT;
-use waylay::value::{Field, Kind, plain};
+use waylay::value::{Field, Kind};
 
 use super::peer::EXITED_EVENT;
 use crate::child::{Emitted, Manifest, event_of, or_null};
-use crate::terminal::say;
 
 const MARK: &str = "@waylay";
 
@@ -112,12 +111,9 @@ impl Names {
 }
 
 /// What a command of many runs knows of the names before it makes them.
-#[derive(Default)]
 struct Known {
     names: Manifest,
     is_learning: bool,
-    /// Once that is over: the metrics that runs have used since, and that have been warned of.
-    missed: Option<BTreeSet<String>>,
 }
 
 static KNOWN: Mutex<Option<Known>> = Mutex::new(None);
@@ -134,28 +130,17 @@ pub fn known_names() -> Manifest {
 /// Has every scenario that is loaded later declare the names that are used in `trial_runs`. So a
 /// sweep has its columns, and a counter that one of its runs never touches is 0 there.
 pub fn learn_names(trial_runs: impl FnOnce()) {
-    *known() = Some(Known { is_learning: true, ..Known::default() });
+    *known() = Some(Known { names: Manifest::default(), is_learning: true });
     trial_runs();
     if let Some(known) = &mut *known() {
-        (known.is_learning, known.missed) = (false, Some(BTreeSet::new()));
+        known.is_learning = false;
     }
 }
 
 impl Drop for Names {
     fn drop(&mut self) {
-        match &mut *known() {
-            Some(Known { names, missed: Some(missed), .. }) => {
-                let is_new = |name: &&String| names.metrics().all(|known| known != *name);
-                for name in self.0.metrics().filter(is_new).filter(|&it| missed.insert(it.clone()))
-                {
-                    say(plain(&format!(
-                        "note: {name} has no column, since no trial run used it. Have the program \
-                         declare it as it starts, in `counters` or `distributions`"
-                    )));
-                }
-            }
-            Some(Known { names, .. }) => names.add(&self.0),
-            None => {}
+        if let Some(Known { names, is_learning: true }) = &mut *known() {
+            names.add(&self.0);
         }
     }
 }

@@ -25,7 +25,7 @@ pub use baseline::{Comparison, Gate};
 pub use directions::Directions;
 pub use format::Format;
 pub use merge::merge;
-pub use patterns::pick;
+pub use patterns::{matches, pick};
 pub use row::{Columns, Origin, Row, Sweep};
 pub use runs::{Key, Runs, Shard};
 pub use statistics::{Estimated, Moments};

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use waylay::checks::Direction;
+use waylay::log::Outcome;
 use waylay::scenario::Draft;
 use waylay::value::{DataFile, Problem};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -15,7 +16,7 @@ use crate::disk::hash_file;
 use crate::failure::{Failure, RunResult};
 use crate::guard::RunId;
 use crate::model::{AnyScenario, Loaded};
-use crate::results::{Columns, Directions, Key, Origin, Row, Runs, Shard, Sweep, pick};
+use crate::results::{Columns, Directions, Key, Origin, Row, Runs, Shard, Sweep, matches, pick};
 use crate::simulator::Simulator;
 use crate::study::{Setting, Study};
 use crate::{Error, programs};
@@ -42,6 +43,9 @@ pub struct Plan<'a> {
     loaded: Vec<Loaded>,
     /// The places of the metrics' columns, in the order of their names.
     by_name: Vec<usize>,
+    /// The patterns that pick the columns, and the metrics that they were picked from.
+    wanted: Vec<String>,
+    declared: Declared,
 }
 
 impl<'a> Plan<'a> {
@@ -66,6 +70,8 @@ impl<'a> Plan<'a> {
             settings,
             loaded: Vec::new(),
             by_name: Vec::new(),
+            wanted: Vec::new(),
+            declared: Declared::new(),
         };
         // The first and the last, and some between.
         let (last, trials) = (plan.settings.len() - 1, plan.settings.len().min(TRIALS));
@@ -89,6 +95,7 @@ impl<'a> Plan<'a> {
         let directed = metrics.iter().map(|name| (name.as_str(), declared[name]));
         plan.sweep.columns.directions = Some(Directions::new(&Vec::from_iter(directed)));
         plan.sweep.columns.metrics = metrics;
+        (plan.wanted, plan.declared) = (wanted.to_vec(), declared);
         Ok(plan)
     }
 
@@ -143,6 +150,18 @@ impl<'a> Plan<'a> {
         self.sim.load(&self.settings[index].vary(self.draft(index))?)
     }
 
+    /// The failure of a run with a metric that the file should hold, and that no trial run showed.
+    fn lost_metric(&self, outcome: &Outcome) -> Option<Failure> {
+        let names = self.sim.learns_names().then(|| outcome.metrics.keys())?;
+        let mut late = names.filter(|name| !self.declared.contains_key(*name));
+        let name = late.find(|name| self.wanted.iter().any(|pattern| matches(pattern, name)))?;
+        let detail = format!(
+            "{name} has no column, since no trial run used it. Have the program declare it as it \
+             starts, in `counters` or `distributions`"
+        );
+        Some(Failure::new("sweep.columns", &detail))
+    }
+
     /// Makes the run.
     pub fn run(&self, (seed, index): Key) -> Row {
         let setting = self.settings[index].clone();
@@ -159,6 +178,7 @@ impl<'a> Plan<'a> {
         };
         self.sim.notes.add_run(&setting.scenario, &result);
         let RunResult { outcome, failure } = result;
+        let failure = failure.or_else(|| self.lost_metric(outcome.as_ref()?));
         let Sweep { origin, columns, runs } = &self.sweep;
         let mut metrics = vec![None; columns.metrics.len()];
         let mut figures = outcome.iter().flat_map(|outcome| &outcome.metrics).peekable();

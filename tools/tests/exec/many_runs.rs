@@ -6,6 +6,7 @@ tests![
     a_sweep_varies_an_argument,
     a_counter_that_a_run_never_touches_is_zero_there,
     a_counter_that_few_seeds_touch_has_a_column,
+    a_run_fails_if_the_sweep_has_no_column_for_its_metric,
     the_gate_tells_crashes_apart_by_what_they_printed,
     a_sweep_is_the_same_on_any_number_of_threads_or_shards,
     the_jobs_that_slurm_is_given_make_the_same_file,
@@ -58,6 +59,26 @@ fn a_counter_that_few_seeds_touch_has_a_column() {
     let stalls = column(&game, "rows.csv", "stalls");
     // The first trial run is of seed 0, so it is not what found the name.
     assert!(stalls[0] == "0" && stalls.contains(&"1".to_owned()), "{stalls:?}");
+}
+
+fn a_run_fails_if_the_sweep_has_no_column_for_its_metric() {
+    let game = Game::new(r#"peers: ["ana"], game: (level: 0)"#, &["print {game.level}"]);
+    // The eight trial runs of ten settings leave out the fifth.
+    for level in 0..10 {
+        let name = if level == 4 { "stalls" } else { "starts" };
+        game.write(&level.to_string(), format!(r#"@waylay {{"count": {{"{name}": 1}}}}"#));
+    }
+    let sweep = format!("sweep {SCENARIO} --seeds 0..1 --vary game.level=0..10");
+
+    game.play(&format!("{sweep} -o all.csv")).expect(1, "stalls has no column");
+    game.play(&format!("{sweep} --metrics 'st*' -o some.csv")).expect(1, "stalls has no column");
+    game.play(&format!("{sweep} --metrics starts -o other.csv")).expect(0, "");
+    let causes = column(&game, "all.csv", "cause");
+    assert_eq!(Vec::from_iter((0..10).filter(|&level| !causes[level].is_empty())), [4]);
+
+    game.write("0", r#"@waylay {"counters": ["stalls"]}"#);
+    game.play(&format!("{sweep} -o declared.csv")).expect(0, "");
+    assert_eq!(column(&game, "declared.csv", "stalls")[3..6], ["0", "1", "0"]);
 }
 
 fn the_gate_tells_crashes_apart_by_what_they_printed() {
