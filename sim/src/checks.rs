@@ -33,9 +33,11 @@
 //! ```
 
 pub use waylay_core::checks::{
-    Check, Conditions, Direction, Metrics, Report, Violation, Vocabulary, WorldView,
+    Check, Conditions, Direction, Metrics, Reading, Report, Violation, Vocabulary, WorldView,
 };
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
 pub use waylay_core::checks::panic_message;
+#[doc(hidden)]
+pub use waylay_netcode::reports::{direction as reported_direction, is_reported};

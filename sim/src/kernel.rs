@@ -16,9 +16,9 @@
 //! ```
 
 pub use waylay_core::kernel::{
-    Clock, ConfirmedTick, Context, Event, Failure, Fate, Host, Identity, Lane, Lobby, LobbySpec,
-    Moment, Node, NodeState, Observer, Packet, PeerId, PeerSet, Roster, StateDump, Stream, Tick,
-    Time, Transit, checksum,
+    Clock, ConfirmedTick, Context, Event, Failure, Fate, HitClaim, HitVerdict, Host, Identity,
+    Lane, Lobby, LobbySpec, Moment, Node, NodeState, Observer, Packet, PeerId, PeerSet, Position,
+    Reported, ReportedChecksum, Roster, StateDump, Stream, Tick, Time, Transit, checksum,
 };
 
 /// Compact bytes for packets and inputs, through `postcard`.

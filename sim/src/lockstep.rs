@@ -3,14 +3,14 @@
 //! [`waylay_netcode::lockstep`] explains the protocol.
 //!
 //! A game needs only `setup`, `new` and `step`, as on the [front page](crate). This one has the
-//! optional hooks too.
+//! optional hooks too, but for those of held buttons: see [`Game::idle_input`].
 //!
 //! ```
 //! use serde::{Deserialize, Serialize};
 //! use waylay::picture::{Body, Picture, Viewpoint};
 //! use waylay::prelude::*;
 //!
-//! /// A cart that rolls while a player pushes it.
+//! /// A cart that rolls when a player pushes it.
 //! #[derive(Serialize, Deserialize)]
 //! struct Cart(i32);
 //!
@@ -49,9 +49,9 @@
 //!         if tick == Tick(10) { vec![1] } else { Vec::new() }
 //!     }
 //!
-//!     /// Under rollback, guess that a player who pushed is still pushing.
-//!     fn predict(_: &(), last: &[i32]) -> Vec<i32> {
-//!         last.to_vec()
+//!     /// Rollback copies the state with this, and not by way of its saved form.
+//!     fn copy(&self) -> Option<Cart> {
+//!         Some(Cart(self.0))
 //!     }
 //!
 //!     fn picture(&self, _: &(), _: Viewpoint<'_>, picture: &mut Picture) {
@@ -85,4 +85,4 @@ pub use waylay_netcode::lockstep::{
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
-pub use waylay_netcode::lockstep::{AGREEMENT, Sign};
+pub use waylay_netcode::lockstep::{AGREEMENT, Sign, changes_between, lost_on_load};

@@ -66,10 +66,10 @@
 
 pub use waylay_import::motion::{ReadOptions, Recording};
 pub use waylay_netcode::motion::{
-    Acceleration, Adaptive, Batch, BitWriter, Blend, Curve, DeadReckoning, Forecast, Forecaster,
-    Greetings, Hermite, Layout, Lightyear, Linear, Measures, Meter, Mirror, Motion, Playback,
-    Policy, Pose, Receiver, Reporter, Sample, Segment, Sender, Sending, Smoother, Smoothing, Snap,
-    Source, Strategy, Threshold, Trail, Unity, Update, Vec3,
+    Acceleration, Adaptive, Batch, BitWriter, Blend, Curve, DeadReckoning, ErrorSpan, Forecast,
+    Forecaster, Greetings, Hermite, Layout, Lightyear, Linear, Measures, Meter, Mirror, Motion,
+    Playback, Policy, Pose, Receiver, Reporter, Sample, Segment, Sender, Sending, Smoother,
+    Smoothing, Snap, Source, Strategy, Threshold, Trail, Unity, Update, Vec3,
 };
 
 // What only `waylay-cli` needs.

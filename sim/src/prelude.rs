@@ -4,8 +4,8 @@
 pub use crate::checks::{Check, Report, Vocabulary, WorldView};
 #[doc(no_inline)]
 pub use crate::kernel::{
-    Context, Failure, Identity, Lane, Lobby, Moment, Node, Packet, PeerId, PeerSet, Stream, Tick,
-    Time,
+    Context, Failure, HitClaim, HitVerdict, Identity, Lane, Lobby, Moment, Node, Packet, PeerId,
+    PeerSet, Stream, Tick, Time,
 };
 #[doc(no_inline)]
 pub use crate::lockstep::{Game, Step};

@@ -24,6 +24,7 @@ pub type Loaded = Box<dyn AnyScenario>;
 pub struct AnyModel {
     pub name: &'static str,
     pub rules: u32,
+    pub reports: bool,
     pub load: fn(&Draft, &dyn Files) -> Result<Loaded, Problem>,
     pub of_log: fn(&Header) -> Result<Loaded, Problem>,
     pub replay: fn(Log) -> Result<Replay, ReplayError>,
@@ -36,6 +37,7 @@ impl AnyModel {
         AnyModel {
             name: M::NAME,
             rules: M::RULES,
+            reports: M::REPORTS,
             load: |draft, files| Ok(Box::new(Scenario::<M>::load(draft, files)?)),
             of_log: |header| Ok(Box::new(Scenario::<M>::of_log(header)?)),
             replay: run::replay::<M>,
@@ -74,6 +76,7 @@ pub trait AnyRun {
     fn is_paused(&self, peer: PeerId) -> bool;
     /// Draws what a peer shows, if it is running.
     fn draw(&self, viewpoint: Viewpoint<'_>, picture: &mut Picture);
+    fn finish(self: Box<Self>);
 }
 
 impl<M: Model> AnyScenario for Scenario<M> {
@@ -139,6 +142,10 @@ impl<M: Model> AnyRun for (Run<'_, M>, &M) {
         if let Some(node) = self.0.world().node(viewpoint.peer) {
             self.1.picture(node, viewpoint, picture);
         }
+    }
+
+    fn finish(self: Box<Self>) {
+        self.0.finish();
     }
 }
 

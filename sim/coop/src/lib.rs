@@ -37,6 +37,7 @@ pub struct BuiltIn;
 impl HasParts for BuiltIn {
     const NAME: &'static str = Strict::NAME;
     const RULES: u32 = Strict::RULES;
+    const REPORTS: bool = false;
 
     fn parts(
         section: &Value,

@@ -14,6 +14,8 @@ struct AvatarSettings {
     id: Spanned<String>,
     owner: Spanned<String>,
     #[serde(default)]
+    may_own: Vec<Spanned<String>>,
+    #[serde(default)]
     motion: MotionSettings,
     #[serde(default)]
     smoothing: Smoothing,
@@ -67,9 +69,13 @@ fn read_avatar(
     loader: &mut Loader<'_>,
     recordings: &mut Recordings,
 ) -> Result<Avatar, Problem> {
-    let AvatarSettings { id, owner, motion, smoothing, send } = written.read()?;
+    let AvatarSettings { id, owner, may_own, motion, smoothing, send } = written.read()?;
     let mover = motion.load(&id, loader, recordings)?;
     let owner = settings.roster().find(&owner)?;
+    let may_own = may_own.iter().map(|name| match settings.roster().find(name)? {
+        peer if peer == owner => Err(Problem::at(name.span, "this is its owner already")),
+        peer => Ok(peer),
+    });
     let (strategy, tick_rate) =
         (Strategy { smoothing, send: send.value }, settings.lobby().tick_rate);
     strategy.check(tick_rate).map_err(|problem| problem.or_at(send.span))?;
@@ -78,6 +84,7 @@ fn read_avatar(
     Ok(Avatar {
         name: id.clone(),
         owner,
+        may_own: may_own.collect::<Result<_, _>>()?,
         strategy,
         layout: Layout { header: settings.network.header.into(), ..mover.layout.clone() },
         start: mover.motion(0, "", Time::ZERO).sample(0.0, 0.0),

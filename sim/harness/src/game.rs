@@ -50,6 +50,7 @@ impl<G: Game> GameModel<G> {
 impl<G: Game> Model for GameModel<G> {
     const NAME: &'static str = G::NAME;
     const RULES: u32 = G::RULES;
+    const REPORTS: bool = false;
 
     type Node = GamePeer<G>;
     type Action = G::Command;

@@ -20,6 +20,9 @@ pub trait HasParts: 'static {
     /// As [`Model::RULES`].
     const RULES: u32 = 1;
 
+    /// As [`Model::REPORTS`].
+    const REPORTS: bool = true;
+
     /// Reads the scenario's `game` section, and lists the parts.
     fn parts(
         section: &Value,
@@ -38,6 +41,7 @@ pub struct PartsModel<T> {
 impl<T: HasParts> Model for PartsModel<T> {
     const NAME: &'static str = T::NAME;
     const RULES: u32 = T::RULES;
+    const REPORTS: bool = T::REPORTS;
 
     type Node = Peer;
     type Action = Action;

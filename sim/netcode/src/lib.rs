@@ -11,3 +11,4 @@ pub mod channel;
 pub mod lockstep;
 pub mod motion;
 pub mod plans;
+pub mod reports;

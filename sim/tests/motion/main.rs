@@ -6,6 +6,7 @@ mod defaults;
 mod engines;
 mod exact;
 mod greetings;
+mod handover;
 mod measures;
 mod recordings;
 mod rig;

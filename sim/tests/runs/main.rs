@@ -15,6 +15,7 @@ mod logs;
 mod lost_checks;
 mod no_effect;
 mod patterns;
+mod reports;
 mod scripts;
 mod stored;
 mod wakes;

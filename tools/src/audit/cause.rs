@@ -45,6 +45,8 @@ pub enum Cause {
         "a hash table that is not std's or hashbrown's, or a `save` that follows hash order. Runs with a state transfer will not repeat"
     )]
     Unsorted,
+    #[error("{0}")]
+    LostOnLoad(&'static str),
     #[error("state shared between peers, such as a static or a cell in the setup")]
     Shared,
     #[error(

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use waylay::kernel::{ConfirmedTick, Failure};
+use waylay::lockstep::{changes_between, lost_on_load};
 use waylay::log::{Reader, Record};
 use waylay::run::Rebuilder;
 use waylay::value::{Change, Value};
@@ -110,7 +111,7 @@ impl Search<'_> {
         let states =
             |other: &dyn Rebuilder| Ok::<[Value; 2], Failure>([kept.state()?, other.state()?]);
         let [original, copy] = states(restored)?;
-        let changes = original.changes_to(&copy);
+        let changes = changes_between(&original, &copy);
         if let Some((cause, varied)) = repeats.variation(self.processes_agree) {
             return Ok(report(
                 &format!("{what} comes out otherwise each time"),
@@ -124,9 +125,10 @@ impl Search<'_> {
             && repeats.checksum() == restored.checksum()?
             && restored.checksum()? != kept.checksum()?
         {
-            let cause = match repeats.has_fixed_order_unlike(order) {
-                true => Cause::NotSavedOrOrder,
-                false => Cause::NotSaved,
+            let cause = match lost_on_load(&original, &copy) {
+                Some(cause) => Cause::LostOnLoad(cause),
+                None if repeats.has_fixed_order_unlike(order) => Cause::NotSavedOrOrder,
+                None => Cause::NotSaved,
             };
             let finding = format!("{what} comes out otherwise after a save and a load");
             return Ok(report(&finding, cause, &changes, ["the original", "the restored copy"]));

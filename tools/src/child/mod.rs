@@ -16,6 +16,7 @@ mod options;
 mod process;
 mod program;
 mod protocol;
+pub(crate) mod reports;
 mod transcript;
 
 /// Other systems place processes as they see fit.

@@ -202,6 +202,7 @@ pub(super) fn carry_out(
         return Err(Problem::new(format!("it has more than {MAX_IN_REPLY} packets and wake-ups")));
     }
     reply.send.iter().try_for_each(|packet| send(packet, manifest, payload, cx))?;
+    reply.reports().carry_out(cx)?;
     for event in reply.emit {
         cx.emit_value(manifest.read_event(event)?);
     }

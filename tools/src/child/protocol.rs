@@ -10,6 +10,7 @@ use serde_json::{Map, Value as Json};
 use waylay::kernel::Failure;
 
 use super::process::Process;
+use super::reports::with_reports;
 
 /// Raised when a program written for the last version would no longer work.
 pub const VERSION: u32 = 1;
@@ -65,24 +66,26 @@ pub struct Incoming {
     pub data: String,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Reply<'a> {
-    id: u64,
-    #[serde(borrow, default, deserialize_with = "or_null")]
-    pub send: Vec<Outgoing<'a>>,
-    /// Some languages have only floats.
-    #[serde(default, deserialize_with = "or_null")]
-    pub wake_at: Vec<f64>,
-    #[serde(default, deserialize_with = "or_null")]
-    pub emit: Vec<Emitted>,
-    #[serde(default, deserialize_with = "or_null")]
-    pub count: BTreeMap<String, f64>,
-    #[serde(default, deserialize_with = "or_null")]
-    pub sample: BTreeMap<String, Vec<f64>>,
-    #[serde(default, deserialize_with = "or_null")]
-    pub exit: bool,
-    pub fail: Option<String>,
+with_reports! {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct Reply<'a> {
+        id: u64,
+        #[serde(borrow, default, deserialize_with = "or_null")]
+        pub send: Vec<Outgoing<'a>>,
+        /// Some languages have only floats.
+        #[serde(default, deserialize_with = "or_null")]
+        pub wake_at: Vec<f64>,
+        #[serde(default, deserialize_with = "or_null")]
+        pub emit: Vec<Emitted>,
+        #[serde(default, deserialize_with = "or_null")]
+        pub count: BTreeMap<String, f64>,
+        #[serde(default, deserialize_with = "or_null")]
+        pub sample: BTreeMap<String, Vec<f64>>,
+        #[serde(default, deserialize_with = "or_null")]
+        pub exit: bool,
+        pub fail: Option<String>,
+    }
 }
 
 #[derive(Deserialize)]

@@ -116,7 +116,9 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let sim = &Simulator::start(shell.model, shell.disk, &arguments.guard)?;
     super::check_scenario(&arguments.scenario)?;
     let draft = arguments.overrides.draft(shell.disk, &arguments.scenario)?;
-    sim.learn_names([draft.clone()].into_iter(), 1);
+    if sim.has_programs() {
+        sim.learn_names([draft.clone()].into_iter(), 1);
+    }
     let scenario = sim.load(&draft)?;
     arguments
         .output
@@ -154,7 +156,7 @@ fn explore(
     seeds: Range<u64>,
 ) -> Result<Report, Error> {
     let Writer { arguments, sim, .. } = *writer;
-    let mut variations = Variations::new(draft, arguments.additions(), sim)?;
+    let mut variations = Variations::new(draft.clone(), arguments.additions(), sim)?;
     let found = try_seeds(&variations, seeds, arguments.keep_going, sim)?;
     let mut report = Report { runs: found.runs, ..Report::default() };
     for finding in found.findings {
@@ -175,7 +177,13 @@ fn explore(
 
     let is_checked =
         variations.has_lockstep || has_invariant(scenario) || !report.expectations.is_empty();
-    if report.failures.is_empty() && !is_checked && !arguments.self_checked {
+    let compares_checksums = || {
+        let run = sim.run(&draft, scenario.settings().seed, &mut ()).ok();
+        run.and_then(|run| run.outcome?.metric("checksum.compared"))
+            .is_some_and(|count| count > 0.0)
+    };
+    if report.failures.is_empty() && !is_checked && !arguments.self_checked && !compares_checksums()
+    {
         let runs = counted(report.runs, "run");
         let message = format!(
             "no peer failed in {runs}, but nothing else was checked: the model has no invariant"

@@ -2,6 +2,10 @@
 
 #[path = "../../templates/game/src/lib.rs"]
 mod starter_game;
+#[path = "../../templates/rollback/src/lib.rs"]
+mod starter_rollback;
+#[path = "../../templates/shooter/src/lib.rs"]
+mod starter_shooter;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -18,26 +22,33 @@ use crate::disk::cannot_write;
 use crate::terminal::{command_line, operand, print_json};
 use crate::testing::snapshot_text;
 
-/// Write a starter folder of scenarios, or with --game a starter Rust crate
+/// Write a starter folder of scenarios, or a starter Rust crate
 ///
 /// No file is ever overwritten. With neither --waylay-path nor --waylay-git, a crate depends on
 /// the source that this command was built from if that is still there, and else on the release
 /// of the same version.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  waylay new demo && waylay run demo/scenarios/ambush.ron\n  waylay new my-game --game && cd my-game && cargo test"
+    group = clap::ArgGroup::new("crate").multiple(true),
+    after_help = "Examples:\n  waylay new demo && waylay run demo/scenarios/ambush.ron\n  waylay new my-game --game && cd my-game && cargo test\n  waylay new arena --client-server"
 )]
 pub struct Arguments {
     /// The folder to write, which need not be new
     dir: PathBuf,
-    /// Write a crate with a game of its own, its scenarios and their tests
-    #[arg(long)]
+    /// Write a crate with a lockstep game of its own, its scenarios and their tests
+    #[arg(long, group = "crate")]
     game: bool,
+    /// The same, with a game of held buttons under rollback
+    #[arg(long, group = "crate", conflicts_with = "client_server")]
+    rollback: bool,
+    /// The same, with a shooter that has an authoritative server and netcode of its own
+    #[arg(long, group = "crate")]
+    client_server: bool,
     /// The crate depends on this checkout of Waylay
-    #[arg(long, value_name = "PATH", requires = "game")]
+    #[arg(long, value_name = "PATH", requires = "crate")]
     waylay_path: Option<PathBuf>,
     /// The crate depends on this git repository of Waylay
-    #[arg(long, value_name = "URL", requires = "game", conflicts_with = "waylay_path")]
+    #[arg(long, value_name = "URL", requires = "crate", conflicts_with = "waylay_path")]
     waylay_git: Option<String>,
 }
 
@@ -53,9 +64,10 @@ macro_rules! template {
 
 pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     let dir = &arguments.dir;
-    let library = arguments.game.then(|| Library::of(&arguments)).transpose()?;
+    let is_crate = arguments.game || arguments.rollback || arguments.client_server;
+    let library = is_crate.then(|| Library::of(&arguments)).transpose()?;
     let mut files = match &library {
-        Some(library) => game(&package_name(dir), library)?,
+        Some(library) => [vec![manifest(&package_name(dir), library)], game(&arguments)?].concat(),
         None => scenarios()?,
     };
     if !is_taken(&dir.join(".gitignore")) {
@@ -64,7 +76,7 @@ pub fn execute(arguments: Arguments, shell: Shell<'_>) -> Held {
     write_all(dir, &files)?;
 
     let paths = files.iter().map(|(path, _)| dir.join(path).to_string_lossy().into_owned());
-    let next = next_steps(dir, arguments.game);
+    let next = next_steps(dir, is_crate, &files);
     if shell.json {
         print_json(shell.out, &json!({ "files": Vec::from_iter(paths), "next": next }))?;
         return Ok(true);
@@ -90,16 +102,30 @@ fn scenarios() -> Result<Vec<Entry>, Error> {
     Err(problem.hint("write them with the `waylay` command itself, or give --game").into())
 }
 
-fn game(name: &str, library: &Library) -> Result<Vec<Entry>, Error> {
+fn manifest(name: &str, library: &Library) -> Entry {
     // Under its own name, cargo would take the template for a crate, and leave it out of a package.
-    let manifest = include_str!("../../templates/game/Cargo.toml.in")
+    let manifest = include_str!("../../templates/Cargo.toml.in")
         .replace("{name}", name)
         .replace("{waylay}", &library.dependency("sim"))
         .replace("{waylay-cli}", &library.dependency("tools"));
-    let mut files = template!("game": "src/lib.rs", "src/main.rs", "tests/scenarios.rs",
-        "scenarios/harvest.ron", "scenarios/last_apple.ron");
-    files.insert(0, ("Cargo.toml".into(), manifest));
-    with_snapshots::<GameModel<starter_game::Orchard>>(files)
+    ("Cargo.toml".into(), manifest)
+}
+
+/// The last scenario of each is the one to run first.
+fn game(arguments: &Arguments) -> Result<Vec<Entry>, Error> {
+    if arguments.client_server {
+        with_snapshots::<starter_shooter::Shooter>(
+            template!("shooter": "src/lib.rs", "src/rules.rs",
+            "src/server.rs", "src/client.rs", "src/main.rs", "tests/scenarios.rs",
+            "scenarios/comings_and_goings.ron", "scenarios/duel.ron"),
+        )
+    } else if arguments.rollback {
+        with_snapshots::<GameModel<starter_rollback::Sumo>>(template!("rollback": "src/lib.rs",
+            "src/main.rs", "tests/scenarios.rs", "scenarios/brawl.ron", "scenarios/shove.ron"))
+    } else {
+        with_snapshots::<GameModel<starter_game::Orchard>>(template!("game": "src/lib.rs",
+            "src/main.rs", "tests/scenarios.rs", "scenarios/harvest.ron", "scenarios/last_apple.ron"))
+    }
 }
 
 /// Runs each scenario for its snapshot, which therefore suits this very version.
@@ -143,13 +169,13 @@ fn write_all(dir: &Path, files: &[Entry]) -> Result<(), Error> {
     Ok(())
 }
 
-fn next_steps(dir: &Path, is_game: bool) -> Vec<String> {
-    let steps = if is_game {
-        ["cargo test", "cargo run -- run scenarios/last_apple.ron"]
-    } else {
-        ["waylay run scenarios/ambush.ron", "waylay test scenarios"]
+fn next_steps(dir: &Path, is_crate: bool, files: &[Entry]) -> Vec<String> {
+    let scenario = files.iter().rfind(|(path, _)| path.ends_with(".ron")).map_or("", |it| &it.0);
+    let steps = match is_crate {
+        true => ["cargo test".to_owned(), format!("cargo run -- run {scenario}")],
+        false => [format!("waylay run {scenario}"), "waylay test scenarios".to_owned()],
     };
-    [command_line(["cd", &operand(dir)])].into_iter().chain(steps.map(str::to_owned)).collect()
+    [command_line(["cd", &operand(dir)])].into_iter().chain(steps).collect()
 }
 
 /// The folder's name, as one that cargo takes for a package and its program.

@@ -150,6 +150,8 @@ fn list(
     let is_wanted = |record: &Record| match record {
         Record::Tick(..) | Record::State(..) => arguments.ticks,
         Record::Packet(..) | Record::Source(..) => arguments.packets,
+        Record::Reported(..) => arguments.ticks,
+        Record::Metrics(..) | Record::Errors(..) => arguments.ticks && json,
         Record::Payload(..) => arguments.packets && json,
         _ => true,
     };

@@ -10,6 +10,7 @@ use waylay::log::PRINTED_EVENT;
 use waylay::value::{Field, Kind};
 
 use super::peer::EXITED_EVENT;
+use crate::child::reports::with_reports;
 use crate::child::{Emitted, Manifest, event_of, or_null};
 
 const MARK: &str = "@waylay";
@@ -17,27 +18,29 @@ const MARK: &str = "@waylay";
 /// The most events, fields and metrics that one run may declare.
 const MAX_NAMES: usize = 2000;
 
-/// What follows the mark.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Line {
-    #[serde(default, deserialize_with = "or_null")]
-    emit: Vec<Emitted>,
-    #[serde(default, deserialize_with = "or_null")]
-    count: BTreeMap<String, f64>,
-    #[serde(default, deserialize_with = "or_null")]
-    sample: BTreeMap<String, Samples>,
-    fail: Option<String>,
-    #[serde(default, deserialize_with = "or_null")]
-    events: BTreeMap<String, Vec<String>>,
-    #[serde(default, deserialize_with = "or_null")]
-    counters: Vec<String>,
-    #[serde(default, deserialize_with = "or_null")]
-    distributions: Vec<String>,
-    #[serde(default, deserialize_with = "or_null")]
-    lower_is_better: Vec<String>,
-    #[serde(default, deserialize_with = "or_null")]
-    higher_is_better: Vec<String>,
+with_reports! {
+    /// What follows the mark.
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Line {
+        #[serde(default, deserialize_with = "or_null")]
+        emit: Vec<Emitted>,
+        #[serde(default, deserialize_with = "or_null")]
+        count: BTreeMap<String, f64>,
+        #[serde(default, deserialize_with = "or_null")]
+        sample: BTreeMap<String, Samples>,
+        fail: Option<String>,
+        #[serde(default, deserialize_with = "or_null")]
+        events: BTreeMap<String, Vec<String>>,
+        #[serde(default, deserialize_with = "or_null")]
+        counters: Vec<String>,
+        #[serde(default, deserialize_with = "or_null")]
+        distributions: Vec<String>,
+        #[serde(default, deserialize_with = "or_null")]
+        lower_is_better: Vec<String>,
+        #[serde(default, deserialize_with = "or_null")]
+        higher_is_better: Vec<String>,
+    }
 }
 
 #[derive(Deserialize)]
@@ -63,6 +66,7 @@ impl Names {
         let blame =
             |reason| format!("the program printed a {MARK} line that cannot be read: {reason}");
         let line: Line = serde_json::from_str(json).map_err(|error| blame(error.to_string()))?;
+        line.reports().carry_out(cx).map_err(|problem| blame(problem.to_line()))?;
         let mut used = Manifest::default();
         (used.events, used.counters, used.distributions) =
             (line.events, line.counters, line.distributions);

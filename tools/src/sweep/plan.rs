@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use waylay::checks::Direction;
+use waylay::checks::{Direction, is_reported, reported_direction};
 use waylay::log::Outcome;
 use waylay::scenario::Draft;
 use waylay::value::{DataFile, Problem};
@@ -76,12 +76,13 @@ impl<'a> Plan<'a> {
         // The first and the last, and some between.
         let (last, trials) = (plan.settings.len() - 1, plan.settings.len().min(TRIALS));
         let trials = (0..trials).map(|trial| trial * last / (trials - 1).max(1));
-        sim.learn_names(
+        let reported = sim.learn_names(
             trials.filter_map(|at| plan.settings[at].vary(plan.draft(at)).ok()),
             TRIALS,
         );
         let (loaded, build) = rayon::join(|| plan.load_settings(), hash_of_program);
-        let (declared, [scenarios, data]) = loaded?;
+        let (mut declared, [scenarios, data]) = loaded?;
+        declared.extend(reported.iter().map(|name| (name.clone(), reported_direction(name))));
         let settings = plan.settings.iter().map(|setting| (&**setting, plan.draft(setting.index)));
         study.check_effects(settings, sim)?;
         let build = build.map_err(|error| Error::file(Path::new("this program"), error))?;
@@ -153,12 +154,16 @@ impl<'a> Plan<'a> {
     /// The failure of a run with a metric that the file should hold, and that no trial run showed.
     fn lost_metric(&self, outcome: &Outcome) -> Option<Failure> {
         let names = self.sim.learns_names().then(|| outcome.metrics.keys())?;
-        let mut late = names.filter(|name| !self.declared.contains_key(*name));
+        // Entities come and go with the seed, and each counts in the overall figures.
+        let is_part_of_a_column = |name: &str| is_reported(name) && name.contains('[');
+        let mut late =
+            names.filter(|name| !self.declared.contains_key(*name) && !is_part_of_a_column(name));
         let name = late.find(|name| self.wanted.iter().any(|pattern| matches(pattern, name)))?;
-        let detail = format!(
-            "{name} has no column, since no trial run used it. Have the program declare it as it \
-             starts, in `counters` or `distributions`"
-        );
+        let remedy = match is_reported(name) {
+            true => "Put first a setting in which peers report, or leave it out with --metrics",
+            false => "Have the program declare it as it starts, in `counters` or `distributions`",
+        };
+        let detail = format!("{name} has no column, since no trial run used it. {remedy}");
         Some(Failure::new("sweep.columns", &detail))
     }
 

@@ -122,7 +122,8 @@ impl<'a> Tuner<'a> {
             let values = study.axes.iter().enumerate().map(|(at, axis)| axis.at_share(share(at)));
             study.setting(0, path, values.collect())
         }));
-        sim.learn_names(samples.iter().filter_map(|setting| setting.vary(&draft).ok()).take(4), 8);
+        let reported = sim
+            .learn_names(samples.iter().filter_map(|setting| setting.vary(&draft).ok()).take(4), 8);
         let load = |setting: &Setting| sim.load(&setting.vary(&draft)?);
         let loaded = samples.iter().find_map(|setting| load(setting).ok());
         let scenario = loaded.map_or_else(|| load(&samples[0]), Ok)?;
@@ -131,7 +132,10 @@ impl<'a> Tuner<'a> {
             study,
             sim,
             draft,
-            goal: Goal::read(goal, &Vec::from_iter(scenario.metrics().into_keys()))?,
+            goal: Goal::read(
+                goal,
+                &Vec::from_iter(scenario.metrics().into_keys().chain(reported)),
+            )?,
             seeds,
             fresh_seeds,
             searched: Mutex::default(),

@@ -96,9 +96,23 @@ impl Buckets {
 
     /// Adds a sample from `share` of the way through the span.
     pub fn add(&mut self, share: f64, value: f64) {
+        self.add_many(share, 1.0, value);
+    }
+
+    /// Adds `count` samples that come to `sum`.
+    pub fn add_many(&mut self, share: f64, count: f64, sum: f64) {
+        let bucket = self.bucket(share);
+        *bucket = Bucket { count: bucket.count + count, sum: bucket.sum + sum };
+    }
+
+    /// Makes `value` the only sample of its bucket.
+    pub fn set(&mut self, share: f64, value: f64) {
+        *self.bucket(share) = Bucket { count: 1.0, sum: value };
+    }
+
+    fn bucket(&mut self, share: f64) -> &mut Bucket {
         let index = ((share * self.buckets.len() as f64) as usize).min(self.buckets.len() - 1);
-        let bucket = &mut self.buckets[index];
-        *bucket = Bucket { count: bucket.count + 1.0, sum: bucket.sum + value };
+        &mut self.buckets[index]
     }
 
     fn width(&self) -> f64 {

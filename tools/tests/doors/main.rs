@@ -14,4 +14,5 @@ mod paths;
 mod pictures;
 mod ping;
 mod real_netcode;
+mod shooter;
 mod siege;

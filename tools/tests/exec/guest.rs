@@ -95,6 +95,8 @@ impl Guest {
             ["ping", to, gap, count] => self.ping(to, millis(gap), number(count) as u32),
             ["bank", ref flaws @ ..] => self.bank(flaws == ["forgetful"]),
             ["pay", to] => self.pay(to),
+            ["report", me, millis] => crate::reports::print(me, number(millis) as i64),
+            ["reply"] => crate::reports::reply(),
             ["chatter", ref others @ ..] => self.chatter(others),
             _ => panic!("there is no step {step:?}"),
         }

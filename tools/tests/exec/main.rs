@@ -12,6 +12,7 @@ mod lookahead;
 mod many_runs;
 mod network;
 mod output;
+mod reports;
 mod script;
 mod snapshots;
 
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         network::TESTS,
         script::TESTS,
         output::TESTS,
+        reports::TESTS,
         launching::TESTS,
         snapshots::TESTS,
         logs::TESTS,

@@ -94,6 +94,18 @@ pub struct Report {
     pub remarks: Vec<String>,
     #[doc(hidden)]
     pub states_wanted: Vec<(PeerId, Tick)>,
+    /// The first tick after which a check wants the state in its saved form.
+    #[doc(hidden)]
+    pub next_saved: Tick,
+    /// A state that a peer had after a tick, which a check has worked out, for the log.
+    #[doc(hidden)]
+    pub state_found: Option<(PeerId, Tick, String)>,
+    /// Whether errors are to be kept over time, for the viewer.
+    #[doc(hidden)]
+    pub wants_timeline: bool,
+    /// What a check leaves as it finishes, to be counted with what peers report.
+    #[doc(hidden)]
+    pub handed_on: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Report {
@@ -105,6 +117,10 @@ impl Report {
             violations: Vec::new(),
             remarks: Vec::new(),
             states_wanted: Vec::new(),
+            next_saved: Tick(u32::MAX),
+            state_found: None,
+            wants_timeline: false,
+            handed_on: None,
         }
     }
 

@@ -1,5 +1,17 @@
 //! Percentiles in memory that does not grow with the number of samples.
 
+/// The figures that a distribution gives, each as the metric `name.figure`.
+pub const FIGURES: [&str; 5] = ["mean", "p50", "p95", "p99", "max"];
+
+/// How each of the [`FIGURES`] is worked out.
+pub(super) const OF_SAMPLES: [fn(&Histogram) -> Option<f64>; FIGURES.len()] = [
+    Histogram::mean,
+    |samples| samples.percentile(0.5),
+    |samples| samples.percentile(0.95),
+    |samples| samples.percentile(0.99),
+    Histogram::max,
+];
+
 /// A bucket is the values that share their sign, their exponent and this many leading bits.
 const BITS: u32 = 7;
 
@@ -63,6 +75,11 @@ impl Histogram {
     /// Their mean, if there are any.
     pub fn mean(&self) -> Option<f64> {
         self.all.mean()
+    }
+
+    /// Each of the [`FIGURES`].
+    pub fn figures(&self) -> [Option<f64>; FIGURES.len()] {
+        OF_SAMPLES.map(|figure| figure(self))
     }
 
     /// The greatest, if there are any.

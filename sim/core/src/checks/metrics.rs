@@ -9,20 +9,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::Histogram;
+use super::histogram::{FIGURES, Histogram, OF_SAMPLES};
 use crate::value::OrderedMap;
-
-/// The figures that a distribution gives, each as the metric `name.figure`.
-pub const FIGURES: [&str; 5] = ["mean", "p50", "p95", "p99", "max"];
-
-/// How each of the [`FIGURES`] is worked out.
-const OF_SAMPLES: [fn(&Histogram) -> Option<f64>; FIGURES.len()] = [
-    Histogram::mean,
-    |samples| samples.percentile(0.5),
-    |samples| samples.percentile(0.95),
-    |samples| samples.percentile(0.99),
-    Histogram::max,
-];
 
 /// Which way a metric is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -72,6 +60,15 @@ struct Declared {
 enum Metric {
     Figure(Option<f64>),
     Distribution(Histogram),
+}
+
+/// A metric, part of the way through a run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reading {
+    /// The value of a counter or a gauge.
+    Figure(f64),
+    /// How many samples a distribution has had, and their mean.
+    Samples(u64, f64),
 }
 
 /// Declares metrics that have one [`Direction`].
@@ -187,6 +184,16 @@ impl Metrics {
             Metric::Figure(value) => value,
             Metric::Distribution(_) => None,
         }
+    }
+
+    /// Each metric as it stands, in the order declared.
+    #[doc(hidden)]
+    pub fn readings(&self) -> impl Iterator<Item = (&str, Option<Reading>)> {
+        let readings = self.values.iter().map(|metric| match metric {
+            Metric::Figure(value) => value.map(Reading::Figure),
+            Metric::Distribution(it) => it.mean().map(|mean| Reading::Samples(it.count(), mean)),
+        });
+        self.declared.names.keys().map(String::as_str).zip(readings)
     }
 
     /// Every figure. One with no samples, or one that is not finite, has no value.

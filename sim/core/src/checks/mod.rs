@@ -10,8 +10,8 @@ mod violation;
 mod vocabulary;
 
 pub use check::{Check, Report};
-pub use histogram::Histogram;
-pub use metrics::{Directed, Direction, FIGURES, Metrics};
+pub use histogram::{FIGURES, Histogram};
+pub use metrics::{Directed, Direction, Metrics, Reading};
 pub use panics::{panic_message, resume_with};
 pub use required::Required;
 pub use view::{Conditions, Nodes, WorldView};

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    ConfirmedTick, Event, Failure, Host, Identity, Lane, Moment, NodeState, Observer, Packet,
-    PeerId, PeerSet, StateDump, Tick, Time,
+    ConfirmedTick, Event, Failure, HitClaim, HitVerdict, Host, Identity, Lane, Moment, NodeState,
+    Observer, Packet, PeerId, PeerSet, Position, Reported, ReportedChecksum, StateDump, Tick, Time,
 };
 use crate::value::{Problem, Value};
 
@@ -265,6 +265,85 @@ impl<'a> Context<'a> {
     }
 }
 
+/// What a peer reports, for Waylay to measure. None of it needs declaring, or reaches another peer.
+///
+/// ```
+/// # mod waylay { pub use waylay_core::*; }
+/// use waylay::kernel::Context;
+///
+/// fn tick_on_the_server(hero: [f32; 2], cx: &mut Context<'_>) {
+///     cx.truth("hero", hero);
+/// }
+///
+/// fn frame_on_a_client(smoothed: [f32; 2], cx: &mut Context<'_>) {
+///     cx.shown("hero", smoothed);
+/// }
+/// ```
+impl Context<'_> {
+    /// Reports where this peer, its owner, has `entity` now. Call it on every tick. The first
+    /// call spawns the entity, and a call by another peer changes its owner.
+    #[inline]
+    pub fn truth(&mut self, entity: &str, position: impl Into<Position>) {
+        self.report(Reported::Truth(entity, position.into()));
+    }
+
+    /// Reports where this peer draws `entity` now. Call it on every frame.
+    #[inline]
+    pub fn shown(&mut self, entity: &str, position: impl Into<Position>) {
+        self.report(Reported::Shown(entity, position.into()));
+    }
+
+    /// Reports that the truth of `entity` at this instant, or else its next, is a jump.
+    pub fn teleport(&mut self, entity: &str) {
+        self.report(Reported::Teleport(entity));
+    }
+
+    /// Reports that `entity` is gone: from the game on its owner, and from the screen elsewhere.
+    pub fn despawn(&mut self, entity: &str) {
+        self.report(Reported::Despawn(entity));
+    }
+
+    /// Reports that reconciling has moved this peer's prediction of `entity`. One of no size is
+    /// not counted.
+    pub fn correction(&mut self, entity: &str, from: impl Into<Position>, to: impl Into<Position>) {
+        self.report(Reported::Correction(entity, [from.into(), to.into()]));
+    }
+
+    /// Reports a shot of this peer's, as it looked here.
+    pub fn claim(&mut self, claim: HitClaim<&str>) {
+        self.report(Reported::Claim(claim));
+    }
+
+    /// Reports how this peer, as the server, has judged a shot.
+    pub fn verdict(&mut self, verdict: HitVerdict<&str>) {
+        self.report(Reported::Verdict(verdict));
+    }
+
+    /// Reports the checksum of this peer's state after `tick`, once that can no longer change. The
+    /// run fails at the first tick for which two peers give other text.
+    pub fn checksum(&mut self, tick: impl Into<Tick>, value: impl std::fmt::Display) {
+        let checksum = ReportedChecksum { tick: tick.into(), value: &value, state: None };
+        self.observer.checksum(self.moment(), checksum);
+    }
+
+    /// The same, with the state itself, so that a desync is named by its fields.
+    pub fn checksum_with_state(
+        &mut self,
+        tick: impl Into<Tick>,
+        value: impl std::fmt::Display,
+        state: &impl Serialize,
+    ) {
+        let state = || Value::of(state);
+        let checksum = ReportedChecksum { tick: tick.into(), value: &value, state: Some(&state) };
+        self.observer.checksum(self.moment(), checksum);
+    }
+
+    #[inline]
+    fn report(&mut self, what: Reported<&str>) {
+        self.observer.report(self.moment(), self.uptime(), what);
+    }
+}
+
 /// Takes what happened in a tick, from the first peer to confirm it.
 pub struct FirstToConfirm<'a, 'b> {
     cx: &'a mut Context<'b>,
@@ -280,6 +359,15 @@ impl FirstToConfirm<'_, '_> {
     /// Reports an event of this tick that is already a tree.
     pub fn emit_value(&mut self, event: Value) {
         self.cx.emit_value_at(Some(self.tick), event);
+    }
+
+    /// States to the checks the fact that `saved` makes of the state, if one has asked for it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn offer_saved<F: Any>(&mut self, saved: impl FnOnce() -> F) {
+        if self.cx.observer.wants_saved(self.tick) {
+            self.cx.witness(&saved());
+        }
     }
 
     /// Adds `amount` to a counter.

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Packet, PeerId, PeerSet, Tick, Time, Transit, wire};
-use crate::value::Value;
+use super::{Packet, PeerId, PeerSet, Reported, Tick, Time, Transit, wire};
+use crate::value::{Problem, Value};
 
 /// When something happened, in true time, and on which peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,6 +115,17 @@ pub struct StateDump {
     pub state: Value,
 }
 
+/// What a peer says of its state after a tick.
+#[derive(Clone, Copy)]
+pub struct ReportedChecksum<'a> {
+    /// The tick.
+    pub tick: Tick,
+    /// The checksum, which is compared as text.
+    pub value: &'a dyn std::fmt::Display,
+    /// Gives the state itself, if the peer offers it.
+    pub state: Option<&'a dyn Fn() -> Result<Value, Problem>>,
+}
+
 /// Sees everything that happens in a run. `()` is the observer that looks at nothing.
 #[expect(unused_variables, reason = "the names document the hooks")]
 pub trait Observer {
@@ -134,6 +145,11 @@ pub trait Observer {
     /// A peer has stated a fact for the checks.
     fn witness(&mut self, at: Moment, fact: &dyn Any) {}
 
+    /// Whether the first peer to confirm `tick` should save its state for the checks.
+    fn wants_saved(&self, tick: Tick) -> bool {
+        false
+    }
+
     /// Whether `peer` should dump the state that it has after `tick`.
     fn wants_state(&mut self, peer: PeerId, tick: Tick) -> bool {
         false
@@ -150,6 +166,12 @@ pub trait Observer {
 
     /// Adds to a distribution.
     fn sample(&mut self, metric: &str, value: f64) {}
+
+    /// A peer that has run for `uptime` has reported something to be measured.
+    fn report(&mut self, at: Moment, uptime: Time, what: Reported<&str>) {}
+
+    /// A peer has reported a checksum.
+    fn checksum(&mut self, at: Moment, checksum: ReportedChecksum<'_>) {}
 
     /// Whether to call [`sent`](Observer::sent) and [`delivered`](Observer::delivered).
     fn watches_packets(&self) -> bool {

@@ -248,6 +248,12 @@ impl Tick {
     }
 }
 
+impl From<u32> for Tick {
+    fn from(number: u32) -> Tick {
+        Tick(number)
+    }
+}
+
 impl Add<u32> for Tick {
     type Output = Tick;
     fn add(self, ticks: u32) -> Tick {

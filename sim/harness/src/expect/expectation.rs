@@ -6,7 +6,8 @@ use std::ops::{Bound, RangeBounds, RangeInclusive};
 use waylay_core::kernel::Time;
 use waylay_core::value::{Loader, Problem, Spanned, Value, rounded};
 
-use super::{Pattern, SeenEvent};
+use super::metric_names::why_missing;
+use super::{MetricNames, Pattern, SeenEvent};
 use crate::log::Verdict;
 
 const KINDS: [&str; 11] = [
@@ -42,22 +43,17 @@ pub struct Progress {
 }
 
 impl Expectation {
-    /// Reads an expectation. `metrics` are those that a run will have and, if they are open, peers
-    /// may add to them.
-    pub fn load(
+    /// Reads an expectation.
+    pub(crate) fn load(
         written: &Value,
         pattern: &dyn Fn(&Value) -> Result<Pattern, Problem>,
-        (metrics, are_open): (&BTreeMap<String, Option<f64>>, bool),
+        metrics: &MetricNames<'_>,
         loader: &Loader<'_>,
     ) -> Result<Expectation, Problem> {
         let kind = written.spanned_name();
-        let metric = |name: &Value| match name.read::<Spanned<String>>()? {
-            name if metrics.contains_key(&*name) || are_open && !name.starts_with("net.") => {
-                Ok(name.value)
-            }
-            name => loader
-                .refuse(Problem::unknown("metric", &name, metrics.keys()))
-                .map(|()| name.value),
+        let metric = |name: &Value| {
+            let name: Spanned<String> = name.read()?;
+            metrics.check(&name).or_else(|problem| loader.refuse(problem)).map(|()| name.value)
         };
         let rule = match *kind {
             "Happens" | "Never" => {
@@ -213,7 +209,8 @@ impl Expectation {
                     let is_fair = short.parse().is_ok_and(|short| bounds.contains(&short) == held);
                     (held, format!("it was {}", if is_fair { short } else { value.to_string() }))
                 }
-                None => (false, "it has no samples".to_owned()),
+                None if metrics.contains_key(name) => (false, "it has no samples".to_owned()),
+                None => (false, why_missing(name, metrics)),
             },
         };
         let time = late.map(|(start, _)| start).or(since);

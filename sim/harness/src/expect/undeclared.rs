@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use waylay_core::checks::{Check, Report, Shape, Vocabulary, WorldView};
 use waylay_core::kernel::Moment;
 use waylay_core::value::{Problem, Spanned};
+use waylay_netcode::reports::is_reported;
 
 use super::{Expectation, Pattern};
 
@@ -68,7 +69,8 @@ impl<N> Check<N> for Undeclared {
                 ),
             })
         });
-        let metrics = self.metrics.iter().filter(|name| !figures.contains_key(*name));
+        let metrics =
+            self.metrics.iter().filter(|name| !figures.contains_key(*name) && !is_reported(name));
         let own = || figures.keys().filter(|name| !name.starts_with("net."));
         let metrics = metrics.map(|name| Problem::unknown("metric", &Spanned::from(name), own()));
         let mut lines = events.chain(metrics).map(|problem| problem.to_line());

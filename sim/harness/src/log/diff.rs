@@ -121,9 +121,10 @@ pub struct StateDifference {
 }
 
 /// Whether two runs that differ in this alone are the same run. A packet's record has the hash of
-/// its payload.
+/// its payload, and the outcome has the metrics.
 fn is_incidental(record: &Record) -> bool {
-    matches!(record, Record::Payload(..) | Record::Source(..))
+    use Record::{Errors, Metrics, Payload, Reported, Source};
+    matches!(record, Payload(..) | Source(..) | Reported(..) | Metrics(..) | Errors(..))
 }
 
 /// Two logs, read side by side.
@@ -285,7 +286,8 @@ impl<R: Read> Sink for Follower<R> {
         if self.has_had_enough() {
         } else if let Record::Source(_, source) = record {
             self.sources[1].insert(source.clone());
-        } else if !matches!(record, Record::Header(_) | Record::Payload(..))
+        } else if !matches!(record, Record::Header(_))
+            && !is_incidental(record)
             && let Some(logged) = self.next_logged()
         {
             let header = self.log.header();

@@ -3,8 +3,10 @@
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 use smallvec::{SmallVec, smallvec};
-use waylay_core::kernel::{Fate, Tick, Time};
+use waylay_core::checks::Reading;
+use waylay_core::kernel::{Fate, Reported, Tick, Time};
 use waylay_core::value::{Kind, Span, Value};
+use waylay_netcode::motion::ErrorSpan;
 
 use super::text::hex;
 use super::{Header, Outcome, Record};
@@ -67,6 +69,20 @@ enum Object<'a> {
         name: &'a str,
         hash: String,
     },
+    Reported {
+        time_s: f64,
+        peer: &'a str,
+        report: &'a Reported<String>,
+    },
+    Metrics {
+        time_s: f64,
+        changed: &'a [(String, Reading)],
+    },
+    Errors {
+        time_s: f64,
+        peer: &'a str,
+        spans: &'a [ErrorSpan],
+    },
 }
 
 impl Record {
@@ -124,6 +140,13 @@ impl Record {
                 tick: *tick,
                 state: json!(parse(state)),
             },
+            Record::Reported(at, report) => {
+                Object::Reported { time_s, peer: header.peer(at.peer), report }
+            }
+            Record::Metrics(_, changed) => Object::Metrics { time_s, changed },
+            Record::Errors(at, spans) => {
+                Object::Errors { time_s, peer: header.peer(at.peer), spans }
+            }
             Record::End(outcome) => Object::End(outcome.to_json()),
             Record::Payload(_, bytes) => Object::Payload { time_s, hex: hex(bytes) },
             Record::Source(at, source) => Object::Source {

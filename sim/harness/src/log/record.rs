@@ -6,8 +6,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use waylay_core::checks::Violation;
-use waylay_core::kernel::{ConfirmedTick, Moment, PeerId, Tick, Time, Transit};
+use waylay_core::checks::{Reading, Violation};
+use waylay_core::kernel::{ConfirmedTick, Moment, PeerId, Reported, Tick, Time, Transit};
+use waylay_netcode::motion::ErrorSpan;
 
 /// The name of the event that each step of a script makes: `Script(action: Crash("cy"))`.
 pub const SCRIPT_EVENT: &str = "Script";
@@ -34,6 +35,13 @@ pub enum Record {
     Payload(Time, Vec<u8>),
     /// An unmodified program has read something that its behaviour depends on.
     Source(Moment, Source),
+    /// A peer has reported something to be measured. This and the next two are made only for the
+    /// log of unmodified programs, and for a sink that [asks](Sink::wants_timeline).
+    Reported(Moment, Reported<String>),
+    /// The metrics that have changed in the last tenth of a second.
+    Metrics(Time, Vec<(String, Reading)>),
+    /// As the run ends: the error of one peer's motion, over all of it.
+    Errors(Moment, Vec<ErrorSpan>),
 }
 
 /// A program's command, or a file that it has run or read.
@@ -155,6 +163,11 @@ pub trait Sink {
         true
     }
 
+    /// Whether it wants what peers report, and the metrics over time.
+    fn wants_timeline(&self) -> bool {
+        false
+    }
+
     /// Whether the run may as well stop, since this will look at no more of it.
     fn has_had_enough(&self) -> bool {
         false
@@ -192,5 +205,9 @@ impl<A: Sink, B: Sink> Sink for (&mut A, &mut B) {
 
     fn wants_everything(&self) -> bool {
         self.0.wants_everything() || self.1.wants_everything()
+    }
+
+    fn wants_timeline(&self) -> bool {
+        self.0.wants_timeline() || self.1.wants_timeline()
     }
 }

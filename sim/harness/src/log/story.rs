@@ -6,6 +6,7 @@ use std::fmt;
 use waylay_core::checks::FIGURES;
 use waylay_core::kernel::{PeerId, Time};
 use waylay_core::value::{plain, rounded};
+use waylay_netcode::reports::is_reported;
 
 use super::{Header, Outcome, PRINTED_EVENT, Record, SCRIPT_EVENT, Sink};
 
@@ -104,7 +105,7 @@ impl Story {
         let has_later = self.header.headlines.iter().any(|name| name == DECLARED_LATER);
         let is_listed = |name: &String| match self.detail {
             _ if name.starts_with("net.") && self.is_portable => false,
-            _ if has_later && !name.starts_with("net.") => true,
+            _ if has_later && !name.starts_with("net.") && !is_reported(name) => true,
             Detail::Headlines => self.header.headlines.contains(name) && is_in_use(name),
             Detail::Overall => !name.contains('[') && is_in_use(name),
             Detail::Everything => true,
@@ -113,7 +114,8 @@ impl Story {
         for (name, value) in measured().filter(|(name, _)| is_listed(name)) {
             let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
             match outcome.distribution(stem).filter(|_| {
-                self.detail == Detail::Overall || has_later && self.detail == Detail::Headlines
+                self.detail == Detail::Overall
+                    || has_later && self.detail == Detail::Headlines && !is_reported(name)
             }) {
                 Some(_) if listed.iter().any(|(known, _)| *known == stem) => {}
                 Some(figures) => listed.push((stem, figures)),

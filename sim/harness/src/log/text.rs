@@ -1,7 +1,7 @@
 //! A record as one line of text.
 
 use waylay_core::kernel::{ConfirmedTick, Fate, Lane, PeerId, PeerSet, Time, Transit};
-use waylay_core::value::plain;
+use waylay_core::value::{Value, plain};
 
 use super::{Header, LoggedEvent, Record, SCRIPT_EVENT, Source};
 
@@ -40,7 +40,8 @@ impl Record {
             Record::Header(_) => None,
             Record::Event(event) => Some(event.time),
             Record::Tick(at, _) | Record::State(at, ..) | Record::Source(at, _) => Some(at.time),
-            Record::Payload(time, _) => Some(*time),
+            Record::Reported(at, _) | Record::Errors(at, _) => Some(at.time),
+            Record::Payload(time, _) | Record::Metrics(time, _) => Some(*time),
             Record::Packet(transit, _) => Some(transit.sent),
             Record::End(outcome) => Some(outcome.ended),
         }
@@ -70,6 +71,18 @@ impl Record {
             Record::Source(at, Source { name, hash }) => {
                 header.line(at.time, header.peer(at.peer), &format!("reads {name} #{hash:016x}"))
             }
+            Record::Reported(at, what) => {
+                let what = Value::of(what).unwrap_or_default().to_string();
+                header.line(at.time, header.peer(at.peer), &what)
+            }
+            Record::Metrics(time, changed) => {
+                header.line(*time, "", &format!("{} metrics have changed", changed.len()))
+            }
+            Record::Errors(at, spans) => header.line(
+                at.time,
+                header.peer(at.peer),
+                &format!("{} spans of error", spans.len()),
+            ),
             Record::End(outcome) => {
                 header.line(outcome.ended, "end", &format!("digest {:016x}", outcome.digest))
             }

@@ -7,6 +7,7 @@ mod replay;
 mod runner;
 mod schedule;
 mod steps;
+mod timeline;
 mod unseen;
 
 pub use replay::{Replay, ReplayError, replay, replay_inputs, state_at};

@@ -4,12 +4,15 @@ use std::any::Any;
 
 use waylay_core::checks::{Check, Report};
 use waylay_core::kernel::{
-    ConfirmedTick, Event, Moment, Observer, Packet, PeerId, StateDump, Tick, Time, Transit,
+    ConfirmedTick, Event, Moment, Observer, Packet, PeerId, Reported, ReportedChecksum, StateDump,
+    Tick, Time, Transit,
 };
+use waylay_netcode::reports::Reports;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lost_checks;
 use super::schedule::Schedule;
+use super::timeline::Timeline;
 use super::unseen::UnseenEvents;
 use crate::expect::{Expectation, PatternIndex, Progress, SeenEvent};
 use crate::log::{LoggedEvent, Record, Sink, Source};
@@ -20,6 +23,10 @@ pub(super) struct Recorder<'a, M: Model> {
     pub schedule: Schedule<'a, M::Action>,
     pub checks: Vec<Box<dyn Check<M::Node>>>,
     pub report: Report,
+    /// The measures of what peers report, once one has.
+    pub reports: Option<Reports>,
+    pub timeline: Timeline,
+    scenario: &'a Scenario<M>,
     pub expectations: Vec<(&'a Expectation, Progress)>,
     expected: &'a PatternIndex,
     candidates: Vec<usize>,
@@ -54,7 +61,12 @@ impl<'a, M: Model> Recorder<'a, M> {
         let log_states_every =
             scenario.settings.log_states_every.filter(|_| sink.wants_everything());
         let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
+        // The viewer runs any other log again, and asks then.
+        let wants_timeline = sink.wants_timeline() || sink.wants_everything() && has_programs;
         let mut recorder = Recorder {
+            scenario,
+            reports: None,
+            timeline: Timeline::new(wants_timeline),
             unseen: UnseenEvents::new(scenario.watched, scenario.settings.roster().count()),
             log_states_every,
             next_logged_state: Tick(log_states_every.map_or(u32::MAX, |_| 0)),
@@ -81,6 +93,7 @@ impl<'a, M: Model> Recorder<'a, M> {
             checks: Vec::with_capacity(checks.len()),
             sink,
         };
+        recorder.report.wants_timeline = wants_timeline;
         recorder.schedule.sees_every_peer = has_programs;
         checks.into_iter().for_each(|check| recorder.add_check(check, Time::ZERO));
         if !scenario.unproven.is_empty() {
@@ -97,6 +110,18 @@ impl<'a, M: Model> Recorder<'a, M> {
         self.watchers.extend(check.watches_packets().then_some(index));
         self.schedule.add_inspection(index, now, check.interval());
         self.checks.push(check);
+    }
+
+    /// Gives the sink the metrics that have changed.
+    pub fn read_metrics(&mut self, now: Time) {
+        self.timeline.read(now, &self.report.metrics).iter().for_each(|it| self.sink.record(it));
+    }
+
+    #[inline]
+    fn measures(&mut self) -> (&mut Reports, &mut Report) {
+        let Recorder { reports, report, scenario, .. } = self;
+        let start = || Reports::new(scenario.settings.measuring(), &scenario.entities, report);
+        (reports.get_or_insert_with(start), report)
     }
 
     /// Shows an event to the expectations and the script. Returns whether it might concern any.
@@ -155,6 +180,11 @@ impl<M: Model> Observer for Recorder<'_, M> {
         self.checks
             .iter_mut()
             .for_each(|check| check.confirmed(at, tick, is_first, &mut self.report));
+        if self.logs_everything
+            && let Some((peer, tick, state)) = self.report.state_found.take()
+        {
+            self.sink.record(&Record::State(Moment { peer, ..at }, tick, state));
+        }
         self.schedule.see_tick(at, tick.tick);
         while let Some(event) = self.unseen.next(at, tick.tick) {
             self.show(SeenEvent { event: &event, is_first: false });
@@ -176,6 +206,10 @@ impl<M: Model> Observer for Recorder<'_, M> {
             lost.into_iter().for_each(|check| self.add_check(check, at.time));
         }
         self.checks.iter_mut().for_each(|check| check.witness(at, fact, &mut self.report));
+    }
+
+    fn wants_saved(&self, tick: Tick) -> bool {
+        tick >= self.report.next_saved
     }
 
     fn wants_state(&mut self, peer: PeerId, tick: Tick) -> bool {
@@ -208,6 +242,21 @@ impl<M: Model> Observer for Recorder<'_, M> {
 
     fn sample(&mut self, metric: &str, value: f64) {
         self.report.metrics.sample(metric, value);
+    }
+
+    fn report(&mut self, at: Moment, uptime: Time, what: Reported<&str>) {
+        if self.reports.is_none() && what == Reported::Stopped {
+            return;
+        } else if self.report.wants_timeline {
+            self.sink.record(&Record::Reported(at, what.map(str::to_owned)));
+        }
+        let (reports, report) = self.measures();
+        reports.take(at, uptime, what, report);
+    }
+
+    fn checksum(&mut self, at: Moment, checksum: ReportedChecksum<'_>) {
+        let (reports, report) = self.measures();
+        reports.checksum(at, checksum, report);
     }
 
     #[inline]

@@ -3,8 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use waylay_core::checks::{Check, WorldView, resume_with};
-use waylay_core::kernel::{ChecksumErrors, Event, Failure, Observer, PeerSet, Time};
+use waylay_core::kernel::{
+    ChecksumErrors, Event, Failure, Moment, Observer, PeerId, PeerSet, Time,
+};
 use waylay_core::value::{Field, Kind, Value};
+use waylay_netcode::reports::Reports;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::oversleeping;
@@ -119,7 +122,7 @@ impl<'a, M: Model> Run<'a, M> {
             self.do_due_jobs()?;
             self.recorder.schedule.has_new_job = false;
             let Run { world, recorder, scheduler, .. } = self;
-            let limit = recorder.schedule.next_time().min(end);
+            let limit = recorder.schedule.next_time().min(recorder.timeline.due).min(end);
             match scheduler {
                 None => world.run_until(limit, recorder)?,
                 Some(scheduler) => {
@@ -127,6 +130,9 @@ impl<'a, M: Model> Run<'a, M> {
                         recorder.schedule.quiet_for(peer)
                     })?
                 }
+            }
+            if world.now() >= recorder.timeline.due {
+                recorder.read_metrics(world.now());
             }
         }
         Ok(())
@@ -223,11 +229,29 @@ impl<'a, M: Model> Run<'a, M> {
         self.advance_to(Time::NEVER);
         let ended = self.world.now();
         let cut_short = self.is_halted || ended < self.scenario.settings.duration;
+        if self.recorder.report.wants_timeline {
+            self.recorder.read_metrics(ended);
+        }
         let Recorder {
-            mut checks, mut report, expectations, sink, digest, schedule, closing, ..
+            mut checks,
+            mut report,
+            reports,
+            expectations,
+            sink,
+            digest,
+            schedule,
+            closing,
+            ..
         } = self.recorder;
         self.scenario.traffic.report(&self.world, &mut report);
         checks.iter_mut().for_each(|check| check.finish(&WorldView::of(&self.world), &mut report));
+        let errors = (0..).map(PeerId).zip(Reports::finish(reports, ended, &mut report));
+        for (peer, spans) in errors.filter(|(_, spans)| !spans.is_empty()) {
+            sink.record(&Record::Errors(Moment { time: ended, peer }, spans));
+        }
+        if !cut_short {
+            self.scenario.settings.judge_measuring(ended, &mut report);
+        }
         if cut_short {
             report.violations.retain(|violation| violation.invariant != NAMES_DECLARED);
         }

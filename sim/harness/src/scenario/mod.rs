@@ -3,6 +3,7 @@
 mod draft;
 mod inputs;
 mod lines;
+mod measuring;
 mod model;
 mod no_effect;
 mod overruled;
@@ -23,8 +24,9 @@ use std::collections::BTreeMap;
 use waylay_core::checks::{Direction, Vocabulary};
 use waylay_core::kernel::{CHECKSUM_METHOD, Lane, PeerSet};
 use waylay_core::value::{DataFile, Field, Files, Kind, Loader, MemoryFiles, Problem, Value};
+use waylay_netcode::reports::{HEADLINES, entity_of};
 
-use crate::expect::{Expectation, Pattern, PatternIndex, PatternsFit, Undeclared};
+use crate::expect::{Expectation, MetricNames, Pattern, PatternIndex, PatternsFit, Undeclared};
 use crate::log::Header;
 use crate::world::TrafficMetrics;
 
@@ -58,6 +60,8 @@ pub struct Scenario<M: Model> {
     pub(crate) undeclared: Option<Undeclared>,
     /// The peers that patterns name with `on`.
     pub(crate) watched: PeerSet,
+    /// The entities whose own metrics the expectations name.
+    pub(crate) entities: Vec<String>,
     pub(crate) vocabulary: Vocabulary,
     pub(crate) traffic: TrafficMetrics,
     /// Whether it is from a log that 0.1.0 wrote.
@@ -109,6 +113,10 @@ impl<M: Model> Scenario<M> {
         vocabulary.lane(Lane::default(), "main");
         model.declare(&mut vocabulary);
         settings.check_lockstep_is_used(&vocabulary, &loader)?;
+        match M::REPORTS {
+            true => vocabulary.headlines(&HEADLINES),
+            false => settings.refuse_measuring(&loader)?,
+        }
         let traffic = TrafficMetrics::declare(&mut vocabulary, settings.roster());
 
         let mut script =
@@ -121,14 +129,16 @@ impl<M: Model> Scenario<M> {
             Pattern::load(written, &vocabulary, settings.roster(), &actions)
                 .or_else(|problem| Pattern::refused(written, problem, &loader))
         };
-        let metrics = vocabulary.metrics.figures();
+        let metrics = MetricNames::new(&vocabulary, M::REPORTS.then(|| settings.roster()));
         let expectations: Vec<Expectation> = sections
             .expect
             .iter()
-            .map(|written| {
-                Expectation::load(written, &pattern, (&metrics, vocabulary.is_open), &loader)
-            })
+            .map(|written| Expectation::load(written, &pattern, &metrics, &loader))
             .collect::<Result<_, _>>()?;
+        let named = expectations.iter().filter_map(Expectation::metric);
+        let entities =
+            named.filter_map(|name| entity_of(name, settings.roster())).map(str::to_owned);
+        let entities = entities.collect();
         let mut expected = PatternIndex::default();
         for (index, expectation) in expectations.iter().enumerate() {
             expectation.patterns().into_iter().for_each(|pattern| expected.add(pattern, index));
@@ -159,6 +169,7 @@ impl<M: Model> Scenario<M> {
             unproven,
             undeclared,
             watched,
+            entities,
             vocabulary,
             traffic,
             is_of_first_release: false,

@@ -63,6 +63,10 @@ pub trait Model: Sized + Send + Sync + 'static {
     /// reported as recorded under other rules, and not as diverged.
     const RULES: u32 = 1;
 
+    /// Whether its peers may report `truth`, `shown` and the rest, whose metrics only a run can
+    /// tell. With `false`, a scenario that names one is refused, and a sweep needs no trial run.
+    const REPORTS: bool = true;
+
     /// One peer's program.
     type Node: Node + 'static;
 

@@ -5,6 +5,7 @@ use waylay_core::kernel::{Lobby, LobbySpec, PeerSet, Roster, Tick, Time};
 use waylay_core::value::{Field, Fields, Kind, Loader, Problem, Spanned, Value};
 
 use super::lines::late_joiners;
+use super::measuring::WrittenMeasuring;
 use crate::net::{LinkChanges, Network};
 
 /// The newest version of the scenario format.
@@ -44,6 +45,7 @@ pub struct Settings {
     /// The ticks between the states that a log keeps. Default: it keeps none.
     pub log_states_every: Option<u32>,
     lobby: Lobby,
+    pub(super) measuring: Option<Spanned<WrittenMeasuring>>,
 }
 
 /// The sections that need a model to be read.
@@ -92,6 +94,7 @@ impl Settings {
         let seed = fields.optional("seed")?.unwrap_or(0);
         let duration = fields.optional("duration")?.unwrap_or(Spanned::from(Time::from_secs(10)));
         let max_events = fields.optional("max_events")?.unwrap_or(2_000_000_000);
+        let measuring = fields.optional("motion")?;
         let tick_rate = fields.optional("tick_rate")?.unwrap_or(Spanned::from(60));
         let peers: Option<Spanned<Vec<Spanned<String>>>> = fields.optional("peers")?;
         if let Some(base) = fields.value("extends") {
@@ -149,6 +152,7 @@ impl Settings {
                 timeout,
                 log_states_every,
                 lobby,
+                measuring,
             },
             sections,
         ))

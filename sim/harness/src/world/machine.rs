@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use waylay_core::kernel::{
-    Context, Failure, Identity, Moment, Node, NodeState, Observer, Packet, PeerId, Time,
+    Context, Failure, Identity, Moment, Node, NodeState, Observer, Packet, PeerId, Reported, Time,
 };
 
 use super::queued::Queued;
@@ -58,8 +58,13 @@ impl<N: Node> Machine<N> {
     }
 
     /// Begins a new life, with the node that `make` returns.
-    pub fn boot(&mut self, now: Time, make: impl FnOnce(&Identity) -> N) {
-        self.stop();
+    pub fn boot(
+        &mut self,
+        now: Time,
+        make: impl FnOnce(&Identity) -> N,
+        observer: &mut dyn Observer,
+    ) {
+        self.stop(now, observer);
         let life = &mut self.state.identity.life;
         *life = life.wrapping_add(std::mem::replace(&mut self.has_booted, true).into());
         self.state.clock.restart(now);
@@ -67,8 +72,11 @@ impl<N: Node> Machine<N> {
         self.is_running = self.frame == Time::ZERO;
     }
 
-    fn stop(&mut self) {
-        self.node = None;
+    fn stop(&mut self, now: Time, observer: &mut dyn Observer) {
+        if self.node.take().is_some() {
+            let at = Moment { time: now, peer: self.state.identity.me };
+            observer.report(at, self.state.clock.uptime(now), Reported::Stopped);
+        }
         self.state.cancel_wakes();
         self.state.suspect_wakes = Default::default();
         (self.state.last_command_queued, self.state.last_command_settled) = Default::default();
@@ -76,10 +84,10 @@ impl<N: Node> Machine<N> {
         (self.is_running, self.is_paused, self.is_leaving) = (false, false, false);
     }
 
-    pub fn apply_fault(&mut self, now: Time, fault: PeerFault) {
+    pub fn apply_fault(&mut self, now: Time, fault: PeerFault, observer: &mut dyn Observer) {
         let (clock, is_live) = (&mut self.state.clock, self.node.is_some());
         match fault {
-            PeerFault::Crash => self.stop(),
+            PeerFault::Crash => self.stop(now, observer),
             PeerFault::Pause => self.is_paused = is_live,
             PeerFault::Resume => self.is_paused = false,
             PeerFault::Leave => (self.is_paused, self.is_leaving) = (false, is_live),
@@ -98,7 +106,7 @@ impl<N: Node> Machine<N> {
         transport: &mut Transport,
         observer: &mut O,
     ) -> Result<(), Halt> {
-        transport.traffic.delivered += 1;
+        transport.count_delivery(self.state.identity.me, packet);
         if observer.watches_packets() {
             observer
                 .delivered(Moment { time: transport.now, peer: self.state.identity.me }, packet);
@@ -132,14 +140,23 @@ impl<N: Node> Machine<N> {
         let result =
             action(node, &mut Context::new(transport.now, &mut self.state, transport, observer));
         self.is_in_call = false;
-        if result.is_err() || self.state.ending.is_some() { self.end(result) } else { Ok(()) }
+        if result.is_err() || self.state.ending.is_some() {
+            self.end(result, transport.now, observer)
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
-    fn end(&mut self, result: Result<(), Failure>) -> Result<(), Halt> {
+    fn end(
+        &mut self,
+        result: Result<(), Failure>,
+        now: Time,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Halt> {
         let result = result.and(self.state.ending.take().unwrap_or(Ok(())));
         result
-            .map(|()| self.stop())
+            .map(|()| self.stop(now, observer))
             .map_err(|failure| Halt::Failed(self.state.identity.me, failure))
     }
 }

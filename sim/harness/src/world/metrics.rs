@@ -23,6 +23,8 @@ const COSTS: [(&str, Count); 5] = [
 /// Turns what the network carried into metrics: in all, by peer, by lane, and by both.
 pub struct TrafficMetrics {
     rates: Arc<[Rate]>,
+    /// By peer.
+    received: Vec<String>,
 }
 
 impl TrafficMetrics {
@@ -50,13 +52,17 @@ impl TrafficMetrics {
         vocabulary.metrics.higher_is_better().counter("net.packets_delivered");
         let mut metrics = vocabulary.metrics.lower_is_better();
         rates.iter().for_each(|(name, ..)| metrics.gauge(name));
+        let received =
+            roster.names().iter().map(|name| format!("net.received_bytes_per_s[{name}]"));
+        let received = Vec::from_iter(received);
+        received.iter().for_each(|name| metrics.gauge(name));
         COSTS.iter().for_each(|(name, _)| metrics.counter(*name));
         metrics.counter("net.bytes_sent");
         metrics.gauge("net.delay_ms");
         vocabulary.headlines(&["net.packets_sent", "net.packets_lost", "net.bytes_per_s"]);
         vocabulary.events::<NetEvent>();
         vocabulary.names_in(&["PacketTooBig.to"], roster.names());
-        TrafficMetrics { rates }
+        TrafficMetrics { rates, received }
     }
 
     /// Sets the metrics, at the end of a run.
@@ -73,6 +79,9 @@ impl TrafficMetrics {
         };
         for (name, lane, peer) in self.rates.iter() {
             report.metrics.set(name, bytes(*lane, *peer) / world.now().as_secs_f64());
+        }
+        for (name, peer) in self.received.iter().zip(world.roster().all()) {
+            report.metrics.set(name, traffic.bytes_to(peer) as f64 / world.now().as_secs_f64());
         }
         COSTS.iter().for_each(|(name, count)| report.metrics.set(name, count(traffic) as f64));
         report.metrics.set("net.packets_delivered", traffic.delivered as f64);

@@ -70,7 +70,7 @@ impl<N: Node> World<N> {
         observer: &mut impl Observer,
     ) -> Result<(), Halt> {
         self.transport.take_inbound(peer, self.now()).for_each(drop);
-        self.machines[peer.index()].boot(self.transport.now, make);
+        self.machines[peer.index()].boot(self.transport.now, make, observer);
         self.call(peer, observer, N::start)
     }
 
@@ -194,7 +194,7 @@ impl<N: Node> World<N> {
         fault: PeerFault,
         observer: &mut impl Observer,
     ) -> Result<(), Halt> {
-        self.machines[peer.index()].apply_fault(self.transport.now, fault);
+        self.machines[peer.index()].apply_fault(self.transport.now, fault, observer);
         self.catch_up(peer, observer)?;
         match fault {
             PeerFault::Leave => self.call(peer, observer, N::leave),

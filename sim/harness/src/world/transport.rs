@@ -82,7 +82,11 @@ impl Transport {
         let mut transport = Transport {
             now: Time::ZERO,
             wheel: Wheel::new(),
-            traffic: Traffic { bytes: vec![Default::default(); peers], ..Traffic::default() },
+            traffic: Traffic {
+                bytes: vec![Default::default(); peers],
+                received: vec![0; peers],
+                ..Traffic::default()
+            },
             is_watched: false,
             roster: roster.clone(),
             links,
@@ -135,8 +139,17 @@ impl Transport {
         links.fold(most, |least, link| least.min(link.least_delay(self.now)))
     }
 
+    #[inline(always)]
+    pub fn count_delivery(&mut self, to: PeerId, packet: Packet<'_>) {
+        self.traffic.delivered += 1;
+        let bytes =
+            if packet.from == to { 0 } else { packet.bytes.len() + usize::from(self.header) };
+        self.traffic.received[to.index()] += bytes as u64;
+    }
+
     /// Passes on a packet that has reached the relay.
     pub fn forward(&mut self, item: &Queued, observer: &mut dyn Observer) {
+        self.traffic.received[item.next_hop.index()] += u64::from(self.size_of(item.packet()));
         self.route(Hop { from: item.next_hop, to: item.to }, item.to, item.packet(), observer);
     }
 

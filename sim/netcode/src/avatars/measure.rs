@@ -4,16 +4,14 @@ use std::any::Any;
 use std::sync::Arc;
 
 use waylay_core::checks::{Check, Metrics, Report, WorldView};
-use waylay_core::kernel::{Moment, Time};
+use waylay_core::kernel::{Moment, PeerId, Time};
 use waylay_core::parts::Peer;
 
-use super::Setup;
 use super::names::MetricNames;
 use super::peer::{Frame, Sent, Truth};
+use super::setup::{Group, Setup};
 use crate::motion::{Measures, Meter, Traffic};
-
-/// The most frames that wait to be measured, over all views: about 250 MB of them.
-const MAX_FRAMES: usize = 500 * Meter::STRETCH;
+use crate::reports::{AvatarTallies, Entities, Measuring, Tally};
 
 pub(super) fn check(setup: &Arc<Setup>, names: &Arc<MetricNames>) -> Option<Box<dyn Check<Peer>>> {
     let avatars = setup.names().len();
@@ -23,6 +21,7 @@ pub(super) fn check(setup: &Arc<Setup>, names: &Arc<MetricNames>) -> Option<Box<
             names: names.clone(),
             lives: vec![Life::default(); setup.lobby.roster.count()],
             meters: vec![Vec::new(); avatars],
+            shared: None,
             traffic: vec![Traffic::default(); setup.groups.len()],
         })
     })
@@ -35,6 +34,8 @@ struct MotionErrors {
     lives: Vec<Life>,
     /// By avatar and then by peer, once its owner has started.
     meters: Vec<Vec<Meter>>,
+    /// The avatars that can change owner, which are measured as reported entities are.
+    shared: Option<Entities>,
     /// By group.
     traffic: Vec<Traffic>,
 }
@@ -49,28 +50,31 @@ struct Life {
 }
 
 impl MotionErrors {
-    fn start(&mut self, Truth { avatar, motion }: &Truth) {
+    fn start(&mut self, Truth { avatar, motion }: &Truth, report: &Report) {
         let (setup, peers) = (&self.setup, self.lives.len());
         let (group, views) = (setup.group(*avatar), self.meters.len() * (peers - 1).max(1));
         let meter = Meter::new(motion.clone(), setup.view.within)
             .suited_to(&group.strategy, &group.layout)
-            .with_stretch(Meter::STRETCH.min(MAX_FRAMES / views));
+            .with_timeline(report.wants_timeline)
+            .with_stretch(Meter::stretch_for(views));
         self.meters[*avatar].resize(peers, meter);
     }
 
-    fn frame(&mut self, at: Moment, frame: &Frame) {
+    fn frame(&mut self, at: Moment, frame: &Frame, report: &Report) {
         let observer = &mut self.lives[at.peer.index()];
         let last = observer.clock.replace((at.time, frame.uptime));
         observer.lived += last.map_or(Time::ZERO, |(then, _)| at.time - then);
+        self.frame_of_shared(at, frame, report);
 
-        for group in self.setup.groups.iter().filter(|group| group.owner != at.peer) {
+        let is_shown = |group: &&Group| group.owner != at.peer && !group.is_shared();
+        for group in self.setup.groups.iter().filter(is_shown) {
             let played = (self.lives[group.owner.index()].clock)
                 .map(|(then, uptime)| uptime + (at.time - then))
                 .filter(|&played| played.min(frame.uptime) >= self.setup.view.warm_up);
             for &avatar in &group.avatars {
                 match (self.meters[avatar].get_mut(at.peer.index()), played) {
                     (Some(meter), Some(time)) => {
-                        meter.frame(time.as_secs_f64(), frame.poses[avatar])
+                        meter.frame_at(at.time, time.as_secs_f64(), frame.poses[avatar])
                     }
                     (Some(meter), None) => meter.interrupt(),
                     (None, _) => {}
@@ -79,23 +83,59 @@ impl MotionErrors {
         }
     }
 
-    fn report_measures(&self, metrics: &mut Metrics) {
-        let names = &self.names;
-        let mut by_observer = vec![Measures::default(); self.lives.len()];
+    fn frame_of_shared(&mut self, at: Moment, frame: &Frame, report: &Report) {
+        let setup = &self.setup;
+        let shared = || setup.groups.iter().filter(|it| it.is_shared()).map(|it| it.avatars[0]);
+        for (avatar, pose) in shared().filter_map(|avatar| Some((avatar, frame.poses[avatar]?))) {
+            let entities = self.shared.get_or_insert_with(|| {
+                let measuring =
+                    Measuring { warm_up: setup.view.warm_up, within: setup.view.within };
+                Entities::new(measuring, &Vec::from_iter(shared().map(key)), report)
+            });
+            let (name, uptime) = (&key(avatar), frame.uptime);
+            let taken = match frame.owned.iter().find(|(owned, _)| *owned == avatar) {
+                Some((_, false)) => entities.truth(at, uptime, name, pose.position),
+                Some((_, true)) => (entities.truth(at, uptime, name, pose.position))
+                    .and_then(|()| entities.teleport(at, name)),
+                None => entities.shown(at, uptime, name, pose.position),
+            };
+            taken.expect("the avatars are few, and their numbers are valid names");
+        }
+    }
+
+    fn report_measures(&mut self, end: Time, report: &mut Report) {
+        let (names, mut tallies) = (&self.names, vec![Tally::default(); self.lives.len()]);
+        let mut shared = Vec::new();
+        if let Some(mut entities) = self.shared.take() {
+            shared = entities.finish(end, report);
+            tallies = entities.tallies;
+        }
+        let metrics = &mut report.metrics;
         for (avatar, (meters, names)) in self.meters.iter().zip(&names.avatars).enumerate() {
             let mut all = Measures::default();
-            for peer in self.setup.viewers.without(self.setup.owner(avatar)) {
-                let view = meters.get(peer.index()).map(Meter::measures).unwrap_or_default();
-                names.report(Some(peer.index()), &view, metrics);
-                by_observer[peer.index()].merge(&view);
-                all.merge(&view);
+            let mut add = |peer: PeerId, view: &Measures| {
+                names.report(Some(peer.index()), view, metrics);
+                all.merge(view);
+            };
+            if self.setup.group(avatar).is_shared() {
+                let views = shared.iter().filter(|(name, _)| *name == key(avatar));
+                views.flat_map(|(_, views)| views).for_each(|(peer, view)| add(*peer, view));
+            } else {
+                for peer in self.setup.viewers.without(self.setup.owner(avatar)) {
+                    let view = meters.get(peer.index()).map(Meter::measures).unwrap_or_default();
+                    add(peer, &view);
+                    tallies[peer.index()].views.merge(&view);
+                }
             }
             names.report(None, &all, metrics);
         }
-        for (peer, measures) in by_observer.iter().enumerate() {
-            names.overall.report(Some(peer), measures, metrics);
+        for (peer, tally) in tallies.iter().enumerate() {
+            names.overall.report(Some(peer), &tally.views, metrics);
         }
-        names.overall.report(None, &by_observer.into_iter().sum(), metrics);
+        let all = Tally::of_all(&tallies);
+        names.overall.report(None, &all.views, metrics);
+        names.report_ownership(&tallies, &all, metrics);
+        report.handed_on = Some(Box::new(AvatarTallies(tallies)));
     }
 
     fn report_traffic(&self, end: Time, metrics: &mut Metrics) {
@@ -104,6 +144,7 @@ impl MotionErrors {
         for (group, traffic) in self.setup.groups.iter().zip(&self.traffic) {
             let Life { clock, lived } = self.lives[group.owner.index()];
             let seconds = (lived + clock.map_or(Time::ZERO, |(then, _)| end - then)).as_secs_f64();
+            let seconds = if group.is_shared() { end.as_secs_f64() } else { seconds };
             let sharers = group.avatars.len() as f64;
             let [mean, peak] =
                 [traffic.bytes() as f64 / seconds, traffic.peak() as f64].map(|all| all / sharers);
@@ -118,14 +159,19 @@ impl MotionErrors {
     }
 }
 
+/// What an avatar is called among the entities.
+fn key(avatar: usize) -> String {
+    avatar.to_string()
+}
+
 impl Check<Peer> for MotionErrors {
-    fn witness(&mut self, at: Moment, fact: &dyn Any, _: &mut Report) {
+    fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
         if let Some(frame) = fact.downcast_ref() {
-            self.frame(at, frame);
+            self.frame(at, frame, report);
         } else if let Some(&Sent { group, bytes }) = fact.downcast_ref() {
             self.traffic[group].add(at.time, bytes + self.setup.groups[group].layout.header);
         } else if let Some(truth) = fact.downcast_ref() {
-            self.start(truth);
+            self.start(truth, report);
         }
     }
 
@@ -133,11 +179,12 @@ impl Check<Peer> for MotionErrors {
     fn inspect(&mut self, world: &WorldView<'_, Peer>, _: &mut Report) {
         for gone in world.roster().all() - world.live() {
             self.lives[gone.index()].clock = None;
+            self.shared.iter_mut().for_each(|it| it.stop(Moment { time: world.now(), peer: gone }));
         }
     }
 
     fn finish(&mut self, world: &WorldView<'_, Peer>, report: &mut Report) {
-        self.report_measures(&mut report.metrics);
+        self.report_measures(world.now(), report);
         self.report_traffic(world.now(), &mut report.metrics);
     }
 }

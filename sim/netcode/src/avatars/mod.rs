@@ -4,6 +4,7 @@
 //! receivers are given the wall clock, so that a script can offset it or make it jump.
 
 mod greetings;
+mod handover;
 mod measure;
 mod names;
 mod part;
@@ -12,6 +13,6 @@ mod pings;
 mod setup;
 
 pub use greetings::{Greeting, GreetingsPart};
-pub use part::AvatarsPart;
+pub use part::{AvatarsPart, GiveAvatar};
 pub use peer::Avatars;
 pub use setup::{Avatar, Setup, View};

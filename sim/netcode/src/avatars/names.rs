@@ -1,14 +1,18 @@
 //! The names of the `motion.*` metrics, worked out once for all runs.
 
-use waylay_core::checks::{Direction, Metrics, Vocabulary};
+use waylay_core::checks::{Metrics, Vocabulary};
 use waylay_core::kernel::{PeerId, PeerSet, Roster};
 
 use super::setup::{Group, Setup};
 use crate::motion::Measures;
+use crate::reports::{Tally, direction};
 
 pub(super) struct MetricNames {
     pub overall: Subject,
     pub avatars: Vec<Subject>,
+    /// What follows the names of the metrics of ownership: for each peer, and last for all. There
+    /// are none unless some avatar can change owner.
+    ownership: Vec<String>,
 }
 
 /// The names of the metrics of one avatar, or of all together.
@@ -29,7 +33,10 @@ impl MetricNames {
         let avatar = |(avatar, name)| {
             Subject::new(name, std::slice::from_ref(setup.group(avatar)), setup.viewers, roster)
         };
+        let suffixes =
+            roster.names().iter().map(|peer| format!("[@{peer}]")).chain([String::new()]);
         MetricNames {
+            ownership: suffixes.filter(|_| setup.groups.iter().any(Group::is_shared)).collect(),
             overall: Subject::new("", &setup.groups, setup.viewers, roster),
             avatars: setup.names().iter().enumerate().map(avatar).collect(),
         }
@@ -38,23 +45,25 @@ impl MetricNames {
     pub fn declare(&self, vocabulary: &mut Vocabulary) {
         for subject in [&self.overall].into_iter().chain(&self.avatars) {
             for names in [&subject.measures].into_iter().chain(&subject.observers) {
-                for (name, (measure, _)) in names.iter().zip(Measures::default().named()) {
-                    let mut metrics = vocabulary.metrics.directed(direction(measure));
-                    name.iter().for_each(|name| metrics.gauge(name));
+                for name in names.iter().flatten() {
+                    vocabulary.metrics.directed(direction(name)).gauge(name);
                 }
             }
             let mut metrics = vocabulary.metrics.lower_is_better();
             subject.traffic.iter().for_each(|name| metrics.gauge(name));
         }
+        for suffix in &self.ownership {
+            for (name, _) in Tally::default().ownership() {
+                vocabulary.metrics.directed(direction(&name)).gauge(name + suffix);
+            }
+        }
     }
-}
 
-/// Which way one of [`Measures::named`] is better. Most are errors and delays.
-fn direction(measure: &str) -> Option<Direction> {
-    match measure {
-        "frames" => Some(Direction::Higher),
-        "teleport_frames" => None,
-        _ => Some(Direction::Lower),
+    /// Reports the changes of owner in each peer's tally, and in that of all.
+    pub fn report_ownership(&self, tallies: &[Tally], all: &Tally, metrics: &mut Metrics) {
+        for (suffix, tally) in self.ownership.iter().zip(tallies.iter().chain([all])) {
+            tally.ownership().into_iter().for_each(|(name, it)| metrics.set(&(name + suffix), it));
+        }
     }
 }
 
@@ -75,7 +84,8 @@ impl Subject {
             Measures::default().named().map(|(measure, _)| name(measure)).into()
         };
         let observer = |peer: PeerId| {
-            let observes = viewers.contains(peer) && groups.iter().any(|group| group.owner != peer);
+            let observes =
+                viewers.contains(peer) && groups.iter().any(|group| group.may_reach(peer));
             if observes { measures(&format!("[{name}@{}]", roster.name(peer))) } else { Vec::new() }
         };
         let suffix = if name.is_empty() { String::new() } else { format!("[{name}]") };

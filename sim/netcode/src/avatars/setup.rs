@@ -14,6 +14,8 @@ pub struct Avatar {
     pub name: Spanned<String>,
     /// The peer that moves it.
     pub owner: PeerId,
+    /// The other peers that it can be handed over to. Default: none.
+    pub may_own: PeerSet,
     /// How it is sent and smoothed.
     pub strategy: Strategy,
     /// What is sent about it. The tick rate is replaced by the lobby's.
@@ -29,7 +31,8 @@ impl Avatar {
     pub fn new(name: &str, owner: PeerId, strategy: Strategy, motion: impl Into<Motion>) -> Avatar {
         let (name, motion) = (name.to_owned().into(), motion.into());
         let (layout, start) = (Layout::default(), motion.sample(0.0, 0.0));
-        Avatar { name, owner, strategy, layout, motion: Box::new(move |_| motion.clone()), start }
+        let motion = Box::new(move |_| motion.clone());
+        Avatar { name, owner, may_own: PeerSet::EMPTY, strategy, layout, motion, start }
     }
 }
 
@@ -50,14 +53,26 @@ impl Default for View {
     }
 }
 
-/// The avatars of one owner that have the same strategy, and so share packets.
+/// The avatars of one owner that have the same strategy, and so share packets. One that can change
+/// owner has a group to itself.
 pub(super) struct Group {
+    /// The owner at the start, and every peer that may be.
     pub owner: PeerId,
+    pub owners: PeerSet,
     pub strategy: Strategy,
     pub layout: Layout,
     pub avatars: Vec<usize>,
-    /// The first byte of its packets, if its owner has other groups.
-    pub tag: Option<u8>,
+}
+
+impl Group {
+    pub fn is_shared(&self) -> bool {
+        self.owners.len() > 1
+    }
+
+    /// Whether `peer` may have to show it from another's updates.
+    pub fn may_reach(&self, peer: PeerId) -> bool {
+        !self.owners.without(peer).is_empty()
+    }
 }
 
 /// The avatars of a game, numbered in the order in which they were added.
@@ -95,7 +110,8 @@ impl Setup {
 
     /// Adds an avatar.
     pub fn with(mut self, mut avatar: Avatar) -> Result<Setup, Problem> {
-        if avatar.owner.index() >= self.owned.len() {
+        avatar.may_own.insert(avatar.owner);
+        if !(avatar.may_own - self.lobby.roster.all()).is_empty() {
             return Err(Problem::at(avatar.name.span, "this avatar's owner is not in the lobby"));
         } else if (self.names.add(&avatar.name)? + 1) * self.owned.len() > MAX_VIEWS {
             return Err(Problem::new(format!("avatars times peers is at most {MAX_VIEWS}")));
@@ -106,7 +122,7 @@ impl Setup {
         let members = &mut self.groups[group].avatars;
         self.places.push((group, members.len() as u32));
         members.push(self.avatars.len());
-        self.viewers.insert(avatar.owner);
+        self.viewers = self.viewers | avatar.may_own;
         self.avatars.push(avatar);
         Ok(self)
     }
@@ -116,7 +132,7 @@ impl Setup {
         &self.names
     }
 
-    /// The peer that moves `avatar`.
+    /// The peer that moves `avatar` at the start.
     pub fn owner(&self, avatar: usize) -> PeerId {
         self.group(avatar).owner
     }
@@ -153,6 +169,12 @@ impl Setup {
         self.places[avatar]
     }
 
+    /// The first byte of the packets that `owner` sends for a group, if it has others.
+    pub(super) fn tag(&self, owner: PeerId, group: usize) -> Option<u8> {
+        let owned = Some(&self.owned[owner.index()]).filter(|owned| owned.len() > 1)?;
+        owned.iter().position(|&index| index == group).map(|place| place as u8)
+    }
+
     /// The group that a packet belongs to, and the packet less its tag.
     pub(super) fn group_of_packet<'a>(
         &self,
@@ -168,11 +190,14 @@ impl Setup {
     /// The group for `avatar`, widened to carry all that its layout has.
     fn join_group(
         &mut self,
-        Avatar { owner, strategy, layout, .. }: &Avatar,
+        Avatar { owner, may_own, strategy, layout, .. }: &Avatar,
     ) -> Result<usize, Problem> {
-        let owned = &mut self.owned[owner.index()];
-        let fits =
-            |group: &Group| group.strategy == *strategy && group.layout.world == layout.world;
+        let owned = &self.owned[owner.index()];
+        let fits = |group: &Group| {
+            (group.owners | *may_own).len() == 1
+                && group.strategy == *strategy
+                && group.layout.world == layout.world
+        };
         if let Some(&index) = owned.iter().find(|&&index| fits(&self.groups[index])) {
             let shared = &mut self.groups[index].layout;
             shared.three_d |= layout.three_d;
@@ -181,19 +206,20 @@ impl Setup {
             shared.speed = shared.speed.min(layout.speed);
             return Ok(index);
         }
-        let tag = u8::try_from(owned.len()).map_err(|_| {
-            Problem::new("one peer's avatars have at most 256 different strategies")
-        })?;
-        if let Some(&first) = owned.first() {
-            self.groups[first].tag = Some(0);
+        for peer in *may_own {
+            let owned = &mut self.owned[peer.index()];
+            u8::try_from(owned.len()).map_err(|_| {
+                Problem::new("one peer's avatars have at most 256 different strategies")
+                    .hint("each avatar with `may_own` counts as one")
+            })?;
+            owned.push(self.groups.len());
         }
-        owned.push(self.groups.len());
         self.groups.push(Group {
             owner: *owner,
+            owners: *may_own,
             strategy: strategy.clone(),
             layout: layout.clone(),
             avatars: Vec::new(),
-            tag: (tag > 0).then_some(tag),
         });
         Ok(self.groups.len() - 1)
     }

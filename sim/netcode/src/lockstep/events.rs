@@ -1,10 +1,13 @@
 //! What the lockstep reports: events for everyone, and facts for its checks.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use waylay_core::kernel::{PeerSet, Tick, Time};
+use waylay_core::parts::Rebuilder;
 
 use super::view::View;
 
@@ -63,14 +66,24 @@ pub enum LockstepEvent {
 /// One player's input for one tick: the number of its commands, and then each in turn.
 pub(super) type Input = SmallVec<[u8; 16]>;
 
+/// Makes a copy of the game, before its first tick.
+pub(super) type NewGame = Rc<dyn Fn() -> Box<dyn Rebuilder>>;
+
 /// What a peer tells the checks.
 pub(super) enum Fact {
     /// It has given this input, as the member that it has been `since` that epoch.
     Sealed { since: u32, tick: u32, input: Input },
     /// The tick that it is about to confirm had events, with this checksum.
     Emitted(u64),
-    /// Its copy that predicts differs from the confirmed one, as these lines tell.
-    PredictionDiverged(Vec<String>),
+    /// Another of its copies differs from the confirmed one, which breaks this invariant, as these
+    /// lines tell.
+    CopyDiverged(&'static str, Vec<String>),
+    /// It has started, with a game that this makes a copy of.
+    Plays(NewGame),
+    /// Its state after the tick that it is the first to confirm, unless that cannot be saved.
+    Saved(Cell<Option<Vec<u8>>>),
+    /// `Game::play` has given input for two ticks at once, which the game predicts to be held.
+    HeldInBunches,
     /// This is the latest membership that it knows of.
     Learnt(View),
     /// It has started, or taken over a state, and will confirm this tick next.

@@ -99,7 +99,8 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     /// Declares the game's metrics, and the names that its events use.
     fn declare(setup: &Self::Setup, vocabulary: &mut Vocabulary) {}
 
-    /// What `player` does on seeing `tick` confirmed, for a game that can play itself.
+    /// What `player` does on seeing `tick` confirmed, for a game that can play itself. Ticks are
+    /// confirmed in bunches, so for held buttons use [`input`](Game::input).
     fn play(
         &self,
         setup: &Self::Setup,
@@ -110,8 +111,31 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
         Vec::new()
     }
 
-    /// Under rollback, the guess at a player's missing input, given its last, which was not empty.
-    /// The default suits commands. For buttons that are held, return `last.to_vec()`.
+    /// For a game of held buttons: the input of a player who holds none.
+    ///
+    /// A `Command` is then all that a player holds, and [`Step::commands`] has exactly one for
+    /// each player on every tick. One that a script gives is held until the next. A missing input
+    /// is predicted to be the last, and a player who is not in the game is idle.
+    fn idle_input(setup: &Self::Setup) -> Option<Self::Command> {
+        None
+    }
+
+    /// For a game of held buttons that can play itself: changes what `player` holds, or leaves it.
+    ///
+    /// It is called on that player's peer, once for each `tick`, as the input for it is sent. The
+    /// state is the predicted one under rollback, and otherwise the confirmed one.
+    fn input(
+        &self,
+        setup: &Self::Setup,
+        player: PeerId,
+        tick: Tick,
+        held: &mut Self::Command,
+        luck: &mut Stream,
+    ) {
+    }
+
+    /// Under rollback, the guess at a player's missing commands, given its last, which were not
+    /// empty. A game of [held buttons](Game::idle_input) is not asked.
     fn predict(setup: &Self::Setup, last: &[Self::Command]) -> Vec<Self::Command> {
         Vec::new()
     }
@@ -119,6 +143,12 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     /// Draws what a player would see, for `waylay view`. This is the state that is
     /// [shown](super::Lockstep::shown), which may be ahead of the confirmed one.
     fn picture(&self, setup: &Self::Setup, viewpoint: Viewpoint<'_>, picture: &mut Picture) {}
+
+    /// A copy of the state, for rollback: `Some(self.clone())`. By default it is saved and loaded,
+    /// which is slower. The saved form is checked either way, since a peer that rejoins needs it.
+    fn copy(&self) -> Option<Self> {
+        None
+    }
 
     /// The state as bytes, for a peer that joins. They travel, so equal states must give equal
     /// bytes if runs are to repeat. The default sorts hash tables.
@@ -146,7 +176,8 @@ pub struct Step<'a, G: Game> {
     pub lobby: &'a Lobby,
     /// Which tick this is.
     pub tick: Tick,
-    /// This tick's commands, by player and then in the order given.
+    /// This tick's commands, by player and then in the order given. A game of
+    /// [held buttons](Game::idle_input) has exactly one for each player.
     pub commands: &'a [(PeerId, G::Command)],
     /// The players who have departed since the last tick. Deal with these first: one who is also
     /// in `joined` has gone and come back.

@@ -10,6 +10,9 @@ use super::events::Fact;
 use super::invariants::{Agreement, ExactlyOnce, Liveness};
 use super::{Config, Game, LANE, LockstepEvent};
 
+const BUNCHES: &str = "`Game::play` gives held input in bunches, so some ticks get none and the \
+                       rollbacks are too many; use `Game::idle_input` and `Game::input`";
+
 /// Declares the events, metrics and lane of a lockstep over `G`, and the game's own.
 pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Vocabulary) {
     let roster = &config.lobby.roster;
@@ -117,6 +120,9 @@ impl<N> Check<N> for Measures {
             Some(Fact::Stalled(true)) => self.stalls[at.peer.index()].since = Some(at.time),
             Some(Fact::Stalled(false) | Fact::Resumes(0)) => {
                 self.stalls[at.peer.index()].end(at.time)
+            }
+            Some(Fact::HeldInBunches) if !report.remarks.iter().any(|it| it == BUNCHES) => {
+                report.remark(BUNCHES);
             }
             Some(Fact::RolledBack(ticks)) => {
                 let frame = &mut self.frames[at.peer.index()];

@@ -10,13 +10,16 @@
 
 mod compact;
 mod config;
+mod differences;
 mod events;
 mod game;
+mod held;
 mod invariants;
 mod measures;
 mod part;
 mod peer;
 mod preview;
+mod reload;
 mod replica;
 mod rollback;
 mod session;
@@ -24,6 +27,7 @@ mod sorted;
 mod view;
 
 pub use config::{Config, ConfigSpec, InputDelay};
+pub use differences::{changes_between, lost_on_load};
 pub use events::{LockstepEvent, Sign};
 pub use game::{Game, Step};
 pub use measures::{checks, declare};
@@ -43,3 +47,7 @@ pub const AGREEMENT: &str = "lockstep.agreement";
 /// The name of the invariant that is broken when the predicted copy differs from the confirmed
 /// one on the same inputs.
 const ROLLBACK: &str = "lockstep.rollback";
+
+/// The name of the invariant that is broken when a copy that is loaded from the saved form goes
+/// another way than its original.
+const SAVED_FORM: &str = "lockstep.saved_form";

@@ -1,6 +1,7 @@
 //! [`Lockstep`]: the protocol of one peer, joined to its copies of the game.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::sync::Arc;
 
 use waylay_core::kernel::{
@@ -9,6 +10,8 @@ use waylay_core::kernel::{
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::Value;
 
+use super::events::Fact;
+use super::held::Held;
 use super::preview::Preview;
 use super::rollback::Rollback;
 use super::session::{Next, Session};
@@ -43,8 +46,11 @@ pub struct Lockstep<G: Game> {
     confirmed: ConfirmedTick,
     rollback: Option<Box<Rollback<G>>>,
     preview: Preview<G>,
-    /// For [`Game::play`].
+    /// This player's input, in a game of held buttons.
+    held: Option<Held<G>>,
+    /// For [`Game::play`] and [`Game::input`].
     luck: Stream,
+    has_started: bool,
     /// The last that [`run`](Lockstep::run) passed on.
     update: Option<Update>,
 }
@@ -71,15 +77,22 @@ impl<G: Game> Lockstep<G> {
             rollback: (config.rollback > 0 && config.lobby.players.contains(identity.me))
                 .then(|| Box::new(Rollback::new(replica()))),
             preview: Preview::new(),
+            held: G::idle_input(&setup)
+                .filter(|_| config.lobby.players.contains(identity.me))
+                .map(Held::new),
+            has_started: false,
             luck: identity.stream("play"),
             update: None,
         }
     }
 
-    /// Gives a command. It goes into this player's next input, or waits until it is a member.
+    /// Gives a command. It goes into this player's next input, or waits until it is a member. In a
+    /// game of [held buttons](Game::idle_input) it is held until the next, and for at least a tick.
     pub fn submit(&mut self, command: &G::Command, cx: &Context<'_>) -> Result<(), Failure> {
         cx.command_queued();
-        self.session.submit(command, cx.uptime())
+        let Some(held) = &mut self.held else { return self.session.submit(command, cx.uptime()) };
+        held.submit(command, cx.uptime());
+        Ok(())
     }
 
     /// Takes in a packet.
@@ -100,12 +113,21 @@ impl<G: Game> Lockstep<G> {
         if tick + 1 == self.next_tick() {
             cx.offer_state(tick, || self.replica.dump_state(tick));
         }
-        match self.session.next(&mut self.confirmed, cx) {
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.session.begin(cx);
+            cx.witness(&Fact::Plays(self.replica.maker()));
+        }
+        match self.next(cx)? {
             Some(Next::Tick) => {
                 self.confirmed.checksum = self.replica.step(&self.confirmed)?;
                 self.report(cx)?;
                 if let Some(rollback) = &mut self.rollback {
                     rollback.confirm(&self.confirmed, &self.replica, cx);
+                    // One peer is enough.
+                    let is_checker = self.session.members().first() == Some(cx.me());
+                    if let Some(reloaded) = rollback.reloaded.as_mut().filter(|_| is_checker) {
+                        reloaded.follow(&self.confirmed, &self.replica, cx)?;
+                    }
                 }
                 Ok(Some(Update::Tick))
             }
@@ -129,6 +151,27 @@ impl<G: Game> Lockstep<G> {
         }
     }
 
+    #[inline]
+    fn next(&mut self, cx: &mut Context<'_>) -> Result<Option<Next>, Failure> {
+        let Some(held) = &mut self.held else {
+            return Ok(self.session.next(&mut self.confirmed, None, cx));
+        };
+        let predicted = self.rollback.as_ref().filter(|_| self.session.is_admitted());
+        let game = predicted.map_or(self.replica.state(), |rollback| rollback.state());
+        let (me, now, is_leaving, mut failure) =
+            (cx.me(), cx.uptime(), self.session.is_leaving(), None);
+        let mut seal = |tick| {
+            let sealed = held.seal(now, |held| {
+                if !is_leaving {
+                    game.input(self.replica.setup(), me, Tick(tick), held, &mut self.luck);
+                }
+            });
+            sealed.map_err(|why| failure = Some(why)).unwrap_or_default()
+        };
+        let next = self.session.next(&mut self.confirmed, Some(&mut seal), cx);
+        failure.map_or(Ok(next), Err)
+    }
+
     /// Polls until there is nothing more. After each update it submits what [`Game::play`] asks
     /// for, and calls `updated`.
     #[inline]
@@ -140,9 +183,15 @@ impl<G: Game> Lockstep<G> {
         while let Some(update) = self.poll(cx)? {
             if update == Update::Tick && self.is_playing() {
                 let (game, setup) = (self.replica.state(), self.replica.setup());
-                for command in game.play(setup, cx.me(), self.confirmed.tick, &mut self.luck) {
-                    self.submit(&command, cx)?;
+                let commands = game.play(setup, cx.me(), self.confirmed.tick, &mut self.luck);
+                if !commands.is_empty()
+                    && self.rollback.is_some()
+                    && self.session.has_unsealed()
+                    && G::predict(setup, &commands).len() == commands.len()
+                {
+                    cx.witness(&Fact::HeldInBunches);
                 }
+                commands.iter().try_for_each(|command| self.submit(command, cx))?;
             }
             self.update = Some(update);
             updated(self, cx);
@@ -177,6 +226,9 @@ impl<G: Game> Lockstep<G> {
                 .into_iter()
                 .for_each(|peer| first.emit(&LockstepEvent::PeerJoined { peer: name(peer) }));
             self.replica.report(first);
+            if checksum.is_some() || hashed.is_some() {
+                first.offer_saved(|| Fact::Saved(Cell::new(self.replica.state().save().ok())));
+            }
         });
         if let Some(checksum) = checksum {
             self.session.note_checksum(tick.0, checksum, cx);

@@ -1,6 +1,7 @@
 //! A game's state, moved on by confirmed ticks. It knows nothing of the network.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use waylay_core::checks::resume_with;
@@ -11,7 +12,7 @@ use waylay_core::kernel::{
 use waylay_core::parts::Rebuilder;
 use waylay_core::value::{Problem, Value};
 
-use super::events::Fact;
+use super::events::{Fact, NewGame};
 use super::game::Output;
 use super::{Config, Game, Step, compact};
 
@@ -22,6 +23,8 @@ pub struct Replica<G: Game> {
     config: Arc<Config>,
     seed: u64,
     commands: Vec<(PeerId, G::Command)>,
+    /// In a game of held buttons, what an empty input stands for.
+    idle: Option<G::Command>,
     output: Output<G::Event>,
 }
 
@@ -42,6 +45,7 @@ impl<G: Game> Replica<G> {
         };
         Replica {
             state: G::new(&setup, &config.lobby, seed),
+            idle: G::idle_input(&setup),
             setup,
             config,
             seed,
@@ -80,6 +84,13 @@ impl<G: Game> Replica<G> {
                 compact::why_unread(error)
             ))
         })?;
+        if let Some(idle) = &self.idle {
+            for (place, player) in self.config.lobby.players.into_iter().enumerate() {
+                if self.commands.get(place).is_none_or(|(giver, _)| *giver != player) {
+                    self.commands.insert(place, (player, idle.clone()));
+                }
+            }
+        }
         self.output.violations.clear();
         self.output.events.clear();
         self.output.others.clear();
@@ -177,10 +188,28 @@ impl<G: Game> Replica<G> {
         Replica::new(self.setup.clone(), self.config.clone(), self.seed)
     }
 
-    /// Another copy of the game, by way of its saved form.
+    /// What makes such copies, for a check that knows no game.
+    pub(super) fn maker(&self) -> NewGame {
+        let (setup, config, seed) = (self.setup.clone(), self.config.clone(), self.seed);
+        Rc::new(move || Box::new(Replica::<G>::new(setup.clone(), config.clone(), seed)))
+    }
+
+    /// Another copy of the game, as it is now.
     pub(super) fn copy(&self) -> Result<Replica<G>, Failure> {
         let mut copy = self.afresh();
-        copy.restore(&self.state.save()?).map(|()| copy)
+        copy.copy_from(self).map(|()| copy)
+    }
+
+    /// Takes over the state of `other`: by [`Game::copy`], or else by way of its saved form.
+    pub(super) fn copy_from(&mut self, other: &Replica<G>) -> Result<(), Failure> {
+        let Some(state) = other.state.copy() else { return self.restore(&other.state.save()?) };
+        self.state = state;
+        self.output.events.clear();
+        Ok(())
+    }
+
+    pub(super) fn has_held_input(&self) -> bool {
+        self.idle.is_some()
     }
 
     /// Takes over a state that was [saved](Game::save).

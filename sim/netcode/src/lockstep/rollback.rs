@@ -1,20 +1,23 @@
 //! Rollback: a second copy of the game, which runs ahead of the confirmed one on guessed inputs.
 //!
-//! When a guess turns out wrong, the copy is loaded from the confirmed state and stepped again.
-//! So nothing is saved while the guesses are right. Its events, and its checksums, go nowhere,
+//! When a guess turns out wrong, the copy is made afresh from the confirmed state and stepped again.
+//! So nothing is copied while the guesses are right. Its events, and its checksums, go nowhere,
 //! except that a tick which was guessed right must come out as the confirmed one does.
 
 use std::collections::VecDeque;
 
 use waylay_core::kernel::{ConfirmedTick, Context, Failure, Inputs, PeerId, Tick, wire};
-use waylay_core::value::{Change, Value};
+use waylay_core::value::Value;
 
 use super::events::Fact;
+use super::reload::Reloaded;
 use super::session::Session;
-use super::{Game, ROLLBACK, Replica, compact};
+use super::{Game, ROLLBACK, Replica, compact, differences};
 
 pub(super) struct Rollback<G: Game> {
     shown: Replica<G>,
+    /// The check of the saved form, if the copy is not made through that.
+    pub reloaded: Option<Reloaded<G>>,
     /// What it was stepped with, from the first tick that is not confirmed.
     guesses: VecDeque<ConfirmedTick>,
     /// Whether one of the ticks that it has played is known to have been guessed wrong.
@@ -37,6 +40,7 @@ impl<G: Game> Rollback<G> {
         let last_inputs = vec![Vec::new(); shown.lobby().roster.count()];
         let (guesses, ahead, latest) = (VecDeque::new(), Vec::new(), last_inputs.clone());
         Rollback {
+            reloaded: shown.state().copy().map(|_| Reloaded::new(shown.afresh())),
             shown,
             guesses,
             is_wrong: false,
@@ -92,25 +96,29 @@ impl<G: Game> Rollback<G> {
         if std::mem::replace(&mut self.has_diverged, true) {
             return;
         }
-        let message = "with the same inputs, the copy that predicts has another state than the \
-                       confirmed one: is something left out of the saved form, or does the step \
-                       depend on more than the state?";
-        cx.violate(ROLLBACK, format_args!("at tick {tick}, {message}"));
+        let [left, right] = self.states_beside(truth).unwrap_or_default();
+        let cause = differences::lost_on_load(&left, &right).unwrap_or(match self.reloaded {
+            Some(_) => "does `copy` leave something out, or does the step depend on more than the state?",
+            None => "is something left out of the saved form, or does the step depend on more than the state?",
+        });
+        let what =
+            "with the same inputs, the copy that predicts has another state than the confirmed one";
+        cx.violate(ROLLBACK, format_args!("at tick {tick}, {what}: {cause}"));
 
-        let changes = self.changes_from(truth).unwrap_or_default();
         let last = self.guesses.back().map_or(tick, |guess| guess.tick);
-        let heading = (!changes.is_empty())
-            .then(|| format!("the fields that differ once both have stepped tick {last}:"));
-        let fields = Change::describe_all(&changes, ["the confirmed copy", "the predicted one"]);
-        let fields = fields.iter().map(|field| format!("  {field}"));
-        cx.witness(&Fact::PredictionDiverged(heading.into_iter().chain(fields).collect()));
+        let heading = format!("the fields that differ once both have stepped tick {last}:");
+        let names = ["the confirmed copy", "the predicted one"];
+        cx.witness(&Fact::CopyDiverged(
+            ROLLBACK,
+            differences::describe(heading, [&left, &right], names),
+        ));
     }
 
-    /// How the copy differs from `truth`. It has run ahead, so `truth` is put through its guesses.
-    fn changes_from(&self, truth: &Replica<G>) -> Result<Vec<Change>, Failure> {
+    /// The state of `truth` and of the copy. That has run ahead, so `truth` is put through its guesses.
+    fn states_beside(&self, truth: &Replica<G>) -> Result<[Value; 2], Failure> {
         let mut ahead = truth.copy()?;
         self.guesses.iter().try_for_each(|guess| ahead.step_unhashed(guess))?;
-        Ok(Value::of(ahead.state())?.changes_to(&Value::of(self.state())?))
+        Ok([Value::of(ahead.state())?, Value::of(self.state())?])
     }
 
     fn note_miss(&mut self, guess: &ConfirmedTick, truth: &ConfirmedTick, cx: &mut Context<'_>) {
@@ -145,7 +153,7 @@ impl<G: Game> Rollback<G> {
                 cx.count("lockstep.rollbacks", 1.0);
                 cx.witness(&Fact::RolledBack(again));
             }
-            self.shown.restore(&confirmed.state().save()?)?;
+            self.shown.copy_from(confirmed)?;
             self.guesses.clear();
             self.is_stale = false;
         }
@@ -173,7 +181,7 @@ impl<G: Game> Rollback<G> {
             match known {
                 Some([]) => latest.clear(),
                 Some(input) => input.clone_into(latest),
-                None if latest.is_empty() => {}
+                None if latest.is_empty() || self.shown.has_held_input() => {}
                 None => match predict::<G>(self.shown.setup(), latest) {
                     Ok(guess) => *latest = guess,
                     Err(failure) => result = Err(failure),

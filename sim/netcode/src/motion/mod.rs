@@ -54,7 +54,8 @@ mod world;
 
 pub use greetings::Greetings;
 pub use layout::Layout;
-pub use measure::{Measures, Meter, Traffic};
+pub use measure::{ErrorSpan, Measures, Meter, Traffic};
+pub(crate) use measure::{Frame, GAP};
 pub use pose::{Pose, Sample, Up, Vec3, turn, wrap};
 pub(crate) use receive::Clock;
 pub use receive::{MAX_ENTITIES, Playback, Receiver, Smoother};

@@ -80,6 +80,13 @@ impl From<[f64; 3]> for Vec3 {
     }
 }
 
+impl From<Vec3> for waylay_core::kernel::Position {
+    #[inline]
+    fn from(point: Vec3) -> Self {
+        point.to_array().into()
+    }
+}
+
 impl Add for Vec3 {
     type Output = Vec3;
     #[inline]

@@ -46,15 +46,26 @@ impl Errors {
         }
     }
 
-    pub fn charts(&self, scene: &str, names: &[String]) -> impl Iterator<Item = Chart> {
+    /// If the scene `is_metered`, its errors are charted from the metrics' own frames instead.
+    pub fn charts(
+        &self,
+        scene: &str,
+        names: &[String],
+        is_metered: bool,
+    ) -> impl Iterator<Item = Chart> {
         let panels = || names.iter().zip(&self.panels).enumerate();
-        let errors = panels().filter_map(|(ink, (name, panel))| {
+        let errors = panels().filter(|_| !is_metered).filter_map(|(ink, (name, panel))| {
             panel.squared_errors.series(name, ink, |bucket| bucket.mean().sqrt())
         });
         let updates = panels().filter_map(|(ink, (name, panel))| panel.updates.rates(name, ink));
         let note = "From where each body is shown to where its owner has it at that moment, so delay counts too.";
         [
-            self.span.chart(&format!("{scene}: error"), note, "rms distance (units)", errors),
+            self.span.chart(
+                &format!("{scene}: present error"),
+                note,
+                "rms distance (units)",
+                errors,
+            ),
             self.span.chart(
                 &format!("{scene}: updates"),
                 "Received, of all bodies together.",

@@ -102,7 +102,7 @@ impl Animation {
             if let Some(state) = picture.state() {
                 self.states.add(panel, self.frames as i32, picture.tick, state);
             }
-            picture.scenes().iter().for_each(|scene| self.take(panel, scene));
+            picture.scenes().iter().for_each(|scene| self.add_scene(self.frames, panel, scene));
         }
         let time = self.frames as f64 / f64::from(self.rate) / self.span.seconds();
         for set in &mut self.sets {
@@ -118,7 +118,12 @@ impl Animation {
         self.frames += 1;
     }
 
-    fn take(&mut self, panel: usize, scene: &Scene) {
+    pub fn frames(&self) -> usize {
+        self.frames
+    }
+
+    /// Adds a scene to one frame of one panel. Each scene's frames come in order.
+    pub fn add_scene(&mut self, frame: usize, panel: usize, scene: &Scene) {
         let index = self.sets.iter().position(|set| set.name == scene.name).unwrap_or_else(|| {
             self.sets.push(SceneInfo::new(scene.name, Errors::new(self.span, self.panels.len())));
             self.sets.len() - 1
@@ -132,21 +137,23 @@ impl Animation {
                 drawn.shown.iter().for_each(|shape| set.include(shape));
                 let shapes: Vec<i32> =
                     drawn.shown.iter().map(|shape| self.props.number(shape)).collect();
-                drawn.frames.push(self.frames as i32);
+                drawn.frames.push(frame as i32);
                 drawn.drawings.push(self.props.number(&shapes));
             }
         }
         for body in scene.bodies() {
             set.cover(body.at, body.look.radius);
             let track = panel.tracks.entry((index, body.name.clone()));
-            let track = track.or_insert_with(|| Track::new(self.frames));
-            self.positions += track.add(self.frames, body, &mut self.props);
+            let track = track.or_insert_with(|| Track::new(frame));
+            self.positions += track.add(frame, body, &mut self.props);
         }
     }
 
     /// For each scene with bodies, how far off each panel shows them, and how often it hears of them.
-    pub fn charts(&self, names: &[String]) -> Vec<Chart> {
-        self.sets.iter().flat_map(|set| set.errors.charts(set.name, names)).collect()
+    /// The errors of a scene that is `metered` are left out.
+    pub fn charts(&self, names: &[String], metered: Option<&str>) -> Vec<Chart> {
+        let sets = self.sets.iter();
+        sets.flat_map(|set| set.errors.charts(set.name, names, metered == Some(set.name))).collect()
     }
 
     pub fn pack(&self, pack: &mut Pack) -> Json {

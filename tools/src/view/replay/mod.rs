@@ -1,18 +1,24 @@
 //! The page that plays a log back.
 
+mod curves;
+mod entities;
 mod events;
 mod network;
 mod programs;
 mod rerun;
+mod stage;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
+use waylay::avatars::AvatarsPart;
 use waylay::kernel::Time;
 use waylay::log::{Header, LoggedEvent, Outcome, Reader, Record};
 use waylay::value::{Span as Place, Value};
 
+use self::curves::Curves;
+use self::entities::Entities;
 use self::network::Network;
 use self::rerun::{Observations, rerun};
 use super::animation::{Animation, States};
@@ -65,6 +71,26 @@ struct Contents {
     size: usize,
 }
 
+/// What peers reported, and the metrics as they went: from the log of unmodified programs, and
+/// otherwise from a second run.
+struct Timeline {
+    entities: Entities,
+    curves: Curves,
+    /// Whether the run measured motion, whose errors it gives only as it ends.
+    has_motion: bool,
+}
+
+impl Timeline {
+    fn take(&mut self, record: &Record) {
+        match record {
+            Record::Reported(at, what) => self.entities.add(*at, what),
+            Record::Metrics(time, changed) => self.curves.add_metrics(*time, changed),
+            Record::Errors(at, spans) => self.curves.add_errors(at.peer, spans),
+            _ => {}
+        }
+    }
+}
+
 /// Writes the page of a failed run beside its log. A long run is shown around its failure.
 pub fn page_of_failure(model: AnyModel, log: &Path, disk: &Disk) -> Result<PathBuf, Error> {
     // A log that is tested again may be written again, so it must not count as an input.
@@ -91,14 +117,31 @@ impl Replay {
         let rate = options.rate.or(RATES.into_iter().find(fits)).unwrap_or(1);
         let (mut animation, mut observed) =
             (Animation::new(span, rate, header.peers.len()), Observations::default());
-        let drawn = rerun(model, disk.open_log(log)?, (span, rate), &mut animation, &mut observed);
+        let frames = ending.outcome.as_ref().and_then(|outcome| outcome.metric("motion.frames"));
+        let (entities, curves) = (Entities::new(span, rate), Curves::new(span));
+        let mut timeline = Timeline { entities, curves, has_motion: frames > Some(0.0) };
+        let drawn = rerun(
+            model,
+            disk.open_log(log)?,
+            (span, rate),
+            &mut animation,
+            (&mut observed, &mut timeline),
+        );
+        let Timeline { entities, curves, .. } = timeline;
+        let left_out = entities.notice();
+        entities.draw(header, &mut animation);
         if animation.size() + contents.size > MAX_UNPACKED_BYTES {
             return Err(too_large());
         }
 
-        let notices = Vec::from_iter(ending.damage.clone().into_iter().chain(drawn.err()));
-        let charts =
-            animation.charts(&header.peers).into_iter().chain(contents.network.charts(header));
+        let notices =
+            Vec::from_iter(ending.damage.clone().into_iter().chain(drawn.err()).chain(left_out));
+        let charts = (curves.error_charts(header))
+            .chain(
+                animation.charts(&header.peers, curves.has_errors().then_some(AvatarsPart::SCENE)),
+            )
+            .chain(curves.metric_charts(header))
+            .chain(contents.network.charts(header));
         let pack = &mut Pack::default();
         let data = json!({
             "kind": "replay",

@@ -27,17 +27,22 @@ fn field_of(event: &LoggedEvent, name: &str, field: &str) -> Option<Value> {
     Value::parse(text, Place::NOWHERE).ok()?.take_field(field)
 }
 
-/// Gives `animation` frames with no pictures, which say whether each peer is running.
+/// Gives `animation` frames with no pictures, which say whether each peer is running. `each` is
+/// shown every record on the way.
 pub(super) fn add_presence(
     log: Reader<impl Read>,
     (span, rate): (Span, u32),
     animation: &mut Animation,
+    mut each: impl FnMut(&Record),
 ) {
     let header = log.header().clone();
-    let changes = Vec::from_iter(log.map_while(Result::ok).filter_map(|record| match record {
-        Record::Event(event) => change(&event, &header).map(|change| (event.time, change)),
-        _ => None,
-    }));
+    let changes =
+        Vec::from_iter(log.map_while(Result::ok).inspect(|record| each(record)).filter_map(
+            |record| match record {
+                Record::Event(event) => change(&event, &header).map(|change| (event.time, change)),
+                _ => None,
+            },
+        ));
     let mut peers =
         Vec::from_iter(header.peers.iter().map(|_| (Picture::default(), Presence::Running)));
     for (_, (peer, _)) in changes.iter().filter(|(_, (_, change))| *change == Change::Join) {

@@ -12,7 +12,7 @@ use waylay::log::{Follower, Reader, Record, Sink};
 use waylay::picture::{Picture, RECENT, Viewpoint};
 
 use super::events::Submissions;
-use super::programs;
+use super::{Timeline, programs};
 use crate::failure::catch_panic_quietly;
 use crate::model::{AnyModel, AnyRun};
 use crate::view::animation::{Animation, Presence};
@@ -28,6 +28,7 @@ pub(super) struct Observations {
     recent: Vec<Event>,
     /// Whether the run has ceased to be the one in the log, so that no more may be drawn.
     has_diverged: bool,
+    is_past_span: bool,
 }
 
 impl Observations {
@@ -43,11 +44,14 @@ struct Watcher(Rc<RefCell<Observations>>);
 
 impl Check<()> for Watcher {
     fn event(&mut self, event: &Event, _: &mut Report) {
-        self.0.borrow_mut().recent.push(event.clone());
+        let mut observed = self.0.borrow_mut();
+        if !observed.is_past_span {
+            observed.recent.push(event.clone());
+        }
     }
 
     fn witness(&mut self, at: Moment, fact: &dyn Any, _: &mut Report) {
-        match Sign::of(fact) {
+        match Sign::of(fact).filter(|_| !self.0.borrow().is_past_span) {
             Some(Sign::Stalled(is_stalled)) => self.0.borrow_mut().note_stall(at, is_stalled),
             Some(Sign::Submitted(tick)) => {
                 self.0.borrow_mut().submissions.insert((at.peer, tick), at.time);
@@ -57,12 +61,19 @@ impl Check<()> for Watcher {
     }
 }
 
-struct LogFollower<R: Read>(Follower<R>, Rc<RefCell<Observations>>);
+struct LogFollower<'a, R: Read>(Follower<R>, Rc<RefCell<Observations>>, &'a mut Timeline);
 
-impl<R: Read> Sink for LogFollower<R> {
+impl<R: Read> Sink for LogFollower<'_, R> {
     fn record(&mut self, record: &Record) {
         self.0.record(record);
         self.1.borrow_mut().has_diverged = self.has_had_enough();
+        if !self.has_had_enough() {
+            self.2.take(record);
+        }
+    }
+
+    fn wants_timeline(&self) -> bool {
+        true
     }
 
     fn has_had_enough(&self) -> bool {
@@ -76,11 +87,11 @@ pub(super) fn rerun(
     log: Reader<impl Read>,
     (span, rate): (Span, u32),
     animation: &mut Animation,
-    observed: &mut Observations,
+    (observed, timeline): (&mut Observations, &mut Timeline),
 ) -> Result<(), String> {
     let header = log.header().clone();
     if programs::played(&header) {
-        programs::add_presence(log, (span, rate), animation);
+        programs::add_presence(log, (span, rate), animation, |record| timeline.take(record));
         return Ok(());
     } else if header.model != model.name || header.rules != model.rules {
         return Err(format!(
@@ -94,10 +105,15 @@ pub(super) fn rerun(
     let roster = scenario.settings().roster();
     let stalls = vec![Vec::new(); roster.count()];
     let shared = Rc::new(RefCell::new(Observations { stalls, ..Observations::default() }));
-    let mut follower = LogFollower(Follower::new(log), shared.clone());
+    let has_motion = timeline.has_motion;
+    let mut follower = LogFollower(Follower::new(log), shared.clone(), timeline);
     let ran = catch_panic_quietly(|| {
         let mut run = scenario.start(header.seed, &mut follower, Box::new(Watcher(shared.clone())));
         draw_frames(&mut *run, roster, (span, rate), animation, &shared);
+        shared.borrow_mut().is_past_span = true;
+        if has_motion && animation.size() <= MAX_UNPACKED_BYTES {
+            run.finish();
+        }
     });
     *observed = shared.take();
     ran.map_err(|panic| format!("The pictures end with a {panic}"))?;

@@ -164,7 +164,7 @@ fn race(report: &Report<'_>, rate: u32, page: &mut Page) -> Section {
         "names": names,
         "captions": Vec::from_iter(report.entries.iter().map(caption)),
     });
-    let charts = animation.charts(&names[..names.len().min(CHARTED)]);
+    let charts = animation.charts(&names[..names.len().min(CHARTED)], None);
     Section::of_charts("Over time", "The best few, in the stretch that is animated.", charts)
 }
 

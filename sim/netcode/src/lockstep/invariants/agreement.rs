@@ -1,6 +1,6 @@
 //! Confirmed states agree: every peer confirms each tick as the first to confirm it did.
 //!
-//! When two do not, both are asked for their states there and then. A bug that comes from a clock
+//! When two do not, their states after that tick are taken from this very run. A bug that comes from a clock
 //! or from hash order will not come again in another run.
 
 use std::any::Any;
@@ -9,10 +9,11 @@ use std::ops::RangeInclusive;
 
 use waylay_core::checks::{Check, Report};
 use waylay_core::kernel::{ConfirmedTick, MAX_PEERS, Moment, PeerId, Roster, StateDump, Tick};
-use waylay_core::value::{Change, Value};
+use waylay_core::value::Value;
 
+use super::past_states::PastStates;
 use crate::lockstep::events::Fact;
-use crate::lockstep::{AGREEMENT, ROLLBACK};
+use crate::lockstep::{AGREEMENT, differences};
 
 /// How many ticks are remembered. A peer that is further behind than this is sent a state.
 const WINDOW: usize = 4096;
@@ -24,8 +25,9 @@ pub(in crate::lockstep) struct Agreement {
     /// By peer.
     progress: [Progress; MAX_PEERS],
     disagreement: Option<Disagreement>,
-    /// Whether some peer's predicted copy has differed from its confirmed one.
-    has_diverged: bool,
+    past: PastStates,
+    /// The invariants that some peer's copies have broken by differing.
+    diverged: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,7 +52,8 @@ struct First {
 struct Disagreement {
     peers: [PeerId; 2],
     tick: Tick,
-    /// The tick at which the states are compared: later, if the first peer had already moved on.
+    /// The tick at which the states are compared: later, if the first peer had moved on and its
+    /// state could not be had again.
     compared: Tick,
     shown: [Option<StateDump>; 2],
     /// Whether the two had other events in that tick.
@@ -64,7 +67,8 @@ impl Default for Agreement {
             events: 0,
             progress: [Default::default(); MAX_PEERS],
             disagreement: None,
-            has_diverged: false,
+            past: PastStates::default(),
+            diverged: Vec::new(),
         }
     }
 }
@@ -100,12 +104,22 @@ impl Agreement {
         report.violate(AGREEMENT, at.time, format_args!("{when}, {a} and {b} disagree on {what}"));
         report.elaborate(AGREEMENT, |violation| violation.ticks = Some(suspects));
 
-        let compared = self.progress[other.index()].last.max(tick);
+        let reached = self.progress[other.index()].last.max(tick);
+        let past = (reached > tick && first.checksum != second.checksum)
+            .then(|| self.past.after(&first, self.recent.iter().map(|first| &first.tick)))
+            .flatten();
+        let compared = if past.is_some() { tick } else { reached };
+        report.next_saved = Tick(u32::MAX);
         report.ask_for_state(at.peer, tick);
-        peers.into_iter().for_each(|peer| report.ask_for_state(peer, compared));
+        match &past {
+            Some(state) => report.state_found = Some((other, tick, state.to_string())),
+            None => peers.into_iter().for_each(|peer| report.ask_for_state(peer, compared)),
+        }
+        let past =
+            past.map(|state| StateDump { tick, commands: Vec::new(), events: Vec::new(), state });
         let is_about_events = events != second_events && first.checksum == second.checksum;
         self.disagreement =
-            Some(Disagreement { peers, tick, compared, shown: [None, None], is_about_events });
+            Some(Disagreement { peers, tick, compared, shown: [past, None], is_about_events });
     }
 
     /// A state that is taken over is as good as the last checksum before it.
@@ -123,10 +137,19 @@ impl<N> Check<N> for Agreement {
             Some(&Fact::Emitted(events)) => self.events = events,
             Some(&Fact::Resumes(next)) => self.resume(at.peer, Tick(next)),
             // Of several peers' breaches, the first is the one that is kept.
-            Some(Fact::PredictionDiverged(lines))
-                if !std::mem::replace(&mut self.has_diverged, true) =>
+            Some(Fact::CopyDiverged(invariant, lines)) if !self.diverged.contains(invariant) => {
+                self.diverged.push(invariant);
+                report.elaborate(invariant, |violation| violation.details.clone_from(lines));
+            }
+            Some(Fact::Plays(new_game))
+                if self.past.new_game.is_none() && report.roster.count() > 1 =>
             {
-                report.elaborate(ROLLBACK, |violation| violation.details.clone_from(lines));
+                (self.past.new_game, report.next_saved) = (Some(new_game.clone()), Tick(0));
+            }
+            Some(Fact::Saved(saved)) => {
+                let kept = saved.take().zip(self.recent.back());
+                let next = kept.map(|(saved, first)| self.past.keep(first.tick.tick, saved));
+                report.next_saved = next.unwrap_or(Tick(u32::MAX));
             }
             _ => {}
         }
@@ -170,7 +193,9 @@ impl<N> Check<N> for Agreement {
         }
         if dump.tick == disagreement.compared {
             disagreement.shown[side] = Some(dump.clone());
-            lines.extend(disagreement.describe_differences(&report.roster));
+            let has_loaded =
+                disagreement.peers.iter().any(|it| self.progress[it.index()].resumed > Tick(0));
+            lines.extend(disagreement.describe_differences(has_loaded, &report.roster));
         }
         report.elaborate(AGREEMENT, |violation| violation.details.extend(lines));
     }
@@ -192,7 +217,7 @@ impl Disagreement {
     }
 
     /// How the two peers differ, once both have shown themselves.
-    fn describe_differences(&self, roster: &Roster) -> Vec<String> {
+    fn describe_differences(&self, has_loaded: bool, roster: &Roster) -> Vec<String> {
         let Disagreement { peers, tick, compared, .. } = *self;
         let [Some(left), Some(right)] = &self.shown else { return Vec::new() };
         let names = peers.map(|peer| &**roster.name(peer));
@@ -208,16 +233,16 @@ impl Disagreement {
             }
         }
 
-        let changes = left.state.changes_to(&right.state);
-        lines.push(match changes.is_empty() {
-            true if compared > tick => {
-                format!("by tick {compared}, the first that both could show, serde sees no difference")
+        let cause = differences::lost_on_load(&left.state, &right.state).filter(|_| has_loaded);
+        lines.extend(cause.map(|cause| format!("likely cause: {cause}")));
+        let heading = format!("the fields that differ after tick {compared}:");
+        lines.extend(match differences::describe(heading, [&left.state, &right.state], names) {
+            fields if !fields.is_empty() => fields,
+            _ if compared > tick => {
+                vec![format!("by tick {compared}, the first that both could show, serde sees no difference")]
             }
-            true => "serde sees no difference in the state, so the cause is in something that it leaves out".to_owned(),
-            false => format!("the fields that differ after tick {compared}:"),
+            _ => vec!["serde sees no difference in the state, so the cause is in something that it leaves out".to_owned()],
         });
-        lines
-            .extend(Change::describe_all(&changes, names).iter().map(|field| format!("  {field}")));
         lines
     }
 }

@@ -4,6 +4,7 @@ mod agreement;
 mod contact;
 mod exactly_once;
 mod liveness;
+mod past_states;
 
 pub(super) use agreement::Agreement;
 pub(super) use exactly_once::ExactlyOnce;

@@ -7,6 +7,7 @@ use waylay_core::kernel::{Failure, Time, wire};
 
 use crate::lockstep::compact;
 use crate::lockstep::events::Input;
+use crate::lockstep::held::Sealed;
 
 /// The most bytes of commands in one input: 16 MiB.
 const MAX_INPUT_BYTES: usize = 16 << 20;
@@ -91,6 +92,16 @@ impl Pending {
             self.sealed.extend(self.given.drain(..).map(|given| (tick, given)));
         }
         input
+    }
+
+    /// Takes an input for `tick` that was made elsewhere.
+    pub fn take_sealed(&mut self, tick: u32, (input, given): Sealed) -> Input {
+        self.sealed.extend(given.map(|given| (tick, given)));
+        input
+    }
+
+    pub fn has_unsealed(&self) -> bool {
+        !self.given.is_empty()
     }
 
     /// When the next command that has been stepped with `tick` was given.

@@ -39,6 +39,7 @@ use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, PeerId, Pee
 
 use self::remote::Remote;
 use super::events::{Fact, LockstepEvent};
+use super::held::Sealed;
 use super::view::View;
 use super::{Config, measures};
 
@@ -48,6 +49,9 @@ pub(super) enum Next {
     Restore(Vec<u8>),
     Removed,
 }
+
+/// In a game of held buttons, what gives this player's input for a tick.
+pub(super) type HeldInput<'a> = Option<&'a mut dyn FnMut(u32) -> Sealed>;
 
 pub(super) struct Session {
     config: Arc<Config>,
@@ -178,7 +182,12 @@ impl Session {
     }
 
     /// Does what is due, and says what the game's copy has to do next, if anything.
-    pub fn next(&mut self, tick: &mut ConfirmedTick, cx: &mut Context<'_>) -> Option<Next> {
+    pub fn next(
+        &mut self,
+        tick: &mut ConfirmedTick,
+        held: HeldInput<'_>,
+        cx: &mut Context<'_>,
+    ) -> Option<Next> {
         let now = cx.uptime();
         if let Some(next) = self.to_do.pop_front() {
             return Some(next);
@@ -187,7 +196,7 @@ impl Session {
             self.review(now, cx);
         }
         if self.has_state && (self.has_news || now >= self.next_step()) {
-            self.advance(now, cx);
+            self.advance(now, held, cx);
         }
         self.play_next(tick, now, cx)
     }
@@ -195,15 +204,11 @@ impl Session {
     /// Looks at who is in contact, and acts on it.
     fn review(&mut self, now: Time, cx: &mut Context<'_>) {
         let timeout = self.config.timeout;
-        match self.last_review.replace(now) {
-            None => self.begin(cx),
-            // It is this peer that has been away, which is no reason to give up on the others.
-            Some(last) if now - last > timeout / 2 => {
-                (self.neighbours - self.silent)
-                    .into_iter()
-                    .for_each(|peer| self.remotes[peer.index()].reset_timeout(now));
-            }
-            Some(_) => {}
+        // It is this peer that has been away, which is no reason to give up on the others.
+        if self.last_review.replace(now).is_some_and(|last| now - last > timeout / 2) {
+            (self.neighbours - self.silent)
+                .into_iter()
+                .for_each(|peer| self.remotes[peer.index()].reset_timeout(now));
         }
         self.next_review = now + self.review_interval();
         self.silent =
@@ -223,7 +228,8 @@ impl Session {
         }
     }
 
-    fn begin(&mut self, cx: &mut Context<'_>) {
+    /// It is called once, before all else.
+    pub fn begin(&mut self, cx: &mut Context<'_>) {
         cx.witness(&measures::required(&self.config));
         cx.witness(&Fact::Resumes(0));
         if self.has_state {
@@ -304,6 +310,11 @@ impl Session {
         is_relay
             || !self.is_member
                 && ((view.voters & self.neighbours) - self.silent).into_iter().all(knows)
+    }
+
+    /// Whether some command waits for the next input.
+    pub fn has_unsealed(&self) -> bool {
+        self.pending.has_unsealed()
     }
 
     pub fn is_leaving(&self) -> bool {

@@ -5,7 +5,7 @@ use waylay_core::kernel::{ConfirmedTick, Context, Inputs, PeerId, PeerSet, Tick,
 use super::inputs::{InputQueue, Pending};
 use super::log::{Entry, Played};
 use super::messages::Message;
-use super::{Election, Next, Session};
+use super::{Election, HeldInput, Next, Session};
 use crate::lockstep::LockstepEvent;
 use crate::lockstep::events::Fact;
 use crate::lockstep::view::View;
@@ -21,12 +21,12 @@ impl Session {
         }
     }
 
-    pub(super) fn advance(&mut self, now: Time, cx: &mut Context<'_>) {
+    pub(super) fn advance(&mut self, now: Time, mut held: HeldInput<'_>, cx: &mut Context<'_>) {
         if std::mem::take(&mut self.has_news) {
             self.confirm();
         }
         while self.is_member && now >= self.pace.due {
-            self.seal(cx);
+            self.seal(&mut held, cx);
             if !self.try_step(now, cx) {
                 break;
             }
@@ -46,13 +46,16 @@ impl Session {
     }
 
     /// Gives this player's input for every tick up to the input delay from the one that is due.
-    fn seal(&mut self, cx: &mut Context<'_>) {
+    fn seal(&mut self, held: &mut HeldInput<'_>, cx: &mut Context<'_>) {
         let (me, last) = (self.me.index(), self.pace.stepped + self.delay.ticks);
         if self.inputs[me].end() > last {
             return;
         }
         for tick in self.inputs[me].end()..=last {
-            let input = self.pending.seal(tick);
+            let input = match held {
+                Some(held) => self.pending.take_sealed(tick, held(tick)),
+                None => self.pending.seal(tick),
+            };
             self.inputs[me].push(&input);
             for voter in self.log.view.voters & self.neighbours {
                 self.send_input(voter, &input);

@@ -10,7 +10,7 @@ pub(super) const EXACT: f64 = 1e-9;
 pub(super) const ROUGH: f64 = 1e-3;
 
 /// About how many frames the scan looks at.
-const SCANNED: usize = 160;
+pub(super) const SCANNED: usize = 160;
 
 /// Where an entity was drawn, and when.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ pub(super) struct Fit {
     /// The sum of the squared errors.
     pub squares: f64,
     /// Half the slope of that sum against the lag.
-    slope: f64,
+    pub slope: f64,
     /// The sum of the squared true speeds, which is about half its curvature.
     pub movement: f64,
 }
@@ -56,16 +56,22 @@ fn fit_to(
     fit
 }
 
-/// The best fit with a lag from 0 to `longest`.
-pub(super) fn best_fit(truth: &Motion, frames: &[Shown], longest: f64, tolerance: f64) -> Fit {
-    if longest <= 0.0 {
-        return fit(truth, frames, 1, 0.0);
+/// The best fit with a lag from 0 to `furthest`, which is below 0 for frames that are ahead.
+pub(super) fn best_fit(truth: &Motion, frames: &[Shown], furthest: f64, tolerance: f64) -> Fit {
+    let way = furthest.signum();
+    let mirrored = |fit: Fit| Fit { lag: fit.lag * way, slope: fit.slope * way, ..fit };
+    let fit = |stride, lag| mirrored(fit(truth, frames, stride, lag * way));
+    mirrored(search(&fit, frames.len() / SCANNED + 1, furthest.abs(), tolerance))
+}
+
+/// `fit` takes a stride and a lag.
+fn search(fit: &impl Fn(usize, f64) -> Fit, stride: usize, longest: f64, tolerance: f64) -> Fit {
+    if longest == 0.0 {
+        return fit(1, 0.0);
     }
     let later = |&lag: &f64| (lag < longest).then(|| (lag * 1.3 + 0.025).min(longest));
-    let stride = frames.len() / SCANNED + 1;
-    let scan: Vec<Fit> = std::iter::successors(Some(0.0), later)
-        .map(|lag| fit(truth, frames, stride, lag))
-        .collect();
+    let scan: Vec<Fit> =
+        std::iter::successors(Some(0.0), later).map(|lag| fit(stride, lag)).collect();
     let (least, most) = scan.iter().fold((f64::INFINITY, 0.0), |(least, most): (f64, f64), fit| {
         (least.min(fit.squares), most.max(fit.squares))
     });
@@ -80,19 +86,18 @@ pub(super) fn best_fit(truth: &Motion, frames: &[Shown], longest: f64, tolerance
         }
         // The scan saw only some of the frames, so the bottom may be a little outside its valley.
         let bounds = (scan[index.saturating_sub(2)].lag, scan[(index + 2).min(scan.len() - 1)].lag);
-        let found = descend(truth, frames, here, bounds, tolerance);
+        let found = descend(fit, here, bounds, tolerance);
         // Motion that repeats fits as well a whole lap later, so a later valley must be deeper.
         if best.is_none_or(|best| found.squares < 0.9 * best.squares - 1e-9 * most) {
             best = Some(found);
         }
     }
-    best.unwrap_or_else(|| fit(truth, frames, 1, 0.0))
+    best.unwrap_or_else(|| fit(1, 0.0))
 }
 
 /// The bottom of the valley that `start` is in.
 fn descend(
-    truth: &Motion,
-    frames: &[Shown],
+    fit: &impl Fn(usize, f64) -> Fit,
     start: &Fit,
     (mut low, mut high): (f64, f64),
     tolerance: f64,
@@ -100,7 +105,7 @@ fn descend(
     let newton = |fit: &Fit, curvature: f64| {
         if curvature > 0.0 { fit.lag - fit.slope / curvature } else { fit.lag }
     };
-    let mut here = fit(truth, frames, 1, newton(start, start.movement).min(high).max(low));
+    let mut here = fit(1, newton(start, start.movement).min(high).max(low));
     let (mut best, mut curvature) = (here, here.movement);
     // An end of the range is tried once; after that it is known to be no better.
     let mut is_tried = (false, false);
@@ -120,7 +125,7 @@ fn descend(
         if step.abs() < 1e-9 || (step * here.slope).abs() <= tolerance * here.squares {
             break;
         }
-        let there = fit(truth, frames, 1, next);
+        let there = fit(1, next);
         curvature = Some((there.slope - here.slope) / step)
             .filter(|&secant| secant > 0.0)
             .unwrap_or(there.movement);

@@ -1,6 +1,10 @@
 //! The measures of a view, or of many together.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use waylay_core::checks::Histogram;
+use waylay_core::kernel::Time;
 
 use super::lag::Fit;
 use super::rms::Rms;
@@ -21,14 +25,50 @@ pub struct Measures {
     pub(super) blank_frames: u64,
     /// The sum of the visual delays, each weighted by how much its entity moved, and of the weights.
     lags: (f64, f64),
+    /// The same of the views that are ahead of the truth, as a predicted one is.
+    leads: (f64, f64),
     windows: Rms,
     window_lags: Option<(f64, f64)>,
+    /// The path error and the present error, by the start of each [`ErrorSpan`], if they are kept.
+    pub(super) timeline: BTreeMap<Time, [Rms; 2]>,
+}
+
+/// The errors of the frames in a tenth of a second. Logs hold it by position.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorSpan {
+    /// When it starts, in true time.
+    pub start: Time,
+    /// How many frames were counted.
+    pub frames: u64,
+    /// The sum of the squares of their path errors.
+    pub path: f64,
+    /// The same of their present errors.
+    pub present: f64,
+}
+
+impl ErrorSpan {
+    /// How long each is.
+    pub const LENGTH: Time = Time::from_millis(100);
 }
 
 impl Measures {
     /// How many frames were counted.
     pub fn frames(&self) -> u64 {
         self.within.count.max(self.path.count())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.frames() + self.after_teleports.count == 0
+    }
+
+    pub(crate) fn timeline(&self) -> Vec<ErrorSpan> {
+        let span = |(&start, [path, present]): (_, &[Rms; 2])| ErrorSpan {
+            start,
+            frames: path.count,
+            path: path.squares,
+            present: present.squares,
+        };
+        self.timeline.iter().map(span).collect()
     }
 
     /// How many frames were left out because nothing was known yet.
@@ -44,6 +84,12 @@ impl Measures {
     /// The lag at which the frames best match the truth, in milliseconds.
     pub fn visual_delay_ms(&self) -> Option<f64> {
         let (sum, weight) = self.lags;
+        (self.present.count > 0).then(|| if weight > 0.0 { 1e3 * sum / weight } else { 0.0 })
+    }
+
+    /// How far the views that are ahead of the truth are ahead, in milliseconds.
+    pub(crate) fn lead_ms(&self) -> Option<f64> {
+        let (sum, weight) = self.leads;
         (self.present.count > 0).then(|| if weight > 0.0 { 1e3 * sum / weight } else { 0.0 })
     }
 
@@ -133,16 +179,22 @@ impl Measures {
         self.windows.merge(&other.windows);
         self.blank_frames += other.blank_frames;
         self.lags = (self.lags.0 + other.lags.0, self.lags.1 + other.lags.1);
+        self.leads = (self.leads.0 + other.leads.0, self.leads.1 + other.leads.1);
         other.window_lags.into_iter().for_each(|lags| self.widen_windows(lags));
+        for (start, errors) in &other.timeline {
+            let known = self.timeline.entry(*start).or_default();
+            known.iter_mut().zip(errors).for_each(|(all, more)| all.merge(more));
+        }
     }
 
     pub(super) fn add_lag(&mut self, fit: Fit) {
-        self.lags = (self.lags.0 + fit.lag * fit.movement, self.lags.1 + fit.movement);
+        let sums = if fit.lag < 0.0 { &mut self.leads } else { &mut self.lags };
+        *sums = (sums.0 + fit.lag.abs() * fit.movement, sums.1 + fit.movement);
     }
 
     pub(super) fn add_window(&mut self, fit: Fit, frames: u64, is_telling: bool) {
         self.windows.add(fit.squares, frames);
-        if is_telling {
+        if is_telling && fit.lag >= 0.0 {
             self.widen_windows((fit.lag, fit.lag));
         }
     }

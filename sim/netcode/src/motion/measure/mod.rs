@@ -2,12 +2,14 @@
 
 mod lag;
 mod measures;
+mod reported;
 mod rms;
 mod traffic;
 
 use std::ops::Range;
 
-pub use measures::Measures;
+pub use measures::{ErrorSpan, Measures};
+pub(crate) use reported::{Frame, GAP};
 pub use traffic::Traffic;
 
 use lag::{Fit, Shown};
@@ -18,8 +20,8 @@ use super::{Layout, Motion, Pose, Strategy, Vec3, turn};
 /// Frames from a teleport until this many seconds after the allowed delay are counted apart.
 const RECOVERY: f64 = 0.5;
 
-/// The longest visual delay that is looked for, in seconds.
-const LONGEST_LAG: f64 = 12.0;
+/// The most frames that wait to be measured, over all views: about 250 MB of them.
+const MAX_FRAMES: usize = 500 * Meter::STRETCH;
 
 /// The seconds in a window that has a visual delay of its own.
 const WINDOW: f64 = 2.0;
@@ -32,11 +34,17 @@ pub struct Meter {
     has_angles: bool,
     has_windows: bool,
     stretch: usize,
+    /// The furthest lag that is looked for.
+    furthest: f64,
+    /// How long before a teleport the frames are counted apart, since they are ahead of the truth.
+    lead: f64,
     /// Some times that are known not to follow a teleport.
     calm: Range<f64>,
     frames: Vec<Shown>,
     /// For each frame, if angles are measured.
     angles: Vec<[f64; 2]>,
+    /// For each frame, if a timeline is kept: the start of its [`ErrorSpan`].
+    spans: Option<Vec<Time>>,
     /// The indices of the frames that come straight after one that was not counted.
     breaks: Vec<usize>,
     done: Measures,
@@ -47,6 +55,14 @@ impl Meter {
     /// They are then measured at their own visual delay, and dropped.
     pub const STRETCH: usize = 10_800;
 
+    /// The longest visual delay that is looked for, in seconds.
+    pub(crate) const LONGEST_LAG: f64 = 12.0;
+
+    /// The frames in a stretch, when so many views are measured at once.
+    pub(crate) fn stretch_for(views: usize) -> usize {
+        Meter::STRETCH.min(MAX_FRAMES / views.max(1))
+    }
+
     /// A meter that holds what is shown against `truth`, allowing a delay of `within`.
     pub fn new(truth: Motion, within: Time) -> Meter {
         Meter {
@@ -55,9 +71,12 @@ impl Meter {
             has_angles: false,
             has_windows: false,
             stretch: Meter::STRETCH,
+            furthest: Meter::LONGEST_LAG,
+            lead: 0.0,
             calm: 0.0..0.0,
             frames: Vec::new(),
             angles: Vec::new(),
+            spans: None,
             breaks: Vec::new(),
             done: Measures::default(),
         }
@@ -88,6 +107,11 @@ impl Meter {
         Meter { stretch: frames.max(1), ..self }
     }
 
+    /// Whether it also keeps the error over time, of the frames that [`Meter::frame_at`] takes.
+    pub(crate) fn with_timeline(self, has_timeline: bool) -> Meter {
+        Meter { spans: has_timeline.then(Vec::new), ..self }
+    }
+
     /// Makes room for a whole stretch at once.
     #[doc(hidden)]
     pub fn with_room(mut self) -> Meter {
@@ -111,12 +135,22 @@ impl Meter {
         }
     }
 
+    /// The same, of a frame that was drawn at the true time `now`.
+    #[inline]
+    pub(crate) fn frame_at(&mut self, now: Time, time: f64, shown: Option<Pose>) {
+        self.frame(time, shown);
+        if let Some(spans) = &mut self.spans {
+            let start = ErrorSpan::LENGTH * (now.as_micros() / ErrorSpan::LENGTH.as_micros());
+            spans.resize(self.frames.len(), start);
+        }
+    }
+
     /// Whether `time` is soon after a teleport. If not, it notes whether the next second has one.
     #[cold]
     fn follows_teleport(&mut self, time: f64) -> bool {
-        let last = self.truth.last_teleport(time);
+        let last = self.truth.last_teleport(time + self.lead);
         let follows = last.is_some_and(|moment| time - moment <= self.within + RECOVERY);
-        if !follows && self.truth.last_teleport(time + 1.0) == last {
+        if !follows && self.truth.last_teleport(time + self.lead + 1.0) == last {
             self.calm = time..time + 1.0;
         }
         follows
@@ -134,7 +168,9 @@ impl Meter {
 
     #[cold]
     fn close_stretch(&mut self) {
-        self.done = self.measures();
+        let done = std::mem::take(&mut self.done);
+        self.done = self.add_to(done);
+        self.spans.iter_mut().for_each(Vec::clear);
         self.frames.clear();
         self.angles.clear();
         self.breaks.clear();
@@ -149,12 +185,15 @@ impl Meter {
 
     /// The measures of all the frames so far.
     pub fn measures(&self) -> Measures {
-        let mut measures = self.done.clone();
+        self.add_to(self.done.clone())
+    }
+
+    fn add_to(&self, mut measures: Measures) -> Measures {
         if self.frames.is_empty() {
             return measures;
         }
         let count = self.frames.len() as u64;
-        let best = self.fit(&self.frames, LONGEST_LAG, lag::EXACT);
+        let best = self.fit(&self.frames, self.furthest, lag::EXACT);
         let within = if best.lag <= self.within {
             best
         } else {
@@ -164,10 +203,18 @@ impl Meter {
         measures.within.add(within.squares, count);
         measures.add_lag(best);
         self.measure_at(best.lag, &mut measures);
+        for (frame, &span) in self.frames.iter().zip(self.spans.iter().flatten()) {
+            for (errors, lag) in
+                measures.timeline.entry(span).or_default().iter_mut().zip([best.lag, 0.0])
+            {
+                errors.add((frame.position - self.truth.at(frame.time - lag).0).squared(), 1);
+            }
+        }
         if self.has_windows {
             let window_of = |frame: &Shown| (frame.time / WINDOW) as i64;
             for window in self.frames.chunk_by(|a, b| window_of(a) == window_of(b)) {
-                let fit = self.fit(window, LONGEST_LAG.min(4.0 * best.lag + 0.25), lag::ROUGH);
+                let furthest = self.furthest.abs().min(4.0 * best.lag.abs() + 0.25);
+                let fit = self.fit(window, furthest.copysign(self.furthest), lag::ROUGH);
                 // A window in which the entity hardly moves says nothing about the delay.
                 let is_telling =
                     fit.movement * count as f64 > 0.1 * best.movement * window.len() as f64;

@@ -3,7 +3,7 @@
 /// A root mean square.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Rms {
-    squares: f64,
+    pub squares: f64,
     pub count: u64,
 }
 

@@ -1,0 +1,64 @@
+//! The state that the first peer to confirm a tick had after it, though that peer has moved on.
+//!
+//! A small state is saved at every tick that is hashed. A larger one is saved less often, so that
+//! keeping it costs the same, and is stepped on from there until it has the checksum that it had.
+
+use std::collections::VecDeque;
+
+use waylay_core::kernel::{ConfirmedTick, Tick};
+use waylay_core::value::Value;
+
+use crate::lockstep::events::NewGame;
+
+/// The bytes that are saved for each tick, on average, and the most ticks between two saves.
+const BYTES_EACH: usize = 4096;
+const LONGEST_GAP: usize = 64;
+
+/// The most states that are kept, and the most bytes.
+const MAX_STATES: usize = 256;
+const MAX_BYTES: usize = 64 << 20;
+
+/// How often the ticks since a save are stepped again, since the step may not repeat.
+const TRIES: usize = 32;
+
+#[derive(Default)]
+pub(super) struct PastStates {
+    pub new_game: Option<NewGame>,
+    saved: VecDeque<(Tick, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl PastStates {
+    /// Returns the next tick to keep.
+    pub fn keep(&mut self, tick: Tick, saved: Vec<u8>) -> Tick {
+        let gap = (saved.len() / BYTES_EACH + 1).min(LONGEST_GAP);
+        self.bytes += saved.len();
+        self.saved.push_back((tick, saved));
+        while (self.saved.len() > MAX_STATES || self.bytes > MAX_BYTES && self.saved.len() > 2)
+            && let Some((_, oldest)) = self.saved.pop_front()
+        {
+            self.bytes -= oldest.len();
+        }
+        tick + gap as u32
+    }
+
+    /// The state after `last`, if one with its checksum can be had. `ticks` gives the recent ones.
+    pub fn after<'a>(
+        &self,
+        last: &ConfirmedTick,
+        ticks: impl Iterator<Item = &'a ConfirmedTick> + Clone,
+    ) -> Option<Value> {
+        let (start, saved) = self.saved.iter().rev().find(|(tick, _)| *tick <= last.tick)?;
+        let mut game = self.new_game.as_ref()?();
+        for _ in 0..if *start == last.tick { 1 } else { TRIES } {
+            game.restore(saved).ok()?;
+            let mut since =
+                ticks.clone().filter(|tick| (*start + 1..=last.tick).contains(&tick.tick));
+            since.try_for_each(|tick| game.step(tick).map(drop)).ok()?;
+            if game.checksum().ok() == last.checksum {
+                return game.state().ok();
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,1 @@
+waylay_cli::scenario_tests!(waylay::run::GameModel<game::Sumo>);

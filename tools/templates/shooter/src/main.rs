@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    waylay_cli::main::<game::Shooter>()
+}
