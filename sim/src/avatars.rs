@@ -2,5 +2,5 @@
 
 pub use waylay_harness::avatars::load;
 pub use waylay_netcode::avatars::{
-    Avatar, Avatars, AvatarsPart, GreetingsPart, GiveAvatar, Setup, View,
+    Avatar, Avatars, AvatarsPart, GiveAvatar, GreetingsPart, Setup, View,
 };

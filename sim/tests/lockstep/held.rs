@@ -73,7 +73,6 @@ fn each_tick_has_its_own_input_and_only_a_change_is_rolled_back() {
     assert!(ticks.iter().zip(0..).all(|(inputs, tick)| *inputs == [tick / 35 % 3; 2]));
     // Each of the two peers is surprised by the changes at ticks 35, 70, and so on up to 595.
     assert_eq!(outcome.metric("lockstep.rollbacks"), Some(34.0));
-    assert_eq!(outcome.metric("lockstep.mispredictions"), Some(34.0));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn the_taker_goes_on_from_where_the_giver_stopped_and_jumps_by_its_buffer() {
     assert!(outcome.passed() && outcome.metric("motion.handovers") == Some(1.0));
     let pop = outcome.metric("motion.handover_pop.max[@ben]").unwrap();
     assert!((pop - 6.0 * 0.1).abs() < 0.01, "{pop}");
-    assert!(outcome.metric("motion.error_rms[ball@ana]").unwrap() < 0.05);
+    assert!((outcome.metric("motion.visual_delay_ms[ball@cy]").unwrap() - 150.0).abs() < 3.0);
     let frames = |of| outcome.metric(&format!("motion.frames{of}")).unwrap();
     assert_eq!(frames(""), frames("[ball]") + frames("[hero]"));
 }

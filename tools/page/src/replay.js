@@ -41,10 +41,10 @@ export function replayPage(data, pack) {
     "main",
     {},
     ...banners(data, clock),
-    data.has_programs
-      ? consoles(data, pack, events, show, trouble)
-      : animation.frames > 0 &&
-          part("Peers", show.filters.controls(), stage(show, data.peers, trouble)),
+    animation.frames > 0 &&
+      (!data.has_programs || data.animation.sets.length > 0) &&
+      part("Peers", show.filters.controls(), stage(show, data.peers, trouble)),
+    data.has_programs && consoles(data, pack, events, show, trouble),
     networkLanes(data, traffic, show),
     part("Charts", [], chartGrid(data.charts, clock)),
   );

@@ -104,7 +104,7 @@
  * @property {string} title
  * @property {string[]} facts
  * @property {string[]} notices
- * @property {boolean} has_programs Whether its peers were unmodified programs, which draw nothing.
+ * @property {boolean} has_programs Whether its peers were unmodified programs, which have consoles.
  * @property {string[]} peers
  * @property {string[]} lanes
  * @property {string} scenario

@@ -217,6 +217,31 @@ test("programs' output follows the playhead, as text", { skip: NO_EXEC }, async 
   });
 });
 
+test("what programs report is drawn and charted, from the log alone", async () => {
+  const script = `for n in $(seq 100); do
+    if [ $1 = ana ]; then place="\\"truth\\": {\\"hero\\": [$n, 0]}"
+    else place="\\"shown\\": {\\"hero\\": [$((n - 3)), 1]}"; fi
+    echo "@waylay {$place, \\"count\\": {\\"frames\\": 1}}"
+    [ $1$n != ben50 ] || echo '@waylay {"claim": {"shot": 1, "line": [[40, 9], [47, 1]]}}'
+    sleep 0.05
+  done`;
+  writeFileSync(join(SCRATCH, "walk.sh"), script);
+  writeFileSync(join(SCRATCH, "walk.ron"), `(peers: ["ana", "ben"], duration: "4s")`);
+  view("walk", join(SCRATCH, "walk.ron"), "--exec", "sh walk.sh {me}");
+  await visit("walk.html#t=2.6", async (page) => {
+    assert.match(await text(page, "figure h3"), /^Motion: error\nMotion: present error\nframes/);
+    const panels = page.locator('canvas[aria-label="Entities"]');
+    const picture = async () => {
+      await drawn(page);
+      return panels.last().evaluate((it) => /** @type {HTMLCanvasElement} */ (it).toDataURL());
+    };
+    const withShot = await picture();
+    await page.getByLabel("Shots").click();
+    assert.ok((await panels.count()) === 2 && (await picture()) !== withShot);
+    await pressToChange(page, "Shift+ArrowLeft", "Entities");
+  });
+});
+
 test("a user's game that fails leaves a page that opens at the desync", async () => {
   writeFileSync(
     join(SCRATCH, "bug.ron"),

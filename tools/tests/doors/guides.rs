@@ -15,15 +15,47 @@ fn squeezed(code: &str) -> String {
     code.split_whitespace().collect()
 }
 
-#[test]
-fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
-    let folders = ["templates/game", "examples/renet", "tests/doors", "tests/explore"];
-    let files = folders.into_iter().flat_map(|folder| WalkDir::new(Path::new(TOOLS).join(folder)));
+/// Each Rust file in these folders, with no white space.
+fn sources(folders: &[&str]) -> Vec<String> {
+    let files = folders.iter().flat_map(|folder| WalkDir::new(Path::new(TOOLS).join(folder)));
     let files = files.map(|file| file.unwrap().into_path());
     let rust = files.filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
-    let compiled = Vec::from_iter(rust.map(|path| squeezed(&fs::read_to_string(path).unwrap())));
+    rust.map(|path| squeezed(&fs::read_to_string(path).unwrap())).collect()
+}
 
-    let guides = [("your-game.md", 4), ("your-netcode.md", 4), ("parts.md", 4)];
+#[test]
+fn each_signature_in_a_guide_is_that_of_the_source() {
+    let folders =
+        ["../sim/core/src/kernel", "../sim/netcode/src/lockstep", "../sim/harness/src/scenario"];
+    let source = sources(&folders).concat().replace(",)", ")");
+
+    for guide in ["held-input.md", "server-authority.md"].map(page) {
+        let signatures = Vec::from_iter(guide.split('`').filter(|code| code.starts_with("fn ")));
+        assert!(signatures.len() >= 7);
+        for signature in signatures {
+            let is_whole = |end| source.contains(&format!("{}{end}", squeezed(signature)));
+            assert!(is_whole(';') || is_whole('{'), "{signature}");
+        }
+    }
+}
+
+#[test]
+fn each_excerpt_of_rust_is_from_a_file_that_is_compiled() {
+    let compiled = sources(&[
+        "templates",
+        "examples/renet",
+        "tests/doors",
+        "tests/explore",
+        "../sim/tests/lockstep",
+    ]);
+
+    let guides = [
+        ("held-input.md", 5),
+        ("server-authority.md", 2),
+        ("your-game.md", 4),
+        ("your-netcode.md", 4),
+        ("parts.md", 4),
+    ];
     for (guide, least) in
         guides.into_iter().chain([("bots.md", 1), ("explore.md", 1), ("viewer.md", 1)])
     {

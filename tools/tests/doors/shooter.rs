@@ -45,7 +45,9 @@ fn on_a_steady_link_the_figures_are_those_of_its_settings() {
     let metric = |name| outcome.metric(name).unwrap();
     assert!((metric("motion.visual_delay_ms") - 150.0).abs() < 1.0);
     assert!((200.0..=217.0).contains(&metric("hits.rewind_ms.max")));
-    assert!((metric("corrections.size.max") - 0.25).abs() < 1e-9, "only knockback is mispredicted");
+    let knockbacks =
+        ["corrections.size.p50", "corrections.size.max"].map(|name| metric(name) / 0.25);
+    assert_eq!(knockbacks, [1.0, 2.0], "nothing else is mispredicted");
     assert!(metric("hits.victim_moved.max") < 6.0 * 0.217 + 0.5 && metric("hits.covered") > 0.0);
 }
 

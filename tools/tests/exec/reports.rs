@@ -237,7 +237,7 @@ fn reports_are_in_snapshots_sweeps_the_gate_and_tuning() {
     let tune =
         "--vary game.delay=40,80,200 --minimize motion.visual_delay_ms[hero] --seeds 0..2 --json";
     let tuned = game.play(&format!("tune {SCENARIO} {tune}")).expect(0, "").json();
-    assert_eq!(tuned["best"]["values"]["game.delay"], 40);
+    assert_eq!(tuned["best"]["values"]["game.delay"], "40");
 }
 
 fn the_page_needs_only_the_log() {

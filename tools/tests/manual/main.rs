@@ -15,7 +15,14 @@ use walkdir::WalkDir;
 
 use self::manual::{assert_printed, blocks, root};
 
-const GUIDES: [&str; 4] = ["godot.md", "your-game.md", "your-netcode.md", "any-language.md"];
+const GUIDES: [&str; 6] = [
+    "held-input.md",
+    "server-authority.md",
+    "godot.md",
+    "your-game.md",
+    "your-netcode.md",
+    "any-language.md",
+];
 
 /// What these pages show as printed comes from planted bugs, and is held to them by their tests.
 const OF_PLANTED_BUGS: [&str; 2] = ["desyncs.md", "explore.md"];

@@ -100,7 +100,13 @@ impl Histogram {
 
     #[inline]
     fn octave(&mut self, key: i32) -> &mut Octave {
-        let place = self.octaves.binary_search_by_key(&key, |(known, _)| *known);
+        // As a rule the larger octaves follow each other with no gap.
+        let below_last = self.octaves.last().map_or(0, |(last, _)| last - key);
+        let guess = self.octaves.len().wrapping_sub(below_last as usize).wrapping_sub(1);
+        let place = match self.octaves.get(guess) {
+            Some((known, _)) if *known == key => Ok(guess),
+            _ => self.octaves.binary_search_by_key(&key, |(known, _)| *known),
+        };
         let place = place.unwrap_or_else(|place| {
             self.octaves.insert(place, (key, Box::new([Bucket::default(); 1 << BITS])));
             place

@@ -251,7 +251,7 @@ impl<M: Model> Observer for Recorder<'_, M> {
             self.sink.record(&Record::Reported(at, what.map(str::to_owned)));
         }
         let (reports, report) = self.measures();
-        reports.take(at, uptime, what, report);
+        reports.take(at, uptime, &what, report);
     }
 
     fn checksum(&mut self, at: Moment, checksum: ReportedChecksum<'_>) {

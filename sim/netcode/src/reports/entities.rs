@@ -4,7 +4,7 @@ use waylay_core::checks::Report;
 use waylay_core::kernel::{HitVerdict, Moment, PeerId, Time};
 use waylay_core::value::OrderedMap;
 
-use super::entity::{Entity, Hit};
+use super::entity::{Entity, Hit, Kept};
 use super::truth::Truth;
 use super::{Measuring, REVIEW, Tally, VALID, Views};
 use crate::motion::{Frame, Measures, Meter, Vec3};
@@ -22,8 +22,14 @@ const LONGEST_STRETCH: Time = Time::from_secs(180);
 /// An entity that nobody has reported for this long is measured, and forgotten if it has no truth.
 const IDLE: Time = Time::from_secs(3);
 
+/// A former owner that goes on for longer than this, on average, is not just waiting for the news.
+const LONG_CONTEST: Time = Time::from_secs(2);
+
 /// How many of the names that never had a truth are kept, to be told of.
 const STRAYS: usize = 3;
+
+/// In a crowd, storing a frame misses the cache. So many are stored together, and the misses overlap.
+const BATCH: usize = 256;
 
 pub(crate) struct Entities {
     /// By peer.
@@ -35,6 +41,10 @@ pub(crate) struct Entities {
     named: OrderedMap<Box<str>, Vec<Measures>>,
     others: Vec<Measures>,
     most_named: usize,
+    /// The place in `table` after that of the last report.
+    next_place: usize,
+    /// The latest frames, each with the place of its entity in `table`.
+    batch: Vec<(usize, Kept)>,
     strays: Vec<Box<str>>,
     next_review: Time,
 }
@@ -50,6 +60,8 @@ impl Entities {
             named: wanted.iter().map(|name| (name.as_str().into(), others.clone())).collect(),
             most_named: wanted.len() + NAMED,
             others,
+            next_place: 0,
+            batch: Vec::new(),
             strays: Vec::new(),
             next_review: REVIEW,
         }
@@ -62,7 +74,12 @@ impl Entities {
             self.review(at.time);
         }
         self.tallies[at.peer.index()].has_motion = true;
-        let place = self.table.get_index_of(name).map_or_else(|| self.add(name), Ok)?;
+        // As a rule, peers go through their entities in one order.
+        let place = match self.table.get_index(self.next_place) {
+            Some((next, _)) if **next == *name => self.next_place,
+            _ => self.table.get_index_of(name).map_or_else(|| self.add(name), Ok)?,
+        };
+        self.next_place = place + 1;
         self.table[place].last_report = at.time;
         Ok(place)
     }
@@ -108,8 +125,17 @@ impl Entities {
     ) -> Result<(), String> {
         let (place, frame) = (self.find(at, name)?, Frame { time: at.time, position });
         let is_warm = uptime >= self.measuring.warm_up;
-        self.table[place].shown(at.peer, frame, is_warm, &mut self.tallies[at.peer.index()]);
+        let tally = &mut self.tallies[at.peer.index()];
+        let kept = self.table[place].shown(at.peer, frame, (at.time - uptime, is_warm), tally);
+        self.batch.extend(kept.map(|kept| (place, kept)));
+        if self.batch.len() >= BATCH {
+            self.keep_batch();
+        }
         Ok(())
+    }
+
+    fn keep_batch(&mut self) {
+        self.batch.drain(..).for_each(|(place, kept)| self.table[place].keep(kept));
     }
 
     pub fn teleport(&mut self, at: Moment, name: &str) -> Result<(), String> {
@@ -163,6 +189,7 @@ impl Entities {
 
     /// `is_due` says whether to measure an entity's frames, and whether to be done with it.
     fn measure(&mut self, now: Time, is_due: impl Fn(&Entity) -> (bool, bool)) {
+        self.keep_batch();
         let (within, has_timeline) = (self.measuring.within, self.has_timeline);
         let meter = |truth: &Truth| {
             Meter::new(truth.motion(), within).with_windows(true).with_timeline(has_timeline)
@@ -191,6 +218,7 @@ impl Entities {
         let known = Vec::from_iter(living.map(|(name, _)| name).chain(self.named.keys()).cloned());
         self.measure(ended, |_| (true, true));
         self.report_strays(&known, ended, report);
+        self.report_contests(report);
 
         for views in self.named.values().chain([&self.others]) {
             self.tallies.iter_mut().zip(views).for_each(|(tally, view)| tally.views.merge(view));
@@ -200,6 +228,18 @@ impl Entities {
             (name.into(), Vec::from_iter(views))
         });
         named.filter(|(_, views)| !views.is_empty()).collect()
+    }
+
+    fn report_contests(&self, report: &mut Report) {
+        let handovers: u64 = self.tallies.iter().map(|tally| tally.handovers).sum();
+        for (tally, name) in self.tallies.iter().zip(report.roster.names().clone().iter()) {
+            if tally.contested > LONG_CONTEST * handovers as i64 {
+                report.remark(format!(
+                    "{name} went on giving the truth of what another had taken over; only an owner \
+                     gives `truth`, and a peer that predicts gives `shown`"
+                ));
+            }
+        }
     }
 
     /// A peer may well show what it has predicted in vain. It cannot mean two spellings of one name.

@@ -42,6 +42,14 @@ pub(super) struct Life {
     seen_by: PeerSet,
 }
 
+/// A frame that is to be measured.
+pub(super) struct Kept {
+    peer: PeerId,
+    frame: Frame,
+    /// Whether the peer has shown the entity at this instant before.
+    replaces: bool,
+}
+
 pub(super) struct Hit {
     pub by: PeerId,
     pub time: Time,
@@ -141,9 +149,15 @@ impl Entity {
             Some(Life { owner, measured_from: warm, spawned: now, despawned: None, seen_by });
     }
 
-    /// Takes a frame of a peer that `is_warm`.
+    /// Takes a frame of a peer that `started` then, and `is_warm`. Returns it if it is to be measured.
     #[inline]
-    pub fn shown(&mut self, peer: PeerId, frame: Frame, is_warm: bool, tally: &mut Tally) {
+    pub fn shown(
+        &mut self,
+        peer: PeerId,
+        frame: Frame,
+        (started, is_warm): (Time, bool),
+        tally: &mut Tally,
+    ) -> Option<Kept> {
         let mut is_measured = false;
         let mut counts_pop = Some(frame.time) <= self.handover_ends;
         match &mut self.life {
@@ -153,24 +167,32 @@ impl Entity {
                 is_measured = is_warm && frame.time >= life.measured_from;
                 if !life.seen_by.contains(peer) {
                     life.seen_by.insert(peer);
-                    tally.spawn_delays.add((frame.time - life.spawned).as_millis_f64());
+                    tally
+                        .spawn_delays
+                        .add((frame.time - life.spawned.max(started)).as_millis_f64());
                 }
             }
             _ => tally.ghost_frames += 1,
         }
         let sight = self.sight(peer);
         sight.draw(frame, counts_pop);
-        sight.last_shown = Some(frame.time);
-        if is_measured {
-            sight.frames.pop_if(|last| last.time == frame.time);
-            sight.frames.push(frame);
+        let replaces = sight.last_shown.replace(frame.time) == Some(frame.time);
+        is_measured.then_some(Kept { peer, frame, replaces })
+    }
+
+    #[inline]
+    pub fn keep(&mut self, Kept { peer, frame, replaces }: Kept) {
+        let frames = &mut self.sight(peer).frames;
+        if replaces {
+            frames.pop_if(|last| last.time == frame.time);
         }
+        frames.push(frame);
     }
 
     /// A teleport may be reported just before the truth that it leads to, or just after.
     pub fn teleport(&mut self, now: Time, tallies: &mut [Tally]) {
         self.end_handover(tallies);
-        match self.truth.end() == Some(now) {
+        match self.truth.end == Some(now) {
             true => self.truth.jump(),
             false => self.will_jump = true,
         }
@@ -206,8 +228,11 @@ impl Entity {
         if self.peers.contains(peer) {
             self.sight(peer).stop();
         }
-        if let Some(life) = self.life.as_mut().filter(|life| life.owner == peer) {
-            life.measured_from = Time::NEVER;
+        if let Some(life) = &mut self.life {
+            life.seen_by.remove(peer);
+            if life.owner == peer {
+                life.measured_from = Time::NEVER;
+            }
         }
     }
 
@@ -262,7 +287,7 @@ impl Entity {
     pub fn measure(&mut self, now: Time, meter: impl Fn(&Truth) -> Meter, views: &mut [Measures]) {
         let Some(life) = self.life.filter(|_| self.waiting().is_some()) else { return };
         let is_moving = life.despawned.is_none() && self.is_claimed_by(life.owner, now);
-        let known_until = self.truth.end().filter(|_| is_moving).unwrap_or(Time::NEVER);
+        let known_until = self.truth.end.filter(|_| is_moving).unwrap_or(Time::NEVER);
         let mut meter = meter(&self.truth);
         for (peer, Sight { frames, .. }) in self.peers.into_iter().zip(&mut self.sights) {
             let count = frames.partition_point(|frame| frame.time <= known_until);

@@ -62,7 +62,7 @@ impl Reports {
 
     /// Takes a report that a peer made after it had run for `uptime`.
     #[inline]
-    pub fn take(&mut self, at: Moment, uptime: Time, what: Reported<&str>, report: &mut Report) {
+    pub fn take(&mut self, at: Moment, uptime: Time, what: &Reported<&str>, report: &mut Report) {
         if at.time >= self.next_review {
             self.next_review = at.time + REVIEW;
             self.hits.review(at.time, &mut self.entities.tallies);
@@ -74,7 +74,7 @@ impl Reports {
     }
 
     #[inline]
-    fn measure(&mut self, at: Moment, uptime: Time, what: Reported<&str>) -> Result<(), String> {
+    fn measure(&mut self, at: Moment, uptime: Time, what: &Reported<&str>) -> Result<(), String> {
         let entities = &mut self.entities;
         match what {
             Reported::Truth(name, point) => {
@@ -89,8 +89,8 @@ impl Reports {
                 let size = (finite(name, to)? - finite(name, from)?).length();
                 entities.tallies[at.peer.index()].add_correction(size);
             }
-            Reported::Claim(claim) => self.hits.claim(at, claim, &mut entities.tallies),
-            Reported::Verdict(verdict) => {
+            Reported::Claim(claim) => self.hits.claim(at, *claim, &mut entities.tallies),
+            &Reported::Verdict(verdict) => {
                 if verdict.by.index() >= entities.tallies.len() {
                     return Err(format!(
                         "a verdict is on peer {}, which does not exist",
@@ -144,14 +144,17 @@ impl Reports {
     }
 }
 
-#[inline]
-fn finite(name: &str, Position(coordinates): Position) -> Result<Vec3, String> {
-    match coordinates.iter().all(|coordinate| coordinate.abs() <= Vec3::LIMIT) {
-        true => Ok(coordinates.into()),
-        false => {
-            Err(format!("{name:?} is at {coordinates:?}; a coordinate is a number within 1e15"))
-        }
+#[inline(always)]
+fn finite(name: &str, &Position([x, y, z]): &Position) -> Result<Vec3, String> {
+    match x.abs() <= Vec3::LIMIT && y.abs() <= Vec3::LIMIT && z.abs() <= Vec3::LIMIT {
+        true => Ok(Vec3 { x, y, z }),
+        false => Err(out_of_range(name, x, y, z)),
     }
+}
+
+#[cold]
+fn out_of_range(name: &str, x: f64, y: f64, z: f64) -> String {
+    format!("{name:?} is at {:?}; a coordinate is a number within 1e15", [x, y, z])
 }
 
 /// The measures of each entity that has metrics of its own, by observer.

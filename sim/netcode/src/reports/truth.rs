@@ -7,6 +7,8 @@ use crate::motion::{Key, Motion, Pose, Track, Vec3};
 #[derive(Default)]
 pub(super) struct Truth {
     points: Vec<Point>,
+    /// The time of the last point. In a crowd, that is no longer in the cache.
+    pub end: Option<Time>,
 }
 
 #[derive(Clone, Copy)]
@@ -18,16 +20,10 @@ struct Point {
 }
 
 impl Truth {
-    /// The time of the last point.
-    #[inline]
-    pub fn end(&self) -> Option<Time> {
-        self.points.last().map(|point| point.time)
-    }
-
     /// Of several points at one time, the last stands.
     #[inline]
     pub fn add(&mut self, time: Time, position: Vec3, is_jump: bool) {
-        let replaced = self.points.pop_if(|last| last.time == time);
+        let replaced = if self.end.replace(time) == Some(time) { self.points.pop() } else { None };
         let is_jump = is_jump || replaced.is_some_and(|point| point.is_jump);
         self.points.push(Point { time, position, is_jump });
     }
@@ -35,7 +31,7 @@ impl Truth {
     /// Has it stand still until `time`.
     pub fn wait_until(&mut self, time: Time) {
         if let Some(&last) = self.points.last().filter(|last| last.time < time) {
-            self.points.push(Point { time, is_jump: false, ..last });
+            self.add(time, last.position, false);
         }
     }
 

@@ -26,6 +26,23 @@ fn spawning_and_dying_are_timed_on_each_observer() {
 }
 
 #[test]
+fn a_peer_that_starts_late_waits_for_a_spawn_from_its_own_start() {
+    let script =
+        r#"script: [At("3s", Join("ana")), At("4s", Crash("ben")), At("5s", Rejoin("ben"))]"#;
+    let outcome = run(script, |me, now, cx| match (me, now) {
+        ("server", _) => cx.truth("rock", [0, 0]),
+        ("ana", 70..) => cx.shown("rock", [0, 0]),
+        ("ben", _) if now >= 30 + 100 * i64::from(cx.identity().life) => cx.shown("rock", [0, 0]),
+        _ => {}
+    });
+
+    assert_metrics(
+        &outcome,
+        &[("motion.spawn_delay_ms.max[@ana]", 70.0), ("motion.spawn_delay_ms.mean[@ben]", 80.0)],
+    );
+}
+
+#[test]
 fn the_frames_after_a_teleport_are_counted_apart_whichever_is_reported_first() {
     let at = |now: i64| [walk(now)[0], if now < 5000 { 0.0 } else { 50.0 }];
     for is_first in [true, false] {
@@ -78,6 +95,20 @@ fn a_change_of_owner_pops_on_those_who_jump() {
             ("motion.visual_delay_ms", 100.0),
         ],
     );
+}
+
+#[test]
+fn two_peers_that_both_give_the_truth_throughout_get_a_note() {
+    let outcome = run("", |me, now, cx| match me {
+        "ben" => cx.shown("hero", walk(now)),
+        _ => cx.truth("hero", walk(now)),
+    });
+
+    assert_metrics(
+        &outcome,
+        &[("motion.handovers", 1.0), ("motion.contested_ms[@server]", 9990.0)],
+    );
+    assert_says(&outcome, "note    server went on giving the truth");
 }
 
 #[test]

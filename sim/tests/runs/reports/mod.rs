@@ -6,6 +6,7 @@ mod lives;
 mod motion;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use waylay::prelude::*;
 
@@ -103,6 +104,53 @@ fn bytes_are_counted_where_they_arrive() {
     let [server, ana, ben] = ["server", "ana", "ben"].map(name);
     assert_metrics(&direct, &[(&server, 0.0), (&ana, 0.0), (&ben, 9000.0)]);
     assert_metrics(&relayed, &[(&server, 9000.0), (&ana, 0.0), (&ben, 8000.0)]);
+}
+
+#[test]
+fn reports_in_any_order_give_figures_that_add_up() {
+    let script = r#"duration: "12s", motion: (warm_up: "0s"),
+        script: [At("4s", Crash("ana")), At("5s", Rejoin("ana")), At("6s", Pause("ben")), At("9s", Resume("ben"))]"#;
+    for seed in 0..40 {
+        let shown = Arc::new(AtomicU32::new(0));
+        let counted = shown.clone();
+        let outcome = run(script, move |_, now, cx| {
+            let luck = &mut Stream::keyed(seed, "reports", [now as u64, cx.me().0.into()]);
+            for _ in 0..luck.below(1 + seed as u32 % 8) {
+                let name = ["a", "b", "c@d", "e[f]"][luck.below(4) as usize];
+                let at =
+                    [(); 3].map(|()| libm::exp10(luck.between(-9.0, 14.0)) * (seed % 3) as f64);
+                let (shot, target) = (luck.below(5).into(), luck.chance(0.7).then_some(name));
+                let rewind = Some(Time::from_millis(i64::from(luck.below(40_000)) - 1000));
+                match luck.below(40) {
+                    0 => cx.teleport(name),
+                    1 => cx.despawn(name),
+                    2 => cx.correction(name, [0, 0], at),
+                    3 => cx.claim(HitClaim { shot, target, line: None }),
+                    4 => cx.verdict(HitVerdict {
+                        by: PeerId(1),
+                        shot,
+                        target,
+                        rewind,
+                        is_covered: Some(true),
+                    }),
+                    5..15 => cx.truth(name, at),
+                    _ => {
+                        counted.fetch_add(1, Ordering::Relaxed);
+                        cx.shown(name, at);
+                    }
+                }
+            }
+        });
+
+        let metric = |name: &str| outcome.metric(&format!("motion.{name}")).unwrap_or(0.0);
+        let counted = metric("frames") + metric("teleport_frames") + metric("ghost_frames");
+        assert!(
+            counted <= shown.load(Ordering::Relaxed).into() && (counted > 0.0 || seed % 8 == 0)
+        );
+        let by_observer = ["server", "ana", "ben"].map(|peer| metric(&format!("frames[@{peer}]")));
+        assert_eq!(metric("frames"), by_observer.iter().sum::<f64>());
+        assert!(metric("error_rms") <= metric("error_max") * (1.0 + 1e-9));
+    }
 }
 
 #[test]

@@ -66,6 +66,22 @@ fn a_predicted_entity_is_ahead_and_not_nearly_a_lap_behind() {
 }
 
 #[test]
+fn a_predicted_entity_is_not_blamed_for_a_teleport_that_it_has_yet_to_hear_of() {
+    let outcome = run("", |me, now, cx| match me {
+        "server" => {
+            cx.truth("hero", walk(now % 3000));
+            if now % 3000 == 0 {
+                cx.teleport("hero");
+            }
+        }
+        "ana" => cx.shown("hero", walk((now - 50) % 3000 + 130)),
+        _ => {}
+    });
+
+    assert_metrics(&outcome, &[("motion.lead_ms", 80.0), ("motion.error_max", 0.0)]);
+}
+
+#[test]
 fn a_flicker_is_a_pop_and_the_owners_own_view_is_left_out() {
     let outcome = run("", |me, now, cx| {
         if me == "server" {

@@ -9,8 +9,12 @@ use crate::motion::{Motion, Vec3};
 pub(super) const EXACT: f64 = 1e-9;
 pub(super) const ROUGH: f64 = 1e-3;
 
-/// About how many frames the scan looks at.
+/// The seconds within which [`fit_near`] looks.
+const NEAR: f64 = 0.005;
+
+/// About how many frames the scan looks at: as a rule, and at the least.
 pub(super) const SCANNED: usize = 160;
+pub(super) const FEWEST_SCANNED: usize = 24;
 
 /// Where an entity was drawn, and when.
 #[derive(Clone, Copy, Debug)]
@@ -56,12 +60,27 @@ fn fit_to(
     fit
 }
 
-/// The best fit with a lag from 0 to `furthest`, which is below 0 for frames that are ahead.
-pub(super) fn best_fit(truth: &Motion, frames: &[Shown], furthest: f64, tolerance: f64) -> Fit {
+/// The best fit with a lag from 0 to `furthest`, which is below 0 for frames that are ahead. The
+/// scan looks at about `scanned` of them.
+pub(super) fn best_fit(
+    truth: &Motion,
+    (frames, scanned): (&[Shown], usize),
+    furthest: f64,
+    tolerance: f64,
+) -> Fit {
     let way = furthest.signum();
     let mirrored = |fit: Fit| Fit { lag: fit.lag * way, slope: fit.slope * way, ..fit };
     let fit = |stride, lag| mirrored(fit(truth, frames, stride, lag * way));
-    mirrored(search(&fit, frames.len() / SCANNED + 1, furthest.abs(), tolerance))
+    mirrored(search(&fit, frames.len() / scanned + 1, furthest.abs(), tolerance))
+}
+
+/// The best fit, if it is within a few milliseconds of `lag` and on the same side of 0. Over so
+/// short a time the truth is a line, so one step of Newton's method finds it.
+pub(super) fn fit_near(truth: &Motion, frames: &[Shown], lag: f64) -> Option<Fit> {
+    let here = fit(truth, frames, 1, lag);
+    let step = -here.slope / here.movement;
+    let there = (step.abs() < NEAR.min(lag.abs())).then(|| fit(truth, frames, 1, lag + step))?;
+    Some(if there.squares < here.squares { there } else { here })
 }
 
 /// `fit` takes a stride and a lag.

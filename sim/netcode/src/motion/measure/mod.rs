@@ -38,6 +38,8 @@ pub struct Meter {
     furthest: f64,
     /// How long before a teleport the frames are counted apart, since they are ahead of the truth.
     lead: f64,
+    /// Whether its stretches may be so many and so short that scanning them is most of the work.
+    is_one_of_many: bool,
     /// Some times that are known not to follow a teleport.
     calm: Range<f64>,
     frames: Vec<Shown>,
@@ -73,6 +75,7 @@ impl Meter {
             stretch: Meter::STRETCH,
             furthest: Meter::LONGEST_LAG,
             lead: 0.0,
+            is_one_of_many: false,
             calm: 0.0..0.0,
             frames: Vec::new(),
             angles: Vec::new(),
@@ -214,7 +217,10 @@ impl Meter {
             let window_of = |frame: &Shown| (frame.time / WINDOW) as i64;
             for window in self.frames.chunk_by(|a, b| window_of(a) == window_of(b)) {
                 let furthest = self.furthest.abs().min(4.0 * best.lag.abs() + 0.25);
-                let fit = self.fit(window, furthest.copysign(self.furthest), lag::ROUGH);
+                let near =
+                    self.is_one_of_many.then(|| lag::fit_near(&self.truth, window, best.lag));
+                let search = || self.fit(window, furthest.copysign(self.furthest), lag::ROUGH);
+                let fit = near.flatten().unwrap_or_else(search);
                 // A window in which the entity hardly moves says nothing about the delay.
                 let is_telling =
                     fit.movement * count as f64 > 0.1 * best.movement * window.len() as f64;
@@ -240,10 +246,24 @@ impl Meter {
     }
 
     fn fit(&self, frames: &[Shown], longest: f64, tolerance: f64) -> Fit {
-        lag::best_fit(&self.truth, frames, longest, tolerance)
+        let share = (frames.len() / 16).clamp(lag::FEWEST_SCANNED, lag::SCANNED);
+        let scanned = if self.is_one_of_many { share } else { lag::SCANNED };
+        lag::best_fit(&self.truth, (frames, scanned), longest, tolerance)
     }
 
     fn measure_at(&self, lag: f64, measures: &mut Measures) {
+        match &self.truth {
+            Motion::Track(track) => self.measure_against(track.cursor(), lag, measures),
+            curve => self.measure_against(|time| curve.at(time), lag, measures),
+        }
+    }
+
+    fn measure_against(
+        &self,
+        mut truth_at: impl FnMut(f64) -> (Vec3, Vec3),
+        lag: f64,
+        measures: &mut Measures,
+    ) {
         let mut breaks = self.breaks.iter().peekable();
         let mut previous: Option<Vec3> = None;
         for (index, frame) in self.frames.iter().enumerate() {
@@ -255,7 +275,7 @@ impl Meter {
                     measures.head.add(head * head, 1);
                     truth.position
                 }
-                None => self.truth.at(frame.time - lag).0,
+                None => truth_at(frame.time - lag).0,
             };
             let error = frame.position - truth;
             measures.path.add(error.squared());

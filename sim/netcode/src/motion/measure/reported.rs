@@ -26,6 +26,7 @@ impl Meter {
         let known = known.as_secs_f64();
         // It was found from a few of the frames, so it may be a little short.
         let lead = self.lead_of(frames, known).map(|lead| 1.1 * lead + 0.002);
+        self.is_one_of_many = true;
         self.furthest = lead.map_or(Meter::LONGEST_LAG, |_| -LONGEST_LEAD);
         (self.lead, self.stretch, self.calm) = (lead.unwrap_or(0.0), usize::MAX, 0.0..0.0);
 
@@ -48,7 +49,8 @@ impl Meter {
     /// as well nearly a lap behind, so of two fits that are alike the nearer is taken.
     fn lead_of(&self, frames: &[Frame], known: f64) -> Option<f64> {
         let some = frames.iter().step_by(frames.len() / SCANNED + 1);
-        let some = some.map(|frame| Shown { time: frame.time.as_secs_f64(), position: frame.position });
+        let some =
+            some.map(|frame| Shown { time: frame.time.as_secs_f64(), position: frame.position });
         let some = Vec::from_iter(some.filter(|frame| {
             let jump = self.truth.last_teleport(frame.time + LONGEST_LEAD);
             let is_calm = jump.is_none_or(|jump| frame.time - jump > self.within + RECOVERY);
