@@ -46,7 +46,8 @@ impl Simulator<'_> {
     }
 
     /// Runs each of `drafts` once, if that is the only way to know their names, and returns the
-    /// metrics that came of what peers reported. A model that shows none in its first run gets no more.
+    /// metrics that came of what peers reported. But for unmodified programs, a model that shows
+    /// none in its first run gets no more.
     /// If those pass, other seeds make the runs up to `least`, for the names that are seldom used.
     /// The seeds follow from the scenarios alone, so every shard of a sweep learns the same.
     pub fn learn_names(
@@ -76,6 +77,10 @@ impl Simulator<'_> {
         exec::learn_names(|| {
             let alone = usize::from(!self.has_programs()).min(loaded.len());
             let mut first = each(0..alone);
+            // A run that fails may have ended before any peer could report.
+            if first == [false] && names().is_empty() {
+                passes(loaded.len());
+            }
             if self.has_programs() || !names().is_empty() {
                 first.extend(each(alone..loaded.len()));
                 if !first.is_empty() && !first.contains(&false) {

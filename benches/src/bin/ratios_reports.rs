@@ -20,7 +20,8 @@ fn position(entity: u32, seconds: f64) -> [f64; 2] {
     let swing = |pace: f64| {
         let phase = seconds * pace + f64::from(entity) * 0.37;
         let share = phase - f64::from(phase as u32);
-        64.0 * (share * (1.0 - share)).powi(2)
+        let arch = share * (1.0 - share);
+        64.0 * arch * arch
     };
     [swing(0.2 + f64::from(entity % 13) * 0.03), swing(0.11 + f64::from(entity % 7) * 0.05)]
 }

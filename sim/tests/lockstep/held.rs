@@ -38,8 +38,8 @@ impl<const IS_HELD: bool> Game for Pads<IS_HELD> {
         IS_HELD.then_some(0)
     }
 
-    fn input(&self, period: &Period, _: PeerId, tick: Tick, held: &mut u32, _: &mut Stream) {
-        period.iter().for_each(|period| *held = tick.0 / period % 3);
+    fn input(&self, period: &Period, _: PeerId, tick: Tick, _: &mut Stream) -> Option<u32> {
+        period.filter(|&period| IS_HELD || period == 1).map(|period| tick.0 / period % 3)
     }
 
     fn play(&self, period: &Period, _: PeerId, tick: Tick, _: &mut Stream) -> Vec<u32> {
@@ -110,4 +110,12 @@ fn held_input_that_is_given_by_play_is_pointed_to_the_hook() {
 
     assert!(outcome.metric("lockstep.rollbacks").unwrap() > 100.0);
     assert!(outcome.remarks[0].contains("use `Game::idle_input` and `Game::input`"));
+}
+
+#[test]
+fn input_with_no_idle_input_is_not_silently_ignored() {
+    let outcome =
+        load::<GameModel<Pads<false>>>(r#"(peers: ["a"], game: (period: 1))"#).run(0, &mut ());
+
+    assert!(outcome.verdict_lines(false)[0].ends_with("needs an `idle_input` too"));
 }

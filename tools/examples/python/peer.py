@@ -61,6 +61,14 @@ class Peer:
         """Adds to a declared distribution."""
         self.reply.setdefault("sample", {}).setdefault(distribution, []).append(value)
 
+    def truth(self, entity: str, *position: float) -> None:
+        """Reports where this peer, its owner, has an entity now."""
+        self.reply.setdefault("truth", {})[entity] = position
+
+    def shown(self, entity: str, *position: float) -> None:
+        """Reports where this peer draws an entity now. Other reports go straight into `reply`."""
+        self.reply.setdefault("shown", {})[entity] = position
+
     def fail(self, reason: str) -> None:
         """Ends the run, and fails it."""
         self.reply["fail"] = reason

@@ -16,6 +16,22 @@ fn a_starter_folder_runs_and_passes_its_snapshot_at_once() {
 }
 
 #[test]
+fn each_starter_crate_comes_with_snapshots_of_runs_that_pass() {
+    let project = Project::new();
+    for (flag, scenario) in
+        [("game", "last_apple"), ("rollback", "shove"), ("client-server", "duel")]
+    {
+        let ran = project.waylay(&format!("new {flag} --{flag}"));
+
+        ran.expect(0, &format!("cargo run -- run scenarios/{scenario}.ron"));
+        let snapshots = std::fs::read_dir(project.path(&format!("{flag}/snapshots"))).unwrap();
+        let texts = snapshots.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+        assert_eq!(texts.filter(|text| text.contains("\npassed, digest")).count(), 2, "{flag}");
+    }
+    project.waylay("new both --rollback --client-server").expect(2, "cannot be used with");
+}
+
+#[test]
 fn nothing_is_written_if_any_file_is_in_the_way() {
     let project = Project::new();
     project.write("mine/src/main.rs", "my work");

@@ -120,18 +120,19 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
         None
     }
 
-    /// For a game of held buttons that can play itself: changes what `player` holds, or leaves it.
+    /// For a game of held buttons that can play itself: what `player` holds from `tick` on, or
+    /// `None` to go on as it is.
     ///
-    /// It is called on that player's peer, once for each `tick`, as the input for it is sent. The
+    /// It is called on that player's peer, once for each tick, as the input for it is sent. The
     /// state is the predicted one under rollback, and otherwise the confirmed one.
     fn input(
         &self,
         setup: &Self::Setup,
         player: PeerId,
         tick: Tick,
-        held: &mut Self::Command,
         luck: &mut Stream,
-    ) {
+    ) -> Option<Self::Command> {
+        None
     }
 
     /// Under rollback, the guess at a player's missing commands, given its last, which were not

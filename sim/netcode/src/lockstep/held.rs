@@ -38,12 +38,12 @@ impl<G: Game> Held<G> {
     pub fn seal(
         &mut self,
         now: Time,
-        change: impl FnOnce(&mut G::Command),
+        change: impl FnOnce() -> Option<G::Command>,
     ) -> Result<Sealed, Failure> {
         let mut given = None;
         match self.waiting.pop_front() {
             Some((command, time)) => (self.command, given) = (command, Some(time)),
-            None => change(&mut self.command),
+            None => change().into_iter().for_each(|command| self.command = command),
         }
         if self.idle_bytes.is_empty() {
             compact::append_command(&mut self.idle_bytes, &std::slice::from_ref(&self.idle))?;

@@ -161,11 +161,8 @@ impl<G: Game> Lockstep<G> {
         let (me, now, is_leaving, mut failure) =
             (cx.me(), cx.uptime(), self.session.is_leaving(), None);
         let mut seal = |tick| {
-            let sealed = held.seal(now, |held| {
-                if !is_leaving {
-                    game.input(self.replica.setup(), me, Tick(tick), held, &mut self.luck);
-                }
-            });
+            let input = || game.input(self.replica.setup(), me, Tick(tick), &mut self.luck);
+            let sealed = held.seal(now, || (!is_leaving).then(input).flatten());
             sealed.map_err(|why| failure = Some(why)).unwrap_or_default()
         };
         let next = self.session.next(&mut self.confirmed, Some(&mut seal), cx);
@@ -183,7 +180,13 @@ impl<G: Game> Lockstep<G> {
         while let Some(update) = self.poll(cx)? {
             if update == Update::Tick && self.is_playing() {
                 let (game, setup) = (self.replica.state(), self.replica.setup());
-                let commands = game.play(setup, cx.me(), self.confirmed.tick, &mut self.luck);
+                let (me, tick) = (cx.me(), self.confirmed.tick);
+                if self.held.is_none() && game.input(setup, me, tick, &mut self.luck).is_some() {
+                    return Err(Failure::new(
+                        "the game has an `input`, and needs an `idle_input` too",
+                    ));
+                }
+                let commands = game.play(setup, me, tick, &mut self.luck);
                 if !commands.is_empty()
                     && self.rollback.is_some()
                     && self.session.has_unsealed()

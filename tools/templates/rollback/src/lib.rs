@@ -80,14 +80,12 @@ impl Game for Sumo {
     }
 
     /// Seeded input, so that each seed of a sweep plays another match.
-    fn input(&self, setup: &Setup, player: PeerId, _: Tick, held: &mut Buttons, luck: &mut Stream) {
-        if let Some(Wrestler { at: [x, y], .. }) = self.wrestlers[player.index()]
-            && luck.chance(setup.restlessness)
-        {
-            let (right, up) =
-                (luck.chance(0.5 - f64::from(x) / 8.0), luck.chance(0.5 - f64::from(y) / 8.0));
-            *held = Buttons { left: !right, right, up, down: !up };
-        }
+    fn input(&self, setup: &Setup, player: PeerId, _: Tick, luck: &mut Stream) -> Option<Buttons> {
+        let wrestler =
+            self.wrestlers[player.index()].filter(|_| luck.chance(setup.restlessness))?;
+        let [right, up] =
+            wrestler.at.map(|from_middle| luck.chance(0.5 - f64::from(from_middle) / 8.0));
+        Some(Buttons { left: !right, right, up, down: !up })
     }
 
     fn copy(&self) -> Option<Sumo> {
