@@ -110,6 +110,9 @@ impl Entity {
                 }
                 let measured_from =
                     if life.measured_from == Time::NEVER { warm } else { life.measured_from };
+                if self.truth.end < Some(now - HANDOVER) {
+                    self.truth.wait_until(now - USUAL_STEP);
+                }
                 self.life = Some(Life { owner: peer, measured_from, ..life });
                 self.handover_ends = Some(now + HANDOVER);
                 tallies[peer.index()].handovers += 1;

@@ -98,6 +98,18 @@ fn a_change_of_owner_pops_on_those_who_jump() {
 }
 
 #[test]
+fn an_entity_that_lay_still_until_another_took_it_did_not_drift_there() {
+    let outcome = run("", |me, now, cx| match (me, now) {
+        ("ana", 0) => cx.truth("crate", [0, 0]),
+        ("ben", 6000..) => cx.truth("crate", [4, 0]),
+        ("server", ..5980) => cx.shown("crate", [0, 0]),
+        _ => {}
+    });
+
+    assert_metrics(&outcome, &[("motion.handovers", 1.0), ("motion.present_error_rms", 0.0)]);
+}
+
+#[test]
 fn two_peers_that_both_give_the_truth_throughout_get_a_note() {
     let outcome = run("", |me, now, cx| match me {
         "ben" => cx.shown("hero", walk(now)),
