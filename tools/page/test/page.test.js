@@ -236,7 +236,7 @@ test("what programs report is drawn and charted, from the log alone", async () =
       return panels.last().evaluate((it) => /** @type {HTMLCanvasElement} */ (it).toDataURL());
     };
     const withShot = await picture();
-    await page.getByLabel("Shots").click();
+    await page.getByRole("button", { name: "Shots" }).click();
     assert.ok((await panels.count()) === 2 && (await picture()) !== withShot);
     await pressToChange(page, "Shift+ArrowLeft", "Entities");
   });
