@@ -50,6 +50,7 @@ impl Strict {
 impl Game for Strict {
     const NAME: &'static str = "coop";
     const RULES: u32 = 4;
+    const KEEP_STATES: bool = false;
 
     type Setup = Setup;
     type Command = Command;

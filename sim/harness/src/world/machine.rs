@@ -39,6 +39,8 @@ pub(super) struct Machine<N> {
     /// The length of a slow machine's frames, or zero.
     pub frame: Time,
     pub backlog: VecDeque<Queued>,
+    /// The bytes that have reached it from others, headers included, over all its lives.
+    pub received: u64,
     has_booted: bool,
 }
 
@@ -53,6 +55,7 @@ impl<N: Node> Machine<N> {
             is_in_call: false,
             frame: Time::ZERO,
             backlog: VecDeque::new(),
+            received: 0,
             has_booted: false,
         }
     }
@@ -106,12 +109,20 @@ impl<N: Node> Machine<N> {
         transport: &mut Transport,
         observer: &mut O,
     ) -> Result<(), Halt> {
-        transport.count_delivery(self.state.identity.me, packet);
+        transport.traffic.delivered += 1;
+        self.count_received(packet, transport);
         if observer.watches_packets() {
             observer
                 .delivered(Moment { time: transport.now, peer: self.state.identity.me }, packet);
         }
         self.call(transport, observer, |node, cx| node.receive(packet, cx))
+    }
+
+    #[inline(always)]
+    pub fn count_received(&mut self, packet: Packet<'_>, transport: &Transport) {
+        if packet.from != self.state.identity.me {
+            self.received += packet.bytes.len() as u64 + u64::from(transport.header);
+        }
     }
 
     /// Wakes the node, unless this wake-up has been cancelled.

@@ -81,7 +81,7 @@ impl TrafficMetrics {
             report.metrics.set(name, bytes(*lane, *peer) / world.now().as_secs_f64());
         }
         for (name, peer) in self.received.iter().zip(world.roster().all()) {
-            report.metrics.set(name, traffic.bytes_to(peer) as f64 / world.now().as_secs_f64());
+            report.metrics.set(name, world.bytes_to(peer) as f64 / world.now().as_secs_f64());
         }
         COSTS.iter().for_each(|(name, count)| report.metrics.set(name, count(traffic) as f64));
         report.metrics.set("net.packets_delivered", traffic.delivered as f64);

@@ -164,6 +164,7 @@ impl<N: Node> World<N> {
             ),
             Kind::Wake => machine.wake(item.generation, transport, observer),
             Kind::Relayed | Kind::Frame => {
+                machine.count_received(item.packet(), transport);
                 transport.forward(item, observer);
                 Ok(())
             }
@@ -255,6 +256,11 @@ impl<N> World<N> {
     /// What the network has carried so far.
     pub fn traffic(&self) -> &Traffic {
         &self.transport.traffic
+    }
+
+    /// The bytes that have reached `peer` from the others, with what it has passed on as a relay.
+    pub(crate) fn bytes_to(&self, peer: PeerId) -> u64 {
+        self.machines[peer.index()].received
     }
 
     /// The hash of every delivery so far: its time, route, lane and bytes.

@@ -23,8 +23,6 @@ pub struct Traffic {
     pub(super) held: u64,
     /// By peer and lane, headers included.
     pub(super) bytes: Vec<[u64; Lane::COUNT]>,
-    /// By peer, headers included.
-    pub(super) received: Vec<u64>,
 }
 
 impl Traffic {
@@ -37,11 +35,6 @@ impl Traffic {
     /// The bytes that `peer` sent on each lane, headers and lost packets included.
     pub fn bytes_from(&self, peer: PeerId) -> [u64; Lane::COUNT] {
         self.bytes[peer.index()]
-    }
-
-    /// The bytes that reached `peer` from the others, headers and a relay's traffic included.
-    pub fn bytes_to(&self, peer: PeerId) -> u64 {
-        self.received[peer.index()]
     }
 
     /// The mean time that a packet spent on a link, if any got through.

@@ -58,7 +58,7 @@ pub(super) struct Transport {
     pub relay: Option<PeerId>,
     /// Whether there is neither a relay nor a limited uplink.
     is_direct: bool,
-    header: u16,
+    pub header: u16,
     held: BTreeMap<Hop, Vec<Queued>>,
     too_small: BTreeSet<Hop>,
     /// By peer, if they take [turns](super::Turns): the packets on their last hop that it has not
@@ -82,11 +82,7 @@ impl Transport {
         let mut transport = Transport {
             now: Time::ZERO,
             wheel: Wheel::new(),
-            traffic: Traffic {
-                bytes: vec![Default::default(); peers],
-                received: vec![0; peers],
-                ..Traffic::default()
-            },
+            traffic: Traffic { bytes: vec![Default::default(); peers], ..Traffic::default() },
             is_watched: false,
             roster: roster.clone(),
             links,
@@ -139,17 +135,8 @@ impl Transport {
         links.fold(most, |least, link| least.min(link.least_delay(self.now)))
     }
 
-    #[inline(always)]
-    pub fn count_delivery(&mut self, to: PeerId, packet: Packet<'_>) {
-        self.traffic.delivered += 1;
-        let bytes =
-            if packet.from == to { 0 } else { packet.bytes.len() + usize::from(self.header) };
-        self.traffic.received[to.index()] += bytes as u64;
-    }
-
     /// Passes on a packet that has reached the relay.
     pub fn forward(&mut self, item: &Queued, observer: &mut dyn Observer) {
-        self.traffic.received[item.next_hop.index()] += u64::from(self.size_of(item.packet()));
         self.route(Hop { from: item.next_hop, to: item.to }, item.to, item.packet(), observer);
     }
 

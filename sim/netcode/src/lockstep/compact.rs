@@ -19,7 +19,7 @@ pub(super) fn append_command(bytes: &mut Vec<u8>, command: &impl Serialize) -> R
 }
 
 pub(super) fn save(state: &impl Serialize) -> Result<Vec<u8>, Failure> {
-    postcard::to_stdvec(&Sorted(state)).map_err(|error| {
+    postcard::to_extend(&Sorted(state), Vec::with_capacity(256)).map_err(|error| {
         let why = why_unwritten(state, error);
         Failure::new(format_args!("the state cannot be saved: {why}. {OWN_FORM}"))
     })

@@ -78,8 +78,8 @@ pub(super) enum Fact {
     /// Another of its copies differs from the confirmed one, which breaks this invariant, as these
     /// lines tell.
     CopyDiverged(&'static str, Vec<String>),
-    /// It has started, with a game that this makes a copy of.
-    Plays(NewGame),
+    /// It has started, with a game that this makes a copy of, and whose states may each be kept.
+    Plays { new_game: NewGame, keeps_each: bool },
     /// Its state after the tick that it is the first to confirm, unless that cannot be saved.
     Saved(Cell<Option<Vec<u8>>>),
     /// `Game::play` has given input for two ticks at once, which the game predicts to be held.

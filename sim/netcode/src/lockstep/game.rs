@@ -59,6 +59,11 @@ pub trait Game: Serialize + DeserializeOwned + 'static {
     /// The ticks between checksums, unless a scenario says otherwise.
     const HASH_EVERY: u32 = 1;
 
+    /// Whether a state of up to 4 KB is saved at each checksum, so that a desync that never comes
+    /// again is named at its own tick. With a cheap `checksum` of your own, that can cost more
+    /// than all the rest.
+    const KEEP_STATES: bool = true;
+
     /// What does not change during play, such as the map. All runs of a scenario share it.
     type Setup: Send + Sync + 'static;
 

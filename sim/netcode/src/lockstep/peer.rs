@@ -115,7 +115,7 @@ impl<G: Game> Lockstep<G> {
         }
         if !std::mem::replace(&mut self.has_started, true) {
             self.session.begin(cx);
-            cx.witness(&Fact::Plays(self.replica.maker()));
+            cx.witness(&Fact::Plays { new_game: self.replica.maker(), keeps_each: G::KEEP_STATES });
         }
         match self.next(cx)? {
             Some(Next::Tick) => {

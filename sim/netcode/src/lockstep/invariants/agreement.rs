@@ -141,9 +141,10 @@ impl<N> Check<N> for Agreement {
                 self.diverged.push(invariant);
                 report.elaborate(invariant, |violation| violation.details.clone_from(lines));
             }
-            Some(Fact::Plays(new_game))
+            Some(Fact::Plays { new_game, keeps_each })
                 if self.past.new_game.is_none() && report.roster.count() > 1 =>
             {
+                self.past.keeps_each = *keeps_each;
                 (self.past.new_game, report.next_saved) = (Some(new_game.clone()), Tick(0));
             }
             Some(Fact::Saved(saved)) => {

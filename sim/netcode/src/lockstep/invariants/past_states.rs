@@ -1,7 +1,7 @@
 //! The state that the first peer to confirm a tick had after it, though that peer has moved on.
 //!
-//! A small state is saved at every tick that is hashed. A larger one is saved less often, so that
-//! keeping it costs the same, and is stepped on from there until it has the checksum that it had.
+//! A small state is saved at every tick that is hashed. A larger one is saved seldom, and is
+//! stepped on from there until it has the checksum that it had.
 
 use std::collections::VecDeque;
 
@@ -10,9 +10,9 @@ use waylay_core::value::Value;
 
 use crate::lockstep::events::NewGame;
 
-/// The bytes that are saved for each tick, on average, and the most ticks between two saves.
-const BYTES_EACH: usize = 4096;
-const LONGEST_GAP: usize = 64;
+/// The most bytes in a small state, and the ticks between two saves of any other.
+const SMALL: usize = 4096;
+const GAP: u32 = 512;
 
 /// The most states that are kept, and the most bytes.
 const MAX_STATES: usize = 256;
@@ -24,6 +24,8 @@ const TRIES: usize = 32;
 #[derive(Default)]
 pub(super) struct PastStates {
     pub new_game: Option<NewGame>,
+    /// The game's [`KEEP_STATES`](crate::lockstep::Game::KEEP_STATES).
+    pub keeps_each: bool,
     saved: VecDeque<(Tick, Vec<u8>)>,
     bytes: usize,
 }
@@ -31,7 +33,7 @@ pub(super) struct PastStates {
 impl PastStates {
     /// Returns the next tick to keep.
     pub fn keep(&mut self, tick: Tick, saved: Vec<u8>) -> Tick {
-        let gap = (saved.len() / BYTES_EACH + 1).min(LONGEST_GAP);
+        let gap = if self.keeps_each && saved.len() <= SMALL { 1 } else { GAP };
         self.bytes += saved.len();
         self.saved.push_back((tick, saved));
         while (self.saved.len() > MAX_STATES || self.bytes > MAX_BYTES && self.saved.len() > 2)
@@ -39,7 +41,7 @@ impl PastStates {
         {
             self.bytes -= oldest.len();
         }
-        tick + gap as u32
+        tick + gap
     }
 
     /// The state after `last`, if one with its checksum can be had. `ticks` gives the recent ones.
