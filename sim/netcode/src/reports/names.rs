@@ -36,7 +36,7 @@ struct Group {
 
 const GROUPS: [Group; 4] = [
     Group { mark: "@", is_used: |all| all.has_motion, named: |tally, _| tally.motion() },
-    Group { mark: "", is_used: Tally::has_corrections, named: Tally::corrections },
+    Group { mark: "", is_used: |all| all.has_predicted, named: Tally::corrections },
     Group { mark: "", is_used: |all| all.shots.reports > 0, named: |tally, _| tally.shots.named() },
     Group { mark: "", is_used: |all| all.compared.is_some(), named: |tally, _| tally.checksums() },
 ];

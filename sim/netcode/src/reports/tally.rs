@@ -23,7 +23,8 @@ pub(crate) struct Tally {
     /// How long it went on giving the truth of entities that another had taken over.
     pub contested: Time,
     corrections: Histogram,
-    has_predicted: bool,
+    /// Whether it has reported a correction, even one of no size.
+    pub has_predicted: bool,
     pub shots: Shots,
     /// Its checksums that were held against another peer's, if it gave any.
     pub compared: Option<u64>,
@@ -87,11 +88,6 @@ impl Tally {
             ("motion.contested_ms", Some(self.contested.as_millis_f64())),
         ]);
         [counts, samples("motion.handover_pop", &self.handover_pops)].concat()
-    }
-
-    /// A peer that reports motion and no corrections has made none.
-    pub fn has_corrections(&self) -> bool {
-        self.has_motion || self.has_predicted
     }
 
     /// In a run of this `length`.

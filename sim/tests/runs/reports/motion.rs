@@ -35,7 +35,6 @@ fn each_observer_has_its_own_delay_and_error() {
             ("motion.frames", 1600.0),
             ("motion.pop_rms", 0.0),
             ("motion.lead_ms", 0.0),
-            ("corrections.per_s", 0.0),
         ],
     );
 }
@@ -172,6 +171,21 @@ fn corrections_give_their_rate_and_size() {
             ("corrections.size.max", 2.0),
         ],
     );
+}
+
+#[test]
+fn a_limit_on_corrections_holds_only_if_reconciling_was_reported() {
+    let outcome = |reconciles: bool| {
+        run(r#"expect: [Below("corrections.per_s", 1)]"#, move |_, _, cx| {
+            cx.truth(&cx.name(cx.me()), [0, 0]);
+            if reconciles {
+                cx.correction("hero", [1, 1], [1, 1]);
+            }
+        })
+    };
+
+    assert_metrics(&outcome(true), &[("corrections.per_s", 0.0)]);
+    assert_says(&outcome(false), r#"FAILED  Below("corrections.per_s", 1): it has no samples"#);
 }
 
 #[test]
