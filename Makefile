@@ -2,7 +2,7 @@ CARGO ?= cargo
 RIVALS := cd benches/rivals && $(CARGO)
 RATIOS := $(basename $(notdir $(wildcard benches/src/bin/ratios_*.rs)))
 
-.PHONY: help test test-cross test-install test-slurm test-games lint snapshots bench ratios shadow faults seeds fuzz conformance recordings accuracy
+.PHONY: help test test-cross test-install test-slurm test-games lint snapshots bench ratios sockets shadow faults seeds fuzz conformance recordings accuracy
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -47,6 +47,10 @@ ratios: ## Print each side-by-side figure as `name value`
 	@$(RIVALS) run --quiet --release
 	@for ratios in $(RATIOS); do $(CARGO) run --quiet --release -p waylay-benches --bin $$ratios || exit; done
 
+sockets: ## Print a session's stalls and bytes beside ggrs's, both under --exec
+	@$(CARGO) build --quiet --release --bin waylay
+	@$(RIVALS) run --quiet --release --bin sockets -- "$(abspath $(or $(CARGO_TARGET_DIR),target))/release/waylay"
+
 shadow: ## Print how fast unmodified programs run, beside a built Shadow: SHADOW=PATH
 	@$(CARGO) run --quiet --release -p waylay-benches --bin shadow -- "$(or $(SHADOW),$(error give SHADOW=PATH))"
 
@@ -58,7 +62,7 @@ faults: ## Run generated scenarios against every invariant: [SCHEDULES=100000] [
 seeds: ## Check that every shipped scenario holds on other seeds: [SEEDS=1000..2000]
 	tools/slow-tests/seeds $(or $(SEEDS),1000..2000)
 
-fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child|output|commands [SECONDS=60]
+fuzz: ## Fuzz one reader with cargo-fuzz: READER=scenario|log|trace|motion|child|output|commands|packet|datagram [SECONDS=60]
 	mkdir -p tools/fuzz/corpus/$(or $(READER),$(error give READER=NAME))
 	cd tools && WAYLAY_READER=$(READER) $(CARGO) fuzz run --sanitizer none --debug-assertions readers \
 		fuzz/corpus/$(READER) $(if $(filter scenario,$(READER)),../scenarios,fuzz/seeds/$(READER)) -- -max_total_time=$(or $(SECONDS),60) -timeout=10

@@ -18,7 +18,8 @@
 pub use waylay_core::kernel::{
     Clock, ConfirmedTick, Context, Event, Failure, Fate, HitClaim, HitVerdict, Host, Identity,
     Lane, Lobby, LobbySpec, Moment, Node, NodeState, Observer, Packet, PeerId, PeerSet, Position,
-    Reported, ReportedChecksum, Roster, StateDump, Stream, Tick, Time, Transit, checksum,
+    Reported, ReportedChecksum, Roster, SavedState, StateDump, Stream, Tick, Time, Transit,
+    checksum,
 };
 
 /// Compact bytes for packets and inputs, through `postcard`.

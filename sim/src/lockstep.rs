@@ -79,10 +79,10 @@
 //! ```
 
 pub use waylay_netcode::lockstep::{
-    Config, ConfigSpec, Game, InputDelay, LANE, Lobby, Lockstep, LockstepPart, Step, Update,
-    checks, checksum, declare,
+    Config, ConfigSpec, Game, InputDelay, LANE, Lobby, LocalInput, Lockstep, LockstepPart, Step,
+    Update, checks, checksum, declare,
 };
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
-pub use waylay_netcode::lockstep::{AGREEMENT, Sign, changes_between, lost_on_load};
+pub use waylay_netcode::lockstep::{AGREEMENT, Sign, changes_between, lost_on_load, stall_metric};

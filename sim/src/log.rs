@@ -27,11 +27,13 @@
 //! ```
 
 pub use waylay_harness::log::{
-    Detail, Header, LogError, LoggedEvent, Outcome, Reader, Record, Sink, Story, Verdict, Writer,
+    Arrival, Detail, Header, Input, LogError, LoggedEvent, Outcome, Probe, Pump, Reader, Record,
+    Sent, Sink, Start, Story, Verdict, Writer,
 };
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
 pub use waylay_harness::log::{
-    DECLARED_LATER, Difference, Follower, PRINTED_EVENT, SCRIPT_EVENT, Source, compare,
+    DECLARED_LATER, Difference, Driver, Follower, PRINTED_EVENT, SCRIPT_EVENT, Source, compare,
+    compare_players, exact_inputs, is_log,
 };

@@ -24,12 +24,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use waylay_harness::game::{GameModel, GamePeer};
+pub use waylay_harness::game::GameModel;
 pub use waylay_harness::run::{Replay, ReplayError, Run, replay, replay_inputs};
 pub use waylay_harness::scenario::{Model, Rebuilder, Scenario};
+pub use waylay_netcode::lockstep::GamePeer;
 
 // What only `waylay-cli` needs.
 #[doc(hidden)]
 pub use waylay_harness::expect::NAMES_DECLARED;
 #[doc(hidden)]
-pub use waylay_harness::run::{SCRIPT_DONE, state_at};
+pub use waylay_harness::run::{ModelPeer, OwnScript, Playback, SCRIPT_DONE, state_at};

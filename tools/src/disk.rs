@@ -75,7 +75,10 @@ impl Disk {
                 .and_then(|file| file.take(OutputKind::SIGNATURE_BYTES).read_to_end(&mut start))
                 .map_err(|error| Error::file(path, error))?;
         }
-        if start.is_empty() || kind.starts_as(&start) {
+        if is_recording(path) {
+            let reason = "it is the recording of a real match, and is left as it is: give the output another name, or delete it";
+            return Err(Error::file(path, reason));
+        } else if start.is_empty() || kind.starts_as(&start) {
             return Ok(());
         }
         let reason = format!(
@@ -114,6 +117,16 @@ impl Disk {
         io::copy(&mut contents, &mut output).map_err(|error| cannot_write(path, error))?;
         output.finish()
     }
+}
+
+/// The log at `path`, if that is one. A pipe is left unread.
+pub(crate) fn peek_log(path: &Path) -> Option<Log> {
+    path.is_file().then(|| Disk::default().open_log(path).ok())?
+}
+
+/// Whether `path` is the log of a real match, which nothing can make again.
+pub(crate) fn is_recording(path: &Path) -> bool {
+    peek_log(path).is_some_and(|log| log.recording().is_some())
 }
 
 /// Refuses a file in place of a folder for outputs.

@@ -1,6 +1,6 @@
 //! Writing a draft out as a scenario file that extends no other.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use waylay::scenario::Draft;
 use waylay::value::{Field, Kind, Problem, Sources, Span, Spanned, Value, plain};
@@ -28,7 +28,7 @@ pub fn export(
         let Some(name) = value.as_str() else { return };
         let file = draft.sources.resolve(&Spanned { value: name.to_owned(), span: value.span });
         if scenario.files().iter().any(|read| Path::new(&read.path) == file)
-            && let Ok(file) = dunce::canonicalize(file)
+            && let Some(file) = canonical(&file)
         {
             let name = pathdiff::diff_paths(&file, &folder).unwrap_or(file);
             value.kind = Kind::Text(name.to_string_lossy().into_owned());
@@ -37,6 +37,12 @@ pub fn export(
     let tree = without_overruled(tree, &folder, sim)?;
     let comments: String = comments.iter().map(|line| format!("// {}\n", plain(line))).collect();
     disk.write(path, format!("{comments}{tree:#}\n").as_bytes())
+}
+
+/// The full name of a file, which may be inside a log.
+fn canonical(file: &Path) -> Option<PathBuf> {
+    let found = dunce::canonicalize(file).ok();
+    found.or_else(|| Some(canonical(file.parent()?)?.join(file.file_name()?)))
 }
 
 /// A `--set` or a later file may leave an earlier setting with no effect, as a `trace` does a

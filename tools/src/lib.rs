@@ -30,6 +30,7 @@ mod model;
 mod notes;
 mod output_kind;
 mod overrides;
+mod play;
 mod programs;
 mod results;
 pub mod search;

@@ -5,12 +5,16 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::BufReader;
 
 use waylay::checks::{Check, Direction, Report};
-use waylay::kernel::{Event, Moment, PeerId, PeerSet, Stream, Tick, Time};
+use waylay::kernel::{Event, Identity, Moment, PeerId, PeerSet, Stream, Tick, Time};
 use waylay::log::{Header, Outcome, Sink};
 use waylay::picture::{Picture, Viewpoint};
-use waylay::run::{self, Model, Rebuilder, Replay, ReplayError, Run, Scenario};
+use waylay::run::{
+    self, Model, ModelPeer, OwnScript, Playback, Rebuilder, Replay, ReplayError, Run, Scenario,
+};
 use waylay::scenario::{Draft, Settings};
 use waylay::value::{DataFile, Files, Problem, Value};
 
@@ -67,6 +71,10 @@ pub trait AnyScenario: Send + Sync {
         sink: &'a mut dyn Sink,
         watcher: Box<dyn Check<()>>,
     ) -> Box<dyn AnyRun + 'a>;
+    fn peer(&self, identity: &Identity) -> Box<dyn ModelPeer + '_>;
+    fn own_script(&self, me: PeerId) -> Box<dyn OwnScript + '_>;
+    /// Plays back the recording that this is the scenario of.
+    fn play_back(&self, log: Log) -> Playback<'_, BufReader<File>>;
 }
 
 /// The methods of [`Run`] that the viewer uses.
@@ -74,6 +82,10 @@ pub trait AnyRun {
     fn advance_to(&mut self, time: Time);
     fn live(&self) -> PeerSet;
     fn is_paused(&self, peer: PeerId) -> bool;
+    /// Whether it has ceased to be the run in a log, if it can tell that by itself.
+    fn has_diverged(&self) -> bool {
+        false
+    }
     /// Draws what a peer shows, if it is running.
     fn draw(&self, viewpoint: Viewpoint<'_>, picture: &mut Picture);
     fn finish(self: Box<Self>);
@@ -122,6 +134,18 @@ impl<M: Model> AnyScenario for Scenario<M> {
         let mut run = self.start(seed, sink);
         run.watch(Box::new(Watcher(watcher)));
         Box::new((run, &self.model))
+    }
+
+    fn peer(&self, identity: &Identity) -> Box<dyn ModelPeer + '_> {
+        self.peer(identity)
+    }
+
+    fn own_script(&self, me: PeerId) -> Box<dyn OwnScript + '_> {
+        self.own_script(me)
+    }
+
+    fn play_back(&self, log: Log) -> Playback<'_, BufReader<File>> {
+        Playback::new(self, log)
     }
 }
 

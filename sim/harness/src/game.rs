@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use waylay_core::checks::{Check, Vocabulary};
-use waylay_core::kernel::{Context, Failure, Identity, Node, Packet, PeerId, Stream};
+use waylay_core::kernel::{Context, Failure, Identity, PeerId, Stream};
 use waylay_core::parts::Part;
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::{Loader, Problem, Value};
-use waylay_netcode::lockstep::{self, Config, Game, Lockstep, LockstepPart};
+use waylay_netcode::lockstep::{
+    self, Config, ConfigSpec, Game, GamePeer, Lockstep, LockstepPart, RecordedMatch,
+};
 
 use crate::scenario::{Model, Rebuilder, Settings};
 
@@ -19,12 +21,6 @@ pub struct GameModel<G: Game> {
     pub config: Arc<Config>,
 }
 
-/// A peer that is only a lockstep.
-pub struct GamePeer<G: Game> {
-    /// Its lockstep, with its copy of the game.
-    pub lockstep: Lockstep<G>,
-}
-
 impl<G: Game> GameModel<G> {
     /// The model of a game that has been set up, with the scenario's `lockstep` section.
     pub fn new(
@@ -33,6 +29,13 @@ impl<G: Game> GameModel<G> {
         loader: &Loader<'_>,
     ) -> Result<Self, Problem> {
         let config = Config::load(&settings.lockstep, settings.lobby().clone(), loader)?;
+        let recorded = settings.exact_inputs.as_ref().map(|file| {
+            file.read(|written| {
+                let recorded = RecordedMatch::load::<G>(written, &setup, settings.lobby())?;
+                Ok((recorded.last_tick(), Arc::new(recorded)))
+            })
+        });
+        let config = Config::new(ConfigSpec { recorded: recorded.transpose()?, ..config.spec() })?;
         Ok(GameModel { setup, config: Arc::new(config) })
     }
 
@@ -99,25 +102,5 @@ impl<G: Game> Model for GameModel<G> {
 
     fn rebuilder(&self, seed: u64) -> Option<Box<dyn Rebuilder>> {
         self.part().rebuilder(seed)
-    }
-}
-
-impl<G: Game> Node for GamePeer<G> {
-    fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
-        self.wake(cx)
-    }
-
-    fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
-        self.lockstep.receive(packet, cx)?;
-        self.wake(cx)
-    }
-
-    fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
-        self.lockstep.run(cx, |_, _| {})
-    }
-
-    fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
-        self.lockstep.leave(cx);
-        self.wake(cx)
     }
 }

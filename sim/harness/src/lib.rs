@@ -8,10 +8,11 @@
 pub mod avatars;
 pub mod expect;
 pub mod game;
-pub mod log;
 pub mod net;
 pub mod parts;
 pub mod run;
 pub mod scenario;
 pub mod trial;
 pub mod world;
+
+pub use waylay_log as log;

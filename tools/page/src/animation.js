@@ -4,7 +4,7 @@
 /** @import { Box, AnimationData, Look, PanelData, Point, Shape } from "./types.js" */
 import { clamp, rankIn } from "./format.js";
 
-export const PRESENCE = ["", "paused", "down"];
+export const PRESENCE = ["", "paused", "down", "not recorded"];
 
 /** One body on one panel. */
 export class Track {

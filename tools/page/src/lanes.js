@@ -135,7 +135,8 @@ class Lanes {
       pen.fillStyle = colour("rule");
       const { presence } = this.animation.panels[peer];
       for (let index = Math.floor(sight[0] / frame); index * frame < sight[1]; index++) {
-        if (PRESENCE[presence[index]]) band(peer, [index * frame, (index + 1.1) * frame], -9, 18);
+        const isAway = ["paused", "down"].includes(PRESENCE[presence[index]]);
+        if (isAway) band(peer, [index * frame, (index + 1.1) * frame], -9, 18);
       }
       pen.fillStyle = colour("warn");
       overlapping(this.traffic.stalls[peer], ...sight).forEach((stall) => band(peer, stall, -8, 7));

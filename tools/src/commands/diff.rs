@@ -4,15 +4,17 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde_json::json;
-use waylay::log::{Difference, Header, compare};
-use waylay::value::{Change, plain};
+use waylay::log::{Difference, Header, compare, compare_players};
+use waylay::value::{Change, Problem, plain};
 
 use super::{Held, Shell};
 use crate::Error;
-use crate::terminal::print_json;
+use crate::terminal::{counted, print_json};
 use crate::testing::changed_lines;
 
 /// Find the first difference between two logs
+///
+/// Players' recordings of one match are compared in the ticks that both have, to show where they parted.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  waylay diff before.waylog after.waylog")]
 pub struct Arguments {
@@ -26,7 +28,16 @@ pub fn execute(Arguments { left, right }: Arguments, shell: Shell<'_>) -> Held {
     let paths = [left, right];
     let logs = [shell.disk.open_log(&paths[0])?, shell.disk.open_log(&paths[1])?];
     let setup = changed_lines(&describe(logs[0].header()), &describe(logs[1].header()), 1);
-    let found = compare(logs).map_err(|(side, error)| Error::file(&paths[side], error))?;
+    let unread = |(side, error): (usize, _)| Error::file(&paths[side], error);
+    let (common, found) = match logs.iter().any(|log| log.recording().is_some()) {
+        true => compare_players(logs).map(|(ticks, found)| (Some(ticks), found)).map_err(unread)?,
+        false => (None, compare(logs).map_err(unread)?),
+    };
+    if common == Some(0) {
+        let why = "they have no tick in common, so there is nothing to compare";
+        let hint = "a peer with netcode of its own records ticks with `Context::checksum`";
+        return Err(Problem::new(why).hint(hint).into());
+    }
     let is_same = found.first.is_none() && found.first_state.is_none();
     let names = paths.each_ref().map(|path| path.to_string_lossy());
     let names = names.each_ref().map(AsRef::as_ref);
@@ -40,16 +51,20 @@ pub fn execute(Arguments { left, right }: Arguments, shell: Shell<'_>) -> Held {
         let setup: Vec<&str> = setup.lines().collect();
         print_json(
             shell.out,
-            &json!({ "same": is_same, "setup": setup, "first": first, "first_in_play": in_play, "first_state": fields.map(|(tick, fields)| json!({ "tick": tick, "fields": fields })) }),
+            &json!({ "same": is_same, "common_ticks": common, "setup": setup, "first": first, "first_in_play": in_play, "first_state": fields.map(|(tick, fields)| json!({ "tick": tick, "fields": fields })) }),
         )?;
         return Ok(is_same);
     }
     if !setup.is_empty() {
         writeln!(shell.out, "what was run differs\n{setup}")?;
     }
-    match &found.first {
-        Some(first) => print_difference(shell.out, "the runs first differ", first, names)?,
-        None => {
+    match (&found.first, common) {
+        (Some(first), Some(_)) => print_difference(shell.out, "the players part", first, names)?,
+        (Some(first), None) => print_difference(shell.out, "the runs first differ", first, names)?,
+        (None, Some(ticks)) => {
+            writeln!(shell.out, "the logs agree on the {} that both have", counted(ticks, "tick"))?
+        }
+        (None, None) => {
             writeln!(shell.out, "the runs are the same in every packet, tick, event and metric")?
         }
     }
@@ -96,11 +111,14 @@ pub(super) fn print_difference(
     {
         lines.iter().try_for_each(|line| writeln!(out, "{mark} {}", plain(line)))?;
     }
-    Ok(())
+    if !difference.all.is_empty() {
+        writeln!(out, "\nfrom there on, they differ in")?;
+    }
+    difference.all.iter().try_for_each(|line| writeln!(out, "  {line}"))
 }
 
 pub(super) fn difference_json(
-    Difference { time, context, left, right }: &Difference,
+    Difference { time, context, left, right, all }: &Difference,
 ) -> serde_json::Value {
-    json!({ "time_s": time.as_secs_f64(), "context": context, "left": left, "right": right })
+    json!({ "time_s": time.as_secs_f64(), "context": context, "left": left, "right": right, "all": all })
 }

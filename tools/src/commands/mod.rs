@@ -4,8 +4,10 @@ mod compare;
 mod completions;
 mod diff;
 mod explore;
+mod key;
 mod merge;
 mod new;
+mod play;
 mod replay;
 mod report;
 mod run;
@@ -47,6 +49,8 @@ const AFTER_HELP: &str =
 enum Command {
     Run(run::Arguments),
     Test(test::Arguments),
+    Play(play::Arguments),
+    Key(key::Arguments),
     Show(show::Arguments),
     Replay(replay::Arguments),
     Diff(diff::Arguments),
@@ -63,8 +67,8 @@ enum Command {
 }
 
 /// The commands that take `--exec` and `--program`. `report` needs them only for the commands that it prints.
-const WITH_PROGRAMS: [&str; 8] =
-    ["run", "test", "replay", "view", "sweep", "report", "tune", "explore"];
+const WITH_PROGRAMS: [&str; 9] =
+    ["run", "test", "play", "replay", "view", "sweep", "report", "tune", "explore"];
 
 fn command_line() -> clap::Command {
     Cli::command().mut_subcommands(|command| match WITH_PROGRAMS.contains(&command.get_name()) {
@@ -121,6 +125,8 @@ fn execute(model: AnyModel, command: Command, json: bool) -> Result<u8, Error> {
     let held = catch_panic(|| match command {
         Command::Run(arguments) => run::execute(arguments, shell),
         Command::Test(arguments) => test::execute(arguments, shell),
+        Command::Play(arguments) => play::execute(arguments, shell),
+        Command::Key(arguments) => key::execute(arguments, shell),
         Command::Show(arguments) => show::execute(arguments, shell),
         Command::Replay(arguments) => replay::execute(arguments, shell),
         Command::Diff(arguments) => diff::execute(arguments, shell),

@@ -107,7 +107,8 @@ fn manifest(name: &str, library: &Library) -> Entry {
     let manifest = include_str!("../../templates/Cargo.toml.in")
         .replace("{name}", name)
         .replace("{waylay}", &library.dependency("sim"))
-        .replace("{waylay-cli}", &library.dependency("tools"));
+        .replace("{waylay-cli}", &library.dependency("tools"))
+        .replace("{waylay-play}", &library.dependency("tools/play"));
     ("Cargo.toml".into(), manifest)
 }
 

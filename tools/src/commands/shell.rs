@@ -30,15 +30,13 @@ pub fn report_panic(message: &str, mut report: serde_json::Value, shell: Shell<'
     Ok(false)
 }
 
-/// Refuses a folder or a log in place of a scenario, and says which command it is for.
+/// Refuses a folder in place of a scenario, and says which command it is for.
 pub fn check_file(path: &Path) -> Result<(), Error> {
     if path.is_dir() {
         Err(Error::file(
             path,
             "this is a folder: name a scenario in it, or run them all with `test`",
         ))
-    } else if path.is_file() && Disk::default().open_log(path).is_ok() {
-        Err(Error::file(path, "this is a log, for `show`, `replay` or `view`, and not a scenario"))
     } else {
         Ok(())
     }

@@ -78,6 +78,11 @@ fn write_capture(
     output: &Path,
     shell: Shell<'_>,
 ) -> Result<(), Error> {
+    if log.recording().is_some() {
+        let why =
+            "a recording holds no packets as they were on the wire; `show --packets` lists its own";
+        return Err(Error::file(&arguments.log, why));
+    }
     let roster = Roster::new(log.header().peers.clone())?;
     let tap = arguments.on.as_ref().map(|name| roster.find(&Spanned::from(name))).transpose()?;
     shell.disk.check_output(output, OutputKind::Capture)?;
@@ -149,17 +154,18 @@ fn list(
     let records = log.map_while(|record| record.map_err(|stop| error = Some(stop)).ok());
     let is_wanted = |record: &Record| match record {
         Record::Tick(..) | Record::State(..) => arguments.ticks,
+        Record::Restored(..) | Record::Checksum(..) => arguments.ticks,
+        Record::Pump(..) | Record::Sent(..) | Record::Probe(..) => arguments.packets,
         Record::Packet(..) | Record::Source(..) => arguments.packets,
         Record::Reported(..) => arguments.ticks,
         Record::Metrics(..) | Record::Errors(..) => arguments.ticks && json,
         Record::Payload(..) => arguments.packets && json,
         _ => true,
     };
-    for record in
-        std::iter::once(Record::Header(Box::new(header.clone()))).chain(records).filter(is_wanted)
-    {
+    for record in std::iter::once(Record::Header(Box::new(header.clone()))).chain(records) {
         story.record(&record);
         match record {
+            _ if !is_wanted(&record) => {}
             // The rest is still read, to see whether the log is whole.
             _ if !has_reader() => {}
             _ if json => {
@@ -176,6 +182,8 @@ fn list(
     }
     if !json && !is_listing {
         write!(out, "{story}")?;
+    } else if !json && !story.is_whole() {
+        write!(out, "{}", story.ending())?;
     }
     Ok(error)
 }

@@ -25,12 +25,15 @@ use crate::{Error, exec, guard};
 ///
 /// A scenario's snapshot is in the folder `snapshots`, beside the scenarios' own. With --seeds or
 /// --set the story is another one, so only expectations and invariants are checked.
+///
+/// A real match's recording (.waylog) is a test too: it must still play as it did. With --seeds or
+/// --set it is run again under a simulated network.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  waylay test scenarios --junit results.xml\n  waylay test scenarios/coop_raid.ron --seeds 0..1000"
 )]
 pub struct Arguments {
-    /// Scenario files, or folders to search for them
+    /// Scenario files and logs, or folders to search for them
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// Run each scenario on all of these seeds. B is left out

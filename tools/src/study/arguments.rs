@@ -8,6 +8,7 @@ use waylay::value::{DataFile, Files, Problem};
 
 use super::{Axis, Study, experiment, is_experiment, path_of};
 use crate::arguments::seeds;
+use crate::disk::peek_log;
 use crate::overrides::Overrides;
 
 // The arguments that `sweep` and `tune` share.
@@ -28,8 +29,9 @@ pub struct StudyArguments {
 impl Study {
     /// The study that the arguments describe. They add to an experiment file, and overrule it.
     pub fn read(arguments: &StudyArguments, files: &dyn Files) -> Result<Study, Problem> {
-        let file = DataFile::read(files, &arguments.scenario)?;
-        let mut study = if is_experiment(&file) {
+        let is_log = peek_log(&arguments.scenario).is_some();
+        let file = (!is_log).then(|| DataFile::read(files, &arguments.scenario)).transpose()?;
+        let mut study = if let Some(file) = file.filter(is_experiment) {
             experiment::read(&file)?
         } else {
             Study { scenarios: vec![arguments.scenario.clone()], ..Study::default() }

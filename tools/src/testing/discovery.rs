@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use walkdir::{DirEntry, WalkDir};
 use waylay::value::DataFile;
 
+use crate::disk::peek_log;
 use crate::study::is_experiment;
 use crate::{Disk, Error};
 
-/// The files in `paths` and the `.ron` files under its folders, each once, and in an order that
+/// The files in `paths` and the `.ron` files and recordings under its folders, each once, and in an order that
 /// does not depend on the file system. A folder with none is an error: nothing would be tested.
-/// Experiments and recorded inputs are passed over.
+/// Experiments, recorded inputs and the logs of simulated runs are passed over.
 pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let is_wanted = |entry: &DirEntry| {
         entry.depth() == 0
@@ -20,6 +21,8 @@ pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     };
     let is_scenario = |entry: &DirEntry| {
         entry.depth() == 0
+            || entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("waylog"))
+                && peek_log(entry.path()).is_none_or(|log| log.recording().is_some())
             || entry
                 .path()
                 .extension()
@@ -50,7 +53,10 @@ pub fn find_scenarios(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             }
         }
         if found.len() == before {
-            return Err(Error::file(path, "there is no scenario (.ron) here"));
+            return Err(Error::file(
+                path,
+                "there is no scenario (.ron) here, and no recording (.waylog)",
+            ));
         }
     }
     let mut seen = BTreeSet::new();
@@ -62,5 +68,5 @@ fn is_list(file: &DataFile) -> bool {
     let mut lines = file.text.lines().map(str::trim_start);
     lines
         .find(|line| !line.is_empty() && !line.starts_with("//"))
-        .is_some_and(|line| line.starts_with('['))
+        .is_some_and(|line| line.starts_with('[') || line.starts_with("Exact"))
 }

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod harness;
+mod logs;
 mod snapshot;
 mod tester;
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 use waylay::value::{DataFile, plain};
 
+use crate::disk::peek_log;
 use crate::{Disk, Error};
 
 /// Where one scenario's story is kept.
@@ -112,8 +113,9 @@ pub fn labels(scenarios: &[PathBuf], held_to_snapshots: bool) -> Result<Vec<Stri
     let (mut owners, mut counts) = (BTreeMap::new(), BTreeMap::new());
     let label = |scenario: &PathBuf| {
         let snapshot = Snapshot::of(scenario)?;
-        if let Some(other) =
-            owners.insert(snapshot.path(), scenario.clone()).filter(|_| held_to_snapshots)
+        if held_to_snapshots
+            && peek_log(scenario).is_none()
+            && let Some(other) = owners.insert(snapshot.path(), scenario.clone())
         {
             let reason = format!(
                 "it would share a snapshot with {}; rename one, or keep both under a folder called `scenarios`",

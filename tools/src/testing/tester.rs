@@ -12,13 +12,14 @@ use tempfile::SpooledTempFile;
 use waylay::log::{Header, Sink, Story, Writer};
 use waylay::value::{Problem, plain};
 
+use super::logs;
 use super::snapshot::{Snapshot, SnapshotResult};
-use crate::disk::cannot_write;
+use crate::disk::{cannot_write, peek_log};
 use crate::failure::{Failure, RunResult, catch_panic_quietly};
 use crate::guard::{Guard, RunId};
 use crate::model::{AnyModel, AnyScenario, Loaded};
 use crate::overrides::Overrides;
-use crate::{Disk, Error, desync, notes, view};
+use crate::{Disk, Error, desync, notes, programs, terminal, view};
 
 /// How many of a scenario's failed seeds are explained, and leave logs.
 const EXPLAINED: usize = 3;
@@ -135,6 +136,9 @@ impl Tester<'_> {
         label: &str,
         check: CheckSnapshot<'_>,
     ) -> Result<TestResult, Error> {
+        if let Some(log) = peek_log(path).filter(|_| self.overrides.set.is_empty()) {
+            return self.log(path, log.header().seed);
+        }
         let scenario = match self.load(path) {
             Ok(loaded) => loaded?,
             Err(tested) => return Ok(tested),
@@ -205,6 +209,31 @@ impl Tester<'_> {
         };
         let failures = first.into_iter().map(explain).collect::<Result<_, _>>()?;
         Ok(TestResult { runs, failed_runs, failures, notes, ..TestResult::default() })
+    }
+
+    /// Holds today's code to the log of a match on `seed`.
+    fn log(&self, path: &Path, seed: u64) -> Result<TestResult, Error> {
+        let (reasons, flags) = logs::check(self.model, path, self.disk)?;
+        self.progress.inc(1);
+        let (path, children) = (terminal::operand(path), programs::arguments());
+        let words =
+            self.program.iter().copied().chain(["replay", &path]).chain(flags.iter().copied());
+        let reproduce = terminal::command_line(words.chain(children.iter().map(String::as_str)));
+        let reasons = Vec::from_iter(reasons.iter().map(|line| plain(line).into_owned()));
+        let failure = (!reasons.is_empty()).then_some(FailedRun {
+            seed,
+            reasons,
+            log: None,
+            page: None,
+            reproduce,
+        });
+        let failures = Vec::from_iter(failure);
+        Ok(TestResult {
+            runs: 1,
+            failed_runs: failures.len() as u64,
+            failures,
+            ..TestResult::default()
+        })
     }
 
     /// What loading gives or, if it panics, the scenario's failure.

@@ -7,10 +7,13 @@ use crate::{DUEL, Project};
 
 /// A use of each command, in a project from [`stocked`]. `OUT` is a file that it writes, and
 /// `{name}.*` are those that it reads.
-const USES: [&str; 21] = [
+const USES: [&str; 24] = [
     "run {name}.ron --log OUT",
     "test {name}.ron --junit OUT",
     "test {name}.ron --seeds 0..2",
+    "play {name}.ron --as ana --address ana=127.0.0.1:0 --wait 1ms",
+    "key",
+    "sweep {name}.waylog --seeds 0..2",
     "show {name}.waylog --all --ticks --packets",
     "show {name}.waylog --state 100",
     "show {name}.waylog --scenario",

@@ -79,7 +79,9 @@ fn the_wrong_kind_of_file_is_pointed_to_its_command() {
     project.write("study.ron", r#"Experiment(scenarios: ["scenarios/duel.ron"])"#);
 
     project.waylay("run scenarios").expect(2, "run them all with `test`");
-    project.waylay("sweep a.waylog --dry-run").expect(2, "this is a log");
+    project
+        .waylay("play a.waylog --as ana --address ben=127.0.0.1:1")
+        .expect(2, "`run` plays it again");
     project.waylay("explore study.ron --seeds 0..1").expect(2, "this is an experiment");
     project.waylay("view scenarios/duel.ron").expect(2, "`run --log FILE` writes one");
     project.waylay("view a.waylog").expect(0, "wrote a.html");

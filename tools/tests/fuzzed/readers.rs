@@ -1,10 +1,17 @@
 //! What the fuzzer does with some bytes. None of these may panic, whatever the bytes are.
 
+#[path = "datagrams.rs"]
+mod datagrams;
+#[path = "packets.rs"]
+mod packets;
+
 use std::path::Path;
 
 use waylay::coop::Coop;
 use waylay::kernel::{Tick, Time, wire};
-use waylay::log::{Detail, Reader, Record, Sink, Story, Writer, compare};
+use waylay::log::{
+    Detail, Reader, Record, Sink, Story, Writer, compare, compare_players, exact_inputs,
+};
 use waylay::net::{Link, Recording, RecordingOptions};
 use waylay::run::{Scenario, replay_inputs, state_at};
 use waylay::scenario::Draft;
@@ -12,7 +19,7 @@ use waylay::value::{DataFile, MemoryFiles};
 
 type Read = fn(&[u8]);
 
-pub const READERS: [(&str, Read); 7] = [
+pub const READERS: [(&str, Read); 9] = [
     ("scenario", scenario),
     ("log", log),
     ("trace", trace),
@@ -20,11 +27,16 @@ pub const READERS: [(&str, Read); 7] = [
     ("child", child),
     ("output", output),
     ("commands", commands),
+    ("packet", packets::read),
+    ("datagram", datagrams::read),
 ];
 
 /// Loads a scenario, and runs the start of it.
 fn scenario(bytes: &[u8]) {
-    let files = MemoryFiles::from_iter([("s.ron", bytes)]);
+    // What follows a line of dashes is the file `inputs.ron`.
+    let dashes = bytes.windows(5).position(|it| it == b"\n---\n");
+    let (bytes, inputs) = dashes.map_or((bytes, &[][..]), |at| (&bytes[..at], &bytes[at + 5..]));
+    let files = MemoryFiles::from_iter([("s.ron", bytes), ("inputs.ron", inputs)]);
     let loaded = Draft::read(&files, Path::new("s.ron")).and_then(|mut draft| {
         draft.set("max_events=3000")?;
         Scenario::<Coop>::load(&draft, &files)
@@ -62,6 +74,13 @@ fn log(bytes: &[u8]) {
         drop(open().map(replay_inputs::<Coop>));
         drop(open().map(|log| state_at::<Coop>(log, Tick(1))));
         drop(open().and_then(|left| Ok(compare([left, open()?]))));
+        drop(open().and_then(|left| Ok(compare_players([left, open()?]))));
+        drop(open().map(exact_inputs));
+        let files = MemoryFiles::from_iter([("f", log)]);
+        drop(Recording::open(&files, Path::new("f"), &RecordingOptions::default()));
+        drop(
+            Draft::read(&files, Path::new("f")).and_then(|it| Scenario::<Coop>::load(&it, &files)),
+        );
     }
 }
 

@@ -15,7 +15,8 @@ use walkdir::WalkDir;
 
 use self::manual::{assert_printed, blocks, root};
 
-const GUIDES: [&str; 6] = [
+const GUIDES: [&str; 7] = [
+    "real-match.md",
     "held-input.md",
     "server-authority.md",
     "godot.md",

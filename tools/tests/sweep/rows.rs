@@ -59,7 +59,7 @@ fn metrics_are_picked_by_pattern_and_those_of_one_peer_only_when_asked_for() {
     project.run(0, "waylay sweep rig.ron --seeds 0..1 -o usual.csv");
     project.run(
         0,
-        "waylay sweep rig.ron --seeds 5..6 --metrics 'rig.*,lockstep.*[ana]' -o picked.csv",
+        "waylay sweep rig.ron --seeds 5..6 --metrics 'rig.*,lockstep.stall_m*[ana]' -o picked.csv",
     );
 
     assert!(!project.text("usual.csv").contains("[ana]"));

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::{
     ConfirmedTick, Event, Failure, HitClaim, HitVerdict, Host, Identity, Lane, Moment, NodeState,
-    Observer, Packet, PeerId, PeerSet, Position, Reported, ReportedChecksum, StateDump, Tick, Time,
+    Observer, Packet, PeerId, PeerSet, Position, Reported, ReportedChecksum, SavedState, StateDump,
+    Tick, Time,
 };
 use crate::value::{Problem, Value};
 
@@ -109,6 +110,13 @@ impl<'a> Context<'a> {
         if to.index() < self.state.peers { self.host.max_payload(self.me(), to) } else { 0 }
     }
 
+    /// In [`Node::receive`](super::Node::receive): whether another packet follows at once, as when
+    /// a real host reads its socket once a frame. Work that is due can wait for the last.
+    #[inline]
+    pub fn has_more_packets(&self) -> bool {
+        self.state.has_more_packets
+    }
+
     /// Asks to be woken after `delay`.
     #[inline]
     pub fn wake_after(&mut self, delay: Time) {
@@ -201,6 +209,11 @@ impl<'a> Context<'a> {
         if self.observer.confirm(self.moment(), tick) {
             report(&mut FirstToConfirm { cx: self, tick: tick.tick });
         }
+    }
+
+    /// Reports that this peer has taken over a state, so that its log can be played on from there.
+    pub fn restored(&mut self, saved: &SavedState) {
+        self.observer.restored(self.moment(), saved);
     }
 
     /// Whether `tick` should be confirmed with a checksum, for the checks alone, though it is not

@@ -80,6 +80,8 @@ pub struct NodeState {
     pub clock: Clock,
     /// Set once the node is done, to the reason if it failed. The host then stops it.
     pub ending: Option<Result<(), Failure>>,
+    /// Set by a host that is handing over a batch of packets, for all but the last.
+    pub has_more_packets: bool,
     /// The wake-ups that it may have counted from the wrong clock.
     #[doc(hidden)]
     pub suspect_wakes: SuspectWakes,
@@ -105,6 +107,7 @@ impl NodeState {
             identity,
             clock: Clock::default(),
             ending: None,
+            has_more_packets: false,
             suspect_wakes: SuspectWakes::default(),
             last_command_queued: Cell::new(None),
             last_command_settled: None,
@@ -126,6 +129,11 @@ impl NodeState {
     /// The uptime of the next wake-up.
     pub fn next_wake(&self) -> Option<Time> {
         self.wakes.last().copied()
+    }
+
+    /// The uptime of the last wake-up that is no later than `uptime`.
+    pub fn last_wake_by(&self, uptime: Time) -> Option<Time> {
+        self.wakes.iter().copied().find(|&wake| wake <= uptime)
     }
 
     /// Cancels every wake-up, and returns their uptimes.

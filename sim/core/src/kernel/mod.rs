@@ -23,7 +23,9 @@ pub use failure::Failure;
 pub use host::{Host, Identity, NodeState};
 pub use lobby::{Lobby, LobbySpec};
 pub use node::Node;
-pub use observer::{ConfirmedTick, Event, Inputs, Moment, Observer, ReportedChecksum, StateDump};
+pub use observer::{
+    ConfirmedTick, Event, Inputs, Moment, Observer, ReportedChecksum, SavedState, StateDump,
+};
 pub use packet::{Fate, Lane, Packet, Transit};
 pub use peer::{MAX_PEERS, PeerId, PeerSet, Peers};
 pub use reported::{HitClaim, HitVerdict, Position, Reported};

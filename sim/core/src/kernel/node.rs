@@ -1,6 +1,6 @@
 //! The trait for netcode of your own: packets and wake-ups, in and out.
 
-use super::{Context, Failure, Packet};
+use super::{Context, Failure, Lane, Packet};
 
 /// One peer's program. It learns of the others only from the packets that reach it.
 ///
@@ -47,5 +47,34 @@ pub trait Node {
     fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
         cx.exit();
         Ok(())
+    }
+
+    /// In a real match, the game's own loop has given input, for the part that has `lane`. It is
+    /// bytes so that a log can hold it. The node is woken afterwards, or started if it has yet to be.
+    #[expect(unused_variables, reason = "the names document the hook")]
+    fn input(&mut self, lane: Lane, bytes: &[u8], cx: &mut Context<'_>) -> Result<(), Failure> {
+        Err(Failure::new("it was given input, and has no `Node::input`"))
+    }
+}
+
+impl<N: Node + ?Sized> Node for Box<N> {
+    fn start(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        N::start(self, cx)
+    }
+
+    fn receive(&mut self, packet: Packet<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {
+        N::receive(self, packet, cx)
+    }
+
+    fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        N::wake(self, cx)
+    }
+
+    fn leave(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {
+        N::leave(self, cx)
+    }
+
+    fn input(&mut self, lane: Lane, bytes: &[u8], cx: &mut Context<'_>) -> Result<(), Failure> {
+        N::input(self, lane, bytes, cx)
     }
 }

@@ -115,6 +115,17 @@ pub struct StateDump {
     pub state: Value,
 }
 
+/// A strict state in its saved form, and its place in the match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedState {
+    /// The tick that it plays next.
+    pub next_tick: Tick,
+    /// Those who took part in the tick before.
+    pub players: PeerSet,
+    /// The state, as the game saves it.
+    pub bytes: Vec<u8>,
+}
+
 /// What a peer says of its state after a tick.
 #[derive(Clone, Copy)]
 pub struct ReportedChecksum<'a> {
@@ -136,6 +147,9 @@ pub trait Observer {
     fn confirm(&mut self, at: Moment, tick: &ConfirmedTick) -> bool {
         false
     }
+
+    /// A peer has taken over a state.
+    fn restored(&mut self, at: Moment, saved: &SavedState) {}
 
     /// Whether `tick` should come with a checksum, though it is not one of those that are hashed.
     fn wants_checksum(&self, tick: Tick) -> bool {

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 use super::Rebuilder;
-use super::peer::{Action, ChecksPresent, Others, Peer, Routes, Running, Slot};
+use super::peer::{Action, ChecksPresent, Others, Owners, Peer, Routes, Running, Slot};
 use crate::checks::{Check, Vocabulary};
 use crate::kernel::{Context, Failure, Identity, Lane, Packet, PeerId, Stream};
 use crate::picture::{Picture, Viewpoint};
@@ -90,6 +90,16 @@ pub trait Part: Send + Sync + 'static {
         Ok(())
     }
 
+    /// Takes the [input](crate::kernel::Node::input) that a real game gives for one of its lanes.
+    fn input(
+        &self,
+        state: &mut Self::State,
+        bytes: &[u8],
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        Err(Failure::new(format!("{} was given input, and has no `input`", type_name::<Self>())))
+    }
+
     /// Does what is due, if anything is, and asks for its own next wake-up. It is called at the
     /// start, and after every packet, wake-up and action of any part.
     fn poll(
@@ -169,6 +179,7 @@ pub struct Parts {
     parts: Vec<(TypeId, Arc<dyn AnyPart>)>,
     lanes: Vec<(Lane, &'static str)>,
     routes: Routes,
+    owners: Owners,
     /// The verbs, each with the place of its part, and the place of the part that reads any other.
     verbs: Vec<(&'static str, usize)>,
     other_verbs: Option<usize>,
@@ -200,6 +211,7 @@ impl Parts {
             }
             list.lanes.push((lane, name));
             list.routes[lane.index()].push(place);
+            list.owners[lane.index()] = Some(place);
         }
         part.overhears().into_iter().for_each(|lane| list.routes[lane.index()].push(place));
         for verb in part.verbs() {
@@ -229,7 +241,7 @@ impl Parts {
     /// Makes a peer, which runs on any [`Host`](crate::kernel::Host).
     pub fn peer(&self, identity: &Identity) -> Peer {
         let slots = self.parts.iter().map(|(_, part)| part.clone().start(identity)).collect();
-        Peer { slots, routes: self.routes.clone(), is_leaving: false }
+        Peer { slots, routes: self.routes.clone(), owners: self.owners, is_leaving: false }
     }
 
     /// Has the part whose verb it is read the action in `Act(player, action)`.
@@ -345,6 +357,10 @@ impl<P: Part> Running for Started<P> {
         cx: &mut Context<'_>,
     ) -> Result<(), Failure> {
         self.part.receive(&mut self.state, packet, others, cx)
+    }
+
+    fn input(&mut self, bytes: &[u8], cx: &mut Context<'_>) -> Result<(), Failure> {
+        self.part.input(&mut self.state, bytes, cx)
     }
 
     fn poll(&mut self, others: &mut Others<'_>, cx: &mut Context<'_>) -> Result<(), Failure> {

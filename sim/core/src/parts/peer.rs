@@ -13,11 +13,15 @@ use crate::picture::{Picture, Viewpoint};
 pub struct Peer {
     pub(super) slots: Vec<Slot>,
     pub(super) routes: Routes,
+    pub(super) owners: Owners,
     pub(super) is_leaving: bool,
 }
 
 /// By lane, the places in the list of the parts that are given its packets.
 pub(super) type Routes = [Vec<usize>; Lane::COUNT];
+
+/// By lane, the place of the part that has it.
+pub(super) type Owners = [Option<usize>; Lane::COUNT];
 
 /// The type of a part's state, and the part.
 pub(super) type Slot = (TypeId, Box<dyn Running>);
@@ -32,6 +36,7 @@ pub(super) trait Running {
         others: &mut Others<'_>,
         cx: &mut Context<'_>,
     ) -> Result<(), Failure>;
+    fn input(&mut self, bytes: &[u8], cx: &mut Context<'_>) -> Result<(), Failure>;
     fn poll(&mut self, others: &mut Others<'_>, cx: &mut Context<'_>) -> Result<(), Failure>;
     fn notice(&mut self, news: &dyn Any, cx: &mut Context<'_>);
     fn act(
@@ -111,7 +116,13 @@ impl Node for Peer {
             let (part, mut others) = split(&mut self.slots, place);
             part.receive(packet, &mut others, cx)?;
         }
-        self.wake(cx)
+        if cx.has_more_packets() { Ok(()) } else { self.wake(cx) }
+    }
+
+    fn input(&mut self, lane: Lane, bytes: &[u8], cx: &mut Context<'_>) -> Result<(), Failure> {
+        let lane = lane.index();
+        let unused = || Failure::new(format!("input was given on lane {lane}, which no part uses"));
+        self.slots[self.owners[lane].ok_or_else(unused)?].1.input(bytes, cx)
     }
 
     fn wake(&mut self, cx: &mut Context<'_>) -> Result<(), Failure> {

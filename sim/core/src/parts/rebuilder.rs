@@ -1,6 +1,7 @@
 //! Rebuilding a game's state from a log.
 
 use crate::kernel::{ConfirmedTick, Failure};
+use crate::picture::{Picture, Viewpoint};
 use crate::value::{Problem, Value};
 
 /// A strict state that is rebuilt from a log's ticks, with no network.
@@ -22,4 +23,12 @@ pub trait Rebuilder {
 
     /// Takes over a state that was saved.
     fn restore(&mut self, saved: &[u8]) -> Result<(), Failure>;
+
+    /// The first of the game's own invariants that the last tick broke, and how.
+    fn violation(&self) -> Option<(&str, &str)> {
+        None
+    }
+
+    /// Draws the state, for the page of a log that holds only ticks.
+    fn picture(&self, _: Viewpoint<'_>, _: &mut Picture) {}
 }

@@ -39,6 +39,8 @@ pub(super) struct Recorder<'a, M: Model> {
     /// When the run's last second or so begins, and its first tick. Every tick of it is hashed, so
     /// that a desync after the last regular checksum is caught.
     pub closing: (Time, Option<Tick>),
+    /// The last tick of a recorded match, with which the run ends.
+    pub last_tick: Option<Tick>,
     log_states_every: Option<u32>,
     next_logged_state: Tick,
     logs_events: bool,
@@ -63,6 +65,7 @@ impl<'a, M: Model> Recorder<'a, M> {
         let closing = Tick(3).time(scenario.settings.lobby().tick_rate).max(Time::from_secs(1));
         // The viewer runs any other log again, and asks then.
         let wants_timeline = sink.wants_timeline() || sink.wants_everything() && has_programs;
+        let last_tick = scenario.settings.exact_inputs.as_ref().and_then(|file| file.last_tick());
         let mut recorder = Recorder {
             scenario,
             reports: None,
@@ -84,7 +87,8 @@ impl<'a, M: Model> Recorder<'a, M> {
             candidates: Vec::new(),
             digest: Digest::default(),
             frontier: 0,
-            closing: (scenario.settings.duration - closing, None),
+            closing: (scenario.settings.duration - closing, last_tick),
+            last_tick,
             logs_events: sink.wants_story(),
             logs_everything: sink.wants_everything(),
             logs_payloads: sink.wants_everything() && has_programs,
@@ -166,7 +170,8 @@ impl<M: Model> Observer for Recorder<'_, M> {
         if is_first {
             self.frontier = tick.tick.0 + 1;
             if at.time >= self.closing.0 {
-                self.closing.1.get_or_insert(Tick(self.frontier));
+                let first = Tick(self.frontier);
+                self.closing.1 = Some(self.closing.1.map_or(first, |known| known.min(first)));
             }
             let inputs = tick.inputs.as_bytes();
             self.digest.add(
@@ -186,6 +191,7 @@ impl<M: Model> Observer for Recorder<'_, M> {
             self.sink.record(&Record::State(Moment { peer, ..at }, tick, state));
         }
         self.schedule.see_tick(at, tick.tick);
+        self.schedule.has_new_job |= self.last_tick == Some(tick.tick);
         while let Some(event) = self.unseen.next(at, tick.tick) {
             self.show(SeenEvent { event: &event, is_first: false });
         }

@@ -1,12 +1,15 @@
 //! Checking today's code against a log: by running all of it again, or only its confirmed inputs.
 
+use std::cmp::Ordering;
 use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use waylay_core::kernel::{CHECKSUM_METHOD, ConfirmedTick, Failure, PeerSet, Tick};
+use waylay_core::kernel::{CHECKSUM_METHOD, Tick};
 use waylay_core::value::{Problem, Value};
 
-use crate::log::{Difference, Follower, Header, LogError, Reader, Record, Source};
-use crate::scenario::{Model, Rebuilder, Scenario};
+use super::Playback;
+use crate::log::{Difference, Follower, Header, LogError, Mismatches, Reader, Rebuilt, Source};
+use crate::scenario::{Model, Scenario};
 
 /// What a replay found.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +48,9 @@ pub enum ReplayError {
     /// The tick that was asked for is past its end.
     #[error("the log has no tick {0}: it holds {1} ticks, from 0")]
     NoSuchTick(Tick, u64),
+    /// The peer whose recording it is took over a later state.
+    #[error("the log has no tick {0}: its peer went on from the state before tick {1}")]
+    PassedOver(Tick, Tick),
     /// Today's rules do not lead to the state that was asked for.
     #[error("this program's state differs from the log's from tick {0} on")]
     Unreachable(Tick),
@@ -62,18 +68,22 @@ fn other_rules<M: Model>(header: &Header) -> Replay {
     }
 }
 
-/// Runs the log's scenario again, and compares every record.
+/// Runs the log's scenario again, and compares every record. Of a recording, it runs the one peer.
 pub fn replay<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayError> {
     let header = log.header().clone();
-    if header.model != M::NAME || header.rules != M::RULES {
+    if log.recording().is_some_and(|(_, start)| !start.has_pumps) {
+        return replay_inputs::<M>(log);
+    } else if header.model != M::NAME || header.rules != M::RULES {
         log.try_for_each(|record| record.map(drop))?;
         return Ok(other_rules::<M>(&header));
     }
     let scenario = Scenario::<M>::of_log(&header)?;
     let notes = scenario.header(header.seed).notes;
-    let mut follower = Follower::new(log);
-    scenario.run(header.seed, &mut follower);
-    Ok(match follower.finish()? {
+    let (found, other_source) = match log.recording() {
+        Some(_) => (play_back(&scenario, log)?, None),
+        None => run_again(&scenario, log)?,
+    };
+    Ok(match found {
         (compared, None) => Replay::Verified { compared },
         // Another release's netcode may send other packets, and be right to.
         _ if header.engine != env!("CARGO_PKG_VERSION") => other_rules::<M>(&header),
@@ -81,7 +91,7 @@ pub fn replay<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayErro
         _ if header.notes != notes => {
             Replay::OtherRules { recorded: header.notes.join("; "), current: notes.join("; ") }
         }
-        (_, Some(difference)) => match follower.other_source() {
+        (_, Some(difference)) => match other_source {
             None => Replay::Diverged(difference),
             Some(Source { name, hash }) => Replay::OtherRules {
                 recorded: format!("another {name}"),
@@ -89,6 +99,37 @@ pub fn replay<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, ReplayErro
             },
         },
     })
+}
+
+/// How many records were the same, and the first that was not.
+type Found = (u64, Option<Difference>);
+
+/// A run that has gone astray may panic, and what matters then is where it went astray.
+fn past_a_difference<T>(run: &mut T, job: impl FnOnce(&mut T), differs: impl FnOnce(&T) -> bool) {
+    match catch_unwind(AssertUnwindSafe(|| job(run))) {
+        Err(panic) if !differs(run) => resume_unwind(panic),
+        _ => {}
+    }
+}
+
+/// Also returns what the run's programs read, and the log's did not.
+fn run_again<M: Model>(
+    scenario: &Scenario<M>,
+    log: Reader<impl Read>,
+) -> Result<(Found, Option<Source>), LogError> {
+    let (seed, mut follower) = (log.header().seed, Follower::to_the_end(log));
+    past_a_difference(
+        &mut follower,
+        |it| drop(scenario.run(seed, it)),
+        |it| it.difference().is_some(),
+    );
+    Ok((follower.finish()?, follower.other_source().cloned()))
+}
+
+fn play_back<M: Model>(scenario: &Scenario<M>, log: Reader<impl Read>) -> Result<Found, LogError> {
+    let (mut playback, mut result) = (Playback::new(scenario, log), Ok(()));
+    past_a_difference(&mut playback, |it| result = it.finish(), |it| it.difference.is_some());
+    result.map(|()| (playback.compared, playback.difference))
 }
 
 /// Plays the log's confirmed inputs with no network, and compares every checksum.
@@ -99,76 +140,76 @@ pub fn replay_inputs<M: Model>(mut log: Reader<impl Read>) -> Result<Replay, Rep
     let has_other_rules = header.model != M::NAME
         || header.rules != M::RULES
         || header.checksum_method != CHECKSUM_METHOD;
-    let rebuilt = match rebuild::<M>(&mut log, Tick(u32::MAX)) {
+    let found = match start_rebuilding::<M>(&header) {
         Err(ReplayError::Scenario(_) | ReplayError::OtherModel(..)) if has_other_rules => None,
-        rebuilt => Some(rebuilt?),
+        rebuilt => {
+            let mut rebuilt = rebuilt?;
+            Some((rebuild(&mut rebuilt, &mut log)?, rebuilt.ticks))
+        }
     };
     log.try_for_each(|record| record.map(drop))?;
-    Ok(match rebuilt {
-        Some(Rebuilt { ticks, divergence: None, .. }) => Replay::Verified { compared: ticks },
-        Some(Rebuilt { divergence: Some((_, difference)), .. }) if !has_other_rules => {
-            Replay::Diverged(difference)
-        }
+    Ok(match found {
+        Some((None, ticks)) => Replay::Verified { compared: ticks },
+        Some((Some(difference), _)) if !has_other_rules => Replay::Diverged(difference),
         _ => other_rules::<M>(&header),
     })
 }
 
 /// The strict state after `tick`, rebuilt from the log's inputs and held to its checksums.
-/// A state that the log has kept needs no model: see [`Record::State`].
+/// A state that the log has kept needs no model: see [`Record::State`](crate::log::Record::State).
 pub fn state_at<M: Model>(mut log: Reader<impl Read>, tick: Tick) -> Result<Value, ReplayError> {
-    match rebuild::<M>(&mut log, tick)? {
-        Rebuilt { divergence: Some((tick, _)), .. } => Err(ReplayError::Unreachable(tick)),
-        Rebuilt { ticks, .. } if ticks <= tick.0.into() => {
-            Err(ReplayError::NoSuchTick(tick, ticks))
+    let mut rebuilt = start_rebuilding::<M>(log.header())?;
+    while rebuilt.next_tick <= tick
+        && let Some(record) = log.next().transpose()?
+    {
+        if !rebuilt.take(&record).is_ok_and(|now| now.is_none_or(|now| now == record)) {
+            return Err(ReplayError::Unreachable(Tick(rebuilt.next_tick.0.saturating_sub(1))));
         }
-        Rebuilt { game, .. } => Ok(game.state()?),
+    }
+    match rebuilt.next_tick.cmp(&(tick + 1)) {
+        Ordering::Less => Err(ReplayError::NoSuchTick(tick, rebuilt.next_tick.0.into())),
+        Ordering::Equal => Ok(rebuilt.game.state()?),
+        Ordering::Greater => Err(ReplayError::PassedOver(tick, rebuilt.next_tick)),
     }
 }
 
-struct Rebuilt {
-    game: Box<dyn Rebuilder>,
-    ticks: u64,
-    divergence: Option<(Tick, Difference)>,
-}
-
-/// Plays the log's ticks up to `last`, or up to the first that comes out otherwise.
-fn rebuild<M: Model>(log: &mut Reader<impl Read>, last: Tick) -> Result<Rebuilt, ReplayError> {
-    let header = log.header().clone();
+fn start_rebuilding<M: Model>(header: &Header) -> Result<Rebuilt, ReplayError> {
     if header.model != M::NAME {
-        return Err(ReplayError::OtherModel(header.model, M::NAME));
+        return Err(ReplayError::OtherModel(header.model.clone(), M::NAME));
     }
-    let game = Scenario::<M>::of_log(&header)?
-        .model
-        .rebuilder(header.seed)
-        .ok_or(ReplayError::NoInputs(M::NAME))?;
-    let mut rebuilt = Rebuilt { game, ticks: 0, divergence: None };
-    let everyone = PeerSet::all(header.peers.len());
-    while rebuilt.ticks <= last.0.into() && rebuilt.divergence.is_none() {
-        let Some(record) = log.next().transpose()? else { break };
-        let Record::Tick(at, tick) = &record else { continue };
-        let players = tick.inputs.iter().all(|(peer, _)| everyone.contains(peer))
-            && ((tick.joined | tick.left) - everyone).is_empty();
-        let found = if players {
-            rebuilt.game.step(tick)
-        } else {
-            Err(Failure::new("it names a peer that does not exist"))
+    let game = Scenario::<M>::of_log(header)?.model.rebuilder(header.seed);
+    Ok(Rebuilt::new(game.ok_or(ReplayError::NoInputs(M::NAME))?, header.peers.len()))
+}
+
+/// Plays all of the log's ticks, and returns the first that comes out otherwise.
+fn rebuild(
+    rebuilt: &mut Rebuilt,
+    log: &mut Reader<impl Read>,
+) -> Result<Option<Difference>, LogError> {
+    let (header, mut first, mut mismatches) = (log.header().clone(), None, Mismatches::default());
+    while let Some(record) = log.next().transpose()? {
+        // A state that has gone astray may well break the game's own assumptions.
+        let taken = catch_unwind(AssertUnwindSafe(|| rebuilt.take(&record)));
+        let made = match taken {
+            Ok(Ok(None)) => continue,
+            Ok(Ok(Some(made))) if first.is_none() && made == record => continue,
+            Ok(Ok(Some(made))) => made,
+            Ok(Err(failure)) => {
+                let right = vec![failure.to_string()];
+                first.get_or_insert(Difference {
+                    right,
+                    ..Difference::between(&[], [Some(&record), None], [&header; 2])
+                });
+                break;
+            }
+            Err(panic) if first.is_none() => resume_unwind(panic),
+            Err(_) => break,
         };
-        rebuilt.ticks += 1;
-        if found != Ok(tick.checksum) {
-            let found = match found {
-                Ok(checksum) => {
-                    Record::Tick(*at, ConfirmedTick { checksum, ..tick.clone() }).to_line(&header)
-                }
-                Err(failure) => failure.to_string(),
-            };
-            let difference = Difference {
-                time: at.time,
-                context: Vec::new(),
-                left: vec![record.to_line(&header)],
-                right: vec![found],
-            };
-            rebuilt.divergence = Some((tick.tick, difference));
-        }
+        first.get_or_insert_with(|| {
+            Difference::between(&[], [Some(&record), Some(&made)], [&header; 2])
+        });
+        mismatches.add(true, &record);
+        mismatches.add(false, &made);
     }
-    Ok(rebuilt)
+    Ok(first.map(|first| Difference { all: mismatches.lines(), ..first }))
 }

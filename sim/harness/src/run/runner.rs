@@ -4,9 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use waylay_core::checks::{Check, WorldView, resume_with};
 use waylay_core::kernel::{
-    ChecksumErrors, Event, Failure, Moment, Observer, PeerId, PeerSet, Time,
+    ChecksumErrors, Event, Failure, Moment, Node, Observer, PeerId, PeerSet, Time,
 };
 use waylay_core::value::{Field, Kind, Value};
+use waylay_netcode::lockstep::{LANE, LocalInput};
 use waylay_netcode::reports::Reports;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -74,7 +75,16 @@ impl<'a, M: Model> Run<'a, M> {
     pub fn advance_to(&mut self, time: Time) -> bool {
         let end = self.scenario.settings.duration;
         self.attempt(|run| run.advance(time.min(end)));
-        !self.is_halted && self.world.now() < end
+        !self.is_halted && self.world.now() < end && !self.is_match_over()
+    }
+
+    /// Whether this is a recorded match, and every peer that is running has played all of it.
+    fn is_match_over(&self) -> bool {
+        self.recorder.last_tick.is_some_and(|last| {
+            let live = self.world.live();
+            !live.is_empty()
+                && live.into_iter().all(|peer| self.recorder.schedule.has_confirmed(peer, last))
+        })
     }
 
     /// Does now what a script could. Unlike a script's step it makes no event, and since it is
@@ -118,7 +128,10 @@ impl<'a, M: Model> Run<'a, M> {
     }
 
     fn advance(&mut self, end: Time) -> Result<(), Halt> {
-        while self.world.now() < end && !self.recorder.sink.has_had_enough() {
+        while self.world.now() < end
+            && !self.recorder.sink.has_had_enough()
+            && !self.is_match_over()
+        {
             self.do_due_jobs()?;
             self.recorder.schedule.has_new_job = false;
             let Run { world, recorder, scheduler, .. } = self;
@@ -173,7 +186,8 @@ impl<'a, M: Model> Run<'a, M> {
 
     fn do_step(&mut self, index: usize) -> Result<(), Halt> {
         let step = &self.scenario.script.steps[index];
-        if matches!(step.action, Action::Act(peer, _) if self.world.is_paused(peer)) {
+        if matches!(step.action, Action::Act(peer, _) | Action::InputDelay(peer, _) if self.world.is_paused(peer))
+        {
             self.postponed.push(index);
             self.steps.postpone(index);
             return Ok(());
@@ -199,6 +213,12 @@ impl<'a, M: Model> Run<'a, M> {
                 return self
                     .world
                     .call(peer, &mut self.recorder, |node, cx| model.act(node, action, cx));
+            }
+            Action::InputDelay(peer, ticks) => {
+                return self.world.call(peer, &mut self.recorder, |node, cx| {
+                    node.input(LANE, &LocalInput::<()>::InputDelay(ticks).to_bytes()?, cx)?;
+                    node.wake(cx)
+                });
             }
             Action::Links(links, ref fault) => {
                 self.world.fault_links(links, fault, &mut self.recorder)
@@ -228,7 +248,8 @@ impl<'a, M: Model> Run<'a, M> {
     pub fn finish(mut self) -> Outcome {
         self.advance_to(Time::NEVER);
         let ended = self.world.now();
-        let cut_short = self.is_halted || ended < self.scenario.settings.duration;
+        let cut_short =
+            self.is_halted || ended < self.scenario.settings.duration && !self.is_match_over();
         if self.recorder.report.wants_timeline {
             self.recorder.read_metrics(ended);
         }

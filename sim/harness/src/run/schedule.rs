@@ -87,7 +87,9 @@ impl<'a, A> Schedule<'a, A> {
     pub fn quiet_for(&self, peer: PeerId) -> Time {
         let waiting = self.script.steps.iter().zip(&self.waits).filter(|(_, wait)| wait.is_some());
         let touching = waiting.filter(|(step, _)| match step.action {
-            Action::Act(other, _) | Action::Peer(other, _) => other == peer,
+            Action::Act(other, _) | Action::InputDelay(other, _) | Action::Peer(other, _) => {
+                other == peer
+            }
             Action::Links(links, _) => links.iter().any(|(_, to)| to == peer),
             // It may heal the links of its peer.
             Action::Start(_) => true,
@@ -143,6 +145,11 @@ impl<'a, A> Schedule<'a, A> {
         {
             self.release(step, at.time);
         }
+    }
+
+    /// Whether `peer` has confirmed `tick`.
+    pub fn has_confirmed(&self, peer: PeerId, tick: Tick) -> bool {
+        tick < self.next_ticks[peer.index()].0
     }
 
     /// When `peer` last confirmed a tick, or zero.

@@ -42,7 +42,9 @@ impl Status {
         use PeerFault::{Crash, Leave, Pause, Resume};
         let is_cut = |links| world.link_faults(links).any(|faults| faults.cut);
         let reason = match *action {
-            Action::Act(peer, _) | Action::Peer(peer, Crash | Leave | Pause)
+            Action::Act(peer, _)
+            | Action::InputDelay(peer, _)
+            | Action::Peer(peer, Crash | Leave | Pause)
                 if !live.contains(peer) =>
             {
                 return Status::NotRunning;

@@ -8,7 +8,9 @@ use waylay_core::value::{
     DataFile, Field, Files, Kind, Override, Problem, Sources, Spanned, Value,
 };
 
+use super::of_log::scenario_text;
 use super::overruled::{drop_before_latencies, drop_before_presets};
+use crate::log::is_log;
 
 /// The largest scenario file: 16 MiB.
 pub const MAX_SCENARIO_BYTES: usize = 16 << 20;
@@ -29,6 +31,8 @@ pub struct Draft {
 
 impl Draft {
     /// Reads the scenario at `path`. Without a `name`, it is named after its file.
+    ///
+    /// A log gives the scenario that runs its match again, on exact inputs.
     pub fn read(files: &dyn Files, path: &Path) -> Result<Draft, Problem> {
         let mut sources = Sources::default();
         let mut tree = read_tree(files, path, &mut sources, &mut Vec::new())
@@ -156,7 +160,23 @@ fn read_tree(
     sources: &mut Sources,
     extenders: &mut Vec<PathBuf>,
 ) -> Result<Value, Problem> {
-    let mut tree = parse_tree(&DataFile::read(files, path)?, sources)?;
+    let file = DataFile::convert(files, path, &"scenario", |path, bytes| {
+        // The files that a log's scenario names are inside the log, as if that were its folder.
+        let file = match is_log(&bytes) {
+            true => DataFile::new(&format!("{path}/scenario"), scenario_text(path, &bytes)?),
+            false => DataFile::decode(path, bytes),
+        };
+        file.check_text().map(|()| file)
+    })?;
+    let mut tree = parse_tree(&file, sources)?;
+    if file.path != path.to_string_lossy() {
+        let name =
+            Value::from(Kind::Text(path.file_name().unwrap_or_default().to_string_lossy().into()));
+        tree.extend(parse_tree(
+            &DataFile::new(&path.to_string_lossy(), format!("(inputs: {name})")),
+            sources,
+        )?);
+    }
     let Some(base) = tree.take_field("extends") else { return Ok(tree) };
     let base: Spanned<String> = base.read()?;
     let base_path = sources.resolve(&base);

@@ -6,6 +6,7 @@ mod lines;
 mod measuring;
 mod model;
 mod no_effect;
+mod of_log;
 mod overruled;
 mod same_instant;
 mod script;
@@ -26,6 +27,7 @@ use waylay_core::kernel::{CHECKSUM_METHOD, Lane, PeerSet};
 use waylay_core::value::{DataFile, Field, Files, Kind, Loader, MemoryFiles, Problem, Value};
 use waylay_netcode::reports::{HEADLINES, entity_of};
 
+use self::of_log::WithLogs;
 use crate::expect::{Expectation, MetricNames, Pattern, PatternIndex, PatternsFit, Undeclared};
 use crate::log::Header;
 use crate::world::TrafficMetrics;
@@ -75,6 +77,7 @@ pub struct Scenario<M: Model> {
 impl<M: Model> Scenario<M> {
     /// Reads and checks all of `draft`, and its data from `files`.
     pub fn load(draft: &Draft, files: &dyn Files) -> Result<Scenario<M>, Problem> {
+        let files = &WithLogs(files);
         Scenario::read(draft.tree_in_force(files), Loader::new(files, &draft.sources))
             .map_err(|problem| problem.locate(&draft.sources))
     }

@@ -166,7 +166,7 @@ impl Triggered {
             Action::Start(peer) => {
                 self.stopped.contains(peer) || touches(&self.cut, LinkSet::of_peer(peer, roster))
             }
-            Action::Act(..) => false,
+            Action::Act(..) | Action::InputDelay(..) => false,
         }
     }
 }

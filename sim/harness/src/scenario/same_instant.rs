@@ -21,7 +21,9 @@ pub(super) fn mark_undone_at_once<A>(steps: &mut [Step<A>]) {
                     (links.iter().collect(), matches!(fault, LinkFault::Release))
                 }
                 Action::Peer(peer, _) => ([(peer, peer)].into(), true),
-                Action::Act(..) | Action::Start(_) => (BTreeSet::new(), true),
+                Action::Act(..) | Action::InputDelay(..) | Action::Start(_) => {
+                    (BTreeSet::new(), true)
+                }
             };
             let [has, undoes] = effects(step);
             step.is_undone_at_once = has

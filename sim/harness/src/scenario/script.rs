@@ -3,10 +3,11 @@
 use waylay_core::checks::Vocabulary;
 use waylay_core::kernel::{PeerId, Time};
 use waylay_core::value::{Loader, Problem, Value};
+use waylay_netcode::lockstep::MAX_INPUT_DELAY;
 
 use super::lines::{Line, lines, named_peer, starting_peer};
 use super::same_instant::mark_undone_at_once;
-use super::{Action, Cue, Sections, Settings, Step, inputs};
+use super::{Action, Cue, Sections, Settings, Step};
 use crate::expect::{Pattern, PatternIndex};
 use crate::net::{LinkFault, PeerFault};
 
@@ -53,6 +54,11 @@ impl<A> Script<A> {
             };
             let written = action.clone();
             let action = match action.name() {
+                "Act" if settings.exact_inputs.is_some() => {
+                    let why = "`Act` has no effect: the players do only what the exact inputs say";
+                    return Err(Problem::at(action.span, why).hint("take the step out"));
+                }
+                "InputDelay" => input_delay(action, settings, vocabulary)?,
                 "Act" => {
                     let [peer, what] = action.arguments("Act(\"ana\", ...)")?;
                     let peer = named_peer(peer, roster)?;
@@ -69,7 +75,7 @@ impl<A> Script<A> {
                         .map(|(links, fault)| Action::Links(links, fault))?
                 }
                 _ => {
-                    let known = ["Act", "After", "Join", "Rejoin"]
+                    let known = ["Act", "After", "InputDelay", "Join", "Rejoin"]
                         .iter()
                         .chain(PeerFault::VERBS)
                         .chain(LinkFault::VERBS);
@@ -79,8 +85,8 @@ impl<A> Script<A> {
             Ok(Step::new(cue, delay, action, written))
         };
         let mut steps: Vec<Step<A>> = lines.iter().map(step).collect::<Result<_, _>>()?;
-        if let Some(name) = &sections.inputs {
-            steps.extend(inputs::load(name, settings, loader, act)?);
+        if let Some(file) = &sections.inputs {
+            steps.extend(file.steps(settings, act)?);
         }
         mark_undone_at_once(&mut steps);
         let mut triggers = PatternIndex::default();
@@ -90,5 +96,25 @@ impl<A> Script<A> {
             }
         }
         Ok(Script { steps, triggers })
+    }
+}
+
+fn input_delay<A>(
+    action: &Value,
+    settings: &Settings,
+    vocabulary: &Vocabulary,
+) -> Result<Action<A>, Problem> {
+    let [player, written] = action.arguments(r#"InputDelay("ana", 6)"#)?;
+    let (peer, ticks) = (named_peer(player, settings.roster())?, written.read()?);
+    settings.lobby().require_player(peer).map_err(|problem| problem.or_at(player.span))?;
+    if vocabulary.metrics.get("lockstep.ticks").is_none() {
+        Err(Problem::at(
+            action.span,
+            "`InputDelay` has no effect: this model does not run Waylay's lockstep",
+        ))
+    } else if ticks > MAX_INPUT_DELAY {
+        Err(Problem::at(written.span, format!("an input delay is at most {MAX_INPUT_DELAY} ticks")))
+    } else {
+        Ok(Action::InputDelay(peer, ticks))
     }
 }

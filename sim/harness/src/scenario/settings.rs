@@ -1,9 +1,12 @@
 //! The settings that every scenario has, whatever its model.
 
+use std::sync::Arc;
+
 use waylay_core::checks::Vocabulary;
 use waylay_core::kernel::{Lobby, LobbySpec, PeerSet, Roster, Tick, Time};
 use waylay_core::value::{Field, Fields, Kind, Loader, Problem, Spanned, Value};
 
+use super::inputs::InputsFile;
 use super::lines::late_joiners;
 use super::measuring::WrittenMeasuring;
 use crate::net::{LinkChanges, Network};
@@ -45,6 +48,8 @@ pub struct Settings {
     /// The ticks between the states that a log keeps. Default: it keeps none.
     pub log_states_every: Option<u32>,
     lobby: Lobby,
+    /// The file of inputs, if they are exact, for the lockstep to take.
+    pub(crate) exact_inputs: Option<Arc<InputsFile>>,
     pub(super) measuring: Option<Spanned<WrittenMeasuring>>,
 }
 
@@ -54,8 +59,8 @@ pub struct Sections<'a> {
     pub game: Value,
     /// The script's steps.
     pub script: &'a [Value],
-    /// The file of recorded inputs.
-    pub inputs: Option<Spanned<String>>,
+    /// The file of recorded inputs, unless they are exact.
+    pub(super) inputs: Option<InputsFile>,
     /// The expectations.
     pub expect: &'a [Value],
     /// What the `network` section says of every link, to be judged with the script's changes.
@@ -87,9 +92,10 @@ impl Settings {
             network: LinkChanges::default(),
             game,
             script: fields.list("script")?,
-            inputs: fields.optional("inputs")?,
+            inputs: None,
             expect: fields.list("expect")?,
         };
+        let inputs: Option<Spanned<String>> = fields.optional("inputs")?;
         let name = fields.optional("name")?.unwrap_or_else(|| "Unnamed".to_owned());
         let seed = fields.optional("seed")?.unwrap_or(0);
         let duration = fields.optional("duration")?.unwrap_or(Spanned::from(Time::from_secs(10)));
@@ -141,6 +147,8 @@ impl Settings {
             tick_rate: *tick_rate,
         })
         .map_err(|problem| problem.or_at(observers.span).or_at(tree.span))?;
+        sections.inputs = inputs.map(|name| InputsFile::load(&name, loader)).transpose()?;
+        let exact_inputs = sections.inputs.take_if(|file| file.is_exact()).map(Arc::new);
         Ok((
             Settings {
                 name,
@@ -152,6 +160,7 @@ impl Settings {
                 timeout,
                 log_states_every,
                 lobby,
+                exact_inputs,
                 measuring,
             },
             sections,
@@ -165,6 +174,12 @@ impl Settings {
         vocabulary: &Vocabulary,
         loader: &Loader<'_>,
     ) -> Result<(), Problem> {
+        if let Some(file) = self.exact_inputs.as_ref().filter(|file| !file.was_read()) {
+            let why = "exact inputs have no effect: this model does not run Waylay's lockstep";
+            return Err(
+                Problem::at(file.named, why).hint("one that does makes it with `GameModel::new`")
+            );
+        }
         let written = self.lockstep.as_fields().unwrap_or_default().iter();
         let mut unused = written.filter(|Field { name, value }| {
             value.kind != Kind::None && !["observers", "timeout"].contains(&name.as_ref())
@@ -184,6 +199,11 @@ impl Settings {
     /// Who is in the game, and how fast it ticks.
     pub fn lobby(&self) -> &Lobby {
         &self.lobby
+    }
+
+    /// Whether the players do only what a file of exact inputs says.
+    pub fn has_exact_inputs(&self) -> bool {
+        self.exact_inputs.is_some()
     }
 
     /// The peers' names.

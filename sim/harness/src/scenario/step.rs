@@ -37,6 +37,8 @@ pub enum Cue {
 pub enum Action<A> {
     /// A player acts.
     Act(PeerId, A),
+    /// A player sets its own input delay, in ticks.
+    InputDelay(PeerId, u32),
     /// A peer starts afresh. One that is still running is only reconnected.
     Start(PeerId),
     /// Something happens to a peer's machine.
@@ -74,7 +76,8 @@ impl<A> Action<A> {
     /// The peer whose player does this, and who must therefore have seen its cue.
     pub fn actor(&self) -> Option<PeerId> {
         match *self {
-            Action::Act(peer, _) | Action::Peer(peer, PeerFault::Leave) => Some(peer),
+            Action::Act(peer, _) | Action::InputDelay(peer, _) => Some(peer),
+            Action::Peer(peer, PeerFault::Leave) => Some(peer),
             _ => None,
         }
     }

@@ -1,13 +1,16 @@
 //! The lockstep's settings, which all peers agree on before play.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use waylay_core::kernel::{Lobby, PeerSet, Tick, Time};
 use waylay_core::value::{Fields, Kind, Loader, Problem, Value};
 
+use super::RecordedMatch;
+
 /// The longest input delay, in ticks.
-const MAX_INPUT_DELAY: u32 = 1000;
+pub const MAX_INPUT_DELAY: u32 = 1000;
 
 /// The longest prediction window, in ticks.
 const MAX_ROLLBACK: u32 = 128;
@@ -52,6 +55,8 @@ pub struct ConfigSpec {
     pub hash_every: Option<u32>,
     /// Whether a player who finds that it was dropped asks to come back. Default: true.
     pub rejoin: bool,
+    /// A match to play again, in place of all that the players are given. Default: none.
+    pub recorded: Option<Arc<RecordedMatch>>,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +75,7 @@ impl ConfigSpec {
             redundancy: 512,
             hash_every: None,
             rejoin: true,
+            recorded: None,
         }
     }
 
@@ -155,7 +161,7 @@ impl Config {
             redundancy: fields.optional("redundancy")?.unwrap_or(usual.redundancy),
             hash_every: fields.optional("hash_every")?,
             rejoin: fields.optional("rejoin")?.unwrap_or(usual.rejoin),
-            lobby: usual.lobby,
+            ..usual
         };
         if let Some((name, message)) = spec.fault() {
             return Err(Problem::at(section.field(name).unwrap_or(section).span, message));

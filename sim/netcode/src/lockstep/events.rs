@@ -56,7 +56,7 @@ pub enum LockstepEvent {
         /// The tick that both hashed.
         tick: Tick,
     },
-    /// This peer has adapted its input delay.
+    /// This peer has changed its input delay.
     InputDelayChanged {
         /// The new delay.
         ticks: u32,

@@ -15,6 +15,8 @@ pub(super) struct Held<G: Game> {
     command: G::Command,
     /// What has been submitted, and when. Each is held for at least one tick.
     waiting: VecDeque<(G::Command, Time)>,
+    /// What the game's own loop has last said is held, since the last tick.
+    latest: Option<G::Command>,
     /// The last input, and the idle one once that has been encoded.
     last: Input,
     idle_bytes: Vec<u8>,
@@ -27,11 +29,16 @@ pub(super) type Sealed = (Input, Option<Time>);
 impl<G: Game> Held<G> {
     pub fn new(idle: G::Command) -> Held<G> {
         let (waiting, last, idle_bytes, bytes) = Default::default();
-        Held { command: idle.clone(), idle, waiting, last, idle_bytes, bytes }
+        Held { command: idle.clone(), idle, waiting, latest: None, last, idle_bytes, bytes }
     }
 
     pub fn submit(&mut self, command: &G::Command, now: Time) {
         self.waiting.push_back((command.clone(), now));
+    }
+
+    /// Replaces what is held, however briefly that has been.
+    pub fn set(&mut self, command: G::Command) {
+        self.latest = Some(command);
     }
 
     /// The input of the next tick. Unless one has been submitted, `change` may change it.
@@ -43,7 +50,7 @@ impl<G: Game> Held<G> {
         let mut given = None;
         match self.waiting.pop_front() {
             Some((command, time)) => (self.command, given) = (command, Some(time)),
-            None => change().into_iter().for_each(|command| self.command = command),
+            None => self.latest.take().or_else(change).into_iter().for_each(|it| self.command = it),
         }
         if self.idle_bytes.is_empty() {
             compact::append_command(&mut self.idle_bytes, &std::slice::from_ref(&self.idle))?;

@@ -4,11 +4,11 @@ use std::any::{Any, type_name};
 use std::sync::Arc;
 
 use waylay_core::checks::{Check, Report, Required, Vocabulary, WorldView};
-use waylay_core::kernel::{ConfirmedTick, Event, Moment, PeerId, Time};
+use waylay_core::kernel::{ConfirmedTick, Event, Moment, PeerId, PeerSet, Time};
 
 use super::events::Fact;
-use super::invariants::{Agreement, ExactlyOnce, Liveness};
-use super::{Config, Game, LANE, LockstepEvent};
+use super::invariants::{Agreement, ExactlyOnce, Liveness, SameMatch};
+use super::{Config, Game, LANE, LockstepEvent, stall_metric, stall_note};
 
 const BUNCHES: &str = "`Game::play` gives held input in bunches, so some ticks get none and the \
                        rollbacks are too many; use `Game::idle_input` and `Game::input`";
@@ -24,6 +24,9 @@ pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Voca
     }
     for player in config.lobby.players {
         metrics.counter(format!("lockstep.stall_ms[{}]", roster.name(player)));
+    }
+    for peer in config.lobby.players | PeerSet::from_iter(config.lobby.relay) {
+        metrics.counter(stall_metric(roster.name(peer)));
     }
     metrics.counter("lockstep.rollbacks");
     metrics.counter("lockstep.mispredictions");
@@ -52,17 +55,21 @@ pub fn declare<G: Game>(setup: &G::Setup, config: &Config, vocabulary: &mut Voca
 /// The lockstep's invariants and measures, for one run.
 pub fn checks<N>(config: &Arc<Config>) -> Vec<Box<dyn Check<N>>> {
     let peers = config.lobby.roster.count();
-    vec![
+    let resumed = config.recorded.as_ref().and_then(|recorded| recorded.start.as_ref());
+    let mut checks: Vec<Box<dyn Check<N>>> = vec![
         Box::new(Agreement::default()),
-        Box::new(ExactlyOnce::new(peers)),
+        Box::new(ExactlyOnce::new(peers, resumed.map(|it| it.players).unwrap_or_default())),
         Box::new(Liveness::new(config.clone())),
         Box::new(Measures {
             config: config.clone(),
             ticks: 0,
+            departed: PeerSet::EMPTY,
             stalls: vec![Stalls::default(); peers],
             frames: vec![None; peers],
         }),
-    ]
+    ];
+    checks.extend(config.recorded.clone().map(|it| Box::new(SameMatch::new(it)) as _));
+    checks
 }
 
 /// What a lockstep states as it starts, so that it is checked whatever the model leaves out.
@@ -74,6 +81,7 @@ pub(super) fn required(config: &Arc<Config>) -> Required {
 struct Measures {
     config: Arc<Config>,
     ticks: u32,
+    departed: PeerSet,
     stalls: Vec<Stalls>,
     /// By peer: when it last rolled back, and how many ticks it has stepped again at that moment.
     /// A slow machine can roll back more than once in a frame.
@@ -111,8 +119,9 @@ impl<N> Check<N> for Measures {
         }
     }
 
-    fn confirmed(&mut self, _: Moment, _: &ConfirmedTick, is_first: bool, _: &mut Report) {
+    fn confirmed(&mut self, _: Moment, tick: &ConfirmedTick, is_first: bool, _: &mut Report) {
         self.ticks += u32::from(is_first);
+        self.departed = self.departed | tick.left;
     }
 
     fn witness(&mut self, at: Moment, fact: &dyn Any, report: &mut Report) {
@@ -165,5 +174,9 @@ impl<N> Check<N> for Measures {
                 of(player).total.as_millis_f64(),
             );
         }
+        // That the others waited for a peer that was gone is no news.
+        let suspects = world.live() - self.departed;
+        let note = stall_note(world.roster(), suspects, world.now(), |name| metrics.get(name));
+        report.remarks.extend(note);
     }
 }

@@ -47,6 +47,15 @@ impl<G: Game> Part for LockstepPart<G> {
         lockstep.receive(packet, cx)
     }
 
+    fn input(
+        &self,
+        lockstep: &mut Lockstep<G>,
+        bytes: &[u8],
+        cx: &mut Context<'_>,
+    ) -> Result<(), Failure> {
+        lockstep.input(bytes, cx)
+    }
+
     fn poll(
         &self,
         lockstep: &mut Lockstep<G>,

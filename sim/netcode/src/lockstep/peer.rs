@@ -5,17 +5,18 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use waylay_core::kernel::{
-    ConfirmedTick, Context, Failure, Identity, Packet, PeerSet, Stream, Tick,
+    ConfirmedTick, Context, Failure, Identity, Packet, PeerId, PeerSet, SavedState, Stream, Tick,
+    Time, wire,
 };
 use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::Value;
 
-use super::events::Fact;
+use super::events::{Fact, Input};
 use super::held::Held;
 use super::preview::Preview;
 use super::rollback::Rollback;
 use super::session::{Next, Session};
-use super::{Config, Game, LockstepEvent, Replica};
+use super::{Config, Game, LocalInput, LockstepEvent, MAX_INPUT_DELAY, Replica, compact};
 
 /// One peer's lockstep, with its copy of the game.
 ///
@@ -71,7 +72,7 @@ impl<G: Game> Lockstep<G> {
     pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, identity: &Identity) -> Lockstep<G> {
         let replica = || Replica::new(setup.clone(), config.clone(), identity.seed);
         Lockstep {
-            session: Session::new(config.clone(), identity),
+            session: Session::new(config.clone(), identity, G::idle_input(&setup).is_some()),
             replica: replica(),
             confirmed: ConfirmedTick::default(),
             rollback: (config.rollback > 0 && config.lobby.players.contains(identity.me))
@@ -89,9 +90,38 @@ impl<G: Game> Lockstep<G> {
     /// Gives a command. It goes into this player's next input, or waits until it is a member. In a
     /// game of [held buttons](Game::idle_input) it is held until the next, and for at least a tick.
     pub fn submit(&mut self, command: &G::Command, cx: &Context<'_>) -> Result<(), Failure> {
+        if self.replica.config().recorded.is_some() {
+            return Ok(());
+        }
         cx.command_queued();
         let Some(held) = &mut self.held else { return self.session.submit(command, cx.uptime()) };
         held.submit(command, cx.uptime());
+        Ok(())
+    }
+
+    /// Sets this player's input delay, whatever the settings say. The others keep theirs.
+    pub fn set_input_delay(&mut self, ticks: u32, cx: &mut Context<'_>) -> Result<(), Failure> {
+        if ticks > MAX_INPUT_DELAY {
+            return Err(Failure::new(format!("an input delay is at most {MAX_INPUT_DELAY} ticks")));
+        }
+        self.session.set_input_delay(ticks, cx);
+        Ok(())
+    }
+
+    /// Takes in a [`LocalInput`], as [`Node::input`](waylay_core::kernel::Node::input) gives it.
+    pub fn input(&mut self, mut bytes: &[u8], cx: &mut Context<'_>) -> Result<(), Failure> {
+        let unread = |error| {
+            Failure::new(format!("an input cannot be read: {}", compact::why_unread(error)))
+        };
+        match (wire::take(&mut bytes).map_err(unread)?, &mut self.held) {
+            (LocalInput::Command(command), Some(held)) => held.set(command),
+            (LocalInput::Command(command), None) => self.submit(&command, cx)?,
+            (LocalInput::InputDelay(ticks), _) => self.set_input_delay(ticks, cx)?,
+            (LocalInput::Resume(_), _) if self.has_started => {
+                return Err(Failure::new("a match can be resumed only as it starts"));
+            }
+            (LocalInput::Resume(saved), _) => self.session.resume(saved),
+        }
         Ok(())
     }
 
@@ -134,7 +164,8 @@ impl<G: Game> Lockstep<G> {
             Some(Next::Restore(saved)) => {
                 self.rollback.iter_mut().for_each(|rollback| rollback.forget());
                 self.preview = Preview::new();
-                self.replica.restore(&saved).map(|()| Some(Update::Restored))
+                cx.restored(&saved);
+                self.replica.restore(&saved.bytes).map(|()| Some(Update::Restored))
             }
             Some(Next::Removed) => {
                 cx.commands_settled(cx.uptime());
@@ -153,6 +184,18 @@ impl<G: Game> Lockstep<G> {
 
     #[inline]
     fn next(&mut self, cx: &mut Context<'_>) -> Result<Option<Next>, Failure> {
+        if let Some(recorded) = &self.replica.config().recorded {
+            let (me, now) = (cx.me(), cx.uptime());
+            let mut seal = |tick: u32| {
+                let input = recorded.input(me, tick);
+                let before = self
+                    .held
+                    .as_ref()
+                    .map_or(&[][..], |_| recorded.input(me, tick.saturating_sub(1)));
+                (Input::from_slice(input), (input != before).then_some(now))
+            };
+            return Ok(self.session.next(&mut self.confirmed, Some(&mut seal), cx));
+        }
         let Some(held) = &mut self.held else {
             return Ok(self.session.next(&mut self.confirmed, None, cx));
         };
@@ -256,6 +299,17 @@ impl<G: Game> Lockstep<G> {
             None => self.preview.state(&self.session, &self.replica, &self.confirmed),
         };
         Some(ahead.unwrap_or(confirmed))
+    }
+
+    /// The confirmed state in its saved form, from which the match can be resumed.
+    pub fn save(&self) -> Result<SavedState, Failure> {
+        let state = self.state().ok_or_else(|| Failure::new("this peer has no state yet"))?;
+        Ok(self.session.played().saved(state.save()?))
+    }
+
+    /// The time that this peer has spent in stalls, waiting for `peer`.
+    pub fn stalled_for(&self, peer: PeerId) -> Time {
+        self.session.stalled_for(peer)
     }
 
     /// Offers the confirmed state to the inspector, and has the game draw the one that is shown.

@@ -10,6 +10,7 @@ use waylay_core::kernel::{
     Tick, checksum, checksum_in_order,
 };
 use waylay_core::parts::Rebuilder;
+use waylay_core::picture::{Picture, Viewpoint};
 use waylay_core::value::{Problem, Value};
 
 use super::events::{Fact, NewGame};
@@ -36,6 +37,7 @@ enum Emitted<'a, E> {
 impl<G: Game> Replica<G> {
     /// The game before its first tick.
     pub fn new(setup: Arc<G::Setup>, config: Arc<Config>, seed: u64) -> Replica<G> {
+        let seed = config.recorded.as_ref().and_then(|recorded| recorded.seed).unwrap_or(seed);
         let output = Output {
             events: Vec::new(),
             others: Vec::new(),
@@ -245,5 +247,13 @@ impl<G: Game> Rebuilder for Replica<G> {
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), Failure> {
         Replica::restore(self, saved)
+    }
+
+    fn violation(&self) -> Option<(&str, &str)> {
+        self.output.violations.first().map(|(invariant, message)| (*invariant, message.as_str()))
+    }
+
+    fn picture(&self, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
+        self.state.picture(&self.setup, viewpoint, picture);
     }
 }

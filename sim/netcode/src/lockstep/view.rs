@@ -36,12 +36,21 @@ impl View {
     /// voter holds that tick and no change can come before it. The game therefore meets each
     /// starting player before it hears of anyone leaving or joining.
     pub fn first(config: &Config) -> View {
-        let members = config.lobby.players - config.lobby.late;
-        let admission = Admission { life: 0, since: 0, first_input: config.first_delay().max(1) };
+        View::starting_at(0, config)
+    }
+
+    /// The same, for a match that is resumed at tick `start`.
+    pub fn starting_at(start: u32, config: &Config) -> View {
+        let (mut members, mut first_input) =
+            (config.lobby.players - config.lobby.late, (start + config.first_delay()).max(1));
+        if let Some(recorded) = &config.recorded {
+            (members, first_input) = (recorded.players, first_input.min(recorded.first_eventful()));
+        }
+        let admission = Admission { life: 0, since: 0, first_input };
         let voters = config.lobby.relay.map_or(members, PeerSet::only);
         View {
             epoch: 0,
-            start: 0,
+            start,
             members,
             voters,
             admissions: vec![admission; config.lobby.roster.count()],
@@ -57,10 +66,12 @@ impl View {
         config: &Config,
     ) -> View {
         let mut next = View { epoch: self.epoch + 1, start, members: staying, ..self.clone() };
+        // A recorded player may have an input on its very first tick.
+        let first_input =
+            if config.recorded.is_some() { start } else { start + config.first_delay() };
         for (peer, life) in newcomers {
             next.members.insert(peer);
-            next.admissions[peer.index()] =
-                Admission { life, since: next.epoch, first_input: start + config.first_delay() };
+            next.admissions[peer.index()] = Admission { life, since: next.epoch, first_input };
         }
         next.voters = config.lobby.relay.map_or(next.members, PeerSet::only);
         next

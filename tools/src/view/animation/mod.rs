@@ -25,6 +25,8 @@ pub enum Presence {
     Running,
     Paused,
     Down,
+    /// The log is another peer's recording.
+    Unrecorded,
 }
 
 pub struct Animation {

@@ -4,6 +4,7 @@ mod curves;
 mod entities;
 mod events;
 mod network;
+mod playback;
 mod programs;
 mod rerun;
 mod stage;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 use waylay::avatars::AvatarsPart;
-use waylay::kernel::Time;
+use waylay::kernel::{Moment, Time};
 use waylay::log::{Header, LoggedEvent, Outcome, Reader, Record};
 use waylay::value::{Span as Place, Value};
 
@@ -61,6 +62,8 @@ struct Ending {
     time: Time,
     outcome: Option<Outcome>,
     damage: Option<String>,
+    /// In a recording: whose it is, and when it starts.
+    recorded: Option<Moment>,
 }
 
 /// What a log holds within a span.
@@ -134,8 +137,7 @@ impl Replay {
             return Err(too_large());
         }
 
-        let notices =
-            Vec::from_iter(ending.damage.clone().into_iter().chain(drawn.err()).chain(left_out));
+        let notices = Vec::from_iter(ending.notices().chain(drawn.err()).chain(left_out));
         let charts = (curves.error_charts(header))
             .chain(
                 animation.charts(&header.peers, curves.has_errors().then_some(AvatarsPart::SCENE)),
@@ -219,7 +221,8 @@ fn pack_stalls(stalls: &[Vec<Time>], span: Span, pack: &mut Pack) -> Json {
 impl Ending {
     fn of(log: Reader<impl Read>) -> Ending {
         let header = log.header().clone();
-        let mut ending = Ending { header, time: Time::ZERO, outcome: None, damage: None };
+        let recorded = log.recording().map(|(at, _)| *at);
+        let mut ending = Ending { header, time: Time::ZERO, outcome: None, damage: None, recorded };
         for record in log {
             match record {
                 Ok(Record::End(outcome)) => {
@@ -232,10 +235,21 @@ impl Ending {
         ending
     }
 
+    fn notices(&self) -> impl Iterator<Item = String> {
+        let recording = self.recorded.map(|at| {
+            let end = if self.outcome.is_none() { " It stops with no end, as when its process is killed." } else { "" };
+            let name = self.header.peer(at.peer);
+            format!("This is what {name} recorded of a real match. A packet is drawn as taking half of the last round trip.{end}")
+        });
+        recording.into_iter().chain(self.damage.clone())
+    }
+
     /// When the run failed: at its first broken invariant, or else when something happened that
     /// was not expected to, or else as it ended.
     fn failure(&self) -> Option<Time> {
-        let Some(outcome) = &self.outcome else { return Some(self.time) };
+        let Some(outcome) = &self.outcome else {
+            return Some(self.time).filter(|_| self.recorded.is_none());
+        };
         let first = outcome.violations.iter().map(|violation| violation.time).min();
         let unmet = outcome.verdicts.iter().filter(|verdict| !verdict.held);
         let seen = unmet.filter_map(|verdict| verdict.time);
@@ -244,7 +258,12 @@ impl Ending {
 
     fn span(&self, Options { from, to, .. }: Options) -> Result<Span, String> {
         let end = self.time.max(Time::from_millis(1));
-        let span = Span { from: from.unwrap_or_default(), to: to.map_or(end, |to| to.min(end)) };
+        let start = self
+            .recorded
+            .map(|at| at.time)
+            .filter(|start| (Time::from_secs(1)..end).contains(start));
+        let span =
+            Span { from: from.or(start).unwrap_or_default(), to: to.map_or(end, |to| to.min(end)) };
         if span.from >= end {
             Err(format!("--from is {}, and the log ends at {end}", span.from))
         } else if span.from >= span.to || span.from < Time::ZERO {
@@ -267,6 +286,11 @@ impl Contents {
         for record in log.map_while(Result::ok).filter(is_inside) {
             match record {
                 Record::Packet(transit, _) => network.add(&transit),
+                Record::Sent(at, sent) => network.add_sent(at, sent),
+                Record::Pump(at, pump) => {
+                    pump.arrivals.iter().for_each(|it| network.add_arrival(at, it))
+                }
+                Record::Probe(_, probe) => network.add_probe(probe),
                 Record::Tick(at, _) => network.add_tick(at.time),
                 Record::Event(event) => {
                     size += event.text.len();

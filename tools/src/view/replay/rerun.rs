@@ -6,13 +6,15 @@ use std::io::Read;
 use std::rc::Rc;
 
 use waylay::checks::{Check, Report};
-use waylay::kernel::{Event, Moment, PeerId, Roster, Time};
+use waylay::kernel::{Event, Moment, PeerId, PeerSet, Roster, Time};
 use waylay::lockstep::Sign;
-use waylay::log::{Follower, Reader, Record, Sink};
+use waylay::log::{Follower, Record, Sink};
 use waylay::picture::{Picture, RECENT, Viewpoint};
 
 use super::events::Submissions;
+use super::playback::PlaybackRun;
 use super::{Timeline, programs};
+use crate::disk::Log;
 use crate::failure::catch_panic_quietly;
 use crate::model::{AnyModel, AnyRun};
 use crate::view::animation::{Animation, Presence};
@@ -84,7 +86,7 @@ impl<R: Read> Sink for LogFollower<'_, R> {
 /// Fills `animation`, or says why it is not whole. It stops early if the animation grows too large.
 pub(super) fn rerun(
     model: AnyModel,
-    log: Reader<impl Read>,
+    log: Log,
     (span, rate): (Span, u32),
     animation: &mut Animation,
     (observed, timeline): (&mut Observations, &mut Timeline),
@@ -105,19 +107,26 @@ pub(super) fn rerun(
     let roster = scenario.settings().roster();
     let stalls = vec![Vec::new(); roster.count()];
     let shared = Rc::new(RefCell::new(Observations { stalls, ..Observations::default() }));
-    let has_motion = timeline.has_motion;
-    let mut follower = LogFollower(Follower::new(log), shared.clone(), timeline);
+    let (has_motion, watcher) = (timeline.has_motion, Box::new(Watcher(shared.clone())));
     let ran = catch_panic_quietly(|| {
-        let mut run = scenario.start(header.seed, &mut follower, Box::new(Watcher(shared.clone())));
-        draw_frames(&mut *run, roster, (span, rate), animation, &shared);
+        if let Some(&(Moment { peer, .. }, _)) = log.recording() {
+            let mut run = PlaybackRun::new(scenario.play_back(log), roster, timeline, watcher);
+            draw_frames(&mut run, (roster, PeerSet::only(peer)), (span, rate), animation, &shared);
+            return run.playback.difference;
+        }
+        let mut follower = LogFollower(Follower::new(log), shared.clone(), timeline);
+        let mut run = scenario.start(header.seed, &mut follower, watcher);
+        draw_frames(&mut *run, (roster, roster.all()), (span, rate), animation, &shared);
         shared.borrow_mut().is_past_span = true;
         if has_motion && animation.size() <= MAX_UNPACKED_BYTES {
             run.finish();
+        } else {
+            drop(run);
         }
+        follower.0.difference().cloned()
     });
     *observed = shared.take();
-    ran.map_err(|panic| format!("The pictures end with a {panic}"))?;
-    match follower.0.difference() {
+    match ran.map_err(|panic| format!("The pictures end with a {panic}"))? {
         None => Ok(()),
         Some(difference) => Err(format!(
             "The pictures end at {}, where a second run parts from the log: the game is not deterministic, or has changed.",
@@ -126,9 +135,10 @@ pub(super) fn rerun(
     }
 }
 
+/// Only the peers that are `known` are in the log.
 fn draw_frames(
     run: &mut dyn AnyRun,
-    roster: &Roster,
+    (roster, known): (&Roster, PeerSet),
     (span, rate): (Span, u32),
     animation: &mut Animation,
     observed: &RefCell<Observations>,
@@ -139,7 +149,10 @@ fn draw_frames(
     let lead_in = (0..span.from.as_micros()).step_by(1_000_000).map(Time::from_micros);
     for time in lead_in.chain(span.frames(rate)) {
         run.advance_to(time + Time::from_micros(1));
-        if observed.borrow().has_diverged || animation.size() > MAX_UNPACKED_BYTES {
+        if observed.borrow().has_diverged
+            || run.has_diverged()
+            || animation.size() > MAX_UNPACKED_BYTES
+        {
             return;
         }
         let mut observed = observed.borrow_mut();
@@ -157,6 +170,7 @@ fn draw_frames(
             let (next_tick, recent) = (Default::default(), &observed.recent);
             run.draw(Viewpoint { peer, time, next_tick, recent }, picture);
             *presence = match run.live().contains(peer) {
+                false if !known.contains(peer) => Presence::Unrecorded,
                 false => Presence::Down,
                 true if run.is_paused(peer) => Presence::Paused,
                 true => Presence::Running,

@@ -4,13 +4,12 @@ mod capture;
 mod irtt;
 mod lines;
 mod mahimahi;
+mod match_log;
 mod mtr;
 mod table;
 mod test_connection;
 mod unix_ping;
 mod windows_ping;
-
-pub(super) use capture::to_text;
 
 use waylay_core::kernel::Time;
 use waylay_core::value::{DataFile, Problem};
@@ -29,6 +28,19 @@ pub(super) enum Contents {
     Arrivals(Vec<(Time, u32)>, Facts),
     /// The moments at which a cellular link could carry a packet, in order.
     Opportunities(Vec<Time>),
+}
+
+/// The text of the file at `path` or, if it is a capture or a log, an extract of the flow that is
+/// asked for.
+pub(super) fn to_text(
+    path: &str,
+    bytes: Vec<u8>,
+    options: &RecordingOptions,
+) -> Result<DataFile, Problem> {
+    match waylay_log::is_log(&bytes) {
+        true => match_log::to_text(path, &bytes, options),
+        false => capture::to_text(path, bytes, options),
+    }
 }
 
 pub(super) fn read(

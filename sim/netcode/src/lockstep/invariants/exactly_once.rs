@@ -25,10 +25,11 @@ pub(in crate::lockstep) struct ExactlyOnce {
 }
 
 impl ExactlyOnce {
-    pub fn new(peers: usize) -> ExactlyOnce {
+    /// `members` are those of a match that is resumed.
+    pub fn new(peers: usize, members: PeerSet) -> ExactlyOnce {
         ExactlyOnce {
             given: BTreeMap::new(),
-            members: PeerSet::EMPTY,
+            members,
             admissions: vec![BTreeMap::new(); peers],
             next: vec![0; peers],
         }

@@ -27,7 +27,7 @@ impl Session {
         if self.config.lobby.relay == Some(self.me) {
             self.followers = self.neighbours - self.silent;
             for peer in self.followers {
-                self.remotes[peer.index()].feeding = Some(0);
+                self.remotes[peer.index()].feeding = Some(self.log.end());
                 self.remotes[peer.index()].status.follows = true;
             }
         }
@@ -83,7 +83,10 @@ impl Session {
         let (view, lobby) = (&self.log.view, &self.config.lobby);
         let wants_to = lobby.players.contains(self.me)
             && self.leaving_since.is_none()
-            && (self.config.rejoin || !self.was_dropped);
+            && match self.config.recorded {
+                Some(_) => self.next_change.is_some_and(|change| change.into.contains(self.me)),
+                None => self.config.rejoin || !self.was_dropped,
+            };
         let is_outside = !view.members.contains(self.me) && !self.is_admitted();
         let upstream = self.upstream.and_then(|upstream| self.remotes[upstream.index()].sync());
         let has_caught_up = upstream.is_some_and(|upstream| {
@@ -171,10 +174,11 @@ impl Session {
         cx.witness(&Fact::Resumes(ticks));
         let is_removed = self.play_view(view.clone());
         self.played = Played { ticks, view: view.clone(), last_view };
-        self.to_do = [Some(Next::Restore(saved)), is_removed.then_some(Next::Removed)]
-            .into_iter()
-            .flatten()
-            .collect();
+        self.to_do =
+            [Some(Next::Restore(self.played.saved(saved))), is_removed.then_some(Next::Removed)]
+                .into_iter()
+                .flatten()
+                .collect();
         let before = std::mem::replace(&mut self.log, TickLog::starting_at(ticks, view)).view;
         self.pace.follow_to(ticks, cx.uptime());
         self.checksums.clear();

@@ -6,11 +6,13 @@
 use waylay_core::kernel::{Context, Failure, Packet, PeerId, PeerSet, Time, wire};
 
 use super::Session;
+use super::bounds::{Bounds, require};
 use super::catch_up::Save;
 use super::inputs::InputQueue;
 use super::messages::{Message, Role, Status, SyncState};
 use crate::channel::Room;
 use crate::lockstep::LANE;
+use crate::lockstep::events::Input;
 
 /// The longest gap between packets to a peer that play depends on, and to any other.
 const FAST_HEARTBEAT: Time = Time::from_millis(50);
@@ -35,17 +37,29 @@ impl Session {
             self.next_review = now;
         }
         if let Some(mut piggyback) = arrival.piggyback {
-            self.receive_status(from, wire::take(&mut piggyback)?, now, cx);
+            let status: Status = wire::take(&mut piggyback)?;
+            require(status.sync.as_ref().is_none_or(Bounds::hold_sync))?;
+            self.receive_status(from, status, now, cx);
+            self.blame.named = piggyback.first().copied().map(PeerId);
         }
         while let Some(bytes) = self.remotes[from.index()].channel.next_message() {
             if bytes.is_empty() {
-                self.inputs[from.index()].push(&[]);
+                self.inputs[from.index()].push(&self.remotes[from.index()].last_input_from);
                 continue;
             }
-            match wire::take(&mut &*bytes)? {
-                Message::Input(input) => self.inputs[from.index()].push(input),
+            let message = wire::take(&mut &*bytes)?;
+            require(self.bounds.hold(&message))?;
+            match message {
+                Message::Input(input) => {
+                    self.inputs[from.index()].push(input);
+                    if self.has_held_input {
+                        let input = Input::from_slice(input);
+                        self.remotes[from.index()].last_input_from = input;
+                    }
+                }
                 Message::InputsFrom { since, tick } => {
-                    self.inputs[from.index()] = InputQueue::new(since, tick)
+                    self.inputs[from.index()] = InputQueue::new(since, tick);
+                    self.remotes[from.index()].last_input_from.clear();
                 }
                 Message::Entry(entry) => {
                     let entry = entry.into_owned();
@@ -56,7 +70,7 @@ impl Session {
                 Message::Vote(epoch, vote) => self.receive_vote(from, epoch, *vote, cx),
             }
         }
-        self.has_news |= self.is_unblocked_by(from);
+        self.has_news |= self.is_unblocked_by(from, now);
         Ok(())
     }
 
@@ -70,6 +84,9 @@ impl Session {
         }
         if let Some(sync) = status.sync.filter(|_| self.has_state) {
             self.measure_lead(from, &sync, now);
+            if self.config.lobby.relay == Some(self.me) {
+                self.note_client(from, &sync, now);
+            }
             if let Some((age, checksum)) = sync.checksum {
                 self.compare_checksum(from, (sync.decided.wrapping_sub(age), checksum), cx);
             }
@@ -84,13 +101,17 @@ impl Session {
     #[inline]
     pub(super) fn send_input(&mut self, to: PeerId, input: &[u8]) {
         // A voter that has restarted has had its stream cut, and has no use for more.
-        if self.remotes[to.index()].streaming.is_none() {
+        let remote = &mut self.remotes[to.index()];
+        if remote.streaming.is_none() {
             return;
         }
-        if input.is_empty() {
-            self.remotes[to.index()].channel.send(&[]);
+        if wire::same_bytes(input, &remote.last_input_to) {
+            remote.channel.send(&[]);
             self.urgent.insert(to);
         } else {
+            if self.has_held_input {
+                remote.last_input_to = Input::from_slice(input);
+            }
             self.send_message(to, &Message::Input(input));
         }
     }
@@ -159,6 +180,7 @@ impl Session {
         self.scratch.clear();
         let is_all_sent = remote.channel.transmit(now, room, &mut self.scratch);
         wire::put(&mut self.scratch, &Status { follows: self.upstream == Some(to), sync });
+        self.scratch.extend(self.blame.culprit(now).map(|peer| peer.0));
         cx.send_on(LANE, to, &self.scratch);
         remote.last_sent = now;
         if is_all_sent || self.silent.contains(to) {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use waylay_core::kernel::Inputs;
+use waylay_core::kernel::{Inputs, SavedState, Tick};
 
 use crate::lockstep::Config;
 use crate::lockstep::view::View;
@@ -80,6 +80,12 @@ pub(in crate::lockstep) struct Played {
 impl Played {
     pub fn at_start(config: &Config) -> Played {
         Played { ticks: 0, view: View::first(config), last_view: Some(View::default()) }
+    }
+
+    /// A state that has got so far, and is saved as `bytes`.
+    pub fn saved(&self, bytes: Vec<u8>) -> SavedState {
+        let players = self.last_view.as_ref().unwrap_or(&self.view).members;
+        SavedState { next_tick: Tick(self.ticks), players, bytes }
     }
 
     #[inline]

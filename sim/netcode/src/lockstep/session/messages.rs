@@ -1,7 +1,8 @@
 //! What peers say to each other.
 //!
 //! A [`Status`] rides on every packet, and only the latest matters. [`Message`]s go through the
-//! reliable channel. An empty message, the commonest by far, is an empty input.
+//! reliable channel. An empty message, the commonest by far, is an empty input or, in a game of
+//! held buttons, the same input as before.
 
 use serde::{Deserialize, Serialize};
 use waylay_core::kernel::{Inputs, PeerId};

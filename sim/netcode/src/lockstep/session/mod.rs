@@ -8,10 +8,14 @@
 //! - `voting`: agreeing on a change of membership;
 //! - `catch_up`: following another peer's log, and state transfer;
 //! - `exchange`: packets in and out;
+//! - `blame`: whom each stall was spent waiting for;
+//! - `resume`: starting from a saved state;
 //! - `checksums`: comparing states;
 //! - `ahead`: the ticks that are stepped and not confirmed, for the copy that is shown.
 
 mod ahead;
+mod blame;
+mod bounds;
 mod catch_up;
 mod checksums;
 mod election;
@@ -22,6 +26,7 @@ mod messages;
 mod pace;
 mod play;
 mod remote;
+mod resume;
 mod time_sync;
 mod voting;
 
@@ -30,31 +35,37 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use self::blame::Blame;
+use self::bounds::Bounds;
 use self::election::Election;
 use self::inputs::{InputQueue, Pending};
 pub(super) use self::log::Played;
 use self::log::TickLog;
 use self::pace::{Delay, Pace};
-use waylay_core::kernel::{ConfirmedTick, Context, Failure, Identity, PeerId, PeerSet, Time};
+use waylay_core::kernel::{
+    ConfirmedTick, Context, Failure, Identity, PeerId, PeerSet, SavedState, Time,
+};
 
 use self::remote::Remote;
 use super::events::{Fact, LockstepEvent};
 use super::held::Sealed;
+use super::recorded::{Change, RecordedMatch};
 use super::view::View;
 use super::{Config, measures};
 
 /// What the game's copy has to do next.
 pub(super) enum Next {
     Tick,
-    Restore(Vec<u8>),
+    Restore(SavedState),
     Removed,
 }
 
-/// In a game of held buttons, what gives this player's input for a tick.
+/// In a game of held buttons or a recorded match, what gives this player's input for a tick.
 pub(super) type HeldInput<'a> = Option<&'a mut dyn FnMut(u32) -> Sealed>;
 
 pub(super) struct Session {
     config: Arc<Config>,
+    bounds: Bounds,
     me: PeerId,
     life: u16,
     /// The peers that it exchanges packets with: all of them, or the relay.
@@ -64,6 +75,10 @@ pub(super) struct Session {
     /// By peer, this one included.
     inputs: Vec<InputQueue>,
     pending: Pending,
+    has_held_input: bool,
+    /// In a recorded match: its next change of players, and its last tick.
+    next_change: Option<Change>,
+    last_tick: u32,
 
     /// False on a peer that joins, until another's state arrives.
     has_state: bool,
@@ -82,6 +97,7 @@ pub(super) struct Session {
     holding_next_tick: PeerSet,
     pace: Pace,
     delay: Delay,
+    blame: Blame,
     checksums: VecDeque<(u32, [u8; 4])>,
 
     election: Election,
@@ -111,17 +127,22 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(config: Arc<Config>, identity: &Identity) -> Session {
+    pub fn new(config: Arc<Config>, identity: &Identity, has_held_input: bool) -> Session {
         let Identity { me, life, ref roster, .. } = *identity;
         let lobby = &config.lobby;
-        let has_state = life == 0 && !lobby.late.contains(me);
-        let present = if has_state { roster.all() - lobby.late } else { PeerSet::EMPTY };
+        let recorded = config.recorded.clone();
+        // In a recorded match, those who join later follow it from the start.
+        let late = if recorded.is_some() { PeerSet::EMPTY } else { lobby.late };
+        let has_state = life == 0 && !late.contains(me);
+        let present = if has_state { roster.all() - late } else { PeerSet::EMPTY };
         let neighbours = lobby
             .relay
             .filter(|&relay| relay != me)
             .map_or(roster.all().without(me), PeerSet::only);
         let view = View::first(&config);
-        Session {
+        let last_tick = recorded.as_deref().and_then(RecordedMatch::last_tick);
+        let mut session = Session {
+            bounds: Bounds { everyone: roster.all(), players: lobby.players },
             me,
             life,
             neighbours,
@@ -136,6 +157,9 @@ impl Session {
                 .map(|&admission| InputQueue::new(admission.since, admission.first_input))
                 .collect(),
             pending: Pending::default(),
+            has_held_input,
+            next_change: None,
+            last_tick: last_tick.map_or(u32::MAX, |tick| tick.0),
             has_state,
             played: Played::at_start(&config),
             to_do: VecDeque::new(),
@@ -147,6 +171,7 @@ impl Session {
             holding_next_tick: PeerSet::EMPTY,
             pace: Pace::new(&config),
             delay: Delay::new(&config),
+            blame: Blame::default(),
             checksums: VecDeque::new(),
             election: Election::default(),
             silent: neighbours - present,
@@ -166,7 +191,12 @@ impl Session {
             has_news: true,
             scratch: Vec::new(),
             config,
+        };
+        if let Some(saved) = recorded.and_then(|recorded| recorded.start.clone()) {
+            session.resume(saved);
         }
+        session.plan_next_change();
+        session
     }
 
     pub fn submit(&mut self, command: &impl Serialize, now: Time) -> Result<(), Failure> {
@@ -204,8 +234,9 @@ impl Session {
     /// Looks at who is in contact, and acts on it.
     fn review(&mut self, now: Time, cx: &mut Context<'_>) {
         let timeout = self.config.timeout;
+        let away = self.last_review.replace(now).map_or(Time::ZERO, |last| now - last);
         // It is this peer that has been away, which is no reason to give up on the others.
-        if self.last_review.replace(now).is_some_and(|last| now - last > timeout / 2) {
+        if away > timeout / 2 {
             (self.neighbours - self.silent)
                 .into_iter()
                 .for_each(|peer| self.remotes[peer.index()].reset_timeout(now));
@@ -214,6 +245,7 @@ impl Session {
         self.silent =
             self.neighbours.filter(|peer| self.remotes[peer.index()].is_silent(now, timeout));
         if self.has_state {
+            self.review_blame(away, cx);
             self.review_quorum(now, cx);
             self.review_membership(now, cx);
             self.review_pace(now, cx);
@@ -232,6 +264,9 @@ impl Session {
     pub fn begin(&mut self, cx: &mut Context<'_>) {
         cx.witness(&measures::required(&self.config));
         cx.witness(&Fact::Resumes(0));
+        if self.played.ticks > 0 {
+            cx.witness(&Fact::Resumes(self.played.ticks));
+        }
         if self.has_state {
             cx.witness(&Fact::Learnt(self.log.view.clone()));
             self.stream_inputs();

@@ -2,7 +2,7 @@
 
 use waylay_core::kernel::{Tick, Time};
 
-use crate::lockstep::Config;
+use crate::lockstep::{Config, InputDelay};
 
 /// A lead of less than this is left alone, so that clocks that agree tick exactly.
 const TOLERANCE: Time = Time::from_millis(4);
@@ -77,12 +77,13 @@ impl Pace {
 /// This player's input delay. It rises at once, and falls slowly.
 pub(super) struct Delay {
     pub ticks: u32,
+    pub limits: InputDelay,
     needed_until: Time,
 }
 
 impl Delay {
     pub fn new(config: &Config) -> Delay {
-        Delay { ticks: config.first_delay(), needed_until: Time::ZERO }
+        Delay { ticks: config.first_delay(), limits: config.input_delay, needed_until: Time::ZERO }
     }
 
     pub fn adapt(&mut self, wanted: u32, now: Time) -> bool {

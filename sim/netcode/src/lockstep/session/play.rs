@@ -14,7 +14,10 @@ impl Session {
     /// When the next tick is due, unless it already waits for something else.
     #[inline]
     pub(super) fn next_step(&self) -> Time {
-        if self.is_member && self.pace.stalled_since.is_none() {
+        if self.is_member
+            && self.pace.stalled_since.is_none()
+            && self.pace.stepped <= self.last_tick
+        {
             self.pace.due
         } else {
             Time::NEVER
@@ -25,7 +28,7 @@ impl Session {
         if std::mem::take(&mut self.has_news) {
             self.confirm();
         }
-        while self.is_member && now >= self.pace.due {
+        while self.is_member && now >= self.pace.due && self.pace.stepped <= self.last_tick {
             self.seal(&mut held, cx);
             if !self.try_step(now, cx) {
                 break;
@@ -47,7 +50,8 @@ impl Session {
 
     /// Gives this player's input for every tick up to the input delay from the one that is due.
     fn seal(&mut self, held: &mut HeldInput<'_>, cx: &mut Context<'_>) {
-        let (me, last) = (self.me.index(), self.pace.stepped + self.delay.ticks);
+        let (me, last) =
+            (self.me.index(), self.last_tick.min(self.pace.stepped + self.delay.ticks));
         if self.inputs[me].end() > last {
             return;
         }
@@ -64,7 +68,7 @@ impl Session {
                 cx.witness(&Fact::Sealed { since: self.inputs[me].since, tick, input });
             }
         }
-        if self.is_unblocked_by(self.me) {
+        if self.is_unblocked_by(self.me, cx.uptime()) {
             self.confirm();
         }
     }
@@ -75,7 +79,7 @@ impl Session {
             if self.has_quorum { self.holds + self.config.rollback } else { self.log.ticks };
         if self.pace.stepped >= available {
             if self.pace.stalled_since.is_none() {
-                self.pace.stalled_since = Some(now);
+                (self.pace.stalled_since, self.blame.counted) = (Some(now), now);
                 cx.witness(&Fact::Stalled(true));
             }
             return false;
@@ -89,7 +93,9 @@ impl Session {
     }
 
     fn end_stall(&mut self, now: Time, cx: &mut Context<'_>) {
-        if let Some(since) = self.pace.stalled_since.take() {
+        if let Some(since) = self.pace.stalled_since {
+            self.charge_last_arrival(cx);
+            self.pace.stalled_since = None;
             self.pace.due = if now > since { now } else { self.pace.due };
             cx.witness(&Fact::Stalled(false));
         }
@@ -108,7 +114,8 @@ impl Session {
             return;
         }
         let held = view.members.into_iter().map(|player| self.held_from(player)).min();
-        self.holds = held.unwrap_or(0).max(self.log.ticks);
+        let limit = self.next_change.map_or(u32::MAX, |change| change.tick);
+        self.holds = held.unwrap_or(0).min(limit).max(self.log.ticks);
         self.lacking = view.members.filter(|player| self.held_from(player) <= self.holds);
         loop {
             self.holding_next_tick = self
@@ -135,12 +142,13 @@ impl Session {
 
     /// Whether the inputs and the status that have just come from `peer` let the game move on.
     #[inline]
-    pub(super) fn is_unblocked_by(&mut self, peer: PeerId) -> bool {
+    pub(super) fn is_unblocked_by(&mut self, peer: PeerId, now: Time) -> bool {
+        if self.is_voter && self.lacking.contains(peer) && self.held_from(peer) > self.holds {
+            self.lacking.remove(peer);
+            self.note_arrival(peer, now);
+        }
         if !(self.is_member && self.is_voter) {
             return true;
-        }
-        if self.held_from(peer) > self.holds {
-            self.lacking.remove(peer);
         }
         if self.holds_next_tick(peer) {
             self.holding_next_tick.insert(peer);
@@ -195,6 +203,10 @@ impl Session {
 
     /// Takes up this peer's place in the log's latest view.
     pub(super) fn enter_view(&mut self, before: &View, cx: &mut Context<'_>) {
+        let (left, joined) = self.log.view.changes_from(before);
+        self.charge(left | joined, cx);
+        let planned = self.next_change.filter(|change| change.tick == self.log.ticks);
+        self.plan_next_change();
         let (view, now) = (&self.log.view, cx.uptime());
         let admission = view.admission(self.me);
         let was_member = std::mem::replace(
@@ -215,7 +227,7 @@ impl Session {
         if was_member && !is_same_admission {
             self.end_stall(now, cx);
             self.was_dropped = true;
-            if self.leaving_since.is_none() {
+            if self.leaving_since.is_none() && planned.is_none_or(|it| !it.out.contains(self.me)) {
                 cx.emit(&LockstepEvent::Dropped);
             }
         }
@@ -228,6 +240,12 @@ impl Session {
         self.urgent = self.neighbours - self.silent;
         self.next_review = now;
         self.has_news = true;
+    }
+
+    /// Looks up the next change of players, if this is a recorded match.
+    pub(super) fn plan_next_change(&mut self) {
+        self.next_change =
+            self.config.recorded.as_ref().and_then(|it| it.next_change(&self.log.view));
     }
 
     /// Starts sending this player's inputs to each voter that is not being sent them.
@@ -244,6 +262,7 @@ impl Session {
             if std::mem::replace(&mut self.remotes[voter.index()].streaming, admissions)
                 != admissions
             {
+                self.remotes[voter.index()].last_input_to.clear();
                 self.send_message(voter, &Message::InputsFrom { since, tick: ticks.start });
                 for tick in ticks {
                     let input = self.inputs[me].get(tick).to_vec();

@@ -4,6 +4,7 @@ use waylay_core::kernel::{Time, wire};
 
 use super::messages::{Message, Status, SyncState};
 use crate::channel::Channel;
+use crate::lockstep::events::Input;
 
 pub(super) struct Remote {
     pub channel: Channel,
@@ -27,6 +28,11 @@ pub(super) struct Remote {
     /// A checksum of its own for a tick that this peer has yet to play.
     pub awaited_checksum: Option<(u32, [u8; 4])>,
     pub has_diverged: bool,
+    /// The time that this peer has spent in stalls, waiting for it.
+    pub stalled_for: Time,
+    /// In a game of held buttons: the last input that was sent to it, and the last that it sent.
+    pub last_input_to: Input,
+    pub last_input_from: Input,
 }
 
 impl Remote {
@@ -46,13 +52,16 @@ impl Remote {
             lag: Time::ZERO,
             awaited_checksum: None,
             has_diverged: false,
+            stalled_for: Time::ZERO,
+            last_input_to: Input::new(),
+            last_input_from: Input::new(),
         }
     }
 
     /// Forgets all about its earlier life.
     pub fn restart(&mut self) {
         let channel = std::mem::replace(&mut self.channel, Channel::new(0));
-        *self = Remote { channel, ..Remote::new(0, false) };
+        *self = Remote { channel, stalled_for: self.stalled_for, ..Remote::new(0, false) };
     }
 
     /// Queues a message, by way of `scratch`.

@@ -4,7 +4,7 @@ use waylay_core::kernel::{Context, PeerId, Tick, Time};
 
 use super::Session;
 use super::messages::SyncState;
-use crate::lockstep::LockstepEvent;
+use crate::lockstep::{InputDelay, LockstepEvent};
 
 impl Session {
     /// Takes in where another peer's game was when it sent a packet.
@@ -54,10 +54,18 @@ impl Session {
         }
     }
 
+    pub(in crate::lockstep) fn set_input_delay(&mut self, ticks: u32, cx: &mut Context<'_>) {
+        self.delay.limits = InputDelay { min: ticks, max: ticks };
+        if std::mem::replace(&mut self.delay.ticks, ticks) != ticks {
+            cx.emit(&LockstepEvent::InputDelayChanged { ticks });
+            self.has_news = true;
+        }
+    }
+
     pub(super) fn review_pace(&mut self, now: Time, cx: &mut Context<'_>) {
-        let limits = self.config.input_delay;
+        let limits = self.delay.limits;
         let is_relay = self.config.lobby.relay == Some(self.me);
-        if is_relay && limits.is_adaptive() {
+        if is_relay && self.config.input_delay.is_adaptive() {
             self.stagger_players();
         }
         if !self.is_member {

@@ -12,6 +12,7 @@ use super::election::Campaign;
 use super::log::Entry;
 use super::messages::{Ballot, Message, Proposal, Role, Tail, Vote};
 use crate::lockstep::LockstepEvent;
+use crate::lockstep::recorded::Change;
 
 impl Session {
     /// Time enough for another peer's election to finish.
@@ -49,7 +50,18 @@ impl Session {
         let staying =
             (view.members & self.responsive()).filter(|peer| !has_role(peer, Role::Leaving));
         let outside = (self.config.lobby.players & self.neighbours) - view.members - self.silent;
-        (staying, outside.filter(|peer| has_role(peer, Role::Joining)))
+        let joining = outside.filter(|peer| has_role(peer, Role::Joining));
+        if self.config.recorded.is_none() {
+            return (staying, joining);
+        }
+        // A relay that plays may be one of those who are to come back.
+        let ready = joining | PeerSet::only(self.me);
+        match self.next_change {
+            Some(Change { tick, out, into }) if self.holds == tick && (into - ready).is_empty() => {
+                (staying - out, into)
+            }
+            _ => (staying, PeerSet::EMPTY),
+        }
     }
 
     pub(super) fn review_membership(&mut self, now: Time, cx: &mut Context<'_>) {

@@ -1,14 +1,15 @@
 //! The log as bytes: a preamble, then chunks of records, each compressed and checksummed.
 //!
 //! Each checksum is seeded with the one before, so chunks cannot be dropped or swapped. Only a log
-//! whose last record is its end, with no byte after it, is whole.
+//! whose last record is its end, with no byte after it, is whole. A recording is written
+//! as its match goes on, so it may stop anywhere.
 
 use std::io::{self, Read, Write};
 
-use waylay_core::kernel::{Time, wire};
+use waylay_core::kernel::{Moment, Time, wire};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Header, Record, Sink};
+use super::{Header, Record, Sink, Start};
 
 /// The version of the format that is written, and the newest that can be read.
 pub const FORMAT_VERSION: u16 = 2;
@@ -57,6 +58,11 @@ pub enum LogError {
     Io(#[from] io::Error),
 }
 
+/// Whether a file that starts with these bytes is a log.
+pub fn is_log(start: &[u8]) -> bool {
+    start.starts_with(MAGIC)
+}
+
 fn preamble(version: u16) -> Vec<u8> {
     let start = [MAGIC.as_slice(), &version.to_le_bytes()].concat();
     [start.as_slice(), &(xxh3_64(&start) as u32).to_le_bytes()].concat()
@@ -84,6 +90,16 @@ impl<W: Write> Writer<W> {
     pub fn finish(mut self) -> io::Result<W> {
         self.flush_chunk();
         self.result.and_then(|()| self.out.flush()).map(|()| self.out)
+    }
+
+    /// Writes all that it has been given, so that it outlasts this process. Returns false once
+    /// there has been an error, which [`finish`](Writer::finish) gives.
+    pub fn flush(&mut self) -> bool {
+        self.flush_chunk();
+        if self.result.is_ok() {
+            self.result = self.out.flush();
+        }
+        self.result.is_ok()
     }
 
     fn flush_chunk(&mut self) {
@@ -122,7 +138,8 @@ impl<W: Write> Sink for Writer<W> {
 
 /// Reads a log's records after its header, in constant memory.
 ///
-/// If the log is not whole, it gives every record that it can vouch for, and then one error.
+/// If the log is not whole, it gives every record that it can vouch for, and then one error. A
+/// recording that only stops short, as after `kill -9`, gives none.
 pub struct Reader<R: Read> {
     input: R,
     header: Header,
@@ -132,6 +149,9 @@ pub struct Reader<R: Read> {
     offset: u64,
     reached: Time,
     is_done: bool,
+    /// The record after the header, until it is taken, and how it starts a recording if it does.
+    first: Option<Result<Record, LogError>>,
+    start: Option<(Moment, Start)>,
 }
 
 impl<R: Read> Reader<R> {
@@ -163,6 +183,8 @@ impl<R: Read> Reader<R> {
             offset: 16,
             reached,
             is_done: false,
+            first: None,
+            start: None,
         };
         if version == 1 {
             // Its header has a chunk to itself, and lacks only the last field.
@@ -171,12 +193,21 @@ impl<R: Read> Reader<R> {
         }
         let Record::Header(header) = reader.read_record()? else { return Err(reader.damaged()) };
         reader.header = *header;
+        reader.first = Some(reader.next_record());
+        if let Some(Ok(Record::Started(at, start))) = &reader.first {
+            reader.start = Some((*at, start.clone()));
+        }
         Ok(reader)
     }
 
     /// What was run.
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// If this is a recording of a real match: whose it is, and when and how that peer started.
+    pub fn recording(&self) -> Option<&(Moment, Start)> {
+        self.start.as_ref()
     }
 
     fn damaged(&self) -> LogError {
@@ -248,8 +279,9 @@ impl<R: Read> Iterator for Reader<R> {
         if self.is_done {
             return None;
         }
-        let record = self.next_record();
+        let record = self.first.take().unwrap_or_else(|| self.next_record());
         self.is_done = matches!(record, Ok(Record::End(_)) | Err(_));
-        Some(record)
+        let has_stopped = self.start.is_some() && matches!(record, Err(LogError::CutShort { .. }));
+        (!has_stopped).then_some(record)
     }
 }

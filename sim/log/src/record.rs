@@ -7,8 +7,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use waylay_core::checks::{Reading, Violation};
-use waylay_core::kernel::{ConfirmedTick, Moment, PeerId, Reported, Tick, Time, Transit};
+use waylay_core::kernel::{
+    ConfirmedTick, Moment, PeerId, Reported, SavedState, Tick, Time, Transit,
+};
 use waylay_netcode::motion::ErrorSpan;
+
+use crate::recording::{Probe, Pump, Sent, Start};
 
 /// The name of the event that each step of a script makes: `Script(action: Crash("cy"))`.
 pub const SCRIPT_EVENT: &str = "Script";
@@ -42,6 +46,19 @@ pub enum Record {
     Metrics(Time, Vec<(String, Reading)>),
     /// As the run ends: the error of one peer's motion, over all of it.
     Errors(Moment, Vec<ErrorSpan>),
+    /// The peer whose recording this is has started. It comes straight after the header, and only
+    /// a recording has this or the kinds that follow.
+    Started(Moment, Start),
+    /// It was given input or packets, or was woken. What came of that follows.
+    Pump(Moment, Pump),
+    /// It sent a packet.
+    Sent(Moment, Sent),
+    /// It took over a state.
+    Restored(Moment, SavedState),
+    /// It reported a checksum of its own.
+    Checksum(Moment, Tick, String),
+    /// It learnt a round trip, or gave up on one.
+    Probe(Moment, Probe),
 }
 
 /// A program's command, or a file that it has run or read.

@@ -6,7 +6,7 @@ use std::io::Read;
 use waylay_core::kernel::{Tick, Time};
 use waylay_core::value::{Change, Span, Value, plain};
 
-use super::{Header, LogError, Outcome, Reader, Record, Sink, Source};
+use super::{Header, LogError, Mismatches, Outcome, Reader, Record, Sink, Source};
 
 /// How many records of each kind, packets and others, are shown before a difference.
 const CONTEXT: usize = 3;
@@ -25,6 +25,31 @@ pub struct Difference {
     pub left: Vec<String>,
     /// What the second has next.
     pub right: Vec<String>,
+    /// Each stretch in which they differ, from here to the end, if that has been looked into.
+    pub all: Vec<String>,
+}
+
+impl Difference {
+    /// That between two records, of which one may be missing, after those of the `context`.
+    pub fn between(
+        context: &[Record],
+        records: [Option<&Record>; 2],
+        headers: [&Header; 2],
+    ) -> Difference {
+        let lines = |side: usize| match (records[side], records[1 - side]) {
+            (Some(Record::End(outcome)), Some(Record::End(other))) => outcome.lines_not_in(other),
+            (record, _) => {
+                vec![record.map_or("nothing more".to_owned(), |it| it.to_line(headers[side]))]
+            }
+        };
+        Difference {
+            time: records.iter().filter_map(|record| (*record)?.time()).min().unwrap_or_default(),
+            context: context.iter().map(|record| record.to_line(headers[0])).collect(),
+            left: lines(0),
+            right: lines(1),
+            all: Vec::new(),
+        }
+    }
 }
 
 /// The records that two runs have had in common, until they differ.
@@ -57,16 +82,8 @@ impl Common {
     fn difference(&self, left: &Record, right: &Record, headers: [&Header; 2]) -> Difference {
         let mut context: Vec<&(u64, Record)> = self.recent.iter().flatten().collect();
         context.sort_by_key(|(place, _)| *place);
-        let lines = |record: &Record, other: &Record, header| match (record, other) {
-            (Record::End(outcome), Record::End(other)) => outcome.lines_not_in(other),
-            _ => vec![record.to_line(header)],
-        };
-        Difference {
-            time: left.time().min(right.time()).unwrap_or_default(),
-            context: context.iter().map(|(_, record)| record.to_line(headers[0])).collect(),
-            left: lines(left, right, headers[0]),
-            right: lines(right, left, headers[1]),
-        }
+        let context = Vec::from_iter(context.into_iter().map(|(_, record)| record.clone()));
+        Difference::between(&context, [Some(left), Some(right)], headers)
     }
 }
 
@@ -120,6 +137,15 @@ pub struct StateDifference {
     pub changes: Vec<Change>,
 }
 
+impl StateDifference {
+    /// That of two states after `tick`, as RON, if they differ.
+    pub(crate) fn of(tick: Tick, left: &str, right: &str) -> Option<StateDifference> {
+        let parse = |state| Value::parse(state, Span::NOWHERE).unwrap_or_default();
+        (left != right)
+            .then(|| StateDifference { tick, changes: parse(left).changes_to(&parse(right)) })
+    }
+}
+
 /// Whether two runs that differ in this alone are the same run. A packet's record has the hash of
 /// its payload, and the outcome has the metrics.
 fn is_incidental(record: &Record) -> bool {
@@ -135,7 +161,7 @@ struct Pair<R: Read> {
     first_state: Option<StateDifference>,
 }
 
-type Sided<T> = Result<T, (usize, LogError)>;
+pub(crate) type Sided<T> = Result<T, (usize, LogError)>;
 
 impl<R: Read> Pair<R> {
     /// The next record of one log that is not a state, nor a packet if those are to be skipped.
@@ -161,12 +187,8 @@ impl<R: Read> Pair<R> {
         let at_tick = |side: usize| {
             self.states[side].iter().find(|(kept, _)| *kept == tick).map(|(_, state)| state)
         };
-        if let (Some(left), Some(right)) = (at_tick(0), at_tick(1))
-            && left != right
-        {
-            let [left, right] =
-                [left, right].map(|state| Value::parse(state, Span::NOWHERE).unwrap_or_default());
-            self.first_state = Some(StateDifference { tick, changes: left.changes_to(&right) });
+        if let (Some(left), Some(right)) = (at_tick(0), at_tick(1)) {
+            self.first_state = StateDifference::of(tick, left, right);
         }
     }
 
@@ -242,12 +264,20 @@ pub struct Follower<R: Read> {
     result: Result<Option<Difference>, LogError>,
     /// What the programs have read, in the log and in the run.
     sources: [BTreeSet<Source>; 2],
+    /// What differs from the first difference on, if the run is to go on past that.
+    mismatches: Option<Mismatches>,
 }
 
 impl<R: Read> Follower<R> {
     /// Follows `log`.
     pub fn new(log: Reader<R>) -> Follower<R> {
-        Follower { log, common: Common::default(), result: Ok(None), sources: Default::default() }
+        let (common, sources) = Default::default();
+        Follower { log, common, result: Ok(None), sources, mismatches: None }
+    }
+
+    /// Follows `log` past the first difference, to list the rest.
+    pub fn to_the_end(log: Reader<R>) -> Follower<R> {
+        Follower { mismatches: Some(Mismatches::default()), ..Follower::new(log) }
     }
 
     /// The first difference so far, with the log on the left.
@@ -257,8 +287,13 @@ impl<R: Read> Follower<R> {
 
     /// How many records matched, and the first difference, with the log on the left.
     pub fn finish(&mut self) -> Result<(u64, Option<Difference>), LogError> {
-        let difference = std::mem::replace(&mut self.result, Ok(None))?;
-        while self.next_logged().transpose()?.is_some() {}
+        let mut difference = std::mem::replace(&mut self.result, Ok(None))?;
+        while let Some(logged) = self.next_logged().transpose()? {
+            self.mismatches.iter_mut().for_each(|mismatches| mismatches.add(true, &logged));
+        }
+        if let (Some(difference), Some(mismatches)) = (&mut difference, &self.mismatches) {
+            difference.all = mismatches.lines();
+        }
         Ok((self.common.count, difference))
     }
 
@@ -279,11 +314,12 @@ impl<R: Read> Follower<R> {
 
 impl<R: Read> Sink for Follower<R> {
     fn has_had_enough(&self) -> bool {
-        !matches!(self.result, Ok(None))
+        self.result.as_ref().map_or(true, |found| found.is_some() && self.mismatches.is_none())
     }
 
     fn record(&mut self, record: &Record) {
-        if self.has_had_enough() {
+        if !matches!(self.result, Ok(None)) {
+            self.mismatches.iter_mut().for_each(|mismatches| mismatches.add(false, record));
         } else if let Record::Source(_, source) = record {
             self.sources[1].insert(source.clone());
         } else if !matches!(record, Record::Header(_))
@@ -295,11 +331,13 @@ impl<R: Read> Sink for Follower<R> {
             self.result = logged.map(|logged| {
                 let is_confirmed = matches!((&logged, record), (Record::End(then), Record::End(now))
                     if is_of_another_release && now.confirms(then));
-                self.common.compare(
-                    &logged,
-                    if is_confirmed { &logged } else { record },
-                    [header; 2],
-                )
+                let record = if is_confirmed { &logged } else { record };
+                let difference = self.common.compare(&logged, record, [header; 2])?;
+                if let Some(mismatches) = &mut self.mismatches {
+                    mismatches.add(true, &logged);
+                    mismatches.add(false, record);
+                }
+                Some(difference)
             });
         }
     }

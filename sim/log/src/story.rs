@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use waylay_core::checks::FIGURES;
-use waylay_core::kernel::{PeerId, Time};
+use waylay_core::kernel::{Moment, PeerId, Time};
 use waylay_core::value::{plain, rounded};
 use waylay_netcode::reports::is_reported;
 
@@ -44,6 +44,8 @@ pub struct Story {
     outcome: Option<Outcome>,
     detail: Detail,
     is_portable: bool,
+    /// In a recording: whose it is, and how far it has got.
+    recorded: Option<Moment>,
 }
 
 impl Story {
@@ -81,12 +83,16 @@ impl Story {
     /// The metrics and the verdict, if the run's end has been recorded.
     pub fn ending(&self) -> impl fmt::Display {
         fmt::from_fn(|f| {
-            let Some(outcome) = &self.outcome else { return Ok(()) };
+            let Some(outcome) = &self.outcome else {
+                let stop =
+                    |at: Moment| writeln!(f, "\nthe recording stops at {}, with no end", at.time);
+                return self.recorded.map_or(Ok(()), stop);
+            };
             paragraph(f, self.metric_lines(outcome))?;
             let notes = if self.is_portable { outcome.remarks.len() } else { 0 };
             paragraph(f, outcome.verdict_lines(true).split_off(notes))?;
             let verdict = if outcome.passed() { "passed" } else { "FAILED" };
-            match self.is_portable {
+            match self.is_portable || self.recorded.is_some() {
                 true => writeln!(f, "\n{verdict}"),
                 false => writeln!(f, "\n{verdict}, digest {:016x}", outcome.digest),
             }
@@ -102,7 +108,8 @@ impl Story {
                 value != 0.0 && other.split('.').next() == name.split('.').next()
             })
         };
-        let has_later = self.header.headlines.iter().any(|name| name == DECLARED_LATER);
+        let has_later = self.recorded.is_some()
+            || self.header.headlines.iter().any(|name| name == DECLARED_LATER);
         let is_listed = |name: &String| match self.detail {
             _ if name.starts_with("net.") && self.is_portable => false,
             _ if has_later && !name.starts_with("net.") && !is_reported(name) => true,
@@ -171,7 +178,12 @@ fn most_listed(name: &str) -> usize {
 
 impl Sink for Story {
     fn record(&mut self, record: &Record) {
+        self.recorded.iter_mut().for_each(|at| at.time = record.time().unwrap_or(at.time));
         match record {
+            Record::Started(at, _) => {
+                self.recorded = Some(*at);
+                self.lines.push(record.to_line(&self.header));
+            }
             Record::Header(header) => self.header.clone_from(header),
             Record::Event(event) if self.is_portable && event.name() == PRINTED_EVENT => {}
             Record::Event(event) => {

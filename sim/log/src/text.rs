@@ -1,9 +1,10 @@
 //! A record as one line of text.
 
-use waylay_core::kernel::{ConfirmedTick, Fate, Lane, PeerId, PeerSet, Time, Transit};
+use hex::encode as hex;
+use waylay_core::kernel::{ConfirmedTick, Fate, Lane, Moment, PeerId, PeerSet, Time, Transit};
 use waylay_core::value::{Value, plain};
 
-use super::{Header, LoggedEvent, Record, SCRIPT_EVENT, Source};
+use super::{Header, Input, LoggedEvent, Probe, Pump, Record, SCRIPT_EVENT, Sent, Source};
 
 /// The most bytes of an input that are shown.
 const SHOWN_BYTES: usize = 24;
@@ -41,6 +42,10 @@ impl Record {
             Record::Event(event) => Some(event.time),
             Record::Tick(at, _) | Record::State(at, ..) | Record::Source(at, _) => Some(at.time),
             Record::Reported(at, _) | Record::Errors(at, _) => Some(at.time),
+            Record::Started(at, _) | Record::Pump(at, _) | Record::Sent(at, _) => Some(at.time),
+            Record::Restored(at, _) | Record::Checksum(at, ..) | Record::Probe(at, _) => {
+                Some(at.time)
+            }
             Record::Payload(time, _) | Record::Metrics(time, _) => Some(*time),
             Record::Packet(transit, _) => Some(transit.sent),
             Record::End(outcome) => Some(outcome.ended),
@@ -49,7 +54,29 @@ impl Record {
 
     /// The record on one line.
     pub fn to_line(&self, header: &Header) -> String {
+        let on = |at: &Moment, what: String| header.line(at.time, header.peer(at.peer), &what);
         match self {
+            Record::Started(at, start) => on(at, format!("starts, in life {}", start.life)),
+            Record::Pump(at, pump) => on(at, pump_text(pump, header)),
+            Record::Sent(at, Sent { to, lane, bytes, hash }) => {
+                let (to, lane) = (header.peer(*to), header.lane(*lane));
+                on(at, format!("to {to}: {lane}, {bytes} bytes #{}", hex(hash)))
+            }
+            Record::Restored(at, saved) => on(
+                at,
+                format!(
+                    "takes over the state before tick {}, {} bytes",
+                    saved.next_tick,
+                    saved.bytes.len()
+                ),
+            ),
+            Record::Checksum(at, tick, value) => {
+                on(at, format!("checksum {value} after tick {tick}"))
+            }
+            Record::Probe(at, Probe { to, sent, round_trip }) => {
+                let took = round_trip.map_or("is lost".to_owned(), |time| format!("takes {time}"));
+                on(at, format!("the round trip to {} from {sent} {took}", header.peer(*to)))
+            }
             Record::Header(header) => header.line(Time::ZERO, "start", &header.name),
             Record::Event(event) => event.to_line(header),
             Record::Tick(at, tick) => header.line(
@@ -62,14 +89,12 @@ impl Record {
                 header.peer(transit.from),
                 &packet_text(transit, *hash, header),
             ),
-            Record::State(at, tick, state) => header.line(
-                at.time,
-                header.peer(at.peer),
-                &format!("state after tick {tick}, {} bytes", state.len()),
-            ),
+            Record::State(at, tick, state) => {
+                on(at, format!("state after tick {tick}, {} bytes", state.len()))
+            }
             Record::Payload(time, bytes) => header.line(*time, "", &hex(bytes)),
             Record::Source(at, Source { name, hash }) => {
-                header.line(at.time, header.peer(at.peer), &format!("reads {name} #{hash:016x}"))
+                on(at, format!("reads {name} #{hash:016x}"))
             }
             Record::Reported(at, what) => {
                 let what = Value::of(what).unwrap_or_default().to_string();
@@ -78,11 +103,7 @@ impl Record {
             Record::Metrics(time, changed) => {
                 header.line(*time, "", &format!("{} metrics have changed", changed.len()))
             }
-            Record::Errors(at, spans) => header.line(
-                at.time,
-                header.peer(at.peer),
-                &format!("{} spans of error", spans.len()),
-            ),
+            Record::Errors(at, spans) => on(at, format!("{} spans of error", spans.len())),
             Record::End(outcome) => {
                 header.line(outcome.ended, "end", &format!("digest {:016x}", outcome.digest))
             }
@@ -104,27 +125,41 @@ impl LoggedEvent {
     }
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+impl Input {
+    pub(super) fn to_text(&self) -> String {
+        match self {
+            Input::Bytes(_, bytes) => shortened(bytes),
+            Input::Action(action) => action.clone(),
+            Input::Leave => "Leave".to_owned(),
+        }
+    }
+}
+
+fn shortened(bytes: &[u8]) -> String {
+    match bytes.len() {
+        ..=SHOWN_BYTES => hex(bytes),
+        length => format!("{}... ({length} bytes)", hex(&bytes[..SHOWN_BYTES])),
+    }
+}
+
+fn pump_text(pump: &Pump, header: &Header) -> String {
+    let inputs = pump.inputs.iter().map(|input| format!("input {}", input.to_text()));
+    let arrivals = pump.arrivals.iter().map(|arrival| {
+        let (from, lane) = (header.peer(arrival.from), header.lane(arrival.lane));
+        format!("from {from}: {lane}, {} bytes", arrival.bytes.len())
+    });
+    let parts = Vec::from_iter(inputs.chain(arrivals));
+    if parts.is_empty() { "wakes".to_owned() } else { parts.join("; ") }
 }
 
 fn tick_text(first: PeerId, tick: &ConfirmedTick, header: &Header) -> String {
     let mut parts = vec![format!("confirmed by {}", header.peer(first))];
     parts.extend(header.names(tick.left).iter().map(|name| format!("{name} left")));
     parts.extend(header.names(tick.joined).iter().map(|name| format!("{name} joined")));
-    parts.extend(tick.inputs.iter().map(|(peer, input)| {
-        let more = if input.len() > SHOWN_BYTES {
-            format!("... ({} bytes)", input.len())
-        } else {
-            String::new()
-        };
-        format!(
-            "input of {} {}{more}",
-            header.peer(peer),
-            hex(&input[..input.len().min(SHOWN_BYTES)])
-        )
-    }));
+    let inputs = tick.inputs.iter();
+    parts.extend(
+        inputs.map(|(peer, input)| format!("input of {} {}", header.peer(peer), shortened(input))),
+    );
     parts.extend(tick.checksum.map(|checksum| format!("state {checksum:016x}")));
     parts.join(", ")
 }
@@ -149,6 +184,6 @@ fn packet_text(transit: &Transit, hash: [u8; 4], header: &Header) -> String {
         header.peer(transit.to),
         header.lane(transit.lane),
         transit.bytes,
-        hex(&hash)
+        hex(hash)
     )
 }

@@ -1,5 +1,6 @@
 //! Records as JSON, with peers by name and times in seconds.
 
+use hex::encode as hex;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 use smallvec::{SmallVec, smallvec};
@@ -8,8 +9,7 @@ use waylay_core::kernel::{Fate, Reported, Tick, Time};
 use waylay_core::value::{Kind, Span, Value};
 use waylay_netcode::motion::ErrorSpan;
 
-use super::text::hex;
-use super::{Header, Outcome, Record};
+use super::{Header, Input, Outcome, Record};
 
 #[derive(Serialize)]
 #[serde(tag = "record", rename_all = "lowercase")]
@@ -83,6 +83,40 @@ enum Object<'a> {
         peer: &'a str,
         spans: &'a [ErrorSpan],
     },
+    Started {
+        time_s: f64,
+        peer: &'a str,
+        life: u16,
+    },
+    Pump {
+        time_s: f64,
+        inputs: Vec<String>,
+        arrivals: Vec<Json>,
+    },
+    Sent {
+        time_s: f64,
+        to: &'a str,
+        lane: &'a str,
+        bytes: u32,
+        hash: String,
+    },
+    Restored {
+        time_s: f64,
+        next_tick: Tick,
+        players: Vec<&'a str>,
+        bytes: usize,
+    },
+    Checksum {
+        time_s: f64,
+        tick: Tick,
+        value: &'a str,
+    },
+    Probe {
+        time_s: f64,
+        to: &'a str,
+        sent_s: f64,
+        round_trip_ms: Option<f64>,
+    },
 }
 
 impl Record {
@@ -147,6 +181,36 @@ impl Record {
             Record::Errors(at, spans) => {
                 Object::Errors { time_s, peer: header.peer(at.peer), spans }
             }
+            Record::Started(at, start) => {
+                Object::Started { time_s, peer: header.peer(at.peer), life: start.life }
+            }
+            Record::Pump(_, pump) => Object::Pump {
+                time_s,
+                inputs: pump.inputs.iter().map(Input::to_text).collect(),
+                arrivals: Vec::from_iter(pump.arrivals.iter().map(|it| {
+                    json!({ "from": header.peer(it.from), "lane": header.lane(it.lane), "hex": hex(&it.bytes) })
+                })),
+            },
+            Record::Sent(_, sent) => Object::Sent {
+                time_s,
+                to: header.peer(sent.to),
+                lane: header.lane(sent.lane),
+                bytes: sent.bytes,
+                hash: hex(sent.hash),
+            },
+            Record::Restored(_, saved) => Object::Restored {
+                time_s,
+                next_tick: saved.next_tick,
+                players: header.names(saved.players),
+                bytes: saved.bytes.len(),
+            },
+            Record::Checksum(_, tick, value) => Object::Checksum { time_s, tick: *tick, value },
+            Record::Probe(_, probe) => Object::Probe {
+                time_s,
+                to: header.peer(probe.to),
+                sent_s: probe.sent.as_secs_f64(),
+                round_trip_ms: probe.round_trip.map(Time::as_millis_f64),
+            },
             Record::End(outcome) => Object::End(outcome.to_json()),
             Record::Payload(_, bytes) => Object::Payload { time_s, hex: hex(bytes) },
             Record::Source(at, source) => Object::Source {
