@@ -67,6 +67,8 @@ impl HasParts for BuiltIn {
         avatars.up = strict.bots.fight.up;
         let command = |order| Command::Submit(Order::Bots(order));
         let bots = BotsPart::new(&strict.bots, &game, |strict| &strict.state().bots, command);
-        Parts::new().with(game)?.with(plans::BoardPart(plans))?.with(avatars)?.with(bots)
+        let board =
+            plans::BoardPart { setup: plans, has_exact_inputs: settings.has_exact_inputs() };
+        Parts::new().with(game)?.with(board)?.with(avatars)?.with(bots)
     }
 }

@@ -102,6 +102,8 @@ pub struct Checksum {
     tick: Whole,
     value: Json,
     state: Option<Json>,
+    #[serde(default, rename = "match")]
+    of_match: String,
 }
 
 /// Some languages have only floats, and write 93 as `93.0`.
@@ -181,6 +183,7 @@ impl Checksum {
             },
             _ => return Err(Problem::new("a checksum's `value` is text or a number")),
         };
+        cx.enter_match(&self.of_match);
         match &self.state {
             Some(state) => cx.checksum_with_state(tick, value, state),
             None => cx.checksum(tick, value),

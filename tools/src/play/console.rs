@@ -124,7 +124,7 @@ impl<'a> Console<'a> {
             writeln!(
                 self.out,
                 "@waylay {}",
-                json!({ "checksum": { "tick": tick, "value": value } })
+                json!({ "checksum": { "tick": tick, "value": value, "match": session.match_id() } })
             )?;
         }
         let stalls = self

@@ -1,6 +1,6 @@
 //! Peers that restart, move, join late, or resume a match that all had left.
 
-use waylay::kernel::Tick;
+use waylay::kernel::{Stream, Tick};
 use waylay_play::Error;
 
 use crate::rig::{NAMES, Rig, rules};
@@ -144,4 +144,39 @@ fn a_save_of_other_peers_or_of_no_match_is_refused() {
 
     assert!(refusal(&save).ends_with("its peers are ana, ben"));
     assert!(refusal(b"a shopping list").ends_with("this is not a Waylay log"));
+}
+
+#[test]
+fn whenever_one_peer_is_restarted_cut_off_or_moved_the_match_ends_alike_for_all() {
+    for seed in 0..60 {
+        let (mut rig, mut luck) = (Rig::new(3), Stream::new(seed, "faults"));
+        let (victim, has_relay) = (luck.below(3) as u16, luck.chance(0.3));
+        let relay = NAMES[usize::from(victim + 1) % 3];
+        let rules = if has_relay { rules(3).relay(relay) } else { rules(3) };
+        let mut wire = rig.wire.borrow_mut();
+        (wire.latency, wire.jitter) = (luck.below(80).into(), luck.below(100));
+        wire.loss = f64::from(luck.below(20)) / 100.0;
+        drop(wire);
+        (0..3).for_each(|address| rig.join(&rules, address));
+
+        for _ in 0..6 {
+            let longest = if luck.chance(0.6) { 400 } else { 2500 };
+            rig.play(luck.below(longest).into());
+            match luck.below(5) {
+                0 => {
+                    rig.wire.borrow_mut().cut = Vec::from_iter((0..3).map(|other| [victim, other]))
+                }
+                1 => rig.wire.borrow_mut().cut.clear(),
+                2 => rig.at(victim).session.transport().address = 10 + luck.below(100) as u16,
+                _ => rig.join(&rules, victim),
+            }
+        }
+        rig.wire.borrow_mut().cut.clear();
+        // One that comes back as the others finish has nothing left to join.
+        if rig.at((victim + 1) % 3).session.state().is_some_and(|state| state.ticks > 400) {
+            rig.kill(victim);
+        }
+        println!("seed {seed}");
+        rig.finish();
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use waylay::coop::Coop;
 use waylay::kernel::{ConfirmedTick, PeerId, Tick, Time};
-use waylay::log::{Reader, Record, compare_players};
+use waylay::log::{Reader, Record, Writer, compare_players};
 use waylay::net::{Recording, RecordingOptions};
 use waylay::prelude::*;
 use waylay::run::{Replay, replay, replay_inputs};
@@ -207,4 +208,23 @@ fn a_game_on_other_netcode_gets_a_log_that_replays_and_runs_again() {
     let (outcome, again) = run_again(&log, &["network.latency=90ms"], 1);
     assert!(outcome.passed(), "{:?}", outcome.violations);
     assert_eq!((again[199].tick, again[199].checksum), (Tick(199), Some(state.checksum())));
+}
+
+#[test]
+fn the_log_of_every_shipped_scenario_runs_again_on_another_network() {
+    let (disk, mut ran) = (waylay_cli::Disk::default(), 0);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scenarios");
+    for path in folder.read_dir().unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_file()) {
+        let first = Scenario::<Coop>::load(&Draft::read(&disk, &path).unwrap(), &disk).unwrap();
+        let mut log = Writer::new(Vec::new());
+        first.run(first.settings.seed, &mut log);
+        let files = MemoryFiles::from_iter([("first.waylog", log.finish().unwrap())]);
+        let mut draft = Draft::read(&files, Path::new("first.waylog")).unwrap();
+        draft.set("network.latency=70ms").unwrap();
+
+        let outcome = Scenario::<Coop>::load(&draft, &files).unwrap().run(1, &mut ());
+        assert!(outcome.passed(), "{}: {:?}", path.display(), outcome.violations);
+        ran += 1;
+    }
+    assert!(ran > 50);
 }

@@ -17,14 +17,18 @@ use crate::picture;
 use crate::strict::{self, OneReport, Strict};
 
 /// It takes direct orders too, since a recruit must not take the name of a planned one.
-pub(crate) struct BoardPart(pub Arc<Setup>);
+pub(crate) struct BoardPart {
+    pub setup: Arc<Setup>,
+    /// Whether the commits come from a recorded match, and so from no whiteboard of this run.
+    pub has_exact_inputs: bool,
+}
 
 impl Part for BoardPart {
     type State = Plans;
     type Action = Action;
 
     fn start(&self, identity: &Identity) -> Plans {
-        Plans::new(&self.0, identity)
+        Plans::new(&self.setup, identity)
     }
 
     fn lanes(&self) -> Vec<(Lane, &'static str)> {
@@ -51,7 +55,7 @@ impl Part for BoardPart {
     }
 
     fn notice(&self, plans: &mut Plans, news: &dyn Any, cx: &mut Context<'_>) {
-        if self.0.strict.has_board
+        if self.setup.strict.has_board
             && let Some((lockstep, update)) = Lockstep::update_in(news)
         {
             plans.update(update, lockstep, cx);
@@ -63,12 +67,12 @@ impl Part for BoardPart {
     }
 
     fn action(&self, player: PeerId, action: &Value) -> Result<Action, Problem> {
-        self.0.strict.lobby.require_player(player)?;
+        self.setup.strict.lobby.require_player(player)?;
         if strict::VERBS.contains(&action.name()) {
-            return Strict::command(&self.0.strict, player, action).map(Action::Command);
+            return Strict::command(&self.setup.strict, player, action).map(Action::Command);
         }
-        self.0.require_board(action)?;
-        action::read(&self.0, player, action)
+        self.setup.require_board(action)?;
+        action::read(&self.setup, player, action)
     }
 
     fn act(
@@ -89,24 +93,26 @@ impl Part for BoardPart {
     fn declare(&self, vocabulary: &mut Vocabulary) {
         sharing::declare(vocabulary);
         measures::declare(vocabulary);
-        events::declare(&self.0, vocabulary);
+        events::declare(&self.setup, vocabulary);
     }
 
     fn checks(&self, _: u64) -> Vec<Box<dyn Check<Peer>>> {
-        let Setup { strict, alliances, sharing, .. } = &*self.0;
+        let Setup { strict, alliances, sharing, .. } = &*self.setup;
         let mut checks: Vec<Box<dyn Check<Peer>>> = vec![Box::new(OneReport::default())];
         if strict.has_board {
             let peers = strict.lobby.roster.all();
             checks.extend(sharing::checks(alliances, peers, *sharing, LANE, |peer: &Peer| {
                 peer.part::<Plans>().whiteboards()
             }));
-            checks.push(Box::new(measures::CommitWatch::new(self.0.clone())));
+        }
+        if strict.has_board && !self.has_exact_inputs {
+            checks.push(Box::new(measures::CommitWatch::new(self.setup.clone())));
         }
         checks
     }
 
     fn picture(&self, plans: &Plans, peer: &Peer, viewpoint: Viewpoint<'_>, picture: &mut Picture) {
-        if self.0.strict.has_board {
+        if self.setup.strict.has_board {
             picture::draw(peer.part(), plans, viewpoint, picture);
         }
     }

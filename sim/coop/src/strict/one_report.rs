@@ -182,7 +182,8 @@ mod tests {
             let blank = Value::default();
             let plans = plans::Setup::load(&mut Fields::of(&blank).unwrap(), &game.setup).unwrap();
             let parts = Parts::new().with(game.part()).unwrap();
-            scenario.model.parts = parts.with(BoardPart(Arc::new(plans))).unwrap();
+            scenario.model.parts =
+                parts.with(BoardPart { setup: Arc::new(plans), has_exact_inputs: false }).unwrap();
             let violations = scenario.run(0, &mut ()).violations;
             assert!(violations[0].message.contains(fault), "{violations:?}");
         }

@@ -332,10 +332,21 @@ impl Context<'_> {
         self.report(Reported::Verdict(verdict));
     }
 
+    /// Reports that this peer's checksums are of the match called `name` from now on, for a game
+    /// whose ticks start again with each. They are held only to those of the same match.
+    pub fn enter_match(&mut self, name: &str) {
+        name.clone_into(&mut self.state.match_name);
+    }
+
     /// Reports the checksum of this peer's state after `tick`, once that can no longer change. The
     /// run fails at the first tick for which two peers give other text.
     pub fn checksum(&mut self, tick: impl Into<Tick>, value: impl std::fmt::Display) {
-        let checksum = ReportedChecksum { tick: tick.into(), value: &value, state: None };
+        let checksum = ReportedChecksum {
+            of_match: &self.state.match_name,
+            tick: tick.into(),
+            value: &value,
+            state: None,
+        };
         self.observer.checksum(self.moment(), checksum);
     }
 
@@ -347,7 +358,12 @@ impl Context<'_> {
         state: &impl Serialize,
     ) {
         let state = || Value::of(state);
-        let checksum = ReportedChecksum { tick: tick.into(), value: &value, state: Some(&state) };
+        let checksum = ReportedChecksum {
+            of_match: &self.state.match_name,
+            tick: tick.into(),
+            value: &value,
+            state: Some(&state),
+        };
         self.observer.checksum(self.moment(), checksum);
     }
 

@@ -91,6 +91,8 @@ pub struct NodeState {
     /// The uptime up to which its commands have been applied, or given up.
     #[doc(hidden)]
     pub last_command_settled: Option<Time>,
+    /// The match that its checksums are of.
+    pub(super) match_name: String,
     /// How many peers there are.
     pub(super) peers: usize,
     /// The uptimes at which it will be woken, the earliest last.
@@ -111,6 +113,7 @@ impl NodeState {
             suspect_wakes: SuspectWakes::default(),
             last_command_queued: Cell::new(None),
             last_command_settled: None,
+            match_name: String::new(),
             wakes: Vec::new(),
             generation: 0,
         }

@@ -129,6 +129,8 @@ pub struct SavedState {
 /// What a peer says of its state after a tick.
 #[derive(Clone, Copy)]
 pub struct ReportedChecksum<'a> {
+    /// The match that it is of, if peers name their matches.
+    pub of_match: &'a str,
     /// The tick.
     pub tick: Tick,
     /// The checksum, which is compared as text.

@@ -22,8 +22,19 @@ const MAX_BYTES: usize = 128;
 /// Peers that have each given this many checksums should have had a tick in common.
 const ENOUGH: u64 = 10;
 
+/// How many matches' checksums are kept, for a peer that is still in an earlier one.
+const MAX_MATCHES: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Checksums {
+    /// By name, the latest last.
+    matches: VecDeque<(String, Match)>,
+    given: BTreeMap<PeerId, u64>,
+    has_compared: bool,
+}
+
+#[derive(Default)]
+struct Match {
     /// By tick, as the first peer to report it had it.
     firsts: BTreeMap<Tick, First>,
     /// The ticks that have states, oldest first, with the values in each, and the sum of those.
@@ -31,8 +42,6 @@ pub(super) struct Checksums {
     values: usize,
     /// The first tick on which two peers differ.
     desync: Option<Tick>,
-    given: BTreeMap<PeerId, u64>,
-    has_compared: bool,
 }
 
 struct First {
@@ -65,23 +74,44 @@ impl Checksums {
         };
         *self.given.entry(at.peer).or_default() += 1;
         let compared = tally.compared.get_or_insert(0);
+        let known = self.matches.iter().rposition(|(name, _)| name == checksum.of_match);
+        let place = known.unwrap_or_else(|| {
+            self.matches.drain(..(self.matches.len() + 1).saturating_sub(MAX_MATCHES));
+            self.matches.push_back((checksum.of_match.to_owned(), Match::default()));
+            self.matches.len() - 1
+        });
+        let game = &mut self.matches[place].1;
         // Until another has spoken, a peer may think better of a tick.
         let is_alone = |first: &&mut First| first.peer == at.peer && first.agreeing.is_empty();
-        let Some(first) = self.firsts.get_mut(&tick).filter(|first| !is_alone(first)) else {
+        let Some(first) = game.firsts.get_mut(&tick).filter(|first| !is_alone(first)) else {
             let state = state(report);
-            return self
+            return game
                 .keep(tick, First { peer: at.peer, value, state, agreeing: PeerSet::EMPTY });
         };
         *compared += 1;
         self.has_compared = true;
         if first.value == value {
             first.agreeing.insert(at.peer);
-        } else if self.desync.is_none_or(|known| tick < known) {
+        } else if game.desync.is_none_or(|known| tick < known) {
             let state = state(report);
-            self.report_desync(at, tick, (&value, state), report);
+            game.report_desync(at, tick, (&value, state), report);
         }
     }
 
+    /// Checksums that were never compared have checked nothing.
+    pub fn finish(self, ended: Time, report: &mut Report) {
+        if self.has_compared || self.given.is_empty() {
+            return;
+        }
+        let message = "no two peers gave a checksum for the same tick, so none was compared";
+        match self.given.values().filter(|&&given| given >= ENOUGH).count() {
+            0 | 1 => report.remark(message),
+            _ => report.violate(VALID, ended, message),
+        }
+    }
+}
+
+impl Match {
     fn keep(&mut self, tick: Tick, first: First) {
         if let Some(values) = first.state.as_ref().map(values_in) {
             self.states.push_back((tick, values));
@@ -143,18 +173,6 @@ impl Checksums {
             violation.ticks = Some(agreed.map_or(Tick(0), |tick| tick + 1)..=tick);
             violation.details = details;
         });
-    }
-
-    /// Checksums that were never compared have checked nothing.
-    pub fn finish(self, ended: Time, report: &mut Report) {
-        if self.has_compared || self.given.is_empty() {
-            return;
-        }
-        let message = "no two peers gave a checksum for the same tick, so none was compared";
-        match self.given.values().filter(|&&given| given >= ENOUGH).count() {
-            0 | 1 => report.remark(message),
-            _ => report.violate(VALID, ended, message),
-        }
     }
 }
 

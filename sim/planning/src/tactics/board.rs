@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::map::MAX_MAP_SIDE;
 use super::vision::Vision;
 use super::{Battlefield, Cell, Grid, Hex, Place, TriggerId, Unit, UnitId};
 use crate::moves::SideId;
 
 /// The state of a battle on some [`Battlefield`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Saved", into = "Saved")]
+#[serde(try_from = "Saved", into = "Saved")]
 pub struct Board {
     pub(super) grid: Grid,
     names: Arc<[Arc<str>]>,
@@ -192,10 +193,17 @@ impl From<Board> for Saved {
     }
 }
 
-impl From<Saved> for Board {
-    fn from(Saved { grid, units, ledger }: Saved) -> Board {
+impl TryFrom<Saved> for Board {
+    type Error = &'static str;
+
+    fn try_from(Saved { grid, units, ledger }: Saved) -> Result<Board, &'static str> {
+        let is_off_map =
+            |it: &NamedUnit| matches!(it.state.place, Place::At(hex) if !grid.contains(hex));
+        if usize::from(grid.width.max(grid.height)) > MAX_MAP_SIDE || units.iter().any(is_off_map) {
+            return Err("a saved board is too large, or has a unit that is off it");
+        }
         let (names, units): (Vec<_>, _) =
             units.into_iter().map(|unit| (unit.id, unit.state)).unzip();
-        Board::new(grid, names.into(), units, ledger)
+        Ok(Board::new(grid, names.into(), units, ledger))
     }
 }

@@ -8,7 +8,7 @@ use waylay_core::value::{Problem, Spanned};
 use super::{Cell, Grid, Hex, hex};
 
 /// The most columns, and the most rows, in a map.
-const MAX_MAP_SIDE: usize = 1000;
+pub(super) const MAX_MAP_SIDE: usize = 1000;
 
 /// What a hex is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -55,3 +55,17 @@ fn checksums_that_never_meet_do_not_pass_for_checked() {
     );
     assert_says(&alone, "note    no two peers");
 }
+
+#[test]
+fn checksums_are_held_only_to_those_of_their_own_match() {
+    let play = |name_of: fn(&str, i64) -> String| {
+        run("", move |me, now, cx| {
+            cx.enter_match(&name_of(me, now / 500));
+            cx.checksum(now as u32 % 500 / 10, now / 500);
+        })
+    };
+
+    assert_metrics(&play(|_, round| round.to_string()), &[("checksum.compared", 2000.0)]);
+    assert_eq!(play(|_, _| String::new()).violations[0].invariant, "checksum.agreement");
+    assert_eq!(play(|me, round| format!("{me} {round}")).violations[0].invariant, "reports.valid");
+}

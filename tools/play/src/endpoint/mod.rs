@@ -26,6 +26,9 @@ pub(crate) const MAX_BODY: usize = MAX_DATAGRAM - cipher::FRAME_OVERHEAD - frame
 /// A neighbour that has not been heard for this long is disconnected.
 const SILENCE: Time = Time::from_secs(1);
 
+/// After this long its address may be a stranger's, and it is sent only greetings and probes.
+const LONG_SILENCE: Time = Time::from_secs(10);
+
 /// The figures of the link to one neighbour.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct LinkStats {
@@ -203,6 +206,9 @@ impl<T: Transport> Endpoint<T> {
     /// Sends a frame to `peer`, if it is linked. A link ends with its 2^32nd frame.
     pub fn send(&mut self, now: Time, peer: PeerId, body: Option<Body<'_>>) {
         let Slot { link: Some(link), stats, .. } = &mut self.slots[peer.index()] else { return };
+        if body.is_some() && link.last_heard.is_some_and(|heard| now - heard > LONG_SILENCE) {
+            return;
+        }
         let (probe, answer) = link.probes.take(now);
         let Some(count) = link.sent.checked_add(1) else { return };
         link.sent = count;

@@ -14,7 +14,7 @@ use waylay_core::kernel::{Lobby as Roles, PeerId, PeerSet, SavedState, Time};
 use self::neighbour::Neighbour;
 pub(crate) use self::status::Save;
 use self::status::{Running, Status};
-use crate::endpoint::{Body, Endpoint};
+use crate::endpoint::{Body, Endpoint, Instance};
 use crate::{Error, Event, Transport};
 
 /// A peer starts this long, and two round trips, after it has a place, so that the others know of it.
@@ -25,6 +25,8 @@ const NOTICE: Time = Time::from_millis(100);
 pub(crate) struct Place {
     pub life: u16,
     pub seed: u64,
+    /// The process that founded the match.
+    pub founder: Instance,
     /// When it is to start, by the match's clock.
     pub start: Time,
 }
@@ -287,7 +289,7 @@ impl Lobby {
             }
         };
         if self.place.is_none_or(|place| place.life != life) {
-            self.place = Some(Place { life, seed: running.seed, start });
+            self.place = Some(Place { life, seed: running.seed, founder: id, start });
         }
         Ok(())
     }

@@ -169,7 +169,7 @@ impl<N: Node, T: Transport> Session<N, T> {
 
     /// Starts the node once its time has come, and again if its life has turned out to be taken.
     fn start_if_due(&mut self) {
-        let Some(Place { life, seed, start }) = self.lobby.place.filter(|_| !self.is_leaving)
+        let Some(Place { life, seed, start, .. }) = self.lobby.place.filter(|_| !self.is_leaving)
         else {
             self.pump.arrivals.retain(|_| self.driver.is_some());
             return;
@@ -303,6 +303,11 @@ impl<N: Node, T: Transport> Session<N, T> {
     /// The match's seed, once it is agreed.
     pub fn seed(&self) -> Option<u64> {
         self.lobby.place.map(|place| place.seed)
+    }
+
+    /// A name that is the same on every peer of this match, and on none of any other.
+    pub fn match_id(&self) -> Option<String> {
+        self.lobby.place.map(|place| hex::encode(place.founder))
     }
 
     /// The match's clock as of the last `advance`, once this peer has started.

@@ -8,7 +8,7 @@ mod peer;
 use std::error::Error;
 use std::process::Command;
 
-const SEEDS: u32 = 5;
+const SEEDS: u32 = 4;
 
 /// What sealing adds to each of Waylay's datagrams: a count and a tag.
 const AUTHENTICATION: f64 = 4.0 + 16.0;

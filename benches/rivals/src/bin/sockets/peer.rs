@@ -1,7 +1,7 @@
 //! One player of one game, on either netcode: `NETCODE INPUT ME ADDRESS...`.
 //!
-//! Both get the same loop of 60 frames a second, the same inputs, an input delay of 2 and a window
-//! of 8. ggrs compares checksums once a second and Waylay on every tick. `ggrs` sits out the frames
+//! Both get the same loop of 60 frames a second, the same inputs, an input delay of 2, a window
+//! of 8 and a timeout of 20 s. ggrs compares checksums once a second and Waylay on every tick. `ggrs` sits out the frames
 //! that it recommends, and `ggrs-hurried` does not.
 
 use std::error::Error;
@@ -27,7 +27,7 @@ type Input = [u8; 2];
 /// Takes a frame's input, and returns how many ticks the state that is shown has played.
 type Frame = Box<dyn FnMut(Input) -> Result<u32, Box<dyn Error>>>;
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct State {
     ticks: u32,
     hash: u64,
@@ -74,7 +74,11 @@ impl ggrs::Config for State {
 
 fn on_waylay(me: usize, addresses: &[SocketAddr]) -> Result<Frame, Box<dyn Error>> {
     let names = Vec::from_iter((0..addresses.len()).map(|peer| format!("p{peer}")));
-    let builder = Match::new(&names).input_delay(2).rollback(8).session::<State>(&names[me])?;
+    let builder = Match::new(&names)
+        .input_delay(2)
+        .rollback(8)
+        .lockstep("timeout", "20s")
+        .session::<State>(&names[me])?;
     let mut session =
         builder.start(Udp::bind(addresses[me])?, names.iter().zip(addresses.iter().copied()))?;
     Ok(Box::new(move |input| {
@@ -94,6 +98,7 @@ fn on_ggrs(me: usize, addresses: &[SocketAddr], waits: bool) -> Result<Frame, Bo
         .with_num_players(addresses.len())?
         .with_input_delay(2)
         .with_max_prediction_window(8)
+        .with_disconnect_timeout(Duration::from_secs(20))
         .with_desync_detection_mode(DesyncDetection::On { interval: 60 });
     for (player, &address) in addresses.iter().enumerate() {
         builder = builder.add_player(
@@ -109,7 +114,7 @@ fn on_ggrs(me: usize, addresses: &[SocketAddr], waits: bool) -> Result<Frame, Bo
             match event {
                 GgrsEvent::WaitRecommendation { skip_frames } if waits => to_skip = skip_frames,
                 GgrsEvent::DesyncDetected { .. } | GgrsEvent::Disconnected { .. } => {
-                    return Err("the session has broken".into());
+                    return Err(format!("{event:?}").into());
                 }
                 _ => {}
             }

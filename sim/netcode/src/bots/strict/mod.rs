@@ -38,9 +38,19 @@ pub struct Assignment {
     /// Whether it lives.
     pub life: Life,
     /// The player who decides for it. There is none only if no player is present.
+    #[serde(deserialize_with = "possible_peer")]
     pub authority: Option<PeerId>,
     /// How often its authority has changed.
     pub epoch: u32,
+}
+
+fn possible_peer<'de, D: serde::Deserializer<'de>>(saved: D) -> Result<Option<PeerId>, D::Error> {
+    match Option::<PeerId>::deserialize(saved)? {
+        Some(peer) if peer.index() >= MAX_PEERS => {
+            Err(serde::de::Error::custom("there is no such peer"))
+        }
+        peer => Ok(peer),
+    }
 }
 
 /// Where a bot is in its life. It only ever moves down this list.

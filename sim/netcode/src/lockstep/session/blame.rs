@@ -6,7 +6,7 @@
 use waylay_core::kernel::{Context, PeerId, PeerSet, Time};
 
 use super::Session;
-use super::messages::{Role, SyncState};
+use super::messages::SyncState;
 use crate::lockstep::stall_metric;
 
 /// How long a relay remembers a wait, and a client's stall.
@@ -62,12 +62,7 @@ impl Session {
     /// On a relay: takes in how far a client has got.
     #[inline]
     pub(super) fn note_client(&mut self, client: PeerId, sync: &SyncState, now: Time) {
-        let is_at_limit = sync.stepped() >= sync.holds().saturating_add(self.config.rollback);
-        if sync.until_step == 0
-            && is_at_limit
-            && sync.role == Role::Active
-            && self.log.view.members.contains(client)
-        {
+        if sync.is_stalled(self.config.rollback) && self.log.view.members.contains(client) {
             self.blame.heard_of_stall = Some(now);
         }
     }

@@ -9,7 +9,7 @@ use super::Session;
 use super::bounds::{Bounds, require};
 use super::catch_up::Save;
 use super::inputs::InputQueue;
-use super::messages::{Message, Role, Status, SyncState};
+use super::messages::{HELD, Message, Role, Status, SyncState};
 use crate::channel::Room;
 use crate::lockstep::LANE;
 use crate::lockstep::events::Input;
@@ -17,6 +17,11 @@ use crate::lockstep::events::Input;
 /// The longest gap between packets to a peer that play depends on, and to any other.
 const FAST_HEARTBEAT: Time = Time::from_millis(50);
 const SLOW_HEARTBEAT: Time = Time::from_millis(250);
+
+/// How long after a stall a peer is sent its inputs twice, and the bytes of them that are
+/// repeated on an average tick.
+const REPEAT_FOR: Time = Time::from_secs(3);
+const REPEATED_BYTES: usize = 32;
 
 /// The most bytes in a [`Status`].
 const STATUS_BYTES: usize = 40;
@@ -36,15 +41,19 @@ impl Session {
             self.stream_inputs();
             self.next_review = now;
         }
-        if let Some(mut piggyback) = arrival.piggyback {
+        if let Some(mut piggyback) = arrival.piggyback.filter(|status| !status.is_empty()) {
             let status: Status = wire::take(&mut piggyback)?;
             require(status.sync.as_ref().is_none_or(Bounds::hold_sync))?;
             self.receive_status(from, status, now, cx);
             self.blame.named = piggyback.first().copied().map(PeerId);
         }
         while let Some(bytes) = self.remotes[from.index()].channel.next_message() {
-            if bytes.is_empty() {
-                self.inputs[from.index()].push(&self.remotes[from.index()].last_input_from);
+            if let [] | [HELD, ..] = bytes {
+                let changed =
+                    bytes.get(1..).map(|command| [1].iter().chain(command).copied().collect());
+                let last = &mut self.remotes[from.index()].last_input_from;
+                changed.into_iter().for_each(|input| *last = input);
+                self.inputs[from.index()].push(last);
                 continue;
             }
             let message = wire::take(&mut &*bytes)?;
@@ -52,10 +61,7 @@ impl Session {
             match message {
                 Message::Input(input) => {
                     self.inputs[from.index()].push(input);
-                    if self.has_held_input {
-                        let input = Input::from_slice(input);
-                        self.remotes[from.index()].last_input_from = input;
-                    }
+                    self.remotes[from.index()].last_input_from.clear();
                 }
                 Message::InputsFrom { since, tick } => {
                     self.inputs[from.index()] = InputQueue::new(since, tick);
@@ -87,6 +93,9 @@ impl Session {
             if self.config.lobby.relay == Some(self.me) {
                 self.note_client(from, &sync, now);
             }
+            if self.has_held_input && sync.is_stalled(self.config.rollback) {
+                self.remotes[from.index()].last_stalled = now;
+            }
             if let Some((age, checksum)) = sync.checksum {
                 self.compare_checksum(from, (sync.decided.wrapping_sub(age), checksum), cx);
             }
@@ -108,10 +117,12 @@ impl Session {
         if wire::same_bytes(input, &remote.last_input_to) {
             remote.channel.send(&[]);
             self.urgent.insert(to);
+        } else if let (true, [1, command @ ..]) = (self.has_held_input, input) {
+            remote.last_input_to = Input::from_slice(input);
+            remote.channel.send(&[&[HELD], command].concat());
+            self.urgent.insert(to);
         } else {
-            if self.has_held_input {
-                remote.last_input_to = Input::from_slice(input);
-            }
+            remote.last_input_to.clear();
             self.send_message(to, &Message::Input(input));
         }
     }
@@ -155,6 +166,9 @@ impl Session {
             let heartbeat = if close.contains(peer) { fast_heartbeat } else { slow_heartbeat };
             if urgent.contains(peer) || now >= self.remotes[peer.index()].last_sent + heartbeat {
                 self.transmit(peer, sync, now, cx);
+                if now - self.remotes[peer.index()].last_stalled < REPEAT_FOR {
+                    self.repeat(peer, now, cx);
+                }
             }
             self.next_heartbeat =
                 self.next_heartbeat.min(self.remotes[peer.index()].last_sent + heartbeat);
@@ -187,6 +201,29 @@ impl Session {
             self.backlogged.remove(to)
         } else {
             self.backlogged.insert(to)
+        }
+    }
+
+    /// Sends the inputs again, with no status, to a peer that stalls though its link is fast enough.
+    /// Loss or jitter is then the cause, and the first of two packets is less often late.
+    fn repeat(&mut self, to: PeerId, now: Time, cx: &mut Context<'_>) {
+        let (remote, ticks) =
+            (&mut self.remotes[to.index()], self.delay.ticks + self.config.rollback);
+        let hops = if self.config.lobby.relay.is_some() { 2 } else { 1 };
+        let is_fast_enough = remote
+            .one_way()
+            .is_some_and(|way| way * hops + self.pace.period < self.pace.period * ticks.into());
+        let (bytes, most) = (remote.channel.unacknowledged(), self.config.redundancy.into());
+        let is_affordable =
+            || (self.pace.stepped as usize).is_multiple_of(bytes.div_ceil(REPEATED_BYTES));
+        if is_fast_enough && (1..=most).contains(&bytes) && is_affordable() {
+            self.scratch.clear();
+            remote.channel.transmit(
+                now,
+                Room { bytes: cx.max_payload(to), redundancy: most },
+                &mut self.scratch,
+            );
+            cx.send_on(LANE, to, &self.scratch);
         }
     }
 

@@ -48,6 +48,14 @@ impl SyncState {
         self.decided.saturating_add_signed(self.stepped)
     }
 
+    /// Whether its next tick is due, and further ahead than it may predict.
+    #[inline]
+    pub fn is_stalled(&self, rollback: u32) -> bool {
+        self.until_step == 0
+            && self.role == Role::Active
+            && self.stepped() >= self.holds().saturating_add(rollback)
+    }
+
     /// The end of its log.
     pub fn position(&self) -> u32 {
         self.decided.saturating_add(self.epoch)
@@ -83,6 +91,10 @@ pub(super) enum Message<'a> {
     /// A step in the election that ends this epoch.
     Vote(u32, Box<Vote>),
 }
+
+/// In a game of held buttons, an input is a list of one command, and is repeated in many packets.
+/// So it travels as this byte, which starts no [`Message`], and then that command.
+pub(super) const HELD: u8 = 0x7f;
 
 /// A state, and its place in the log.
 #[derive(Debug, Serialize, Deserialize)]

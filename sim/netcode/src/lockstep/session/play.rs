@@ -196,6 +196,10 @@ impl Session {
     }
 
     pub(super) fn decide_view(&mut self, view: Box<View>, cx: &mut Context<'_>) {
+        // Any other is garbled, and would never be played past.
+        if view.epoch != self.log.view.epoch + 1 {
+            return;
+        }
         let before = self.log.view.clone();
         self.log.push(Entry::View(view));
         self.enter_view(&before, cx);

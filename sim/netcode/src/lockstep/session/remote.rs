@@ -33,6 +33,8 @@ pub(super) struct Remote {
     /// In a game of held buttons: the last input that was sent to it, and the last that it sent.
     pub last_input_to: Input,
     pub last_input_from: Input,
+    /// In such a game: when it last said that it was stalled.
+    pub last_stalled: Time,
 }
 
 impl Remote {
@@ -53,6 +55,7 @@ impl Remote {
             awaited_checksum: None,
             has_diverged: false,
             stalled_for: Time::ZERO,
+            last_stalled: -Time::NEVER,
             last_input_to: Input::new(),
             last_input_from: Input::new(),
         }
