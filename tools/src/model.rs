@@ -145,7 +145,9 @@ impl<M: Model> AnyScenario for Scenario<M> {
     }
 
     fn play_back(&self, log: Log) -> Playback<'_, BufReader<File>> {
-        Playback::new(self, log)
+        // Another release's packets may mean nothing to this one.
+        let is_of_another_release = log.header().engine != env!("CARGO_PKG_VERSION");
+        Playback::new(self, log, is_of_another_release)
     }
 }
 

@@ -75,7 +75,10 @@ impl Story {
         fmt::from_fn(|f| {
             let Header { name, seed, duration, peers, notes, .. } = &self.header;
             writeln!(f, "{}", plain(name))?;
-            writeln!(f, "seed {seed}, {duration}, {}", plain(&peers.join(", ")))?;
+            // A real match need have no set length.
+            let duration =
+                if *duration == Time::ZERO { String::new() } else { format!("{duration}, ") };
+            writeln!(f, "seed {seed}, {duration}{}", plain(&peers.join(", ")))?;
             notes.iter().try_for_each(|note| writeln!(f, "{}", plain(note)))
         })
     }

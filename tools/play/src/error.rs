@@ -4,7 +4,7 @@ use waylay_core::kernel::Failure;
 use waylay_core::value::Problem;
 
 /// Why a session cannot start, or go on.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 pub enum Error {
     /// The match or the session is described wrongly.
     #[error("{}", .0.to_line())]
@@ -27,4 +27,11 @@ pub enum Error {
     /// A socket, a log or the system's random numbers could not be used.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+/// The message, since that is what `?` in a `main` prints.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
 }

@@ -13,7 +13,7 @@ const USES: [&str; 24] = [
     "test {name}.ron --seeds 0..2",
     "play {name}.ron --as ana --address ana=127.0.0.1:0 --wait 1ms",
     "key",
-    "sweep {name}.waylog --seeds 0..2",
+    "sweep {name}.waylog --seeds 0..2 -o OUT",
     "show {name}.waylog --all --ticks --packets",
     "show {name}.waylog --state 100",
     "show {name}.waylog --scenario",

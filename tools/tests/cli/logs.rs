@@ -81,3 +81,32 @@ fn diff_says_what_was_run_otherwise_and_where_it_first_shows() {
         "{report}"
     );
 }
+
+#[test]
+fn replay_goes_on_past_the_first_difference_and_lists_the_rest() {
+    use waylay::log::{Reader, Record, Sink, Writer};
+
+    let project = Project::new();
+    project.run(0, "waylay run scenarios/duel.ron --log a.waylog");
+    let bytes = project.read("a.waylog");
+    let (log, mut copy) = (Reader::new(&*bytes).unwrap(), Writer::new(Vec::new()));
+    copy.record(&Record::Header(log.header().clone().into()));
+    for mut record in log.map(Result::unwrap) {
+        match &mut record {
+            Record::Tick(_, tick) if matches!(tick.tick.0, 7 | 50..60) => tick.checksum = Some(1),
+            Record::Packet(transit, hash) if transit.sent.as_secs_f64() > 2.0 => *hash = [0; 4],
+            _ => {}
+        }
+        copy.record(&record);
+    }
+    project.write("b.waylog", copy.finish().unwrap());
+
+    let all = |flags| {
+        project.run(1, &format!("waylay replay b.waylog --json {flags}")).json()["difference"]["all"].clone()
+    };
+    assert_eq!(
+        all(""),
+        serde_json::json!(["tick 7", "ticks 50 to 59", "packets or events from 2s to 3s"])
+    );
+    assert_eq!(all("--inputs-only"), serde_json::json!(["tick 7", "ticks 50 to 59"]));
+}

@@ -4,6 +4,10 @@ use std::io::{BufRead, BufReader, Read};
 use std::net::UdpSocket;
 use std::process::{Child, ChildStdout, Stdio};
 
+use waylay::checks::Violation;
+use waylay::kernel::Time;
+use waylay::log::{Reader, Record, Sink, Writer};
+
 use crate::common::{Project, Ran};
 
 const RAID: &str = r#"Scenario(
@@ -184,4 +188,57 @@ fn a_peer_that_nobody_joins_gives_up() {
     );
 
     Project::new().run(1, &line).says("no match has begun in 200ms; nothing is heard from ben");
+}
+
+#[test]
+fn a_recording_fails_as_a_test_if_it_plays_otherwise_or_its_failure_recurs() {
+    let (project, addresses) = (Project::new(), addresses(&["ana", "ben"]));
+    let start = |peer| {
+        let flags = format!(
+            "--set duration=1s --set script=[] --set expect=[] --set lockstep.timeout=30s --log {peer}.waylog"
+        );
+        Playing::start(&project, &format!("scenarios/duel.ron --as {peer} {addresses} {flags}"))
+    };
+    ["ana", "ben"].map(start).iter_mut().for_each(|peer| drop(peer.end(0)));
+    let recorded = project.read("ana.waylog");
+    let test = |status, change: &mut dyn FnMut(&mut Record)| {
+        let (log, mut copy) = (Reader::new(&*recorded).unwrap(), Writer::new(Vec::new()));
+        for mut record in
+            [Record::Header(log.header().clone().into())].into_iter().chain(log.map(Result::unwrap))
+        {
+            change(&mut record);
+            copy.record(&record);
+        }
+        project.write("matches/changed.waylog", copy.finish().unwrap());
+        project.run(status, "waylay test matches")
+    };
+    let other_state = |record: &mut Record| match record {
+        Record::Tick(_, tick) if [20, 21, 40].contains(&tick.tick.0) => tick.checksum = Some(1),
+        _ => {}
+    };
+    let garbled = |record: &mut Record| {
+        if let Record::Pump(_, pump) = record {
+            pump.arrivals.iter_mut().for_each(|arrival| arrival.bytes.clear());
+        }
+    };
+
+    test(1, &mut { other_state }).says("no longer plays as it did").says("tick 20").says("replay");
+    project.run(1, "waylay replay matches/changed.waylog").says("  ticks 20 to 21\n  tick 40\n");
+    test(1, &mut { garbled }).says("BROKEN  node.failed");
+    // Another release's packets are not played back.
+    test(0, &mut |record| match record {
+        Record::Header(header) => header.engine = "0.1.9".to_owned(),
+        record => garbled(record),
+    });
+    // What came after a failure that has been mended is not held against the game.
+    test(0, &mut |record| match record {
+        Record::End(outcome) => outcome.violations.push(Violation {
+            invariant: "gold.conserved".to_owned(),
+            time: Time::ZERO,
+            message: String::new(),
+            ticks: None,
+            details: Vec::new(),
+        }),
+        record => other_state(record),
+    });
 }

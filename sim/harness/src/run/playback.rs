@@ -9,7 +9,7 @@ use waylay_core::picture::{Picture, Viewpoint};
 
 use super::ModelPeer;
 use crate::log::{
-    Difference, Driver, Header, LogError, Mismatches, Outcome, Pump, Reader, Rebuilt, Record, Sink,
+    Difference, Driver, Header, LogError, Mismatches, Pump, Reader, Rebuilt, Record, Sink,
 };
 use crate::scenario::{Model, Scenario};
 
@@ -22,7 +22,7 @@ pub struct Playback<'a, R: Read> {
     roster: Roster,
     make: MakePeer<'a>,
     driver: Option<Driver<Box<dyn ModelPeer + 'a>>>,
-    /// In a recording that has no pumps: whose it is, and the state that its ticks give.
+    /// If its ticks alone are played: whose it is, and the state that its ticks give.
     rebuilt: Option<(PeerId, Rebuilt)>,
     mismatches: Mismatches,
     /// How many records have been the same.
@@ -32,9 +32,7 @@ pub struct Playback<'a, R: Read> {
     /// The first breach of each of the peer's own invariants, as it is played back.
     pub violations: Vec<Violation>,
     /// The time of the last record.
-    pub reached: Time,
-    /// How the recording ends, if it has an end and that has been reached.
-    pub outcome: Option<Outcome>,
+    reached: Time,
 }
 
 /// Keeps what comes of one pump, and passes on what is for the viewer alone.
@@ -54,12 +52,23 @@ impl Sink for Made<'_> {
 }
 
 impl<'a, R: Read> Playback<'a, R> {
-    /// `scenario` is the one that `log` holds.
-    pub fn new<M: Model>(scenario: &'a Scenario<M>, log: Reader<R>) -> Playback<'a, R> {
+    /// `scenario` is the one that `log` holds. A game that `prefers_ticks` is rebuilt from those alone
+    /// if it can be, as it is when the log has no pumps.
+    pub fn new<M: Model>(
+        scenario: &'a Scenario<M>,
+        log: Reader<R>,
+        prefers_ticks: bool,
+    ) -> Playback<'a, R> {
         let (header, roster) = (log.header().clone(), scenario.settings.roster().clone());
-        let rebuilt = log.recording().filter(|(_, start)| !start.has_pumps).and_then(|(at, _)| {
-            Some((at.peer, Rebuilt::new(scenario.model.rebuilder(header.seed)?, roster.count())))
-        });
+        let rebuilt = log
+            .recording()
+            .filter(|(_, start)| prefers_ticks || !start.has_pumps)
+            .and_then(|(at, _)| {
+                Some((
+                    at.peer,
+                    Rebuilt::new(scenario.model.rebuilder(header.seed)?, roster.count()),
+                ))
+            });
         Playback {
             log: log.peekable(),
             header,
@@ -72,7 +81,6 @@ impl<'a, R: Read> Playback<'a, R> {
             difference: None,
             violations: Vec::new(),
             reached: Time::ZERO,
-            outcome: None,
         }
     }
 
@@ -106,6 +114,7 @@ impl<'a, R: Read> Playback<'a, R> {
         while let Some(record) = self.log.next_if(is_due).transpose()? {
             self.reached = record.time().unwrap_or_default();
             match record {
+                record if self.rebuilt.is_some() => self.rebuild(&record),
                 Record::Started(at, start)
                     if start.has_pumps && self.roster.all().contains(at.peer) =>
                 {
@@ -125,8 +134,7 @@ impl<'a, R: Read> Playback<'a, R> {
                         .into_iter()
                         .for_each(|it| observer.event(it));
                 }
-                Record::End(outcome) => self.outcome = Some(*outcome),
-                record => self.rebuild(&record),
+                _ => {}
             }
         }
         Ok(())
@@ -158,6 +166,7 @@ impl<'a, R: Read> Playback<'a, R> {
         let mut made = Made(Vec::new(), sink);
         // A failure is kept among the violations.
         drop(driver.pump(at.time, pump, &mut made, observer));
+        driver.take_outgoing();
         let (Made(mut made, _), events) = (made, driver.observed().events.clone());
         if self.violations.len() < driver.observed().violations.len() {
             self.violations.clone_from(&driver.observed().violations);

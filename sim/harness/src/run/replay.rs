@@ -127,7 +127,7 @@ fn run_again<M: Model>(
 }
 
 fn play_back<M: Model>(scenario: &Scenario<M>, log: Reader<impl Read>) -> Result<Found, LogError> {
-    let (mut playback, mut result) = (Playback::new(scenario, log), Ok(()));
+    let (mut playback, mut result) = (Playback::new(scenario, log, false), Ok(()));
     past_a_difference(&mut playback, |it| result = it.finish(), |it| it.difference.is_some());
     result.map(|()| (playback.compared, playback.difference))
 }

@@ -2,7 +2,8 @@
 
 use waylay_core::kernel::{PeerId, PeerSet, Roster, Time};
 
-/// There is no note on stalls that add up to less than this, or to less than this part of the match.
+/// There is no note unless the worst peer leads the next by this much, since one outage of all links
+/// is never shared quite evenly, and the stalls add up to this part of the match.
 const LEAST_MS: f64 = 100.0;
 const LEAST_PART: f64 = 0.01;
 
@@ -25,10 +26,10 @@ pub fn stall_note(
 ) -> Option<String> {
     let caused = |peer: PeerId| metric(&stall_metric(roster.name(peer))).unwrap_or(0.0);
     let total: f64 = roster.all().into_iter().map(caused).sum();
-    let is_worth_a_note = total >= LEAST_MS.max(length.as_millis_f64() * LEAST_PART);
+    let is_worth_a_note = total >= length.as_millis_f64() * LEAST_PART;
     let stands_out = |peer: PeerId| {
         let next = roster.all().without(peer).into_iter().map(caused).fold(0.0, f64::max);
-        caused(peer) >= (total * LEAST_SHARE).max(next * LEAST_LEAD)
+        caused(peer) >= (total * LEAST_SHARE).max(next * LEAST_LEAD).max(next + LEAST_MS)
     };
     let peer = suspects.filter(|peer| is_worth_a_note && stands_out(peer)).first()?;
     let (name, percent) = (roster.name(peer), 100.0 * caused(peer) / total);

@@ -83,8 +83,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             let [own, waits, hurries] = ["waylay", "ggrs", "ggrs-hurried"]
                 .map(|it| measure(waylay, it, (players, input, link)));
             let (own, waits, hurries) = (own?, waits?, hurries?);
-            let columns =
-                (0..3).map(|at| format!(" {:.0} | {:.0} |", own[at], waits[at].min(hurries[at])));
+            let columns = (0..3).map(|at| {
+                format!(" {} | {:.0} |", own[at].round() as i64, waits[at].min(hurries[at]))
+            });
             println!("| {players} | {input} | {name} |{}", String::from_iter(columns));
         }
     }
